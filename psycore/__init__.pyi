@@ -1,0 +1,10 @@
+from .certificate.issue import certify as certify
+from .certificate.verify import verify as verify
+from .errors import InputError as InputError
+from .location_scale.fit import fit_location_scale as fit_location_scale
+from .location_scale.simulate import simulate_location_scale as simulate_location_scale
+from .psychometric.fit import fit_psychometric as fit_psychometric
+from .psychometric.shapes import compare_shapes as compare_shapes
+from .regression.fit import fit_regression as fit_regression
+from .tables.prepare import prepare as prepare
+from .tables.read import read_table as read_table

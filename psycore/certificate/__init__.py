@@ -1,0 +1,1 @@
+"""Saved analyses, and certificates that a stranger can check."""

@@ -1,0 +1,1 @@
+"""Location–scale models with random slopes."""

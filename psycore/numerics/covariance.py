@@ -1,0 +1,38 @@
+"""Random-effect covariances as the standard deviations and correlations that people report."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from psycore import words
+from psycore.numerics.arrays import Array, Mask
+
+
+def pairs(free: Mask) -> list[tuple[int, int]]:
+    """The correlations that a model estimates, given which entries of its Cholesky factor are free."""
+    return [(a, b) for a in range(len(free)) for b in range(a + 1, len(free)) if free[b, a]]
+
+
+def sds_and_correlations(root: Array, free: Mask) -> Array:
+    """From factors (..., k, k) of the covariance to (..., k + pairs). A correlation with an SD of zero is NaN."""
+    sd = np.sqrt((root**2).sum(axis=-1))
+    unit = root / np.where(sd > 0, sd, np.nan)[..., None]
+    first, second = np.array(pairs(free), np.intp).reshape(-1, 2).T
+    return np.concatenate([sd, np.clip((unit[..., first, :] * unit[..., second, :]).sum(axis=-1), -1, 1)], axis=-1)
+
+
+def parameter_names(terms: Sequence[str], free: Mask, group: str) -> list[str]:
+    correlations = [f"cor({terms[a]}, {terms[b]} | {group})" for a, b in pairs(free)]
+    return [*(f"sd({term} | {group})" for term in terms), *correlations]
+
+
+def singularity(root: Array, terms: Sequence[str]) -> str:
+    """In what way a singular covariance is singular, in plain words."""
+    free = np.tri(len(terms), dtype=bool)
+    sd, correlation = np.split(sds_and_correlations(root, free), [len(terms)])
+    if (sd == 0).any():
+        return f"the SD of {words.listing(np.array(terms)[sd == 0])} is estimated at zero"
+    for (a, b), value in zip(pairs(free), correlation, strict=True):
+        if abs(value) > 1 - 1e-9:
+            return f"the correlation of {terms[a]} and {terms[b]} is estimated at {'+' if value > 0 else '−'}1"
+    return "one of the random effects is estimated to follow exactly from the others"

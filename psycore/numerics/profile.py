@@ -1,0 +1,119 @@
+"""Profile-likelihood intervals for any smooth function of a model's parameters."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import ndtri
+
+from psycore import progress
+from psycore.numerics.arrays import Array, Index, batches, pseudo_inverse
+from psycore.numerics.newton import Objective, minimise
+
+CRITICAL = float(ndtri(0.975))
+STIFFNESS = 20.0
+
+
+class Profile:
+    """95% intervals where the deviance, minimised over everything else, has risen by χ²₁.
+
+    A quantity g is not held fixed but pulled by a spring: whatever minimises deviance + K (g − target)² is
+    exactly a point of g's profile. So the parameters can stay as they are, and only the target is searched.
+    `quantities` maps parameters (..., k) to (..., q). `cost` is the memory of one evaluation, in numbers.
+    """
+
+    def __init__(self, deviance: Objective, optimum: Array, quantities: Callable[[Array], Array], cost: float) -> None:
+        self.deviance, self.optimum, self.quantities, self.cost = deviance, optimum, quantities, cost
+        (self.least,), _, (hessian,) = deviance(optimum[None], np.zeros(1, np.intp))
+        values, axes = np.linalg.eigh(2 * pseudo_inverse(hessian))
+        noise = np.random.default_rng(0).normal(size=(400, len(optimum)))
+        self.draws = optimum + noise * np.sqrt(np.clip(values, 1e-12, 1 + optimum @ optimum)) @ axes.T
+        self.estimate, self.scale = quantities(optimum), np.nanstd(quantities(self.draws), axis=0)
+
+    def intervals(self, which: Index, lower: Array, upper: Array) -> Array:
+        """(len(which), 2) for quantities with the given natural bounds. NaN where an end was not found."""
+        which, sign, bound = (
+            np.repeat(which, 2),
+            np.tile([-1.0, 1.0], len(which)),
+            np.column_stack([lower, upper]).ravel(),
+        )
+        ends = np.empty(len(which))
+        for part in batches(len(which), self.cost):
+            progress.report(part.start / len(which), "Profiling the likelihood")
+            ends[part] = self._ends(which[part], sign[part], bound[part])
+        return ends.reshape(-1, 2)
+
+    def _ends(self, which: Index, sign: Array, bound: Array) -> Array:
+        """Regula falsi on the distance of the target, in standard errors, after widening until it is bracketed."""
+        ends, live = np.full(len(which), np.nan), np.arange(len(which))
+        x = np.tile(0.9 * self.optimum + 0.1 * self.draws[0], (len(which), 1))  # off any kink, such as an SD of zero
+        distance = np.full(len(which), CRITICAL)
+        inner, outer = np.zeros((2, len(which))), np.full((2, len(which)), np.nan)  # distance, and root deviance there
+        for _ in range(40):
+            target = self.estimate[which] + sign * distance * self.scale[which]
+            target = np.where(bound == 0, np.maximum(target, 0), target)
+            found = minimise(self._pulled(which[live], target[live]), x[live], tolerance=1e-7, max_iterations=50)
+            x[live] = found.x
+            value = self.quantities(found.x)[np.arange(len(live)), which[live]]
+            spring = STIFFNESS * ((value - target[live]) / self.scale[which[live]]) ** 2
+            rise = np.sqrt(np.maximum(found.value - spring - self.least, 1e-12))
+            at_bound = (np.abs(value - bound[live]) < 1e-3 * self.scale[which[live]]) & (rise < CRITICAL)
+            arrived = np.abs(rise - CRITICAL) < 3e-4
+            ends[live[arrived]], ends[live[at_bound]] = value[arrived], bound[live[at_bound]]
+            for side, chosen in ((inner, rise < CRITICAL), (outer, rise >= CRITICAL)):
+                side[:, live[chosen]] = distance[live[chosen]], rise[chosen]
+            live = live[~(arrived | at_bound) & np.isfinite(rise)]
+            if not len(live):
+                break
+            widened = inner[0] * np.minimum(1.02 * CRITICAL / np.maximum(inner[1], 1e-9), 3)
+            share = np.clip((CRITICAL - inner[1]) / (outer[1] - inner[1]), 0.002, 0.998)
+            distance = np.where(np.isnan(share), widened, inner[0] + share * (outer[0] - inner[0]))
+        return ends
+
+    def _pulled(self, which: Index, target: Array) -> Objective:
+        def objective(x: Array, live: Index) -> tuple[Array, Array, Array]:
+            value, gradient, hessian = self.deviance(x, np.zeros(len(x), np.intp))
+            g, slope, bend = self._derivatives(x, which[live])
+            stiffness, stretch = STIFFNESS / self.scale[which[live]] ** 2, g - target[live]
+            curvature = slope[:, :, None] * slope[:, None] + stretch[:, None, None] * bend
+            return (
+                value + stiffness * stretch**2,
+                gradient + 2 * (stiffness * stretch)[:, None] * slope,
+                hessian + 2 * stiffness[:, None, None] * curvature,
+            )
+
+        return objective
+
+    def _derivatives(self, x: Array, which: Index, step: float = 1e-5) -> tuple[Array, Array, Array]:
+        """Value, gradient and Hessian of one quantity for each point, by central differences."""
+        axes = step * np.eye(x.shape[1])
+        parts = []
+        for point, index in zip(x, which, strict=True):
+            g, up, down = (self.quantities(point + move)[..., index] for move in (0, axes, -axes))
+            bend, used = np.zeros_like(axes), np.flatnonzero((up != g) | (down != g))
+            sums, differences = axes[used, None] + axes[used], axes[used, None] - axes[used]
+            corners = self.quantities(point + np.array([sums, -sums, differences, -differences]))[..., index]
+            bend[np.ix_(used, used)] = (corners[0] + corners[1] - corners[2] - corners[3]) / (4 * step**2)
+            parts.append((g, (up - down) / (2 * step), bend))
+        g, slope, bend = map(np.array, zip(*parts, strict=True))
+        return g, slope, bend
+
+
+def variance_intervals(profile: Profile, blocks: list[tuple[int, list[tuple[int, int]]]]) -> Array:
+    """Intervals of all quantities, which begin with each block's k SDs and its correlation pairs.
+
+    Where an SD may be zero, its correlations may be anything, and are not searched.
+    """
+    count = len(profile.estimate)
+    lower, upper = np.full(count, -np.inf), np.full(count, np.inf)
+    parents, start = {}, 0
+    for k, pairs in blocks:
+        lower[start : start + k] = 0
+        for index, (a, b) in enumerate(pairs, start + k):
+            lower[index], upper[index], parents[index] = -1, 1, [start + a, start + b]
+        start += k + len(pairs)
+    ends = np.column_stack([lower, upper])
+    first = np.array([index for index in range(count) if index not in parents], np.intp)
+    ends[first] = profile.intervals(first, lower[first], upper[first])
+    then = np.array([index for index, sds in parents.items() if (ends[sds, 0] > 0).all()], np.intp)
+    ends[then] = profile.intervals(then, lower[then], upper[then])
+    return ends

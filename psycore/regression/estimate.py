@@ -1,0 +1,47 @@
+"""Running the engine on a problem: on its own outcome, on simulated ones, or with rows left out."""
+
+import numpy as np
+from scipy.special import gammaln
+
+from psycore.numerics.arrays import Array
+from psycore.regression.engine.families import LINKS
+from psycore.regression.engine.gaussian import Gaussian
+from psycore.regression.engine.laplace import Counts, Laplace
+from psycore.regression.engine.solution import Solution
+from psycore.regression.problem import Problem
+
+
+def likelihood(problem: Problem, y: Array | None = None, used: Array | None = None) -> Gaussian | Laplace:
+    """`y` and `used` are (rows, batch), with `y` on the scale of `problem.y`."""
+    y = problem.y[:, None] if y is None else y
+    if problem.gaussian:
+        return Gaussian(problem.layout, problem.x, y, problem.spec.method == "reml", used)
+    share = 1 if used is None else used
+    counts = Counts(y * share, problem.outcome.trials[:, None] * share, problem.offset[:, None])
+    return Laplace(problem.layout, problem.x, counts, LINKS[str(problem.spec.link)])
+
+
+def refit(problem: Problem, near: Solution, y: Array | None = None, used: Array | None = None) -> Solution:
+    """A batch of fits whose estimates, but not standard errors, are wanted."""
+    model = likelihood(problem, y, used)
+    return model.fit() if isinstance(model, Gaussian) else model.fit(np.append(near.theta, near.beta), errors=False)
+
+
+def log_likelihood(problem: Problem, solution: Solution) -> float:
+    """In the outcome's own units and with every constant, as R reports it."""
+    deviance, (n, p) = float(solution.deviance[0]), problem.x.shape
+    if not problem.gaussian:
+        y, trials = problem.outcome.values, problem.outcome.trials
+        ways = gammaln(trials + 1) - gammaln(trials - y + 1) if problem.spec.family == "binomial" else 0
+        return float(np.sum(ways - gammaln(y + 1))) - deviance / 2
+    if not problem.groupings:  # least squares is fitted as REML, for its unbiased σ, but reports the full likelihood
+        return -n / 2 * float(1 + np.log(2 * np.pi * (solution.sigma[0] * problem.unit) ** 2 * (n - p) / n))
+    if problem.spec.method == "ml":
+        return -deviance / 2 - n * float(np.log(problem.unit))
+    kept, root, _ = problem.whitening
+    return -deviance / 2 - float((n - p) * np.log(problem.unit) + np.log(root[:, kept].diagonal()).sum())
+
+
+def fixed_effects(problem: Problem, beta: Array) -> Array:
+    """From the engine's β (..., p) to the design's columns, with zeros for the aliased ones."""
+    return (problem.shift + problem.unit * beta) @ problem.whitening.back.T

@@ -1,0 +1,1 @@
+"""Tables: reading lab files, column types, preparation steps and fingerprints."""
