@@ -18,15 +18,24 @@ class Profile:
 
     A quantity g is not held fixed but pulled by a spring: whatever minimises deviance + K (g − target)² is
     exactly a point of g's profile. So the parameters can stay as they are, and only the target is searched.
-    `quantities` maps parameters (..., k) to (..., q). `cost` is the memory of one evaluation, in numbers.
+    `quantities` maps parameters (..., k) to (..., q). `cost` is the memory of one evaluation, in numbers,
+    and `noise` is how precisely the deviance can be minimised.
     """
 
-    def __init__(self, deviance: Objective, optimum: Array, quantities: Callable[[Array], Array], cost: float) -> None:
+    def __init__(
+        self,
+        deviance: Objective,
+        optimum: Array,
+        quantities: Callable[[Array], Array],
+        cost: float,
+        noise: float = 1e-7,
+    ) -> None:
+        self.noise = noise
         self.deviance, self.optimum, self.quantities, self.cost = deviance, optimum, quantities, cost
         (self.least,), _, (hessian,) = deviance(optimum[None], np.zeros(1, np.intp))
         values, axes = np.linalg.eigh(2 * pseudo_inverse(hessian))
-        noise = np.random.default_rng(0).normal(size=(400, len(optimum)))
-        self.draws = optimum + noise * np.sqrt(np.clip(values, 1e-12, 1 + optimum @ optimum)) @ axes.T
+        jitter = np.random.default_rng(0).normal(size=(400, len(optimum)))
+        self.draws = optimum + jitter * np.sqrt(np.clip(values, 1e-12, 1 + optimum @ optimum)) @ axes.T
         self.estimate, self.scale = quantities(optimum), np.nanstd(quantities(self.draws), axis=0)
 
     def intervals(self, which: Index, lower: Array, upper: Array) -> Array:
@@ -48,16 +57,19 @@ class Profile:
         x = np.tile(0.9 * self.optimum + 0.1 * self.draws[0], (len(which), 1))  # off any kink, such as an SD of zero
         distance = np.full(len(which), CRITICAL)
         inner, outer = np.zeros((2, len(which))), np.full((2, len(which)), np.nan)  # distance, and root deviance there
+        scale, precision = self.scale[which], np.sqrt(self.noise)
         for _ in range(40):
-            target = self.estimate[which] + sign * distance * self.scale[which]
-            target = np.where(bound == 0, np.maximum(target, 0), target)
-            found = minimise(self._pulled(which[live], target[live]), x[live], tolerance=1e-7, max_iterations=50)
+            target = self.estimate[which] + sign * distance * scale
+            # An SD has a kink at zero, so its target stops there and the spring stiffens instead.
+            short = np.where(bound == 0, np.maximum(-target, 0), 0)
+            target, stiffness = target + short, STIFFNESS * ((1 + 10 * short / scale) / scale) ** 2
+            pulled = self._pulled(which[live], target[live], stiffness[live])
+            found = minimise(pulled, x[live], tolerance=self.noise, max_iterations=50)
             x[live] = found.x
             value = self.quantities(found.x)[np.arange(len(live)), which[live]]
-            spring = STIFFNESS * ((value - target[live]) / self.scale[which[live]]) ** 2
-            rise = np.sqrt(np.maximum(found.value - spring - self.least, 1e-12))
-            at_bound = (np.abs(value - bound[live]) < 1e-3 * self.scale[which[live]]) & (rise < CRITICAL)
-            arrived = np.abs(rise - CRITICAL) < 3e-4
+            rise = np.sqrt(np.maximum(found.value - stiffness[live] * (value - target[live]) ** 2 - self.least, 1e-12))
+            at_bound = (np.abs(value - bound[live]) < 3 * precision * scale[live]) & (rise < CRITICAL)
+            arrived = np.abs(rise - CRITICAL) < precision
             ends[live[arrived]], ends[live[at_bound]] = value[arrived], bound[live[at_bound]]
             for side, chosen in ((inner, rise < CRITICAL), (outer, rise >= CRITICAL)):
                 side[:, live[chosen]] = distance[live[chosen]], rise[chosen]
@@ -69,11 +81,11 @@ class Profile:
             distance = np.where(np.isnan(share), widened, inner[0] + share * (outer[0] - inner[0]))
         return ends
 
-    def _pulled(self, which: Index, target: Array) -> Objective:
+    def _pulled(self, which: Index, target: Array, springs: Array) -> Objective:
         def objective(x: Array, live: Index) -> tuple[Array, Array, Array]:
             value, gradient, hessian = self.deviance(x, np.zeros(len(x), np.intp))
             g, slope, bend = self._derivatives(x, which[live])
-            stiffness, stretch = STIFFNESS / self.scale[which[live]] ** 2, g - target[live]
+            stiffness, stretch = springs[live], g - target[live]
             curvature = slope[:, :, None] * slope[:, None] + stretch[:, None, None] * bend
             return (
                 value + stiffness * stretch**2,
@@ -114,6 +126,6 @@ def variance_intervals(profile: Profile, blocks: list[tuple[int, list[tuple[int,
     ends = np.column_stack([lower, upper])
     first = np.array([index for index in range(count) if index not in parents], np.intp)
     ends[first] = profile.intervals(first, lower[first], upper[first])
-    then = np.array([index for index, sds in parents.items() if (ends[sds, 0] > 0).all()], np.intp)
+    then = np.array([index for index, sds in parents.items() if (ends[sds, 0] != 0).all()], np.intp)
     ends[then] = profile.intervals(then, lower[then], upper[then])
     return ends

@@ -114,7 +114,7 @@ def _outcome(variables: Variables, spec: RegressionSpec) -> Outcome:
     if len(nodes) == 2:
         if spec.family != "binomial":
             raise InputError("cbind(yes, no) is for counts of two answers. Choose the binomial family.")
-        yes, no = (_counts(variables.numbers(node, frame)[:, 0], spelled(node)) for node in nodes)
+        yes, no = (_counts(variables.numbers(node, frame)[:, 0], spelled(node), frame) for node in nodes)
         if not (yes.any() and no.any()):
             raise InputError(f"{spelled(nodes[bool(yes.any())])} is zero in every row, so there is nothing to explain.")
         return Outcome(spelled(nodes[0]), yes, yes + no)
@@ -133,13 +133,11 @@ def _outcome(variables: Variables, spec: RegressionSpec) -> Outcome:
     values = variables.numbers(variable.node, frame)[:, 0] if variable.levels else values[:, 0]
     if values[0] == values[-1] and values.min() == values.max():
         raise InputError(f"The outcome {name!r} is {words.label(values[0])} in every row. Pick a column that varies.")
-    return Outcome(name, _counts(values, name) if spec.family == "poisson" else values, one)
+    return Outcome(name, _counts(values, name, frame) if spec.family == "poisson" else values, one)
 
 
-def _counts(values: Array, name: str) -> Array:
-    if (bad := (values < 0) | (values != np.round(values)) | (values > 1e12)).any():
-        raise InputError(f"{name!r} must hold counts (0, 1, 2, …), but it holds {values[bad][0]:g}.")
-    return values
+def _counts(values: Array, name: str, frame: pd.DataFrame) -> Array:
+    return columns.counts(pd.Series(values, frame.index, name=name))
 
 
 def _groupings(variables: Variables, spec: RegressionSpec) -> list[Grouping]:

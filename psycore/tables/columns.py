@@ -79,6 +79,14 @@ def numbers(column: pd.Series) -> Array:
     return values
 
 
+def counts(column: pd.Series) -> Array:
+    """A complete column that must hold 0, 1, 2, …"""
+    values = numbers(column)
+    if (bad := (values < 0) | (values != np.round(values)) | (values > 1e12)).any():
+        raise InputError(f"Column {column.name!r} must hold counts (0, 1, 2, …), but {_first(column, bad)}.")
+    return values
+
+
 def refuse_stray_text(column: pd.Series) -> None:
     """Numbers with a few text cells would otherwise pass for a factor with a level for every number."""
     if is_number(column) or isinstance(column.dtype, pd.CategoricalDtype) or is_bool_dtype(column.dtype):
@@ -117,14 +125,14 @@ def declared_levels(frame: pd.DataFrame, names: Iterable[str], given: Levels) ->
     return declared
 
 
-def combinations(columns: pd.DataFrame) -> Factor:
-    """The combinations of complete columns that occur, as one factor whose levels are tuples."""
-    codes, levels = np.zeros(len(columns), np.intp), [()]
-    for _, column in columns.items():
-        part = factor(column)
+def combinations(columns: pd.DataFrame, orders: Levels | None = None, labelled: bool = True) -> Factor:
+    """The combinations of complete columns that occur, in order, as one factor. Its levels are tuples, if `labelled`."""
+    codes, levels = np.zeros(len(columns), np.intp), [()] * labelled
+    for name, column in columns.items():
+        part = factor(column, (orders or {}).get(name, ()))
         size = len(part.levels)
         codes, pairs = pd.factorize(codes * size + part.codes, sort=True)
-        levels = [(*levels[pair // size], part.levels[pair % size]) for pair in pairs.tolist()]
+        levels = [(*levels[pair // size], part.levels[pair % size]) for pair in pairs.tolist()] if labelled else []
     return Factor(codes, levels)
 
 

@@ -1,0 +1,98 @@
+"""Fitting psychometric curves."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from psycore import progress, words
+from psycore.choices import validated
+from psycore.errors import InputError
+from psycore.numerics.arrays import Array
+from psycore.psychometric.counts import BLANK, Counts, read_trials, settled
+from psycore.psychometric.curve import Form
+from psycore.psychometric.observer import FLAGS, Curve
+from psycore.psychometric.optimum import Criterion, fit_curves, limits
+from psycore.psychometric.result import PsychometricFit
+from psycore.psychometric.spec import CurveSpec
+from psycore.results import Caution
+from psycore.tables import columns
+
+MARGIN = 0.01  # of log-likelihood, by which a curve must beat a step and a constant to be identified
+NO_TREND = 3.0  # half the 95% point of χ² with 2 df
+
+
+def fit_psychometric(data: pd.DataFrame, stimulus: str, response: str, **choices: Any) -> PsychometricFit:
+    """Fit a curve to each combination of the columns `by`.
+
+    positive: the response that counts; or trials: the column with the number of trials, if `response` holds counts.
+    participant: the column of observers, for group results. standard: a number or a column, for shifts and Weber fractions.
+    sigmoid: "gauss", "logistic", "weibull", "gumbel", "reverse-gumbel" or "cauchy". axis: "linear" or "log".
+    guess, lapse: a number or "free"; guess="lapse" ties them. max_guess, max_lapse: bounds for "ml" and "least-squares".
+    method: "bayes", "ml" or "least-squares". proportion: where the threshold is read. resamples, seed: of the intervals.
+    """
+    return fit(data, validated({"stimulus": stimulus, "response": response, **choices}, CurveSpec, "these choices"))
+
+
+def fit(data: pd.DataFrame, spec: CurveSpec) -> PsychometricFit:
+    source = columns.select(data, spec.columns)
+    frame, dropped = columns.complete_rows(source)
+    spec = settled(spec, frame)
+    form = Form.of(spec)
+    if spec.proportion is not None and not form.guess[0] < spec.proportion < 1 - form.lapse[0]:
+        raise InputError(
+            f"The curve lies between {form.guess[0]:g} and {1 - form.lapse[0]:g}, so it never reaches {spec.proportion:g}."
+        )
+    trials, all_counts = read_trials(frame, spec)
+    members = list(_fit_each(all_counts, form, spec))
+    bare = PsychometricFit(
+        spec=spec,
+        source=source,
+        n_obs=len(frame),
+        converged=not any(curve.flag == "not converged" for curve in members),
+        cautions=(),
+        trials=trials,
+        members=tuple(members),
+    )
+    return replace(bare, cautions=(*_cautions(bare), *dropped))
+
+
+def _fit_each(all_counts: list[Counts], form: Form, spec: CurveSpec) -> Iterator[Curve]:
+    """Maximum likelihood comes first under every method: it gives the direction, and judges identification."""
+    usable = [np.count_nonzero(counts.t > BLANK) > 1 for counts in all_counts]
+    chosen = [counts for counts, use in zip(all_counts, usable, strict=True) if use]
+    best = fit_curves(Criterion(form), chosen)
+    point = fit_curves(Criterion(form, squares=True), chosen) if spec.method == "least-squares" else best
+    for done, (counts, use, index) in enumerate(zip(all_counts, usable, np.cumsum(usable) - 1, strict=True)):
+        progress.report(done / len(all_counts), "Fitting curves")
+        nothing: Array = np.full(4, np.nan)
+        if not use:
+            yield Curve(counts, spec, nothing, nothing, np.nan, "few levels")
+            continue
+        (constant, step), peak = limits(form, counts), -best.loss[index]
+        doubts = {
+            "flat": peak - constant <= MARGIN,
+            "step": peak - step <= MARGIN,
+            "few levels": len(counts.x) < 2 + len(form.free) and spec.method != "bayes",
+            "not converged": not point.converged[index] and spec.method != "bayes",
+            "no trend": peak - constant < NO_TREND,
+        }
+        flag = next((name for name, found in doubts.items() if found), "")
+        yield Curve(
+            counts, spec, best.parameters[:, index], point.parameters[:, index], max(peak, constant, step), flag
+        ).judged()
+
+
+def _cautions(fit: PsychometricFit) -> Iterator[Caution]:
+    for flag, meaning in FLAGS.items():
+        if names := [curve.name for curve in fit.members if curve.flag == flag]:
+            who = "The curve is marked" if len(fit.members) == 1 else f"Marked ({words.listing(names)})"
+            yield Caution(flag.replace(" ", "_"), f"{who}: {meaning}")
+    if fit.spec.method != "bayes" and (noisy := [curve.name for curve in fit.members if curve.overdispersed]):
+        yield Caution(
+            "overdispersion",
+            f"Responses scatter more than binomial ones would ({words.listing(noisy)}), so bootstrap intervals are "
+            "too narrow. The Bayesian method allows for that.",
+        )

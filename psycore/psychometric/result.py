@@ -1,0 +1,163 @@
+"""Fitted psychometric curves."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from psycore import progress, words
+from psycore.errors import InputError
+from psycore.psychometric import contrasts, goodness, group
+from psycore.psychometric.counts import Trials
+from psycore.psychometric.observer import SHARES, Curve
+from psycore.psychometric.report import report
+from psycore.psychometric.spec import CurveSpec
+from psycore.results import Claim, Fit, Report, label_order
+from psycore.tables import columns
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class PsychometricFit(Fit):
+    model: ClassVar[str] = "psychometric"
+
+    spec: CurveSpec
+    trials: Trials
+    members: tuple[Curve, ...]
+
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        """A row a curve: the `by` columns, its estimates, how well it fits, `identified`, and a `flag` if it is in doubt."""
+
+        def row(curve: Curve) -> list[Row]:
+            about = {"n_trials": int(curve.counts.n.sum()), "identified": curve.identified, "flag": curve.flag}
+            return [curve.estimates | curve.misfit | about]
+
+        return self._table(row)
+
+    def intervals(self) -> pd.DataFrame:
+        """A row a curve and parameter, with its 95% credible or bootstrap interval."""
+
+        def rows(curve: Curve) -> list[Row]:
+            return [_interval(curve.estimates[name], ends, parameter=name) for name, ends in curve.quantiles.items()]
+
+        return self._table(rows, "Computing intervals")
+
+    def threshold(self, proportion: float) -> pd.DataFrame:
+        """The level at which each curve reaches `proportion`. An infinite end means that it may never do so."""
+        form = self.members[0].form
+        if not form.guess[0] < proportion < 1 - form.lapse[0]:
+            raise InputError(
+                f"The curves lie between {form.guess[0]:g} and {1 - form.lapse[0]:g}, and never reach {proportion:g}."
+            )
+
+        def row(curve: Curve) -> list[Row]:
+            levels = curve.draws.quantiles(form.level(curve.draws.values, proportion), SHARES)
+            if self.spec.method != "bayes":
+                levels[0] = form.level(curve.central, proportion)
+            ends = np.where(levels == np.inf, np.inf, curve.counts.axis.x(levels))
+            return [_interval(ends[0] if np.isfinite(levels[0]) else np.nan, ends)]
+
+        return self._table(row, "Computing intervals")
+
+    def differences(self) -> pd.DataFrame:
+        """Between each pair of conditions (within each participant): b − a in the PSE or threshold, and in the JND."""
+        return contrasts.differences(self.members, self.spec)
+
+    def test_conditions(self, shared: Sequence[str] = ("lapse",)) -> pd.DataFrame:
+        """Likelihood-ratio tests that conditions differ, with any of "lapse", "guess" and "slope" common to them."""
+        return contrasts.likelihood_ratios(self.members, self.spec, shared)
+
+    def group(self, parameter: str | None = None, include_marked: bool = False) -> group.GroupResult:
+        """The population's mean in each condition and the differences between them, by a two-stage model."""
+        return group.analyse(self.members, self.spec, parameter or self.spec.headline, include_marked)
+
+    def goodness_of_fit(self) -> pd.DataFrame:
+        """Deviance with its Monte Carlo p, Pearson dispersion, and the drift of residuals over trial order."""
+        drift = iter(goodness.drift(self.members, self.trials))
+        return self._table(lambda curve: [goodness.deviance_test(curve) | next(drift)], "Simulating observers")
+
+    def residuals(self) -> pd.DataFrame:
+        """A row a curve and level: k of n, the fitted proportion and the deviance residual."""
+        return self._table(goodness.level_residuals)
+
+    def compare_sigmoids(self) -> pd.DataFrame:
+        """Each sigmoid's log-likelihood, AIC and cross-validated deviance, summed over the curves."""
+        return goodness.compare_sigmoids([curve.counts for curve in self.members if np.isfinite(curve.peak)], self.spec)
+
+    def predict(self, data: pd.DataFrame) -> pd.DataFrame:
+        """`proportion` at each row's stimulus and curve; no value for a curve that was not fitted."""
+        frame = columns.select(data, [self.spec.stimulus, *self.spec.by])
+        codes, keys = columns.combinations(frame[list(self.spec.by)].astype(object).fillna(""))
+        known = {tuple(map(words.label, curve.counts.key)): curve for curve in self.members}
+        x, proportion = columns.numbers(frame[self.spec.stimulus]), np.full(len(frame), np.nan)
+        for code, rows in pd.Series(codes).groupby(codes).indices.items():
+            if curve := known.get(tuple(map(words.label, keys[code]))):
+                proportion[rows] = curve.proportion(x[rows])
+        return pd.DataFrame({"proportion": proportion}, index=data.index)
+
+    def report(self) -> Report:
+        return report(self)
+
+    @property
+    def terms(self) -> dict[str, list[str]]:
+        return {"curves by": list(self.spec.by)}
+
+    def claims(self) -> dict[str, Claim]:
+        """Sampled numbers may move by about five Monte Carlo errors, which are read off the draws themselves."""
+        self.intervals()
+        members = [self.members[index] for index in label_order(curve.counts.key for curve in self.members)]
+        claims = {"identified": Claim([int(curve.identified) for curve in members], 0)}
+        claims["highest log-likelihood"] = Claim([curve.peak for curve in members], 0.002)
+        for name in (
+            "pse",
+            "threshold",
+            "jnd",
+            "midpoint",
+            "width",
+            "guess",
+            "lapse",
+            *["eta"] * (self.spec.method == "bayes"),
+        ):
+            values, errors = np.array([_claimed(curve, name) for curve in members]).transpose(1, 2, 0)
+            claims |= {
+                f"{name}: {part}": Claim(v, e)
+                for part, v, e in zip(("estimate", "lower", "upper"), values, errors, strict=True)
+            }
+        if self.spec.participant and len(self.group().means.dropna()):
+            for title, table in (("group means", self.group().means), ("group differences", self.group().contrasts)):
+                ends = table.iloc[label_order(table.index)][["estimate", "lower", "upper"]].to_numpy(float)
+                claims[title] = Claim(ends, 0.03 * (ends[:, 2:] - ends[:, 1:2]))
+        return claims
+
+    def _table(self, rows: Callable[[Curve], Iterable[Row]], doing: str = "") -> pd.DataFrame:
+        found = []
+        for done, curve in enumerate(self.members):
+            if doing:
+                progress.report(done / len(self.members), doing)
+            found += [(curve.counts.key, row) for row in rows(curve)]
+        return contrasts.keyed([key for key, _ in found], self.spec.by, pd.DataFrame([row for _, row in found]))
+
+
+def _interval(estimate: float, quantiles: np.ndarray, **more: str) -> Row:
+    return {**more, "estimate": estimate, "lower": quantiles[1], "upper": quantiles[2]}
+
+
+def _claimed(curve: Curve, name: str) -> tuple[list[float], np.ndarray]:
+    draws, shares = curve.draws, np.array(SHARES)
+    values = curve.quantities(draws.values)[name]
+    slack = 5 * np.sqrt(shares * (1 - shares) / draws.effective_size)
+    quantiles = curve.quantiles[name]
+    with np.errstate(invalid="ignore"):
+        errors = np.fmax(
+            draws.quantiles(values, shares + slack) - quantiles, quantiles - draws.quantiles(values, shares - slack)
+        )
+        if curve.spec.method != "bayes":  # an optimum is not sampled
+            errors[0] /= 10
+    return [curve.estimates[name], *quantiles[1:]], np.nan_to_num(errors, posinf=0) + 1e-6 * np.abs(
+        np.nan_to_num(quantiles, posinf=0, neginf=0)
+    ) + 1e-6 * (name in ("guess", "lapse"))

@@ -1,0 +1,34 @@
+"""Simulated observers with a known curve."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from psycore.numerics.arrays import Array
+from psycore.psychometric.curve import Form
+from psycore.psychometric.sigmoids import SIGMOIDS
+
+
+class Observer(NamedTuple):
+    midpoint: float
+    jnd: float
+    guess: float = 0.0
+    lapse: float = 0.0
+    eta: float = 0.0  # overdispersion: the SD of each level's true rate, as a share of a single trial's
+    sigmoid: str = "gauss"
+
+    def proportion(self, x: ArrayLike) -> Array:
+        sigmoid = SIGMOIDS[self.sigmoid]
+        b = sigmoid.reach(0.25, 0.75) / (2 * self.jnd)
+        parameters = np.array([sigmoid.quantile(0.5), b, self.guess, self.lapse])
+        return Form(sigmoid, (0, 0), (0, 0)).chances(parameters, np.asarray(x, float) - self.midpoint)[0]
+
+    def counts(self, levels: ArrayLike, trials: int, rng: np.random.Generator) -> pd.DataFrame:
+        """Columns level, k and n."""
+        chance = np.clip(self.proportion(levels), 1e-12, 1 - 1e-12)
+        if self.eta:
+            nu = 1 / self.eta**2 - 1
+            chance = rng.beta(nu * chance, nu * (1 - chance))
+        return pd.DataFrame({"level": levels, "k": rng.binomial(trials, chance), "n": trials})
