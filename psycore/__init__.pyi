@@ -8,3 +8,4 @@ from .psychometric.shapes import compare_shapes as compare_shapes
 from .regression.fit import fit_regression as fit_regression
 from .tables.prepare import prepare as prepare
 from .tables.read import read_table as read_table
+from .tables.prepare import exclusions as exclusions

@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaln, ndtri
 
-from psycore.numerics.arrays import Array
+from psycore.numerics.arrays import Array, Index
 
 DF = 6  # of the proposal's t components, whose heavy tails put many draws where interval ends are read
 COMPONENTS = 4
 BLOCK = 8192
-MOST_BLOCKS = 16
-ENOUGH = 6000  # effective draws
+MOST_BLOCKS = 32
+ACCURACY = 0.015  # the Monte Carlo error of an interval's ends, as a share of its length
+SHARES = np.array([0.5, 0.025, 0.975])  # the median and a 95% interval
 
 
 class Sample(NamedTuple):
@@ -26,15 +27,28 @@ class Sample(NamedTuple):
         return float(1 / (self.weights @ self.weights))
 
     def quantiles(self, values: Array, shares: ArrayLike) -> Array:
-        """Of any function of the draws. Infinite values count as such; where any is NaN, so is the result."""
+        """Of any function of the draws. Infinite values count as such, and NaN as the largest."""
         order = np.argsort(values)
-        places = np.searchsorted(np.cumsum(self.weights[order]), np.multiply(shares, 1 - 1e-9))
-        return values[order[np.minimum(places, len(order) - 1)]] + (np.nan if np.isnan(values[order[-1]]) else 0)
+        return values[order[_places(np.cumsum(self.weights[order]), shares)]]
+
+    def interval(self, values: Array) -> tuple[Array, Array]:
+        """The quantiles at SHARES, and their standard errors if the draws were independent. Sobol's do better."""
+        order = np.argsort(values)
+        weights = self.weights[order]
+        mass, squares = np.cumsum(weights), np.cumsum(weights**2)
+        below = squares[_places(mass, SHARES)]
+        slack = 2 * np.sqrt(below * (1 - SHARES) ** 2 + (squares[-1] - below) * SHARES**2)
+        middle, lower, upper = values[order[_places(mass, [SHARES, SHARES - slack, SHARES + slack])]]
+        with np.errstate(invalid="ignore"):
+            return middle, (upper - lower) / 4
 
     def resampled(self, count: int, rng: np.random.Generator) -> Array:
         """Equally weighted draws in random order."""
-        places = np.searchsorted(np.cumsum(self.weights), (np.arange(count) + 0.5) / count)
-        return self.values[:, rng.permutation(np.minimum(places, len(self.weights) - 1))]
+        return self.values[:, rng.permutation(_places(np.cumsum(self.weights), (np.arange(count) + 0.5) / count))]
+
+
+def _places(mass: Array, shares: ArrayLike) -> Index:
+    return np.minimum(np.searchsorted(mass, np.multiply(shares, 1 - 1e-9)), len(mass) - 1)
 
 
 class Mixture(NamedTuple):
@@ -58,18 +72,21 @@ class Mixture(NamedTuple):
         return height[:, None] * np.exp(-(DF + d) / 2 * np.log1p(np.einsum("kdn,kdn->kn", white, white) / DF))
 
 
-def importance_sample(log_likelihood: Callable[[Array], Array], dimensions: int, seed: int) -> Sample:
-    """Anneal one component from the prior to the posterior, refine it into a mixture, then draw until there is enough."""
+def importance_sample(
+    log_likelihood: Callable[[Array], Array], reported: Callable[[Array], Array], dimensions: int, seed: int
+) -> Sample:
+    """Draw until the 95% intervals of the `reported` quantities (quantities, draws) are accurate.
+
+    One component is annealed from the prior to the posterior, and then refined into a mixture.
+    """
 
     def weigh(proposal: Mixture, points: Array) -> tuple[Array, Array]:
         x = proposal.draw(points)
         log_weights = log_likelihood(x) - np.einsum("dn,dn->n", x, x) / 2 - np.log(proposal.densities(x).sum(axis=0))
         return x, np.nan_to_num(log_weights, nan=-np.inf)
 
-    proposal, points = (
-        Mixture(np.ones(1), np.zeros((1, dimensions)), np.eye(dimensions)[None]),
-        _sobol(dimensions, seed, 1),
-    )
+    proposal = prior = Mixture(np.ones(1), np.zeros((1, dimensions)), np.eye(dimensions)[None])
+    points = _sobol(dimensions, seed, 1)
     for _ in range(30):
         x, log_weights = weigh(proposal, points[:, :1024])
         power = 1.0
@@ -78,26 +95,23 @@ def importance_sample(log_likelihood: Callable[[Array], Array], dimensions: int,
         proposal = _fitted(sample, np.ones((1, x.shape[1])))
         if power == 1:
             break
+    # A wide component and the prior stay in every mixture, to find a second mode and to bound the weights.
+    scouts = [Mixture(np.array([0.08]), proposal.means, 2 * proposal.roots), prior._replace(shares=np.array([0.04]))]
+
+    def guarded(core: Mixture) -> Mixture:
+        return Mixture(*map(np.concatenate, zip(core._replace(shares=0.88 * core.shares), *scouts, strict=True)))
+
     for start in (2048, 4096):
-        proposal = _refined(_normalised(*weigh(proposal, points[:, start : start + 2048])), proposal)
-    parts = []
-    for block in range(MOST_BLOCKS):
-        parts.append(
-            weigh(proposal, _sobol(dimensions, seed, 1 << block.bit_length())[:, block * BLOCK : (block + 1) * BLOCK])
-        )
-        sample = _normalised(*(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)))
-        if sample.effective_size > ENOUGH and _tails_are_settled(sample):
-            break
-    return sample
-
-
-def _tails_are_settled(sample: Sample) -> bool:
-    """Whether the mass beyond each coordinate's 95% interval rests on enough draws."""
-    for row in sample.values:
-        lower, upper = sample.quantiles(row, [0.025, 0.975])
-        if max(np.square(sample.weights[tail]).sum() for tail in (row <= lower, row >= upper)) > 0.025**2 / 250:
-            return False
-    return True
+        proposal = _refined(_normalised(*weigh(guarded(proposal), points[:, start : start + 2048])), proposal)
+    parts, done = [], 0
+    while True:
+        blocks = max(1, 2 * done)
+        parts.append(weigh(guarded(proposal), _sobol(dimensions, seed, blocks)[:, done * BLOCK :]))
+        sample, done = _normalised(*(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))), blocks
+        errors = [error.max() / (np.ptp(ends) or 1) for ends, error in map(sample.interval, reported(sample.values))]
+        if done == MOST_BLOCKS or (max(errors) < ACCURACY and sample.effective_size > 2000):
+            return sample
+        proposal = _refined(_normalised(*parts[-1]), proposal)
 
 
 def _normalised(x: Array, log_weights: Array) -> Sample:
@@ -119,9 +133,12 @@ def _fitted(sample: Sample, membership: Array) -> Mixture:
 
 
 def _refined(sample: Sample, proposal: Mixture) -> Mixture:
-    """A few steps of weighted EM. Weights are capped, so that one lucky draw cannot capture a component."""
-    capped = np.minimum(sample.weights, 0.01)
-    sample = Sample(sample.values, capped / capped.sum())
+    """A few steps of weighted EM, with extra weight on the tails, where interval ends are read."""
+    ends = np.array([sample.quantiles(row, [0.04, 0.96]) for row in sample.values])
+    in_tail = ((sample.values < ends[:, :1]) | (sample.values > ends[:, 1:])).any(axis=0)
+    # The cap keeps one lucky draw from capturing a component.
+    weights = np.minimum(sample.weights * (1 + 4 * in_tail), 0.02)
+    sample = Sample(sample.values, weights / weights.sum())
     if len(proposal.shares) == 1:  # split by quartiles of the second coordinate, along which the shape changes most
         quartile = np.searchsorted(
             sample.quantiles(sample.values[1], np.arange(1, COMPONENTS) / COMPONENTS), sample.values[1]

@@ -71,7 +71,9 @@ def minimise(
         gained = np.where(_usable(*new) & (promised > 0), value[live] - new[0], -np.inf)
         length = np.sqrt(np.einsum("bi,bi->b", step, step))
         grown = np.where(gained > 0.75 * promised, np.maximum(radius[live], 2.5 * length), radius[live])
-        radius[live] = np.where(gained > 0.1 * promised, grown, length / 4)
+        radius[live] = np.where(
+            gained > 0.1 * promised, grown, np.clip(length / 4, radius[live] / 1000, radius[live] / 2)
+        )
         better = gained > 0
         for kept, found in zip((x, value, gradient, hessian), (trial, *new), strict=True):
             kept[live[better]] = found[better]

@@ -8,7 +8,7 @@ from scipy.special import chdtrc, xlogy
 
 from psycore import words
 from psycore.numerics.arrays import Array
-from psycore.numerics.importance import Sample
+from psycore.numerics.importance import SHARES, Sample
 from psycore.psychometric.counts import Counts
 from psycore.psychometric.curve import Form, quantities
 from psycore.psychometric.optimum import Criterion, refit, simulated_counts
@@ -23,7 +23,6 @@ FLAGS = {
     "step": "a step fits as well as any curve, so the data show only that the slope is steep. Test closer levels.",
     "outside range": "the estimate lies outside the tested levels, so it is an extrapolation. Test a wider range.",
 }
-SHARES = [0.5, 0.025, 0.975]
 
 
 @dataclass

@@ -25,7 +25,7 @@ class Posterior:
         return 3 + len(self.form.free)
 
     def sample(self, seed: int) -> Sample:
-        return importance_sample(self.log_likelihood, self.dimensions, seed)
+        return importance_sample(self.log_likelihood, self._reported, self.dimensions, seed)
 
     def parameters(self, u: Array) -> Array:
         """(a, b, guess, lapse, η), by the inverse of each prior's distribution function."""
@@ -35,6 +35,10 @@ class Posterior:
         power = 1 + 9 * self.form.free.sum(axis=1)[:, None]  # (1 − rate)⁹ on [0, ½], squared if the rates are tied
         rates = -np.expm1(np.log1p(-ndtr(u[3:]) * (1 - 0.5**power)) / power)
         return np.vstack([self.form.sigmoid.quantile(0.5) - b * midpoint, b, self.form.asymptotes(rates), eta])
+
+    def _reported(self, u: Array) -> Array:
+        a, b, *rates = self.parameters(u)
+        return np.array([(self.form.sigmoid.quantile(0.5) - a) / b, 1 / b, *rates[not self.form.free[:, 0].any() :]])
 
     def log_likelihood(self, u: Array) -> Array:
         """Σ log B(k + νψ, n − k + ν(1 − ψ)) / B(νψ, ν(1 − ψ)), with ν = 1/η² − 1."""

@@ -10,9 +10,11 @@ import pandas as pd
 
 from psycore import progress, words
 from psycore.errors import InputError
+from psycore.numerics.arrays import Array
+from psycore.numerics.importance import SHARES
 from psycore.psychometric import contrasts, goodness, group
 from psycore.psychometric.counts import Trials
-from psycore.psychometric.observer import SHARES, Curve
+from psycore.psychometric.observer import Curve
 from psycore.psychometric.report import report
 from psycore.psychometric.spec import CurveSpec
 from psycore.results import Claim, Fit, Report, label_order
@@ -108,7 +110,7 @@ class PsychometricFit(Fit):
         return {"curves by": list(self.spec.by)}
 
     def claims(self) -> dict[str, Claim]:
-        """Sampled numbers may move by about five Monte Carlo errors, which are read off the draws themselves."""
+        """Sampled numbers may move by six Monte Carlo errors, which are read off the draws themselves."""
         self.intervals()
         members = [self.members[index] for index in label_order(curve.counts.key for curve in self.members)]
         claims = {"identified": Claim([int(curve.identified) for curve in members], 0)}
@@ -143,21 +145,15 @@ class PsychometricFit(Fit):
         return contrasts.keyed([key for key, _ in found], self.spec.by, pd.DataFrame([row for _, row in found]))
 
 
-def _interval(estimate: float, quantiles: np.ndarray, **more: str) -> Row:
+def _interval(estimate: float, quantiles: Array, **more: str) -> Row:
     return {**more, "estimate": estimate, "lower": quantiles[1], "upper": quantiles[2]}
 
 
-def _claimed(curve: Curve, name: str) -> tuple[list[float], np.ndarray]:
-    draws, shares = curve.draws, np.array(SHARES)
-    values = curve.quantities(draws.values)[name]
-    slack = 5 * np.sqrt(shares * (1 - shares) / draws.effective_size)
-    quantiles = curve.quantiles[name]
-    with np.errstate(invalid="ignore"):
-        errors = np.fmax(
-            draws.quantiles(values, shares + slack) - quantiles, quantiles - draws.quantiles(values, shares - slack)
-        )
-        if curve.spec.method != "bayes":  # an optimum is not sampled
-            errors[0] /= 10
-    return [curve.estimates[name], *quantiles[1:]], np.nan_to_num(errors, posinf=0) + 1e-6 * np.abs(
-        np.nan_to_num(quantiles, posinf=0, neginf=0)
-    ) + 1e-6 * (name in ("guess", "lapse"))
+def _claimed(curve: Curve, name: str) -> tuple[Array, Array]:
+    """The estimate and the interval's ends, and the tolerance of each."""
+    values = np.append(curve.estimates[name], curve.quantiles[name][1:])
+    errors = 6 * curve.draws.interval(curve.quantities(curve.draws.values)[name])[1]
+    if curve.spec.method != "bayes":  # an optimum is not sampled
+        errors[0] /= 10
+    floor = 1e-4 * (1 if name in ("guess", "lapse", "eta") else np.ptp(curve.counts.x) if len(curve.counts.x) else 0)
+    return values, np.nan_to_num(errors, posinf=0) + floor

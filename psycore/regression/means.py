@@ -106,7 +106,7 @@ def compare(
 ) -> Comparison:
     """All pairs of cells within each combination of `by`; each such family is adjusted by itself."""
     if adjust not in ADJUSTMENTS:
-        raise InputError(f"adjust must be {words.listing(ADJUSTMENTS).replace(' and ', ' or ')}, not {adjust!r}.")
+        raise InputError(f"adjust must be {words.listing(ADJUSTMENTS, last='or')}, not {adjust!r}.")
     means, rows = table
     compared = cells.drop(columns=list(by))
     labels = (

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_any_real_numeric_dtype, is_bool_dtype
+from pandas.api.types import is_any_real_numeric_dtype, is_bool_dtype, is_string_dtype
 
 from psycore import words
 from psycore.choices import Levels
@@ -85,6 +85,21 @@ def counts(column: pd.Series) -> Array:
     if (bad := (values < 0) | (values != np.round(values)) | (values > 1e12)).any():
         raise InputError(f"Column {column.name!r} must hold counts (0, 1, 2, …), but {_first(column, bad)}.")
     return values
+
+
+def numbers_if_all_are(column: pd.Series) -> pd.Series:
+    """Text that holds nothing but numbers, as numbers; unless that would merge labels such as 007 and 7."""
+    if not is_string_dtype(column.dtype):
+        return column
+    parsed = _parsed(column)
+    return parsed if parsed.count() == column.count() and parsed.nunique() == column.nunique() else column
+
+
+def undeclared(column: pd.Series) -> pd.Series:
+    """The same values without a categorical dtype."""
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return column
+    return pd.Series(column.cat.categories).reindex(column.cat.codes).set_axis(column.index).rename(column.name)
 
 
 def refuse_stray_text(column: pd.Series) -> None:

@@ -1,0 +1,83 @@
+"""What a cell's text says: a number under one decimal mark, a gap, or a label."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from psycore.errors import InputError
+from psycore.numerics.arrays import Array, Mask
+from psycore.tables.reading.sheet import Sheet
+
+LABEL_OR_GAP = ("NA", "None", "none", "null")  # these also name conditions
+GAPS = frozenset(
+    [*LABEL_OR_GAP, "N/A", "n/a", "na", "NaN", "nan", "NAN", "NULL", "undefined", "<NA>", "#N/A", "#NULL!", "[]"]
+)
+SAMPLE = 3000
+
+
+def tidy(cells: pa.Array) -> pa.Array:
+    """One spelling of accents, and PsychoPy's one-item lists as their item."""
+    cells = pc.utf8_normalize(cells, "NFC")
+    return pc.replace_substring_regex(cells, r"""^\[\s*['"]?([^\[\]'",]+?)['"]?\s*\]$""", r"\1")
+
+
+def matches(cells: pa.Array, pattern: str) -> Mask:
+    return pc.match_substring_regex(cells, f"^({pattern})$").to_numpy(False)
+
+
+def _plain(mark: str) -> str:
+    return rf"[-+−]?(\d+[{mark}]?\d*|[{mark}]\d+)([eE][-+]?\d+)?"
+
+
+def _grouped(mark: str) -> str:
+    return rf"[-+−]?[1-9]\d{{0,2}}([{',' if mark == '.' else '.'}'\x{{a0}}\x{{202f}}]\d{{3}})+([{mark}]\d*)?"
+
+
+def to_numbers(cells: pa.Array, mark: str, insist: bool) -> Array:
+    """NaN for what is no number. 1,234 counts as 1234 only if the column shows that it groups digits, or on `insist`."""
+    cells = pc.utf8_normalize(cells, "NFKC") if not pc.all(pc.string_is_ascii(cells)).as_py() else cells
+    valid = matches(cells, _plain(mark))
+    if not valid.all() and (grouped := matches(cells, _grouped(mark))).any():
+        proof = matches(cells, r"-?\d{3}([.,]\d{1,2})?") | (grouped & ~matches(cells, r"[-+−]?\d+[.,]\d{3}"))
+        valid |= grouped & (insist or proof.any())
+    if mark != "." or not matches(cells.filter(valid), r"[-\d.eE]+").all():
+        cells = pc.replace_substring_regex(pc.replace_substring(cells, "−", "-"), rf"[^-\deE{mark}]", "")
+        cells = pc.replace_substring(cells, mark, ".")
+    return pc.if_else(valid, cells, None).cast(pa.float64()).to_numpy(False)
+
+
+def looks_numeric(cells: pa.Array) -> Mask:
+    """Under either decimal mark."""
+    return matches(cells, "|".join(pattern(mark) for pattern in (_plain, _grouped) for mark in ".,"))
+
+
+def decimal_mark(sheet: Sheet) -> str:
+    """By a vote of the cells that can be read only one way, in the columns that hold numbers."""
+    if not any(
+        pc.any(pc.match_substring(column, "," if sheet.separator != ";" else "")).as_py()
+        for column in sheet.columns.values()
+    ):
+        return "."
+    votes, doubts = {".": 0, ",": 0}, []
+    for name, column in sheet.columns.items():
+        cells = pc.unique(column.take(np.linspace(0, len(column) - 1, min(len(column), SAMPLE)).astype(int)))
+        cells = tidy(cells.filter(~matches(cells, "|\\D*")))
+        point, comma = (matches(cells, f"{_plain(mark)}|{_grouped(mark)}") for mark in ".,")
+        if not len(cells) or (point | comma).mean() < 0.8:
+            continue
+        votes["."] += int((point & ~comma).sum())
+        votes[","] += int((comma & ~point).sum())
+        if unclear := cells.filter(point & comma & matches(cells, r".*[.,].*")).to_pylist():
+            doubts.append((name, unclear[0], bool(matches(cells, r"-?\d{3}").any())))
+    if any(votes.values()):
+        return max(votes, key=votes.__getitem__)
+    # Only cells such as 1,234 are left. Semicolons speak for a decimal comma; a 987 in the column speaks for thousands.
+    semicolons, mark = sheet.separator == ";", "."
+    for name, cell, hundreds in doubts:
+        if (hundreds == semicolons) if "," in cell else (hundreds and semicolons):
+            raise InputError(
+                f"Column {name!r} holds {cell!r}, which could have decimals or thousands. "
+                "Say whether the decimal mark is a point or a comma (the read option `decimal`)."
+            )
+        mark = "," if "," in cell and semicolons else mark
+    return mark

@@ -1,0 +1,142 @@
+"""Text tables: which separator a file uses, and its cells."""
+
+import csv
+import io
+import itertools
+import re
+from collections import Counter
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from psycore.errors import InputError
+from psycore.tables.reading.layout import HEAD, NUMBER, Start, find_start, finish
+from psycore.tables.reading.sheet import Note, ReadOptions, Sheet, check_size
+
+NAMES = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", "spaces": "spaces"}  # in order of preference
+LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+
+
+def read_delimited(text: str, options: ReadOptions) -> Sheet:
+    lines = [match[0] for match in itertools.islice(LINE.finditer(text), 3 * HEAD)]
+    separator = options.separator or _separator(lines)
+    rows, ends = _split(lines, separator)
+    start = find_start(rows, options)
+    offset = sum(map(len, lines[: ends[start.first - 1]])) if start.first else 0
+    sample = [row for row in rows[start.first :] if any(cell.strip() for cell in row)]
+    if not sample and not text[offset:].strip():
+        return Sheet({})
+    width = Counter(map(len, sample)).most_common(1)[0][0] if sample else len(start.names)
+    # R writes row names without a heading, so its header is one cell short.
+    if start.names and width == len(start.names) + 1 and all(row[-1] for row in sample) and _distinct(sample):
+        start = start._replace(
+            names=["row", *start.names],
+            notes=[*start.notes, Note("The first column has no heading, and is called 'row'.")],
+        )
+    width = max(width, len(start.names), 1)
+    check_size(text.count("\n") or text.count("\r"), width)
+    columns = _cells(text[offset:], separator, width, ends[start.first - 1] if start.first else 0)
+    _check_extra_cells(columns, start)
+    sheet = finish(columns, start, options)
+    sheet.separator = separator
+    if len(sheet.columns) > 1:
+        sheet.notes.insert(0, Note(f"Columns are separated by {NAMES[separator]}.", "separator"))
+    return sheet
+
+
+def _distinct(sample: list[list[str]]) -> bool:
+    """Whether the first cells could be row names, and the last are not the decimals of a split number."""
+    return len({row[0] for row in sample}) == len(sample) and not any(re.fullmatch(r"0\d+", row[-1]) for row in sample)
+
+
+def _split(lines: list[str], separator: str, strict: bool = False) -> tuple[list[list[str]], list[int]]:
+    """The first rows, and the line on which each ends. The standard library takes rows of unequal length."""
+    spaces = separator == "spaces"
+    source = (line.replace("\t", " ").strip() + "\n" for line in lines) if spaces else lines
+    reader = csv.reader(source, delimiter=" " if spaces else separator, skipinitialspace=True, strict=strict)
+    rows, ends = [], []
+    try:
+        for row in itertools.islice(reader, HEAD):
+            rows.append(row)
+            ends.append(reader.line_num)
+    except csv.Error:
+        pass  # the sample may end inside a quoted cell, and a wrong separator breaks the quoting
+    return rows, ends
+
+
+def _separator(lines: list[str]) -> str:
+    """The one that gives the longest run of rows with equally many cells, more than one."""
+    if lines and (declared := re.fullmatch(r'"?sep=([\t;,|])"?\s*', lines[0])):
+        return declared[1]
+    cells = [line.strip() for line in lines if line.strip()]
+    if (
+        len(cells) > 1
+        and not re.search(r"[\t;,|]", cells[0])
+        and all(re.fullmatch(r"-?\d+(,\d+)?", cell) for cell in cells[1:])
+    ):
+        return ";"  # one column, perhaps with decimal commas
+    scores = {}
+    for separator in (name for name in NAMES if name == "spaces" or any(name in line for line in cells)):
+        rows = [row for row in _split(lines, separator, strict=True)[0] if any(row)]
+        runs = [len(list(run)) for width, run in itertools.groupby(map(len, rows)) if width > 1]
+        scores[separator] = max(runs, default=0) if 2 * sum(runs) >= len(rows) else 0
+        if separator == "spaces" and max(scores.values()) and rows:  # words in cells also leave regular spaces
+            rivals = [name for name, score in scores.items() if score and name != "spaces"]
+            if (
+                any(
+                    name in cell and not NUMBER.fullmatch(cell.rstrip(",") + "x" * cell.endswith(","))
+                    for cell in rows[len(rows) // 2]
+                    for name in rivals
+                )
+                or "\t" in rivals
+            ):
+                scores[separator] = 0
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] else ","
+
+
+def _cells(text: str, separator: str, width: int, skipped: int) -> list[pa.Array]:
+    names = [str(index) for index in range(width)]
+    # Arrow is several times faster, but takes only rectangles with plain quoting.
+    if separator != "spaces" and not (text.count('"') % 2 or f'{separator} "' in text):
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.py_buffer(text.encode()),
+                pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 22),
+                pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values='"' in text),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+            )
+            return [column.combine_chunks() for column in table.columns]
+        except pa.ArrowInvalid:
+            pass
+    # A made-up first row leaves room for stray separators at the ends of rows.
+    top = (" " if separator == "spaces" else separator).join(["x"] * (width + 20))
+    try:
+        frame = pd.read_csv(
+            io.StringIO(top + "\n" + re.sub(r"\r\n?", "\n", text)),
+            sep=r"\s+" if separator == "spaces" else separator,
+            header=None,
+            dtype=object,
+            na_filter=False,
+            skipinitialspace=True,
+        )
+    except pd.errors.ParserError as error:
+        line = int(found[1]) + skipped if (found := re.search(r"(?:line|row) (\d+)", str(error))) else skipped
+        cause = (
+            "a quotation mark is never closed" if "EOF" in str(error) else "a row has far more cells than the header"
+        )
+        raise InputError(f"Near line {line}, {cause}. Correct it, or export the file again.") from None
+    return [pa.array(column.to_numpy()[1:], pa.string()) for _, column in frame.items()]
+
+
+def _check_extra_cells(columns: list[pa.Array], start: Start) -> None:
+    """A cell beyond the last heading means that the cells before it may have slipped."""
+    for column in columns[len(start.names) :] if start.names else []:
+        row = pa.compute.index(pa.compute.not_equal(pa.compute.utf8_trim_whitespace(column), ""), True).as_py()
+        if row >= 0:
+            raise InputError(
+                f"Data row {row + 1} has more cells than there are column names (one is {column[row].as_py()[:40]!r}). "
+                "A cell may hold the separator, such as a decimal comma, without quotes. Export the file again "
+                "with another separator."
+            )

@@ -1,0 +1,157 @@
+"""What each column is, decided over all the files together."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from psycore import words
+from psycore.numerics.arrays import Array, Index, Mask
+from psycore.tables.reading.cells import GAPS, LABEL_OR_GAP, looks_numeric, matches, tidy, to_numbers
+from psycore.tables.reading.sheet import Note, ReadOptions
+
+IDENTIFIER = r"0\d+|\d{16,}"  # as numbers, 007 would become 7, and long codes would lose digits
+
+
+@dataclass
+class Labels:
+    """A text column as its distinct cells."""
+
+    values: pa.Array
+    codes: Index
+
+    def __post_init__(self) -> None:
+        self.counts = np.bincount(self.codes, minlength=len(self.values))
+
+    def among(self, cells: object) -> Mask:
+        return pc.is_in(self.values, pa.array(cells, pa.string())).to_numpy(False)
+
+    def tally(self, which: Mask) -> str:
+        found = sorted(zip(-self.counts[which], self.values.filter(which).to_pylist(), strict=True))
+        return words.listing((f"{value[:30]!r} ({-count:,})" for count, value in found), 4)
+
+
+class Typer:
+    """`commas` marks the rows that come from files with a decimal comma."""
+
+    def __init__(self, commas: Mask, options: ReadOptions) -> None:
+        self.commas, self.options = commas, options
+        self.notes: list[Note] = []
+        self._gap_words: set[str] = set()  # those seen among numbers
+
+    def frame(self, columns: dict[str, pa.Array]) -> pd.DataFrame:
+        found = {name: self._column(name, cells) for name, cells in columns.items()}
+        gaps = [gap for values in found.values() if isinstance(values, np.ndarray) and (gap := np.isnan(values)).any()]
+        typed = {
+            name: self._text(name, v, gaps) if isinstance(v, Labels) else _whole_if_possible(v)
+            for name, v in found.items()
+        }
+        return pd.DataFrame(typed, copy=False)
+
+    def _column(self, name: str, cells: pa.Array) -> Array | Labels:
+        if (
+            not (self.commas.any() or self.options.missing or name in self.options.as_text)
+            and (clean := _clean_numbers(cells)) is not None
+        ):
+            return clean
+        first = cells.dictionary_encode()
+        if name in self.options.as_text:
+            return Labels(first.dictionary, first.indices.to_numpy())
+        second = tidy(first.dictionary).dictionary_encode()
+        labels = Labels(second.dictionary, second.indices.to_numpy()[first.indices.to_numpy()])
+        forced = name in self.options.as_number
+        if (
+            not forced
+            and not pc.any(pc.match_substring_regex(labels.values, r"^[^\pL]*\pN")).as_py()
+            and labels.values.to_pylist()[:2] != [""]
+        ):
+            return labels
+        declared = labels.among(["", *self.options.missing])
+        values = np.full(len(cells), np.nan)
+        for mark, rows in ((".", ~self.commas), (",", self.commas)):
+            if rows.any():
+                parsed = to_numbers(labels.values, mark, forced or self.options.decimal is not None)
+                values = np.where(rows, np.where(declared, np.nan, parsed)[labels.codes], values)
+        failed = (np.bincount(labels.codes, np.isnan(values), len(labels.values)) > 0) & ~declared
+        gaps = failed & labels.among(list(GAPS))
+        if not forced and not self._holds_numbers(name, labels, ~failed & ~declared, failed & ~gaps):
+            return labels
+        self._gap_words |= set(labels.values.filter(gaps).to_pylist())
+        if failed.any():
+            self.notes.append(
+                Note(f"Column {name!r} holds numbers; these cells are gaps: {labels.tally(failed)}.", "as_text")
+            )
+        return values
+
+    def _holds_numbers(self, name: str, labels: Labels, numbers: Mask, strays: Mask) -> bool:
+        if (strays & looks_numeric(labels.values)).any():
+            example = labels.tally(strays & looks_numeric(labels.values))
+            self.notes.append(
+                Note(f"Column {name!r} is text, because {example} does not fit the file's decimal mark.", "decimal")
+            )
+            return False
+        share = labels.counts[strays].sum() / max(labels.counts[strays | numbers].sum(), 1)
+        # A few words among many different numbers are timeouts; among a few numbers, they are conditions.
+        if not numbers.any() or share > (0.5 if numbers.sum() >= 5 + 3 * strays.sum() else 0.1):
+            return False
+        if (padded := numbers & matches(labels.values, IDENTIFIER)).any():
+            example = labels.values.filter(padded)[0].as_py()
+            self.notes.append(
+                Note(f"Column {name!r} is text, so that a code such as {example!r} keeps all its digits.", "as_number")
+            )
+        return not padded.any()
+
+    def _text(self, name: str, labels: Labels, numeric_gaps: list[Mask]) -> pd.Series:
+        gaps = labels.among(["", *self.options.missing])
+        if name not in self.options.as_text:
+            gaps |= labels.among(list(self._gaps_in(name, labels, gaps, numeric_gaps)))
+            truth = pc.utf8_lower(labels.values)
+            if not gaps.all() and (gaps | pc.is_in(truth, pa.array(["true", "false"])).to_numpy(False)).all():
+                values = pd.arrays.BooleanArray(
+                    pc.equal(truth, "true").to_numpy(False)[labels.codes], gaps[labels.codes]
+                )
+                return pd.Series(values).astype("boolean" if gaps.any() else bool)
+        return pd.Series(pd.array(pc.if_else(gaps, None, labels.values).take(labels.codes), dtype="str"))
+
+    def _gaps_in(self, name: str, labels: Labels, blank: Mask, numeric_gaps: list[Mask]) -> Iterator[str]:
+        """NA or None is a gap where numbers are missing with it, and a label where it is as frequent as the other levels."""
+        doubtful = labels.among(list(GAPS)) & ~blank
+        others = labels.counts[~doubtful & ~blank]
+        for index in np.flatnonzero(doubtful):
+            word, count, rows = labels.values[index].as_py(), labels.counts[index], labels.codes == index
+            filled = ~(doubtful | blank)[labels.codes]
+            together = any(gap[rows].all() and gap[filled].sum() < filled.sum() / 2 for gap in numeric_gaps)
+            balanced = len(others) > 0 and count > 1 and np.abs(others - count).max() <= 0.1 * count
+            unlike_a_level = word not in LABEL_OR_GAP or not len(others) or (word == "NA" and count < others.min() / 2)
+            used = word in self._gap_words
+            if (used and together) or (not balanced and (used or together or unlike_a_level)):
+                self.notes.append(Note(f"In column {name!r}, {word!r} is a gap ({count:,}).", "as_text"))
+                yield word
+            else:
+                self.notes.append(Note(f"In column {name!r}, {word!r} is a label ({count:,}), not a gap.", "missing"))
+
+
+def _clean_numbers(cells: pa.Array) -> Array | None:
+    """Most columns hold nothing but numbers and blanks, and need no look at their distinct cells."""
+    lengths = pc.binary_length(cells).to_numpy()
+    known = cells if lengths.all() else pc.if_else(lengths > 0, cells, None)
+    try:
+        known[:200].cast(pa.float64())  # a cast that fails is slow, so a sample is tried first
+        values = known.cast(pa.float64()).to_numpy(False)
+    except pa.ArrowInvalid:
+        return None
+    digits = np.log10(np.maximum(np.abs(values), 1))
+    suspects = (values == np.floor(values)) & ((lengths > digits + 1.5 + (values < 0) - 0.49) | (lengths > 15))
+    return (
+        values
+        if np.isfinite(values).sum() == np.count_nonzero(lengths)
+        and not matches(cells.filter(suspects), IDENTIFIER).any()
+        else None
+    )
+
+
+def _whole_if_possible(values: Array) -> np.ndarray:
+    return values.astype(np.int64) if (values == np.floor(values)).all() and (np.abs(values) < 2**53).all() else values

@@ -1,0 +1,108 @@
+"""What each column could serve as, judged by its name and its values."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from psycore import words
+from psycore.tables import columns
+
+SAMPLE = 20_000
+FEW = 12  # a number with no more distinct values than this may be a condition
+HINTS = {
+    "participant": r"participant|subj|^n?sub|observer|^pp$|^vp|^p?id$|person|worker|private id",
+    "item": r"item|^word$|sentence",
+    "outcome": r"^rep|(^|[^a-z])rt($|[^a-z])|reaction|response_time|latency|outcome|^y$|estimate|rating|score|zeit",
+    "stimulus": r"contr|level|stim|intens|coher|dur|speed|phase|soa|days|^x$|orient",
+    "response": r"resp|answer|corr|acc|choice|said|^rp$|^k$|yes|faster|key",
+    "trials": r"^n$|total|n_?trials",
+    "standard": r"standard|reference|^ref",
+    "condition": r"cond|load|size|congru|task|group|surround|cue|^file$",
+    "bookkeeping": r"^n?t$|trial|this[A-Z]|\.(started|stopped|ran)$|index|^row$|^column|date|version|frame|valid$",
+}
+
+
+class Column(NamedTuple):
+    name: str
+    numeric: bool
+    distinct: int  # of a long table with very many, at least this many
+    gaps: int
+
+
+class Roles:
+    """Each list holds the columns that can serve, most likely first."""
+
+    def __init__(self, data: pd.DataFrame) -> None:
+        self.data, self.columns = data, {}
+        sample = data if len(data) <= SAMPLE else data.iloc[np.linspace(0, len(data) - 1, SAMPLE).astype(int)]
+        for name, column in data.items():
+            distinct = sample[name].nunique()
+            exact = column.nunique() if distinct < SAMPLE / 4 < len(sample) < len(data) else distinct
+            self.columns[name] = Column(name, columns.is_number(column), exact, int(column.isna().sum()))
+
+    def varying(self, but: Iterable[str | None] = ()) -> list[str]:
+        return [name for name, column in self.columns.items() if column.distinct > 1 and name not in but]
+
+    def numbers(self, role: str, but: Iterable[str | None] = ()) -> list[str]:
+        names = [name for name in self.varying(but) if self.columns[name].numeric]
+        return self._ranked(
+            sorted(names, key=lambda name: -self.columns[name].distinct) if role == "outcome" else names, role
+        )
+
+    def groups(self, role: str, but: Iterable[str | None] = ()) -> list[str]:
+        return self._ranked(
+            [
+                name
+                for name in self.varying(but)
+                if self.columns[name].distinct <= min(len(self.data), SAMPLE) / 1.5 or self.hinted(name, role)
+            ],
+            role,
+        )
+
+    def two_valued(self, but: Iterable[str | None] = ()) -> list[str]:
+        return self._ranked([name for name in self.varying(but) if self.columns[name].distinct == 2], "response")
+
+    def conditions(self, but: Iterable[str | None] = ()) -> list[str]:
+        limit = {name: FEW if column.numeric else 100 for name, column in self.columns.items()}
+        return self._ranked(
+            [name for name in self.varying(but) if self.columns[name].distinct <= limit[name]], "condition"
+        )
+
+    def predictors(self, but: Iterable[str | None] = ()) -> list[str]:
+        return [name for name in self.varying(but) if self.columns[name].numeric or self.columns[name].distinct <= 500]
+
+    def guess(self, role: str, names: Iterable[str]) -> str | None:
+        """The first of `names` whose name suggests the role."""
+        return next((name for name in names if self.hinted(name, role)), None)
+
+    @property
+    def participant(self) -> str | None:
+        many_files = "file" if "file" in self.columns and self.columns["file"].distinct > 4 else None
+        return self.guess("participant", self.groups("participant")) or many_files
+
+    def hinted(self, name: str, role: str) -> bool:
+        return bool(re.search(HINTS[role], name, re.IGNORECASE))
+
+    def summary(self) -> pd.DataFrame:
+        rows = []
+        for name, numeric, distinct, gaps in self.columns.values():
+            column = self.data[name]
+            if numeric and distinct > 5:
+                values = f"{column.min():.6g} to {column.max():.6g}"
+            else:
+                values = words.listing(
+                    label[:30] for label in map(words.label, columns.factor(column.head(SAMPLE)).levels)
+                )
+            estimated = distinct >= SAMPLE / 4 and len(self.data) > SAMPLE
+            rows.append([name, "number" if numeric else "factor", f"{'over ' * estimated}{distinct:,}", gaps, values])
+        return pd.DataFrame(rows, columns=["column", "kind", "distinct", "gaps", "values"])
+
+    def _ranked(self, names: list[str], role: str) -> list[str]:
+        def rank(name: str) -> tuple[bool, bool, bool]:
+            other = self.hinted(name, "bookkeeping") or (role != "participant" and self.hinted(name, "participant"))
+            return not self.hinted(name, role), other, self.columns[name].gaps > len(self.data) / 2
+
+        return sorted(names, key=rank)
