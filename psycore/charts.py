@@ -11,6 +11,7 @@ from psycore import theme
 from psycore.numerics.arrays import Array
 
 MOST_LABELS = 60
+MOST_BINS = 20
 
 
 def forest(series: Mapping[str, pd.DataFrame], x: object, y: object = "", reference: float | None = 0) -> go.Figure:
@@ -26,17 +27,18 @@ def forest(series: Mapping[str, pd.DataFrame], x: object, y: object = "", refere
     return theme.figure(traces, x, y, note, yaxis=_row_axis(labels), height=height)
 
 
-def caterpillar(effects: Mapping[str, pd.DataFrame], group: object) -> go.Figure:
-    """A panel for each kind of group effect, with the groups in the order of the first. Tables as for `forest`."""
-    order = next(iter(effects.values()))["estimate"].sort_values().index
-    shown, note = theme.thin(len(order), "groups", most=500)
-    labels = order[shown]
-    traces = {
-        name: [_upright(0, len(labels)), _intervals(table.loc[labels], np.arange(len(labels)), theme.BLUE, None)]
-        for name, table in effects.items()
-    }
-    height = min(160 + 17 * len(labels), 900) * (1 if len(effects) <= 4 else 2)
-    return theme.panels(traces, "Difference from average", group, note, False, yaxis=_row_axis(labels), height=height)
+def caterpillar(effects: pd.DataFrame, errors: pd.DataFrame) -> go.Figure:
+    """A panel for each kind of group effect, with 95% intervals, and the groups in the order of the first."""
+    shown, note = theme.thin(len(effects), "groups", most=500)
+    rows, traces = np.argsort(effects.iloc[:, 0].to_numpy())[shown], {}
+    for name in effects.columns[:8]:
+        value, margin = effects[name].iloc[rows], ndtri(0.975) * errors[name].iloc[rows]
+        table = pd.DataFrame({"estimate": value, "lower": value - margin, "upper": value + margin})
+        traces[name] = [_upright(0, len(rows)), _intervals(table, np.arange(len(rows)), theme.BLUE, None)]
+    note += " The first 8 effects are drawn." * (effects.shape[1] > 8)
+    height = min(160 + 17 * len(rows), 800) * (1 if len(traces) <= 4 else 2)
+    axis = _row_axis(effects.index[rows])
+    return theme.panels(traces, "Difference from average", effects.index.name, note, False, yaxis=axis, height=height)
 
 
 def shrinkage(separate: pd.Series, model: pd.Series, average: float, quantity: object) -> go.Figure:
@@ -51,6 +53,31 @@ def shrinkage(separate: pd.Series, model: pd.Series, average: float, quantity: o
         dots = theme.points(np.full(len(pairs), side), pairs[:, side], colour)
         traces.append(theme.with_labels(dots, model.index[shown]))
     return theme.figure(traces, "", quantity, note, xaxis=theme.ticks(["Fitted separately", "In the model"]))
+
+
+def residuals(sets: Mapping[str, Array], x: Array, title: str) -> go.Figure:
+    """Standardised residuals against `x`, with their mean ± 2 SD in bins of x."""
+    shown, note = theme.thin(len(x))
+    panels = {}
+    for name, values in sets.items():
+        (place, mean, _), (_, square, _) = (binned(x, part, np.ones(len(x))) for part in (values, values**2))
+        spread = 2 * np.sqrt(np.maximum(square - mean**2, 0))
+        panels[name] = [
+            theme.points(x[shown], values[shown], theme.GREY, size=4, opacity=0.5),
+            theme.band(place, mean - spread, mean + spread),
+            theme.line(place, mean, theme.BLUE, "Local mean ± 2 SD", width=2),
+        ]
+    return theme.panels(panels, title, "Standardised residual", note)
+
+
+def binned(x: Array, sums: Array, counts: Array) -> Array:
+    """x, sums / counts, and counts at each distinct x; in ten bins of equal size if there are many."""
+    bins, levels = pd.factorize(x, sort=True)
+    if len(levels) > MOST_BINS:
+        weights = np.bincount(bins, counts)
+        bins = ((np.cumsum(weights) - weights / 2) * 10 / weights.sum()).astype(int)[bins]
+    place, total, count = (np.bincount(bins, part) for part in (x * counts, sums, counts))
+    return np.array([place, total, count**2])[:, count > 0] / count[count > 0]
 
 
 def normal_quantiles(residuals: Mapping[str, Array]) -> go.Figure:

@@ -31,6 +31,9 @@ NOT_CONVERGED = Caution(
 )
 
 
+NO_ANSWER = "The fit did not converge, so there is no result to report."
+
+
 class Headline(NamedTuple):
     """One of the three or four numbers that a page shows first, with its 95% interval where it has one."""
 

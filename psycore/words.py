@@ -6,6 +6,26 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+HEADINGS = {
+    "estimate": "Estimate",
+    "se": "SE",
+    "statistic": "t",
+    "term": "Term",
+    "parameter": "Parameter",
+    "chi2": "χ²",
+    "log_likelihood": "Log-likelihood",
+    "n_parameters": "Parameters",
+    "n_trials": "Trials",
+    "delta_AIC": "ΔAIC",
+    "pse": "PSE",
+    "jnd": "JND",
+    "sse": "Error, fitted",
+    "cv_sse": "Error, held out",
+    "cv_deviance": "Deviance, held out",
+    "leaves_range": "Leaves [0, 1]",
+    "tau": "SD between observers",
+}
+
 
 def label(value: object) -> str:
     """One spelling for a level, whichever dtype holds it: 3, 3.0 and "3" are all "3"."""
@@ -22,6 +42,8 @@ def number(value: float, within: float = math.nan) -> str:
         return "0"
     magnitude = math.floor(math.log10(abs(value)))
     digits = 3
+    if abs(value) < 1e-9 * within < math.inf:  # rounding error around zero
+        return "0"
     if 0 < within < math.inf:
         digits = min(max(digits, magnitude - math.floor(math.log10(within)) + 1), 12)
     text = f"{value:,.{max(digits - 1 - magnitude, 0)}f}" if -5 <= magnitude < 12 else f"{value:.{digits - 1}e}"
@@ -29,6 +51,8 @@ def number(value: float, within: float = math.nan) -> str:
 
 
 def interval(lower: float, upper: float) -> str:
+    if math.isnan(lower) and math.isnan(upper):
+        return "—"
     return f"[{number(lower, (upper - lower) / 4)}, {number(upper, (upper - lower) / 4)}]"
 
 
@@ -44,6 +68,22 @@ def p_value(p: float) -> str:
     return "p < .001" if p < 0.001 else "p > .999" if p > 0.999 else f"p = {p:.3f}".replace("0.", ".")
 
 
+def test(name: str, df: Iterable[float], statistic: float, p: float) -> str:
+    """As APA writes it: F(2, 14.3) = 5.20, p = .020. An infinite df is left out."""
+    degrees = ", ".join(_cell("df", float(each), math.nan) for each in df if math.isfinite(each))
+    return f"{name}{f'({degrees})' * bool(degrees)} = {statistic:.2f}, {p_value(p)}".replace("-", "−")
+
+
+def coefficients(table: pd.DataFrame, most: int = 15) -> str:
+    """A coefficient table as APA writes it in running text."""
+    parts = [
+        f"{name}, b = {estimate(row['estimate'], row['lower'], row['upper'])}, SE = {number(row['se'])}, "
+        + test("t" if math.isfinite(row["df"]) else "z", [row["df"]], row["statistic"], row["p"])
+        for name, row in table.dropna(subset="estimate").head(most).iterrows()
+    ]
+    return "; ".join(parts) + " (the table has the rest)" * (len(table) > most)
+
+
 def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
@@ -57,24 +97,29 @@ def listing(items: Iterable[object], most: int = 6, last: str = "and") -> str:
 
 
 def written(table: pd.DataFrame) -> pd.DataFrame:
-    """A result table with every cell as text, and a named index as its first columns.
+    """A result table as it is printed: every cell as text, a named index in front, and readable headings.
 
-    Columns called `p` are p values, and those starting with `df` are degrees of freedom. Where there are
-    `lower` and `upper` columns, their distance decides how many digits the estimates need.
+    `lower` and `upper` become one interval, whose length decides how many digits the estimate needs.
     """
     if any(table.index.names):
         table = table.reset_index(allow_duplicates=True)
-    bounded = {"lower", "upper"} <= set(table.columns)
+    names = [str(name) for name in table.columns]
+    bounded = all(names.count(end) == 1 and table[end].dtype.kind == "f" for end in ("lower", "upper"))
     within = ((table["upper"] - table["lower"]) / 4).tolist() if bounded else [math.nan] * len(table)
-    cells = [
-        [_cell(str(name), value, gap) for value, gap in zip(column.tolist(), within, strict=True)]
-        for name, column in table.items()
-    ]
-    return pd.DataFrame(dict(enumerate(cells))).set_axis([str(name) for name in table.columns], axis=1)
+    normal = names.count("df") == 1 and bool(table["df"].isin([math.inf]).any())
+    headings, cells = [], []
+    for name, (_, column) in zip(names, table.items(), strict=True):
+        if bounded and name == "lower":
+            headings.append("95% CI")
+            cells.append([interval(*ends) for ends in zip(column, table["upper"], strict=True)])
+        elif not ((bounded and name == "upper") or (normal and name == "df")):
+            headings.append("z" if normal and name == "statistic" else HEADINGS.get(name, name))
+            cells.append([_cell(name, value, gap) for value, gap in zip(column.tolist(), within, strict=True)])
+    return pd.DataFrame(dict(enumerate(cells)), dtype=object).set_axis(headings, axis=1)
 
 
 def _cell(column: str, value: object, within: float) -> str:
-    if isinstance(value, bool):
+    if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if not isinstance(value, float):
         return "—" if pd.isna(value) else label(value)
@@ -82,6 +127,8 @@ def _cell(column: str, value: object, within: float) -> str:
         return p_value(value).removeprefix("p ").removeprefix("= ")
     if column.startswith("df") and math.isfinite(value):
         return f"{value:.1f}".removesuffix(".0")
-    if column in ("log_likelihood", "deviance", "AIC", "BIC"):
+    if column in ("log_likelihood", "deviance", "AIC", "BIC", "delta_AIC"):
         return number(value, 0.01)
-    return number(value, within if column in ("estimate", "lower", "upper") else math.nan)
+    if value.is_integer() and abs(value) < 1000:
+        return label(value).replace("-", "−")
+    return number(value, within if column == "estimate" else math.nan)

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from psycore.errors import InputError
-from psycore.formula.parser import Call, Chain, Name, Node, Number, columns_in, parse, spelled
+from psycore.formula.parser import Call, Chain, Name, Node, Number, columns_in, parse, quoted, spelled
 from psycore.formula.variables import FACTORS, check_functions
 
 Term = tuple[Node, ...]  # a product of variables; the empty one is the intercept
@@ -148,3 +148,16 @@ def _groups(node: Node) -> list[tuple[str, ...]]:
         if not term or len(groups[-1]) != len(term):
             raise InputError(f"After | come grouping columns, such as id or school/class, not {spelled(node)}.")
     return groups
+
+
+def spelled_terms(terms: tuple[Term, ...]) -> str:
+    parts = [":".join(map(spelled, term)) for term in terms if term]
+    return " + ".join(parts or ["1"]) if () in terms else " + ".join(["0", *parts])
+
+
+def spelled_formula(formula: Formula) -> str:
+    outcome = formula.outcome[0] if len(formula.outcome) == 1 else Call("cbind", formula.outcome)
+    parts = [spelled_terms(formula.fixed), *(f"offset({spelled(node)})" for node in formula.offsets)]
+    for terms, group, correlated in formula.random:
+        parts.append(f"({spelled_terms(terms)} {'|' if correlated else '||'} {':'.join(map(quoted, group))})")
+    return f"{spelled(outcome)} ~ {' + '.join(parts)}"

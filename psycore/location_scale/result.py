@@ -72,6 +72,15 @@ class LocationScaleFit(Fit):
         """The % change in SD for one unit of each scale predictor, or against its reference level."""
         return 100 * np.expm1(self.scale_coefficients[["estimate", "lower", "upper"]].iloc[1:].clip(upper=500))
 
+    def scale_slope_range(self) -> Array:
+        """The % change in SD per unit at the 2.5th and 97.5th percentile of groups."""
+        slope, sd = self.scale_coefficients["estimate"][self.spec.scale_slope], np.linalg.norm(self.root[-1])
+        return 100 * np.expm1(np.minimum(slope + ndtri([0.025, 0.975]) * sd, 500))
+
+    def typical_sd(self) -> Array:
+        """The residual SD where the scale predictors and random effects are zero, with its interval."""
+        return np.exp(self.scale_coefficients[["estimate", "lower", "upper"]].to_numpy()[0])
+
     @cached_property
     def root(self) -> Array:
         """A factor of `random_covariance`."""

@@ -74,6 +74,12 @@ class PsychometricFit(Fit):
         """Likelihood-ratio tests that conditions differ, with any of "lapse", "guess" and "slope" common to them."""
         return contrasts.likelihood_ratios(self.members, self.spec, shared)
 
+    @property
+    def has_group(self) -> bool:
+        """Whether there are several observers, in few enough conditions to compare."""
+        observers, conditions = map(set, zip(*map(contrasts.roles, self.members), strict=True))
+        return len(observers) > 1 and len(conditions) <= contrasts.MOST_CONDITIONS
+
     def group(self, parameter: str | None = None, include_marked: bool = False) -> group.GroupResult:
         """The population's mean in each condition and the differences between them, by a two-stage model."""
         return group.analyse(self.members, self.spec, parameter or self.spec.headline, include_marked)
@@ -130,7 +136,7 @@ class PsychometricFit(Fit):
                 f"{name}: {part}": Claim(v, e)
                 for part, v, e in zip(("estimate", "lower", "upper"), values, errors, strict=True)
             }
-        if self.spec.participant and len(self.group().means.dropna()):
+        if self.has_group:
             for title, table in (("group means", self.group().means), ("group differences", self.group().contrasts)):
                 ends = table.iloc[label_order(table.index)][["estimate", "lower", "upper"]].to_numpy(float)
                 claims[title] = Claim(ends, 0.03 * (ends[:, 2:] - ends[:, 1:2]))

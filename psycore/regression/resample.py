@@ -69,14 +69,16 @@ def profile_intervals(problem: Problem, solution: Solution) -> pd.DataFrame:
     return pd.DataFrame(table, index=names(problem))
 
 
-def simulate(problem: Problem, solution: Solution, count: int, rng: np.random.Generator) -> Array:
-    """New outcomes (rows, count) with new group effects, on the scale of `problem.y`."""
+def simulate(
+    problem: Problem, roots: list[Array], beta: Array, sigma: Array, count: int, rng: np.random.Generator
+) -> Array:
+    """New outcomes (rows, count) with new group effects, from parameters as a `Solution` holds them."""
     layout = problem.layout
     spherical = layout.split(rng.standard_normal((count, layout.effects)))
-    effects = [(root @ u).reshape(count, -1) for root, u in zip(solution.roots, spherical, strict=True)]
-    eta = layout.to_rows(np.concatenate(effects, axis=1)) + problem.x @ solution.beta.T
+    effects = [(root @ u).reshape(count, -1) for root, u in zip(roots, spherical, strict=True)]
+    eta = layout.to_rows(np.concatenate(effects, axis=1)) + problem.x @ beta.T
     if problem.gaussian:
-        return eta + solution.sigma * rng.standard_normal(eta.shape)
+        return eta + sigma * rng.standard_normal(eta.shape)
     mean = LINKS[str(problem.spec.link)].mean(eta + problem.offset[:, None])
     if problem.spec.family == "poisson":
         return rng.poisson(np.minimum(mean, 1e12)).astype(float)
@@ -89,7 +91,8 @@ def bootstrap(problem: Problem, solution: Solution, count: int, seed: int) -> Bo
     rng, parts = np.random.default_rng(seed), []
     for part in batches(count, _cost(problem)):
         progress.report(part.start / count, "Refitting simulated data")
-        found = refit(problem, solution, simulate(problem, solution, part.stop - part.start, rng))
+        y = simulate(problem, solution.roots, solution.beta, solution.sigma, part.stop - part.start, rng)
+        found = refit(problem, solution, y)
         parts.append(estimates(problem, found)[found.converged])
     draws = pd.DataFrame(np.concatenate(parts), columns=names(problem))
     ends = draws.quantile([0.025, 0.975]).to_numpy()

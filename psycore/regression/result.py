@@ -60,7 +60,7 @@ class RegressionFit(Fit):
 
     @cached_property
     def random_covariance(self) -> dict[str, pd.DataFrame]:
-        return {g.name: pd.DataFrame(root @ root.T, g.terms, g.terms) for g, root in self._roots}
+        return {g.name: pd.DataFrame(root @ root.T, g.terms, g.terms) for g, root in self.roots}
 
     @cached_property
     def variance_components(self) -> pd.DataFrame:
@@ -74,18 +74,18 @@ class RegressionFit(Fit):
     def group_effects(self) -> dict[str, pd.DataFrame]:
         """Conditional modes: each group's difference from the fixed effects."""
         modes = self.problem.layout.split(self.solution.modes[0] / self.solution.sigma[0])
-        return {g.name: _by_level(g, root @ u) for (g, root), u in zip(self._roots, modes, strict=False)}
+        return {g.name: _by_level(g, root @ u) for (g, root), u in zip(self.roots, modes, strict=False)}
 
     @cached_property
     def group_effect_errors(self) -> dict[str, pd.DataFrame]:
         """Their conditional SDs, given the fixed effects and the variances."""
-        pairs = zip(self._roots, self.solution.derivatives.system.conditional, strict=False)
+        pairs = zip(self.roots, self.solution.derivatives.system.conditional, strict=False)
         return {g.name: _by_level(g, np.sqrt(np.einsum("ab,bcg,ac->ag", root, v[0], root))) for (g, root), v in pairs}
 
     @cached_property
     def residuals(self) -> pd.DataFrame:
         """For each fitted row: `fitted`, with its group effects, and the Pearson residual `standardised`."""
-        fitted = self._response(linear_predictor(self.problem, self.solution))
+        fitted = self.response(linear_predictor(self.problem, self.solution))
         standardised = pearson_residuals(self.problem, self.solution)
         return pd.DataFrame({"fitted": fitted, "standardised": standardised}, self.problem.frame.index)
 
@@ -203,7 +203,7 @@ class RegressionFit(Fit):
             eta += np.where(place >= 0, np.vecdot(grouping.z(frame), effects[place]), 0)
             known &= place >= 0
         mean, known_group = np.full(len(data), np.nan), np.zeros(len(data), bool)
-        mean[whole], known_group[whole] = self._response(eta), known
+        mean[whole], known_group[whole] = self.response(eta), known
         return pd.DataFrame({"mean": mean, "known_group": known_group}, index=data.index)
 
     def report(self) -> Report:
@@ -218,7 +218,7 @@ class RegressionFit(Fit):
         claims |= coefficient_claims("coefficients", self.coefficients)
         if self.sigma is not None:
             claims["sigma"] = Claim(self.sigma, 0.01 * self.sigma / np.sqrt(2 * self.n_obs))
-        for grouping, root in self._roots:
+        for grouping, root in self.roots:
             # An effect's size, with a floor at what its group's rows could resolve: a variance of zero has none.
             resolution = (
                 (self.sigma or 1) * np.linalg.norm(grouping.to_raw, axis=1) * np.sqrt(len(grouping.levels) / self.n_obs)
@@ -230,12 +230,13 @@ class RegressionFit(Fit):
         return claims
 
     @property
-    def _roots(self) -> list[tuple[Grouping, Array]]:
+    def roots(self) -> list[tuple[Grouping, Array]]:
         """Each grouping with a factor of its covariance in the user's units."""
         pairs = zip(self.problem.groupings, self.solution.roots, strict=False)
         return [(grouping, self.problem.unit * grouping.to_raw @ root[0]) for grouping, root in pairs]
 
-    def _response(self, eta: Array) -> Array:
+    def response(self, eta: Array) -> Array:
+        """From the link scale to the outcome's."""
         return eta if self.problem.gaussian else LINKS[str(self.spec.link)].mean(eta)
 
 

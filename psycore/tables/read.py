@@ -1,6 +1,5 @@
 """Lab files, as they were saved, into one table."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -37,10 +36,7 @@ def read_table(files: Source | Iterable[Source], **options: Any) -> Table:
     A file is a path, or a pair of a name and bytes. The options are those of `ReadOptions`.
     """
     chosen = validated(options, ReadOptions, "these read options")
-    single = isinstance(files, str | os.PathLike) or (
-        isinstance(files, tuple) and len(files) == 2 and isinstance(files[1], bytes)
-    )
-    found, notes = collect([files] if single else files)  # type: ignore[list-item, arg-type]
+    found, notes = collect(files)
     sheets: dict[File, Sheet] = {}
     for done, file in enumerate(found):
         progress.report(done / len(found), "Reading files")

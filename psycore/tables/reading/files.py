@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from psycore import words
 from psycore.errors import InputError
@@ -48,9 +48,11 @@ class _Entry(NamedTuple):
     load: Callable[[], bytes]
 
 
-def collect(sources: Iterable[Source]) -> tuple[list[File], list[Note]]:
+def collect(sources: Source | Iterable[Source]) -> tuple[list[File], list[Note]]:
     """In the order of their names, so that the order of loading never matters."""
-    given = _within_limits(entry for source in sources for entry in _entries(source))
+    pair = isinstance(sources, tuple) and len(sources) == 2 and isinstance(sources[1], bytes)
+    many: Any = sources if isinstance(sources, Iterable) and not (pair or isinstance(sources, str)) else [sources]
+    given = _within_limits(entry for source in many for entry in _entries(source))
     entries = _within_limits(inner for entry in given for inner in _unpacked(entry))
     notes = []
     others = [entry.path.name for entry in entries if entry.path.suffix[1:].lower() not in EXTENSIONS[:-1]]
