@@ -83,10 +83,10 @@ def ticks(labels: Iterable[object]) -> dict[str, Any]:
 
 def figure(traces: Iterable[Trace], x: object, y: object, note: str = "", **layout: Any) -> go.Figure:
     """A chart with axis titles `x` and `y`, and a note under the top edge. `layout` is Plotly's, as nested dicts."""
-    axes = {"xaxis": _axis(x) | layout.pop("xaxis", {}), "yaxis": _axis(y) | layout.pop("yaxis", {})}
+    axes = {"xaxis": axis(x) | layout.pop("xaxis", {}), "yaxis": axis(y) | layout.pop("yaxis", {})}
     base: dict[str, Any] = {
         "template": {},
-        "height": 420,
+        "height": 400,
         "font": {"size": 14},
         "margin": {"l": 10, "r": 10, "t": 50 if note else 30, "b": 10},
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 14}},
@@ -108,7 +108,7 @@ def panels(
     rows = math.ceil(count / columns)
     height = 400 if rows == 1 else 90 + 170 * rows
     gap_x, gap_y = 0.015 if shared else 0.07, (30 if shared else 70) / height
-    every = {axis: layout.pop(f"{axis}axis", {}) for axis in "xy"}
+    every = {side: layout.pop(f"{side}axis", {}) for side in "xy"}
     placed, titles, named = [], [], set()
     for index, (title, members) in enumerate(traces.items()):
         row, column = divmod(index, columns)
@@ -116,10 +116,10 @@ def panels(
         left, top = column * (1 + gap_x) / columns, 1 - row / rows - 24 / height
         right, bottom = min(left + (1 + gap_x) / columns - gap_x, 1), max(top - 1 / rows + gap_y, 0)
         sides = {"x": (x, [left, right], index + columns >= count, "y"), "y": (y, [bottom, top], column == 0, "x")}
-        for axis, (name, domain, outer, other) in sides.items():
+        for side, (name, domain, outer, other) in sides.items():
             place = {"domain": domain, "anchor": other + suffix, "showticklabels": outer or not shared}
-            link = {"matches": axis} if shared and index else {}
-            layout[f"{axis}axis{suffix}"] = _axis(name if outer else "") | place | link | every[axis]
+            link = {"matches": side} if shared and index else {}
+            layout[f"{side}axis{suffix}"] = axis(name if outer else "") | place | link | every[side]
         where = {"x": (left + right) / 2, "y": top, "xref": "paper", "yref": "paper"}
         titles.append(where | {"text": literal(title), "showarrow": False, "xanchor": "center", "yanchor": "bottom"})
         for trace in members:
@@ -134,6 +134,30 @@ def _trace(x: Any, y: Any, name: object) -> Trace:
     return {"type": "scatter", "x": x, "y": y, "name": text, "legendgroup": text, "showlegend": name is not None}
 
 
-def _axis(title: object) -> dict[str, Any]:
-    text = {"text": literal(title), "font": {"size": 15}}
-    return {"title": text, "tickfont": {"size": 13}, "zeroline": False, "automargin": True}
+def axis(title: object, size: float = 1) -> dict[str, Any]:
+    text = {"text": literal(title), "font": {"size": 15 * size}, "standoff": 8}
+    return {"title": text, "tickfont": {"size": 13 * size}, "zeroline": False, "automargin": True}
+
+
+def for_print(chart: go.Figure, width: int, height: int | None = None) -> go.Figure:
+    """Black on white, with axis lines and no grid."""
+    content = chart.to_dict()
+    rule = {"showline": True, "linecolor": "black", "ticks": "outside", "tickcolor": "black", "showgrid": False}
+    white = {
+        "paper_bgcolor": "white",
+        "plot_bgcolor": "white",
+        "font": {"family": "Arial, sans-serif", "color": "black", "size": 14},
+    }
+    layout = content["layout"] | white | {"width": width, "height": height or content["layout"]["height"]}
+    layout |= {name: settings | rule for name, settings in layout.items() if name[1:5] == "axis"}
+    return go.Figure(content | {"layout": layout}, _validate=False)
+
+
+def toolbar(name: str, kind: str = "svg", width: int | None = None, height: int | None = None) -> dict[str, Any]:
+    """Plotly's settings for a toolbar whose camera saves the chart. A PNG has four pixels for each one on screen."""
+    saving = {"format": kind, "filename": name, "width": width, "height": height, "scale": 4 if kind == "png" else 1}
+    return {
+        "displaylogo": False,
+        "modeBarButtons": [["toImage", "zoom2d", "resetScale2d"]],
+        "toImageButtonOptions": saving,
+    }

@@ -1,5 +1,6 @@
 """Numbers and labels as they are written in sentences and tables."""
 
+import html
 import math
 from collections.abc import Iterable
 
@@ -96,13 +97,27 @@ def listing(items: Iterable[object], most: int = 6, last: str = "and") -> str:
     return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
+def flat(table: pd.DataFrame) -> pd.DataFrame:
+    """With a named index as its first columns."""
+    return table.reset_index(allow_duplicates=True) if any(table.index.names) else table
+
+
+def html_table(table: pd.DataFrame) -> str:
+    text = written(table)
+
+    def row(cells: Iterable[str], tag: str) -> str:
+        return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    body = "".join(row(cells, "td") for cells in text.to_numpy())
+    return f'<table class="results"><thead>{row(text.columns, "th")}</thead><tbody>{body}</tbody></table>'
+
+
 def written(table: pd.DataFrame) -> pd.DataFrame:
     """A result table as it is printed: every cell as text, a named index in front, and readable headings.
 
     `lower` and `upper` become one interval, whose length decides how many digits the estimate needs.
     """
-    if any(table.index.names):
-        table = table.reset_index(allow_duplicates=True)
+    table = flat(table)
     names = [str(name) for name in table.columns]
     bounded = all(names.count(end) == 1 and table[end].dtype.kind == "f" for end in ("lower", "upper"))
     within = ((table["upper"] - table["lower"]) / 4).tolist() if bounded else [math.nan] * len(table)

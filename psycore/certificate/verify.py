@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from psycore import words
 from psycore.certificate.analysis import Analysis, Given, Inputs, Study, run
@@ -29,6 +30,11 @@ class Verification:
     @property
     def valid(self) -> bool:
         return all(check.passed for check in self.checks)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        rows = [(name, "✓ same" if passed else "✗ DIFFERS", detail) for name, passed, detail in self.checks]
+        return pd.DataFrame(rows, columns=["Check", "Result", "Detail"])
 
     def __bool__(self) -> bool:
         return self.valid

@@ -32,6 +32,12 @@ class Formula:
         return tuple(dict.fromkeys([*self.outcome, *(node for term in terms for node in term), *self.offsets]))
 
     @property
+    def predictors(self) -> tuple[str, ...]:
+        return tuple(
+            dict.fromkeys(column for node in self.variables[len(self.outcome) :] for column in columns_in(node))
+        )
+
+    @property
     def columns(self) -> tuple[str, ...]:
         read = [column for node in self.variables for column in columns_in(node)]
         return tuple(dict.fromkeys([*read, *(column for part in self.random for column in part.group)]))

@@ -96,7 +96,7 @@ def residuals(fit: LocationScaleFit) -> tuple[go.Figure, go.Figure]:
 
 
 def recovery(table: pd.DataFrame) -> go.Figure:
-    """From `against_truth`."""
+    """From `recover`."""
     truth = pd.DataFrame(dict.fromkeys(["estimate", "lower", "upper"], table["Truth"]))
     return charts.forest({"Estimate, with its 95% interval": table, "Truth": truth}, "Value")
 

@@ -5,10 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from psycore.location_scale import fit as fitting
 from psycore.location_scale.result import LocationScaleFit
+from psycore.location_scale.simulate import simulate_location_scale, true_model
 from psycore.numerics.arrays import Array, GroupSums, Index
 from psycore.numerics.covariance import sds_and_correlations
 from psycore.numerics.newton import minimise
+from psycore.results import Caution
 from psycore.tables import columns
 
 
@@ -37,8 +40,10 @@ def scale_slopes(fit: LocationScaleFit) -> pd.Series:
     return fit.group_effects["log-scale slope"] + fit.scale_coefficients["estimate"][fit.spec.scale_slope]
 
 
-def against_truth(fit: LocationScaleFit, truth: dict[str, Any]) -> pd.DataFrame:
-    """`truth` is the simulator's attrs["known_truth"]."""
+def recover(groups: int, rows: int, seed: int, **settings: Any) -> tuple[pd.DataFrame, tuple[Caution, ...]]:
+    """Simulate, fit the true model, and set its estimates beside the truth."""
+    data = simulate_location_scale(groups, rows, seed, **settings)
+    fit, truth = fitting.fit(data, true_model()), data.attrs["known_truth"]
     parts = [
         fit.mean_coefficients.rename(index="mean: {}".format),
         fit.scale_coefficients.rename(index="log SD: {}".format),
@@ -48,4 +53,4 @@ def against_truth(fit: LocationScaleFit, truth: dict[str, Any]) -> pd.DataFrame:
     random = sds_and_correlations(axes * np.sqrt(values.clip(0)), np.tri(len(values), dtype=bool))
     table = pd.concat(parts)[["estimate", "lower", "upper"]].rename_axis("parameter")
     table.insert(0, "Truth", [*truth["mean"].values(), *truth["scale"].values(), *random.round(12)])
-    return table
+    return table, fit.cautions

@@ -37,6 +37,7 @@ DEFINITIONS = {
     "lapse": ("Lapse rate", "One less the upper asymptote."),
     "eta": ("η", "Overdispersion, from 0 (binomial) to 1."),
 }
+TITLES = {name: title for name, (title, _) in DEFINITIONS.items()}
 
 
 def report(fit: PsychometricFit) -> Report:
@@ -63,12 +64,12 @@ def report(fit: PsychometricFit) -> Report:
         answer, headlines, tables = (
             _group_answer(fit, group),
             _group_headlines(fit, group, spread),
-            _group_tables(group) | _group_tables(spread) | tables,
+            group_tables(group) | group_tables(spread) | tables,
         )
         findings = [GROUP_METHOD, answer, *_means_sentence(group), *_means_sentence(spread), *map(str, group.cautions)]
     else:
         if 1 < conditions <= 6 and not spec.participant:
-            tables["Differences between conditions (b − a)"] = fit.differences().replace({"parameter": _titles()})
+            tables["Differences between conditions (b − a)"] = fit.differences().replace({"parameter": TITLES})
         answer, headlines = (
             _curve_answer(fit, tables.get("Differences between conditions (b − a)")),
             _curve_headlines(fit, names),
@@ -88,10 +89,6 @@ def report(fit: PsychometricFit) -> Report:
         paragraph=" ".join([_method(fit), *findings]),
         tables={name: table for name, table in tables.items() if len(table)},
     )
-
-
-def _titles() -> dict[str, str]:
-    return {name: title for name, (title, _) in DEFINITIONS.items()}
 
 
 def _title(name: str) -> str:
@@ -174,7 +171,7 @@ def _group_headlines(fit: PsychometricFit, group: GroupResult, spread: GroupResu
     return tuple(found[:4])
 
 
-def _group_tables(group: GroupResult) -> dict[str, pd.DataFrame]:
+def group_tables(group: GroupResult) -> dict[str, pd.DataFrame]:
     title = _title(group.parameter)
     if group.ratios:
         return {

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.polynomial import Chebyshev
 
+from psycore import words
 from psycore.choices import validated
 from psycore.errors import InputError
 from psycore.numerics.arrays import Array
@@ -112,3 +113,16 @@ def _sigmoids(form: Form, curves: Sequence[Counts]) -> list[Shape]:
         pse = float(counts.axis.x(level)) if np.isfinite(level) else np.nan
         shapes[index] = Shape(partial(proportion, counts, parameters), pse, loss / ERROR_WEIGHT)
     return shapes
+
+
+def verdict(table: pd.DataFrame, spec: CurveSpec, bounded: bool) -> str:
+    """Which bounds are in force, which shape predicts best, and which leave [0, 1]."""
+    bounds = f"bounded (guess up to {spec.max_guess:g}, lapse up to {spec.max_lapse:g})" if bounded else "unbounded"
+    errors = table.groupby("shape", sort=False)["cv_sse"].sum(skipna=False).dropna().sort_values()
+    ranked = words.listing(f"{name.capitalize()} {words.number(error)}" for name, error in errors.items())
+    leaving = words.listing(table["shape"][table["leaves_range"]].unique())
+    return (
+        f"The Weibull's guess and lapse are {bounds}. "
+        + (f"Held-out error, best first: {ranked}." if ranked else "There are too few levels to cross-validate.")
+        + f" The {leaving} fit leaves [0, 1], which no proportion can." * bool(leaving)
+    )

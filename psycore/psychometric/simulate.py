@@ -32,3 +32,26 @@ class Observer(NamedTuple):
             nu = 1 / self.eta**2 - 1
             chance = rng.beta(nu * chance, nu * (1 - chance))
         return pd.DataFrame({"level": levels, "k": rng.binomial(trials, chance), "n": trials})
+
+
+def simulate_surround(observers: int = 8, repeats: int = 24, seed: int = 0) -> pd.DataFrame:
+    """Which of two gratings has the higher contrast? A surround weakens the test, and a parallel one does so most."""
+    rng, parts = np.random.default_rng(seed), []
+    for index in range(observers):
+        bias, jnd = rng.normal(0, 0.03), 0.07 * np.exp(rng.normal(0, 0.2))
+        for surround, pse in (("orthogonal", 0.42), ("parallel", 0.53)):
+            contrast = rng.permutation(np.repeat(np.linspace(0.1, 0.9, 9), repeats))
+            chance = Observer(pse + bias + rng.normal(0, 0.02), jnd, 0.02, 0.02).proportion(contrast)
+            higher = np.where(rng.random(len(chance)) < chance, "test", "standard")
+            parts.append(
+                pd.DataFrame(
+                    {
+                        "observer": f"O{index + 1}",
+                        "surround": surround,
+                        "contrast": contrast,
+                        "standard": 0.3,
+                        "higher": higher,
+                    }
+                )
+            )
+    return pd.concat(parts, ignore_index=True)

@@ -90,6 +90,13 @@ def shrinkage(fit: RegressionFit, group: str | None = None) -> Shrinkage:
     return Shrinkage(own, effects + base @ grouping.to_raw.T, pd.Series(grouping.to_raw @ overall, effects.columns))
 
 
+def trial_steps(fit: RegressionFit, group: str) -> list[int]:
+    """Numbers of trials for each group to try, ending with all of them."""
+    block = fit.grouping(group).block
+    most = int(np.bincount(block.codes).max())
+    return [*(count for count in (3, 4, 5, 7, 10, 15, 20, 30, 50, 100, 200, 500) if block.k < count < most), most]
+
+
 def with_fewer_trials(fit: RegressionFit, trials: int, group: str | None = None) -> RegressionFit:
     """Refit on at most `trials` rows of each group, drawn at random but always alike."""
     frame, codes = fit.problem.frame, fit.grouping(group).block.codes

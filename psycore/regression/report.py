@@ -9,6 +9,7 @@ import pandas as pd
 
 from psycore import words
 from psycore.formula.parser import Name, columns_in
+from psycore.formula.variables import Variable
 from psycore.results import NO_ANSWER, Headline, Report
 
 if TYPE_CHECKING:
@@ -69,55 +70,41 @@ def _answer(fit: RegressionFit, anova: pd.DataFrame) -> str:
     )
     ending = f"; this depends on {qualified}." if qualified and len(first) == 1 else "."
     curved = sum(name in columns_in(other.node) for other in design.variables) > 1
-    if len(first) == 1 and isinstance(variable.node, Name) and not curved and len(variable.levels or "ab") == 2:
-        row = (fit.marginal_means(name).contrasts if variable.levels else fit.simple_slopes(name).means).dropna(
-            subset="estimate"
-        )
-        if len(row):
-            value, lower, upper, p = row.iloc[0][["estimate", "lower", "upper", "p"]]
-            if variable.levels:
-                a, b = map(words.label, variable.levels)
-                return f"From {name} {a} to {b}, {outcome} changes by {words.estimate(-value, -upper, -lower)}, {words.p_value(p)}{averaged}{ending}"
-            return f"For each unit of {name}, {outcome} changes by {words.estimate(value, lower, upper)}, {words.p_value(p)}{averaged}{ending}"
+    if len(first) == 1 and not curved and len(variable.levels or "ab") == 2:
+        for _, row in _averaged(fit, variable).dropna(subset="estimate").iterrows():
+            step = "From {} {} to {}".format(name, *map(words.label, variable.levels)) if variable.levels else f"For each unit of {name}"
+            change = words.estimate(row["estimate"], row["lower"], row["upper"])
+            return f"{step}, {outcome} changes by {change}, {words.p_value(row['p'])}{averaged}{ending}"
     verdict = "There is evidence" if anova["p"].iloc[0] < 0.05 else "There is no clear evidence"
     return f"{verdict} that {outcome_name(fit)} depends on {name}, {test}{averaged if len(first) == 1 else ''}{ending}"
 
 
 def _headlines(fit: RegressionFit) -> tuple[Headline, ...]:
+    """A coefficient under an interaction holds only where the other terms are zero, so a main effect is averaged."""
     design, found = fit.problem.design, []
-    for term, span in zip(design.terms, design.spans, strict=True):
-        mine = {part.variable for part in term}
-        others = {
-            part.variable: None
-            for other in design.terms
-            if mine < {p.variable for p in other}
-            for part in other
-            if part.variable not in mine
-        }
-        held = [
-            f"{v.name} {words.label(v.levels[0]) if v.levels else 0}"
-            for v in others
-            if not v.levels or fit.spec.contrasts == "treatment"
-        ]
-        for name, row in (
-            fit.coefficients.iloc[span].dropna(subset="estimate").iterrows() if term or len(design.terms) == 1 else ()
-        ):
-            where = f", at {words.listing(held)}" * bool(held)
-            found.append(
-                Headline(
-                    f"{name}{where}",
-                    row["estimate"],
-                    row["lower"],
-                    row["upper"],
-                    f"A fixed coefficient; SE {words.number(row['se'])}.",
-                )
-            )
-    share = Headline(
-        "R² of the fixed effects",
-        fit.variance_explained["marginal"],
-        help="The share of all variance that the predictors explain.",
-    )
-    return (*found[:3], share)
+    sets = [{part.variable for part in term} for term in design.terms]
+    for term, mine, span in zip(design.terms, sets, design.spans, strict=True):
+        rows = fit.coefficients.iloc[span]
+        if any(mine < other for other in sets):
+            rows = _averaged(fit, term[0].variable).rename(index="{}, on average".format) if len(term) == 1 else rows[:0]
+        for name, row in rows.dropna(subset="estimate").head(2).iterrows():
+            found.append(Headline(name, row["estimate"], row["lower"], row["upper"], f"SE {words.number(row['se'])}."))
+        if len(found) >= 3:
+            break
+    help = "The share of all variance that the predictors explain."
+    return (*found[:3], Headline("R² of the fixed effects", fit.variance_explained["marginal"], help=help))
+
+
+def _averaged(fit: RegressionFit, variable: Variable) -> pd.DataFrame:
+    """A number's slope, or a factor's next two levels against its first, averaged over the other predictors."""
+    name, node, levels = variable
+    if levels:
+        rows = fit.grid.rows(pd.DataFrame({name: levels[:3]}))
+        names = [f"{name} {words.label(level)} − {words.label(levels[0])}" for level in levels[1:3]]
+        return fit.inference.table(rows[1:] - rows[0], names)
+    if not isinstance(node, Name):
+        return fit.coefficients[:0]
+    return fit.inference.table(fit.grid.slope_rows(pd.DataFrame(index=[0]), name), [name])
 
 
 def _method(fit: RegressionFit) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from psycore.choices import Levels
 from psycore.formula.design import Design
 from psycore.formula.parser import Name, columns_in, quoted
 from psycore.formula.terms import Formula, RandomTerm, Term, read_formula, spelled_formula
@@ -48,13 +49,13 @@ def picks_of(formula: str) -> Picks | None:
     return Picks(columns_in(parsed.outcome[0])[0], terms, {part.group[0]: _named(part.terms) for part in parsed.random})
 
 
-def formula_for(data: pd.DataFrame, picks: Picks) -> str:
+def formula_for(data: pd.DataFrame, picks: Picks, levels: Levels) -> str:
     """Slopes too many to correlate become an intercept for each group and level, if they are of factors."""
     random = []
     for group, slopes in picks.slopes.items():
         kept, width, cells = [], 1, []
         for term in slopes:
-            factors = [name for name in term if not columns.is_number(data[name])]
+            factors = [name for name in term if name in levels or not columns.is_number(data[name])]
             size = int(np.prod([data[name].nunique() - 1 for name in factors]))
             if width + size > MOST_CORRELATED and len(factors) == len(term):
                 cells.append(f"(1 | {':'.join(map(quoted, (group, *term)))})")
@@ -65,10 +66,12 @@ def formula_for(data: pd.DataFrame, picks: Picks) -> str:
     return " + ".join([f"{quoted(picks.outcome)} ~ {_sum(picks.terms)}", *random])
 
 
-def identifiable_slopes(data: pd.DataFrame, terms: Sequence[tuple[str, ...]], group: str) -> list[tuple[str, ...]]:
+def identifiable_slopes(
+    data: pd.DataFrame, terms: Sequence[tuple[str, ...]], group: str, factors: Levels
+) -> list[tuple[str, ...]]:
     """The terms that vary within most groups beyond the lower ones, and still leave rows to estimate the error from."""
     frame = columns.complete_rows(columns.select(data, [group, *(name for term in terms for name in term)]))[0]
-    design = Design([(), *(tuple(map(Name, term)) for term in terms)], Variables(frame, {}))
+    design = Design([(), *(tuple(map(Name, term)) for term in terms)], Variables(frame, factors))
     codes, levels = columns.factor(frame[group])
     chosen = np.unique(np.linspace(0, len(levels) - 1, GROUPS_LOOKED_AT).astype(int))
     matrix, tolerance = design.matrix(), design.tolerance()

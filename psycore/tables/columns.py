@@ -125,6 +125,10 @@ def factor(column: pd.Series, order: Sequence[object] = ()) -> Factor:
     return Factor(np.append(np.argsort(moved), -1)[codes], [levels[old] for old in moved])
 
 
+def level_labels(data: pd.DataFrame, name: str, order: Sequence[object]) -> list[str]:
+    return [words.label(level) for level in factor(select(data, [name])[name], order).levels]
+
+
 def declared_levels(frame: pd.DataFrame, names: Iterable[str], given: Levels) -> Levels:
     """The factors that `given` or a categorical dtype declares, for a specification to keep.
 

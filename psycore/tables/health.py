@@ -14,8 +14,8 @@ PLACEHOLDERS = (0, -1, -99, -999, 999, 9999)
 
 class Finding(NamedTuple):
     text: str
-    remedy: str = ""
-    step: AnyStep | None = None
+    remedy: str
+    step: AnyStep
 
 
 def find_problems(roles: Roles) -> Iterator[Finding]:

@@ -24,10 +24,6 @@ class Entry(NamedTuple):
     participants_removed: list[Any]
 
     @property
-    def text(self) -> str:
-        return f"Remove {self.step.describe()}" if isinstance(self.step, RowStep) else self.step.describe()
-
-    @property
     def loss(self) -> str:
         lost = f", {words.count(len(self.participants_removed), 'participant')}" * bool(self.participants_removed)
         return f"{words.count(self.rows_removed, 'row')}, {self.rows_removed / max(self.rows_before, 1):.1%}{lost}"

@@ -18,6 +18,7 @@ HINTS = {
     "outcome": r"^rep|(^|[^a-z])rt($|[^a-z])|reaction|response_time|latency|outcome|^y$|estimate|rating|score|zeit",
     "stimulus": r"contr|level|stim|intens|coher|dur|speed|phase|soa|days|^x$|orient",
     "response": r"resp|answer|corr|acc|choice|said|^rp$|^k$|yes|faster|key",
+    "accuracy": r"corr|acc",
     "trials": r"^n$|total|n_?trials",
     "standard": r"standard|reference|^ref",
     "condition": r"cond|load|size|congru|task|group|surround|cue|^file$",
@@ -64,6 +65,12 @@ class Roles:
 
     def two_valued(self, but: Iterable[str | None] = ()) -> list[str]:
         return self._ranked([name for name in self.varying(but) if self.columns[name].distinct == 2], "response")
+
+    def responses(self, but: Iterable[str | None] = ()) -> list[str]:
+        """Also those with a third value, such as a timeout, so that the fit can say what to do about it."""
+        return self.two_valued(but) + self._ranked(
+            [name for name in self.varying(but) if self.columns[name].distinct in (3, 4)], "response"
+        )
 
     def conditions(self, but: Iterable[str | None] = ()) -> list[str]:
         limit = {name: FEW if column.numeric else 100 for name, column in self.columns.items()}

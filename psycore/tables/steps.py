@@ -41,6 +41,10 @@ class Step(Choices, frozen=True, kw_only=True, tag_field="op"):
         """For a step that removes rows, which ones; for any other, what it does."""
         raise NotImplementedError
 
+    @property
+    def title(self) -> str:
+        return "Remove " * isinstance(self, RowStep) + self.describe()
+
 
 class RowStep(Step, frozen=True, kw_only=True):
     changes_rows: ClassVar[bool] = True
@@ -175,20 +179,17 @@ class Missing(ColumnStep, frozen=True, kw_only=True, tag="missing"):
 
 
 class Recode(ColumnStep, frozen=True, kw_only=True, tag="recode"):
-    """Old labels to new ones. If every new one is a number, so is the column."""
+    """Old labels to new ones. If only numbers are left, the column is numeric."""
 
     labels: dict[str, Label]
 
     def values(self, data: pd.DataFrame) -> pd.Series:
         codes, levels = columns.factor(data[self.column])
-        new = [self.labels.get(words.label(level), level) for level in levels]
-        declared = isinstance(data[self.column].dtype, pd.CategoricalDtype)
-        if any(isinstance(level, str) for level in new):
-            new = [words.label(level) for level in new]
-        elif any(isinstance(level, str) for level in levels):
-            declared = False
-        values = pd.Series(new).reindex(codes)
-        return values.astype(pd.CategoricalDtype(list(dict.fromkeys(new)))) if declared else values
+        new = [words.label(self.labels.get(words.label(level), level)) for level in levels]
+        values = pd.Series(new, dtype="str").reindex(codes)
+        if isinstance(data[self.column].dtype, pd.CategoricalDtype):
+            return values.astype(pd.CategoricalDtype(list(dict.fromkeys(new))))
+        return columns.numbers_if_all_are(values)
 
     def describe(self) -> str:
         return (

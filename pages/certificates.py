@@ -1,0 +1,78 @@
+"""Check a certificate against data, or reopen a saved analysis."""
+
+import streamlit as st
+
+from pages.widgets import display, state
+from pages.widgets.cache import session
+from pages.widgets.loading import KINDS
+from psycore import words
+from psycore.certificate.analysis import Analysis, Inputs
+from psycore.certificate.document import read_document
+from psycore.certificate.verify import compare
+from psycore.examples import EXAMPLES
+
+display.start("Certificates")
+st.write(
+    "A certificate lets anyone with the data files confirm that an analysis gives the stated numbers. It does not show who "
+    "made it, or that the model suits the data. Download one from a model's Export tab; a saved analysis opens here too."
+)
+left, right = st.columns(2)
+upload = left.file_uploader("Certificate or saved analysis", help="The .json file from an Export tab.")
+uploads = right.file_uploader(
+    "The data files",
+    accept_multiple_files=True,
+    help=f"{KINDS} Add any joined table. Without files, the loaded data are used.",
+)
+# An uploader comes back empty after a visit to another page, so what it held is kept here.
+held = st.session_state.setdefault("certificates.held", {})
+held |= {"document": upload} if upload else {}
+held |= {"files": uploads} if uploads else {}
+
+with display.explained():
+    if "document" not in held:
+        st.stop()
+    document, intact = session("documents", 2).get(
+        held["document"].file_id, lambda: read_document(held["document"].getvalue())
+    )
+    analysis, workspace = Analysis.of(document), state.loaded()
+    if "files" in held:
+        files, tables, key = (
+            [(each.name, each.getvalue()) for each in held["files"]],
+            {},
+            [each.file_id for each in held["files"]],
+        )
+    else:
+        example = next(name for name, each in EXAMPLES.items() if each.analysis.model == analysis.model)
+        workspace = workspace or state.simulated(example)
+        files, tables, key = workspace.files, dict(workspace.inputs.tables), [workspace.token]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        display.note(f"{held['document'].name}, against {words.listing(name for name, _ in files)}.")
+        if not (upload and uploads) and "files" in held:
+            st.button("Forget these files", on_click=held.pop, args=("files",), type="tertiary")
+    inputs = session("checked", 4).get(
+        (held["document"].file_id, key, "read"), lambda: Inputs.of(files, analysis, tables)
+    )
+    found = session("checked", 4).get((held["document"].file_id, key), lambda: compare(document, intact, inputs))
+    certified, failed = isinstance(document.results, dict), [check for check in found.checks if not check.passed]
+    if found.valid:
+        st.success(
+            "**Verified.** These data and choices give every number in the certificate."
+            if certified
+            else "**These are the same data** that the analysis was saved with.",
+            icon=":material/verified:",
+        )
+    else:
+        show = st.error if certified else st.info
+        show(
+            f"**{'Not verified' if certified else 'Something has changed'}.** {display.literal(f'{failed[0].name}: {failed[0].detail}')}",
+            icon=":material/difference:",
+        )
+    if found.study:
+        display.answer(found.study.fit.report().answer)
+        if st.button(
+            "Open this analysis", type="primary", help="Restores the steps and every choice, with these data."
+        ):
+            own = [file for file in files if file[0] not in analysis.joined]
+            state.change(state.Workspace(own, inputs, analysis.steps, opened=analysis))
+            st.switch_page(f"pages/{analysis.model}.py")
+    display.table("What was compared", found.table)

@@ -1,0 +1,59 @@
+"""Regression & mixed models."""
+
+import streamlit as st
+from msgspec.structs import replace
+
+from pages.widgets import display
+from pages.widgets.choices.regression import choose
+from pages.widgets.model import Page, Result
+from pages.widgets.regression_tabs import Tabs
+from psycore.regression import figures
+from psycore.regression.result import RegressionFit
+from psycore.regression.suggest import simpler_formula
+from psycore.regression.tendency import central_tendency
+
+
+def main_chart(result: Result[RegressionFit]) -> None:
+    fit, names = result.fit, figures.predictors(result.fit)
+    if not names:
+        display.chart("Coefficients", result.get(figures.coefficients))
+        return
+    place, form = st.container(), page.form.given(names, fit.spec.levels)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        x = form.one("Horizontal axis", names, None, "Other predictors are averaged over.")
+        split = form.given(x).one(
+            "Separate lines for",
+            [name for name in names if name != x],
+            figures.default_split(fit, x),
+            "A number is taken at its mean and one SD to each side.",
+            none="Nothing",
+        )
+        identity = (
+            fit.problem.gaussian
+            and x not in fit.grid.factors
+            and form.switch("Identity line", False, "For reproduction tasks, with the uncentred stimulus on the axis.")
+        )
+    with place:
+        display.chart("Data and model", figure := result.get(figures.main, x, split, identity))
+        result.charts["Data and model"] = figure
+    if identity:
+        result.table(f"Central tendency along {x}", result.get(central_tendency, x))
+
+
+page = Page("regression", "Regression & mixed models", example="duration")
+with display.explained():
+    with st.sidebar:
+        spec = choose(page)
+    st.code(spec.formula, language=None, wrap_lines=True)
+    result: Result[RegressionFit] = page.fit(spec)
+    result.show_answer()
+    if result.fit.singular and (simpler := result.get(simpler_formula)):
+        st.button(
+            "Fit the simpler model",
+            help=display.literal(simpler),
+            on_click=page.restart,
+            args=(replace(result.fit.spec, formula=simpler),),
+        )
+    with display.explained():
+        main_chart(result)
+    display.tabs("regression", Tabs(page, result).contents())

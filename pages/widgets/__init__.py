@@ -1,0 +1,1 @@
+"""What pages share: state, caching, pickers and display."""

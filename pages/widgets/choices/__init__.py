@@ -1,0 +1,1 @@
+"""The sidebar of each model page: from widgets to a specification, and back when one is reopened."""

@@ -1,0 +1,86 @@
+"""Showing things. Every word of a user's passes through here, so that it stays text."""
+
+import html
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+from psycore.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import plotly.graph_objects as go
+
+MOST_ROWS = 1000
+
+
+def literal(text: object) -> str:
+    """For wherever Streamlit reads Markdown. The invisible joiner also defeats links, emoji codes and arrows."""
+    return re.sub(
+        r"([!-/:-@\[-`{-~])",
+        lambda sign: f"\\{sign[1]}" + "\u2060" * (sign[1] in ":@<>-."),
+        " ".join(str(text).split()),
+    )
+
+
+def start(title: str | None) -> None:
+    st.html(Path(__file__).with_name("style.css"))
+    if title:
+        st.title(title, anchor=False)
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Bad input ends the block with its message; the rest of the page goes on."""
+    try:
+        yield
+    except InputError as error:
+        st.error(literal(error), icon=":material/error:")
+
+
+def answer(text: str) -> None:
+    st.html(f'<p class="answer">{html.escape(text)}</p>')
+
+
+def sentence(text: object) -> None:
+    st.html(f"<p style='margin:0'>{html.escape(str(text))}</p>")
+
+
+def note(text: object) -> None:
+    st.caption(literal(text))
+
+
+def cautions(found: Iterable[object]) -> None:
+    for caution in found:
+        st.warning(literal(caution), icon=":material/warning:")
+
+
+def table(title: str, content: "pd.DataFrame") -> None:
+    from psycore import words
+
+    cut = f" (first {MOST_ROWS:,} of {len(content):,} rows; the exports have all)" * (len(content) > MOST_ROWS)
+    st.html(
+        f'<p class="table-title">{html.escape(title + cut)}</p><div class="table">{words.html_table(content.head(MOST_ROWS))}</div>'
+    )
+
+
+def chart(title: str, figure: "go.Figure", **options: Any) -> None:
+    from psycore import theme
+
+    config = theme.toolbar("chart") | options.pop("config", {})
+    st.plotly_chart(figure, key=f"chart.{title}", alt=title, config=config, height=figure.layout.height, **options)
+
+
+def tabs(page: str, contents: Mapping[str, Callable[[], None]]) -> None:
+    """Only the open tab's work is done, and it is still open after a visit to another page."""
+    last = st.session_state.get(f"{page}.tab.kept")
+    shown = st.tabs(list(contents), key=f"{page}.tab", default=last if last in contents else None, on_change="rerun")
+    for (name, fill), tab in zip(contents.items(), shown, strict=True):
+        if tab.open:
+            st.session_state[f"{page}.tab.kept"] = name
+            with tab, explained():
+                fill()

@@ -1,0 +1,144 @@
+"""The `psycore` command. Each command imports what it needs, so that help answers at once."""
+
+import json
+import signal
+import socket
+import subprocess
+import sys
+import time
+import webbrowser
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from psycore import progress
+from psycore.errors import InputError
+from psycore.locations import APP
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+Files = Annotated[
+    list[Path], typer.Argument(help="The data: files, folders or ZIPs, and any joined table.", exists=True)
+]
+
+
+@app.callback(invoke_without_command=True)
+def start(
+    context: typer.Context,
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="By default, the first free one from 8501.")
+    ] = None,
+    browser: Annotated[bool, typer.Option(help="Open the app in a browser.")] = True,
+) -> None:
+    """Mixed models, psychometric curves and location-scale models. With no command, start the app."""
+    if context.invoked_subcommand:
+        return
+    free = next((number for number in ([port] if port else range(8501, 8601)) if not _listening(number)), None)
+    if free is None:
+        typer.echo(f"Port {port or 8501} is in use. Choose another with --port.", err=True)
+        raise typer.Exit(2)
+    # -P keeps the working folder off the path, where a user's own random.py would break the start.
+    command = [sys.executable, "-P", "-m", "streamlit", "run", str(APP / "app.py"), "--server.port", str(free)]
+    with subprocess.Popen(command) as server:
+        signal.signal(signal.SIGTERM, lambda *_: server.terminate())
+        try:
+            while browser and server.poll() is None and not _listening(free):
+                time.sleep(0.05)
+            if browser and server.poll() is None:
+                webbrowser.open(f"http://127.0.0.1:{free}")
+            raise typer.Exit(server.wait())
+        except KeyboardInterrupt:
+            server.terminate()
+
+
+@app.command()
+def run(
+    analysis: Annotated[Path, typer.Argument(help="A saved analysis or a certificate.", exists=True, dir_okay=False)],
+    files: Files,
+    out: Annotated[Path, typer.Option(help="The folder for the report, tables and certificate.", file_okay=False)],
+    overwrite: Annotated[bool, typer.Option(help="Write into a folder that already has files.")] = False,
+) -> None:
+    """Run a saved analysis on data files. Exits 1 if it cannot, or if the fit does not converge."""
+    from psycore.certificate import analysis as analyses
+    from psycore.certificate.document import read_document
+    from psycore.export.bundle import write_paper
+    from psycore.export.paper import Paper
+
+    with _working():
+        if not overwrite and out.exists() and any(out.iterdir()):
+            raise InputError(f"The folder {out} is not empty. Choose another, or add --overwrite.")
+        saved = analyses.Analysis.of(read_document(_document(analysis))[0])
+        paper = Paper(analyses.run(saved, analyses.Inputs.of(files, saved)))
+        (out / "certificate.json").unlink(missing_ok=True)  # an old one must not outlive a fit that earns none
+        written = write_paper(paper, out)
+    notes, cautions = paper.study.inputs.table.notes, paper.study.fit.cautions
+    _say(
+        "\n".join(
+            [*(f"Note: {note}" for note in notes), paper.report.answer, *(f"Caution: {text}" for text in cautions)]
+        )
+    )
+    _say(f"Wrote {len(written)} files to {out}.")
+    raise typer.Exit(0 if paper.study.fit.converged else 1)
+
+
+@app.command()
+def verify(
+    certificate: Annotated[Path, typer.Argument(help="The certificate.", exists=True, dir_okay=False)],
+    files: Files,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the checklist as JSON.")] = False,
+) -> None:
+    """Check a certificate against the original files. Exits 0 if it holds, and 1 if not."""
+    from psycore.certificate import verify as verifying
+
+    with _working():
+        try:
+            result = verifying.verify(_document(certificate), files)
+        except InputError as error:
+            result = verifying.Verification((verifying.Check("Input", False, str(error)),), None)
+    _say(
+        json.dumps({"valid": result.valid, "checks": [check._asdict() for check in result.checks]}, indent=1)
+        if as_json
+        else repr(result)
+    )
+    raise typer.Exit(0 if result.valid else 1)
+
+
+def _document(path: Path) -> bytes:
+    from psycore.certificate.document import MOST_BYTES
+
+    with path.open("rb") as file:
+        return file.read(MOST_BYTES + 1)
+
+
+def _say(text: str, err: bool = False) -> None:
+    """Without control characters from the data, and in whatever the terminal can encode."""
+    encoding = sys.stdout.encoding or "utf-8"
+    shown = "".join(character if character.isprintable() or character == "\n" else " " for character in text)
+    typer.echo(shown.encode(encoding, "replace").decode(encoding), err=err)
+
+
+@contextmanager
+def _working() -> Iterator[None]:
+    """Tell progress once a second, and turn an InputError into a message."""
+    last, state = time.monotonic(), "Working"
+
+    def listen(fraction: float | None, doing: str) -> None:
+        nonlocal last, state
+        state = state if fraction is None else f"{doing}: {fraction:.0%}"
+        if time.monotonic() - last > 1:
+            last = time.monotonic()
+            _say(state, err=True)
+
+    try:
+        with progress.watched(listen):
+            yield
+    except InputError as error:
+        _say(str(error), err=True)
+        raise typer.Exit(1) from None
+
+
+def _listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -1,0 +1,1 @@
+"""From a study to files for a paper: text, tables, charts, a report and scripts."""
