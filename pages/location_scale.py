@@ -96,7 +96,7 @@ with display.explained():
             why = f"Mean slopes on {called_for[0]} differ between participants ({words.p_value(called_for[1])}), so a random location slope is included. Without it, that slope's standard error would be too small."
             st.info(display.literal(why))
             st.button("Leave it out", on_click=page.restart, args=(spec,))
-    display.chart("Predicted SD", result.get(figures.main))
+    result.chart("Predicted SD", result.get(figures.main), main=True)
     display.note(MEANING)
     contents = {
         "Tables": tables_tab,

@@ -157,7 +157,7 @@ with display.explained():
     result.show_answer()
     if fit.has_group:
         display.cautions(result.get(PsychometricFit.group).cautions)
-    result.chart("Psychometric curves", result.get(figures.main))
+    result.chart("Psychometric curves", result.get(figures.main), main=True)
     contents = {
         "Tables": tables_tab,
         "Observers": observers_tab,

@@ -34,8 +34,7 @@ def main_chart(result: Result[RegressionFit]) -> None:
             and form.switch("Identity line", False, "For reproduction tasks, with the uncentred stimulus on the axis.")
         )
     with place:
-        display.chart("Data and model", figure := result.get(figures.main, x, split, identity))
-        result.charts["Data and model"] = figure
+        result.chart("Data and model", result.get(figures.main, x, split, identity), main=True)
     if identity:
         result.table(f"Central tendency along {x}", result.get(central_tendency, x))
 

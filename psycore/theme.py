@@ -95,7 +95,7 @@ def figure(traces: Iterable[Trace], x: object, y: object, note: str = "", **layo
     if note:
         font = {"size": 12, "color": GREY, "weight": 400}
         base["title"] = {"text": literal(note), "font": font, "x": 0, "xref": "paper", "y": 0.99, "yanchor": "top"}
-    # Validating every property costs more than most fits; tests/test_theme.py validates the charts instead.
+    # Validating every property costs more than most fits; the tests validate the charts instead.
     return go.Figure({"data": list(traces), "layout": base | axes | layout}, _validate=False)
 
 
@@ -104,7 +104,11 @@ def panels(
 ) -> go.Figure:
     """Small multiples, one for each title. Settings given as `xaxis` or `yaxis` apply to every panel."""
     count = len(traces)
-    columns = count if count <= 4 else min(6, math.ceil(math.sqrt(count * 1.5)))
+    columns = (
+        count
+        if count <= 4
+        else min((4, 3, 5, 6) if count <= 20 else (6,), key=lambda each: -count % each + (count > 4 * each))
+    )
     rows = math.ceil(count / columns)
     height = 400 if rows == 1 else 90 + 170 * rows
     gap_x, gap_y = 0.015 if shared else 0.07, (30 if shared else 70) / height

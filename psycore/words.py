@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 HEADINGS = {
-    "estimate": "Estimate",
+    **{
+        name: name.capitalize()
+        for name in ("estimate", "term", "parameter", "model", "deviance", "dispersion", "design", "power")
+    },
     "se": "SE",
     "statistic": "t",
-    "term": "Term",
-    "parameter": "Parameter",
     "chi2": "χ²",
     "log_likelihood": "Log-likelihood",
     "n_parameters": "Parameters",
@@ -24,13 +25,15 @@ HEADINGS = {
     "cv_sse": "Error, held out",
     "cv_deviance": "Deviance, held out",
     "leaves_range": "Leaves [0, 1]",
+    "n_failed": "Not converged",
+    "flag": "Marked",
     "tau": "SD between observers",
 }
 
 
 def label(value: object) -> str:
     """One spelling for a level, whichever dtype holds it: 3, 3.0 and "3" are all "3"."""
-    if isinstance(value, float | np.floating) and float(value).is_integer() and abs(value) < 1e16:
+    if isinstance(value, float | np.floating) and float(value).is_integer() and abs(float(value)) < 1e16:
         return str(int(value))
     return str(value)
 
@@ -138,7 +141,7 @@ def _cell(column: str, value: object, within: float) -> str:
         return "yes" if value else "no"
     if not isinstance(value, float):
         return "—" if pd.isna(value) else label(value)
-    if column == "p":
+    if column in ("p", "drift p"):
         return p_value(value).removeprefix("p ").removeprefix("= ")
     if column.startswith("df") and math.isfinite(value):
         return f"{value:.1f}".removesuffix(".0")

@@ -44,7 +44,8 @@ def stoppable(key: bytes) -> Iterator[None]:
         st.info("Stopped. Change a choice, or resume.")
         st.button("Resume", on_click=st.session_state.pop, args=("stopped",))
         st.stop()
-    due, state, shown = time.monotonic() + PATIENCE, (0.0, "Working"), []
+    due, state = time.monotonic() + PATIENCE, (0.0, "Working")
+    shown: list[Any] = []  # the whole row, and the bar in it
 
     def listen(fraction: float | None, doing: str) -> None:
         nonlocal due, state

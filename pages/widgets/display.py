@@ -59,10 +59,15 @@ def cautions(found: Iterable[object]) -> None:
         st.warning(literal(caution), icon=":material/warning:")
 
 
+def subtitle(text: str) -> None:
+    st.html(f'<p class="table-title">{html.escape(text)}</p>')
+
+
 def table(title: str, content: "pd.DataFrame") -> None:
     from psycore import words
 
     cut = f" (first {MOST_ROWS:,} of {len(content):,} rows; the exports have all)" * (len(content) > MOST_ROWS)
+    cut = cut or f" ({len(content):,} rows)" * (len(content) > 18)
     st.html(
         f'<p class="table-title">{html.escape(title + cut)}</p><div class="table">{words.html_table(content.head(MOST_ROWS))}</div>'
     )
@@ -77,8 +82,9 @@ def chart(title: str, figure: "go.Figure", **options: Any) -> None:
 
 def tabs(page: str, contents: Mapping[str, Callable[[], None]]) -> None:
     """Only the open tab's work is done, and it is still open after a visit to another page."""
-    last = st.session_state.get(f"{page}.tab.kept")
-    shown = st.tabs(list(contents), key=f"{page}.tab", default=last if last in contents else None, on_change="rerun")
+    if f"{page}.tab" not in st.session_state and (last := st.session_state.get(f"{page}.tab.kept")):
+        st.session_state[f"{page}.tab"] = last
+    shown = st.tabs(list(contents), key=f"{page}.tab", on_change="rerun")
     for (name, fill), tab in zip(contents.items(), shown, strict=True):
         if tab.open:
             st.session_state[f"{page}.tab.kept"] = name

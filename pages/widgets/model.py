@@ -41,8 +41,10 @@ class Result(Generic[F]):
         self.tables[title] = content
         display.table(title, content)
 
-    def chart(self, title: str, figure: go.Figure) -> None:
+    def chart(self, title: str, figure: go.Figure, main: bool = False) -> None:
         self.charts[title] = figure
+        if not main:
+            display.subtitle(title)
         display.chart(title, figure)
 
     def show_answer(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
@@ -28,7 +28,7 @@ SPECS: dict[str, type[Spec]] = {
     "psychometric": CurveSpec,
     "location_scale": LocationScaleSpec,
 }
-Given = pd.DataFrame | Table | Source | Iterable[Source]
+Given: TypeAlias = pd.DataFrame | Table | Source | Iterable[Source]
 
 
 class Analysis(NamedTuple):

@@ -16,7 +16,7 @@ from psycore.tables.reading.sheet import ReadOptions
 FORMAT = 1
 MOST_BYTES = 50_000_000
 Value = int | float | Literal["inf", "-inf"] | None  # null stands for "no value"
-Results = dict[str, int | float | Literal["inf", "-inf"] | None | list[Value | list[Value]]]
+Results = dict[str, Value | list[Value | list[Value]]]
 
 
 class Data(Fingerprint, frozen=True, kw_only=True):
@@ -39,6 +39,11 @@ class Document(Choices, frozen=True, kw_only=True):
     results: Results | msgspec.UnsetType = msgspec.UNSET
     software: dict[str, str]
     sha256: str
+
+
+def schema() -> dict[str, Any]:
+    """The JSON Schema in docs/certificate.schema.json."""
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **plain(msgspec.json.schema(Document))}
 
 
 def digest(content: dict[str, Any]) -> str:

@@ -35,6 +35,7 @@ LATEX = {
 def word_document(paper: Paper) -> bytes:
     """The results paragraph and APA tables: a bold number, an italic title, and three horizontal rules."""
     from docx import Document
+    from docx.enum.style import WD_STYLE_TYPE
     from docx.enum.text import WD_ALIGN_PARAGRAPH
     from docx.oxml import parse_xml
     from docx.oxml.ns import nsdecls
@@ -47,7 +48,7 @@ def word_document(paper: Paper) -> bytes:
     document.core_properties.author = document.core_properties.comments = ""
     document.sections[0].left_margin = document.sections[0].right_margin = Inches(1)
     document.styles["Normal"].font.name, document.styles["Normal"].font.size = "Times New Roman", Pt(12)
-    cell_style = document.styles.add_style("Table text", 1)  # type: ignore[arg-type]
+    cell_style = document.styles.add_style("Table text", WD_STYLE_TYPE.PARAGRAPH)
     cell_style.font.name, cell_style.font.size = "Times New Roman", Pt(10)
     cell_style.paragraph_format.space_before = cell_style.paragraph_format.space_after = Pt(2)
     cell_style.paragraph_format.keep_with_next = True

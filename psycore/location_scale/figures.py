@@ -55,7 +55,7 @@ def ribbons(fit: LocationScaleFit) -> go.Figure:
         drawn, thinned = theme.thin(len(rows), most=120)
         note += " At most 120 rows of each are drawn." * bool(thinned and "At most" not in note)
         panels[problem.groups[code]] = [
-            theme.points(*(values[rows[drawn]] for values in data), theme.GREY, "Trials", size=4, opacity=0.5),
+            theme.points(data[0][rows[drawn]], data[1][rows[drawn]], theme.GREY, "Trials", size=4, opacity=0.5),
             theme.band(x, mean[place] - sd[place], mean[place] + sd[place]),
             theme.line(x, mean[place], theme.BLUE, "Mean ± SD", width=2),
         ]
@@ -81,7 +81,7 @@ def effect_pairs(fit: LocationScaleFit) -> go.Figure:
         values, axes = np.linalg.eigh(fit.random_covariance.loc[[a, b], [a, b]])
         ellipse = axes * np.sqrt(-2 * np.log(0.05) * values.clip(0)) @ [np.cos(angle), np.sin(angle)]
         dots = theme.with_labels(theme.points(effects[a], effects[b], size=6), effects.index)
-        panels[f"↑ {b}, → {a}"] = [theme.line(*ellipse, theme.ORANGE, width=2), dots]
+        panels[f"↑ {b}, → {a}"] = [theme.line(ellipse[0], ellipse[1], theme.ORANGE, width=2), dots]
     return theme.panels(panels, "", "", note, shared=False)
 
 

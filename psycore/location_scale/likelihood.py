@@ -162,7 +162,7 @@ class Groups:
         log_likelihood, mass, given, (z0, z1) = self.integrate(centres, points)
         groups, q = z0.shape
         nodes, node_weights = product_rule(3, self.k)
-        zeta = np.empty((groups, q, 3 + self.k, len(node_weights), z1.shape[2]))  # (1, ζ)
+        zeta: Array = np.empty((groups, q, 3 + self.k, len(node_weights), z1.shape[2]))  # (1, ζ)
         zeta[:, :, 0], zeta[:, :, 1], zeta[:, :, 2] = 1, z0[:, :, None, None], z1[:, :, None]
         for i in reversed(range(self.k)):
             later = sum(given.root[j][i][:, :, None] * zeta[:, :, 3 + j] for j in range(i + 1, self.k))

@@ -70,8 +70,8 @@ def _headlines(fit: LocationScaleFit) -> tuple[Headline, ...]:
     spec, name, found = fit.spec, _focus(fit), []
     if name is not None:
         found.append(
-            Headline(
-                f"% change in SD: {name}", *fit.scale_percent_change.loc[name], help="For one unit, in a typical group."
+            Headline(f"% change in SD: {name}", *fit.scale_percent_change.loc[name])._replace(
+                help="For one unit, in a typical group."
             )
         )
     for term, row in (
@@ -84,9 +84,7 @@ def _headlines(fit: LocationScaleFit) -> tuple[Headline, ...]:
         )
     for place, effect in list(enumerate(spec.effects))[-2:][::-1]:
         found.append(
-            Headline(
-                f"SD of the {effect}",
-                *fit.variance_components.iloc[place],
+            Headline(f"SD of the {effect}", *fit.variance_components.iloc[place])._replace(
                 help=f"How much it differs between groups of {spec.group}.",
             )
         )

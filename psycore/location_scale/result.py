@@ -103,7 +103,7 @@ class LocationScaleFit(Fit):
             correlations = np.tanh(np.arctanh(value[k:]) + margin[:, k:] / (1 - value[k:] ** 2))
         # An SD within two standard errors of zero is too near the boundary for this approximation.
         clear = np.append(margin[1, :k] < value[:k], np.ones(len(value) - k, bool)) & (not self.singular)
-        clear[k:] &= np.array([clear[a] and clear[b] for a, b in pairs(self._free)], bool)
+        clear[k:] &= np.outer(clear[:k], clear[:k])[np.triu_indices(k, 1)]
         return self._component_table(np.where(clear, np.hstack([sds, correlations]), np.nan).T)
 
     def profile_intervals(self) -> pd.DataFrame:
@@ -141,7 +141,7 @@ class LocationScaleFit(Fit):
             name for name in self.spec.mean if name != self.spec.location_slope and not variables[Name(name)].levels
         ]
         for name in numeric:
-            x, e, w = columns.numbers(self.problem.frame[name]), *self.residuals[["residual", "sd"]].to_numpy().T
+            x, (e, w) = columns.numbers(self.problem.frame[name]), self.residuals[["residual", "sd"]].to_numpy().T
             sums, w, x = GroupSums(codes, len(self.problem.groups)), w**-2, (x - x.mean()) / x.std()
             x = x - (sums(w * x) / sums(w))[codes]
             precision, score = sums(w * x * x), sums(w * x * e)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
-Array = NDArray[np.floating[Any]]
+Array = NDArray[Any]  # of floats
 Index = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 

@@ -26,11 +26,11 @@ class Optimum(NamedTuple):
     iterations: int
 
     def take(self, which: Index) -> "Optimum":
-        return Optimum._make([*(part[which] for part in self[:-1]), self.iterations])  # type: ignore[index]
+        return Optimum._make([*(part[which] for part in self[:-1]), self.iterations])
 
     def replace(self, which: Index, other: "Optimum") -> None:
         for kept, new in zip(self[:-1], other[:-1], strict=True):
-            kept[which] = new  # type: ignore[index]
+            kept[which] = new
 
 
 def minimise(
@@ -38,7 +38,7 @@ def minimise(
     start: Array,
     bounds: tuple[ArrayLike, ArrayLike] = (-np.inf, np.inf),
     *,
-    reach: ArrayLike = 1.0,
+    reach: Array | float = 1.0,
     tolerance: float = 1e-9,
     max_iterations: int = 200,
 ) -> Optimum:

@@ -153,6 +153,6 @@ class _Joint:
         kind = spread.sum(axis=0).argmax(axis=0)
         found = minimise(
             objective, starts, tuple(bound[kind] for bound in self.criterion.bounds), tolerance=1e-6, max_iterations=80
-        )  # type: ignore[arg-type]
+        )
         best = np.nan_to_num(found.value, nan=np.inf).argmin()
         return float(found.value[best]), spread @ found.x[best], spread.shape[2]

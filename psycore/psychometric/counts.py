@@ -114,8 +114,8 @@ def read_trials(frame: pd.DataFrame, spec: CurveSpec) -> tuple[Trials, list[Coun
     conditions = np.empty(len(keys), int)
     conditions[curve] = columns.combinations(frame[list(spec.conditions)], spec.levels, labelled=False).codes
     curves = [
-        Counts(key, *part[:, part[2] > 0], Axis(False, 0, 1), standard, condition).on_axis(spec.axis == "log")
-        for key, part, standard, condition in zip(
+        Counts(key, x[n > 0], k[n > 0], n[n > 0], Axis(False, 0, 1), standard, condition).on_axis(spec.axis == "log")
+        for key, (x, k, n), standard, condition in zip(
             keys, parts, _standards(frame, spec, curve, len(keys)), conditions, strict=True
         )
     ]

@@ -90,4 +90,4 @@ def quantities(parameters: Array, form: Form, counts: Counts, spec: CurveSpec) -
             found |= {"alpha": axis.x(-a / b), "beta": steepness}
         if spec.standard is not None:
             found |= {"shift": found["pse"] - counts.standard, "weber": found["jnd"] / (abs(counts.standard) or np.nan)}
-    return found | {"eta": eta for eta in parameters[4:]}
+    return found | dict(zip(["eta"], parameters[4:], strict=False))

@@ -195,14 +195,8 @@ def _curve(curve: Curve, colour: str, name: str | None, band: bool) -> list[them
         )
         if band:
             draws = curve.draws.resampled(600, np.random.default_rng(0))
-            traces.insert(
-                0,
-                theme.band(
-                    x,
-                    *np.quantile(curve.form.chances(draws, counts.axis.t(x)[:, None])[0], [0.025, 0.975], axis=1),
-                    colour,
-                ),
-            )
+            lower, upper = np.quantile(curve.form.chances(draws, counts.axis.t(x)[:, None])[0], [0.025, 0.975], axis=1)
+            traces.insert(0, theme.band(x, lower, upper, colour))
         if counts.x[0] <= (value := curve.estimates[curve.spec.headline]) <= counts.x[-1]:
             lower, upper = np.clip(curve.quantiles[curve.spec.headline][1:], x[0], x[-1])
             traces.append(_marker(value, lower, upper, _height(curve), colour, 13 if band else 7))

@@ -31,6 +31,7 @@ def fit_psychometric(data: pd.DataFrame, stimulus: str, response: str, **choices
     participant: the column of observers, for group results. standard: a number or a column, for shifts and Weber fractions.
     sigmoid: "gauss", "logistic", "weibull", "gumbel", "reverse-gumbel" or "cauchy". axis: "linear" or "log".
     guess, lapse: a number or "free"; guess="lapse" ties them. max_guess, max_lapse: bounds for "ml" and "least-squares".
+    overdispersion: "mild" or "strong", the Bayesian prior for an unsteady observer.
     method: "bayes", "ml" or "least-squares". proportion: where the threshold is read. resamples, seed: of the intervals.
     """
     return fit(data, validated({"stimulus": stimulus, "response": response, **choices}, CurveSpec, "these choices"))

@@ -67,7 +67,9 @@ class Curve:
 
     @cached_property
     def posterior(self) -> Posterior:
-        return Posterior(self.form, self.counts, -1 if self.best[1] < 0 and self.flag != "flat" else 1)
+        return Posterior(
+            self.form, self.counts, -1 if self.best[1] < 0 and self.flag != "flat" else 1, self.spec.overdispersion
+        )
 
     @cached_property
     def draws(self) -> Sample:
@@ -139,7 +141,7 @@ class Curve:
     @property
     def overdispersed(self) -> bool:
         chi2, df = self.dispersion
-        return bool(chdtrc(df, chi2) < 0.005)
+        return bool(chdtrc(df, chi2) < 0.01)
 
 
 def saturated(k: Array, n: Array) -> Array:

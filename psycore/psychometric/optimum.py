@@ -185,5 +185,7 @@ def limits(form: Form, counts: Counts) -> tuple[float, float]:
         (k0, n0), (k1, n1) = below, total[:, None] - below - on
         lapse = rate(n1 - k1 + form.tied * k0, n1 + form.tied * n0, form.lapse)
         guess = lapse if form.tied else rate(k0, n0, form.guess)
-        steps.append(score(guess, k0, n0) + score(lapse, n1 - k1, n1) + score(rate(*on, (guess, 1 - lapse)), *on))
-    return float(score(rate(*total, (form.guess[0], 1 - form.lapse[0])), *total)), float(np.max(steps))
+        steps.append(
+            score(guess, k0, n0) + score(lapse, n1 - k1, n1) + score(rate(on[0], on[1], (guess, 1 - lapse)), *on)
+        )
+    return float(score(rate(total[0], total[1], (form.guess[0], 1 - form.lapse[0])), *total)), float(np.max(steps))

@@ -11,6 +11,8 @@ from psycore.numerics.importance import Sample, importance_sample
 from psycore.psychometric.counts import BLANK, Counts
 from psycore.psychometric.curve import Form
 
+ETA_PRIORS = {"mild": 10, "strong": 2}  # η ~ Beta(1, this)
+
 
 @dataclass(frozen=True)
 class Posterior:
@@ -19,6 +21,7 @@ class Posterior:
     form: Form
     counts: Counts
     direction: float
+    overdispersion: str
 
     @property
     def dimensions(self) -> int:
@@ -31,7 +34,7 @@ class Posterior:
         """(a, b, guess, lapse, η), by the inverse of each prior's distribution function."""
         midpoint, width = (np.interp(ndtr(row), *prior) for row, prior in zip(u, self._priors, strict=False))
         b = self.direction * self.form.sigmoid.reach(0.05, 0.95) / width
-        eta = -np.expm1(log_ndtr(-u[2]) / 10)  # density (1 − η)⁹ on [0, 1)
+        eta = -np.expm1(log_ndtr(-u[2]) / ETA_PRIORS[self.overdispersion])
         power = 1 + 9 * self.form.free.sum(axis=1)[:, None]  # (1 − rate)⁹ on [0, ½], squared if the rates are tied
         rates = -np.expm1(np.log1p(-ndtr(u[3:]) * (1 - 0.5**power)) / power)
         return np.vstack([self.form.sigmoid.quantile(0.5) - b * midpoint, b, self.form.asymptotes(rates), eta])

@@ -51,13 +51,13 @@ def report(fit: PsychometricFit) -> Report:
         "lapse",
     ]
     rows = [
-        {DEFINITIONS[name][0]: _cell(curve, name) for name in names}
-        | {"n_trials": int(curve.counts.n.sum()), "Marked": curve.flag}
+        {"flag": curve.flag}
+        | {TITLES[name]: _cell(curve, name) for name in names[:-1]}
+        | {"Lapse rate": curve.estimates["lapse"], "n_trials": int(curve.counts.n.sum())}
         for curve in fit.members
     ]
-    tables = {
-        "Curves, with 95% intervals": keyed([curve.counts.key for curve in fit.members], spec.by, pd.DataFrame(rows))
-    }
+    curves = pd.DataFrame(rows).drop(columns=["flag"] * (not any(curve.flag for curve in fit.members)))
+    tables = {"Curves, with 95% intervals": keyed([curve.counts.key for curve in fit.members], spec.by, curves)}
     conditions = len({roles(curve)[1] for curve in fit.members})
     if fit.has_group:
         group, spread = fit.group(), fit.group("jnd")
@@ -98,7 +98,8 @@ def _title(name: str) -> str:
 
 
 def _ends(curve: Curve, name: str) -> tuple[float, float, float]:
-    return curve.estimates[name], *curve.quantiles[name][1:]
+    _, lower, upper = curve.quantiles[name]
+    return curve.estimates[name], lower, upper
 
 
 def _cell(curve: Curve, name: str) -> str:
@@ -209,6 +210,7 @@ def _method(fit: PsychometricFit) -> str:
         if spec.proportion
         else " Thresholds are halfway between the asymptotes." * (spec.headline == "threshold")
     )
+    at += " The prior of η was Beta(1, 2)." * (spec.overdispersion == "strong" and not bounded)
     return (
         f"We fitted {words.count(len(fit.members), f'{SIGMOIDS[spec.sigmoid].title} curve')} to {words.count(int(fit.trials.n.sum()), 'trial')}, "
         f"along {'the logarithm of ' * (spec.axis == 'log')}{spec.stimulus}, by {how}. The lapse rate was {lapse}, and the guess rate {guess}.{at}"

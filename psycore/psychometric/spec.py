@@ -23,6 +23,7 @@ class CurveSpec(Spec, frozen=True, kw_only=True):
     max_guess: Annotated[float, Meta(ge=0, le=0.9)] = 0.5
     max_lapse: Annotated[float, Meta(ge=0, le=0.5)] = 0.1
     method: Literal["bayes", "ml", "least-squares"] = "bayes"
+    overdispersion: Literal["mild", "strong"] = "mild"  # what the Bayesian prior expects; "mild" is psignifit's
     standard: Annotated[float, Meta(ge=-1e60, le=1e60)] | str | None = None  # a number, or a column
     proportion: Annotated[float, Meta(gt=0, lt=1)] | None = None  # of the threshold; None is halfway up the curve
     resamples: Annotated[int, Meta(ge=100, le=20_000)] = 2000

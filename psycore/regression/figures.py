@@ -204,9 +204,10 @@ def _data(fit: RegressionFit, x: str) -> tuple[list[theme.Trace], str]:
     return [theme.points(across[shown] + jitter, y[shown], theme.GREY, "Trials", size=4, opacity=0.35)], note
 
 
-def _binned(fit: RegressionFit, across: Array, rows: Array | slice) -> Array:
+def _binned(fit: RegressionFit, across: Array, rows: Array | slice) -> tuple[Array, Array]:
     _, y, trials, _ = fit.problem.outcome
-    return charts.binned(across, y[rows], trials[rows])[:2]
+    place, mean, _ = charts.binned(across, y[rows], trials[rows])
+    return place, mean
 
 
 def _along(fit: RegressionFit, x: str, count: int) -> Array:

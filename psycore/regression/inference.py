@@ -77,7 +77,7 @@ class Inference:
         return wald_table(white @ self.beta, se, np.where(known, self._df(white), np.nan), index)
 
     def estimable(self, rows: Array) -> Mask:
-        return ~self._outside(rows).any(axis=1)
+        return np.count_nonzero(self._outside(rows), axis=1) == 0
 
     def test(self, rows: Array) -> tuple[float, int, float, float]:
         """F, df1, df2 and p for rows · β = 0, or for as much of that as the data can determine."""

@@ -77,7 +77,8 @@ class Grid:
         """By a central difference, which also serves log(x) and I(x^2)."""
         if name not in self.numbers:
             raise InputError(f"A slope needs a numeric predictor of this model, and {name!r} is not one.")
-        here, step = cells.get(name, self.numbers[name].mean()), 1e-5 * (self.numbers[name].std() or 1)
+        values = self.numbers[name]
+        here, step = cells.get(name, values.mean()), max(1e-3 * values.std(), 1e-12 * abs(values[0])) or 1
         up, down = (cells.assign(**{name: here + side * step}) for side in (1, -1))
         return (self.rows(up) - self.rows(down)) / (up[name] - down[name]).to_numpy()[:, None]
 

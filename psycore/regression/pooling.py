@@ -43,7 +43,7 @@ def against_pooled(fit: RegressionFit) -> tuple[pd.DataFrame, str]:
         "Mixed estimate": ours["estimate"],
         "Mixed SE": ours["se"],
     }
-    term = np.log(ratio.iloc[len(ratio) > 1 :].fillna(1)).abs().idxmax()
+    term = np.log(ratio.iloc[min(1, len(ratio) - 1) :].fillna(1)).abs().idxmax()
     groups = f"{len(fit.grouping().levels):,} groups of {fit.grouping().name}"
     why = (
         f"Pooling counts all {fit.n_obs:,} rows as independent, but the {groups} differ in this effect, so the evidence is nearer to one value a group."
@@ -71,7 +71,7 @@ def shrinkage(fit: RegressionFit, group: str | None = None) -> Shrinkage:
         problem.x @ fit.inference.beta,
     )
     overall = np.linalg.lstsq(z, fixed)[0]
-    base = np.where(spanned[:, None], np.matvec(projector, by_group(fixed)), overall)
+    base: Array = np.where(spanned[:, None], np.matvec(projector, by_group(fixed)), overall)
     if problem.gaussian:
         separate = np.matvec(projector, by_group(problem.outcome.values - problem.offset))
     else:

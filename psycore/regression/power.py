@@ -135,7 +135,7 @@ def _scaled_up(fit: RegressionFit, count: int, trials: int, rng: np.random.Gener
     frame, grouping = fit.problem.frame, fit.grouping()
     codes, outcome = grouping.block.codes, columns_in(fit.spec.parsed.outcome[0])
     predictors = [name for node in fit.spec.parsed.variables[1:] for name in columns_in(node) if name not in outcome]
-    cells = columns.combinations(frame[list(dict.fromkeys(predictors))], labelled=False).codes
+    cells: Index = columns.combinations(frame[list(dict.fromkeys(predictors))], labelled=False).codes
     own = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
     between = [name for name in fit.grid.factors if frame[name].groupby(codes).nunique().max() == 1]
     kinds = columns.combinations(frame[between].iloc[[rows[0] for rows in own]], labelled=False).codes
@@ -157,6 +157,6 @@ def _evenly(kinds: Index, count: int, rng: np.random.Generator) -> Index:
     order = rng.permutation(len(kinds))
     order = order[np.argsort(kinds[order], kind="stable")]
     _, first, sizes = np.unique(kinds[order], return_index=True, return_counts=True)
-    turn, kind = np.divmod(np.arange(count), len(first))
+    turn, kind = np.arange(count) // len(first), np.arange(count) % len(first)
     kind = rng.permutation(len(first))[kind]
     return order[first[kind] + turn % sizes[kind]]

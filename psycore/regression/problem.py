@@ -88,13 +88,13 @@ def build_problem(frame: pd.DataFrame, spec: RegressionSpec) -> Problem:
         kept, root, back = whiten(raw, np.append(design.tolerance(), 1e-12))
     else:
         kept, root, back = whiten(raw[:, :-1], design.tolerance())
-    p = np.count_nonzero(kept[: len(design.names)])
+    p = int(kept[: len(design.names)].sum())
     whitening = Whitening(kept[: len(design.names)], root[:p, : len(design.names)], back[: len(design.names), :p])
     if p == 0:
         raise InputError(f"{words.listing(design.names)} is zero in every row. Add an intercept or another predictor.")
     if p >= len(frame) and spec.family == "gaussian":
         raise InputError(f"{words.count(len(frame), 'row')} cannot fit {words.count(p, 'coefficient')} and an error.")
-    y, shift, unit = outcome.values, np.zeros(p), 1.0
+    y, shift, unit = outcome.values, np.zeros_like(root[:, 0]), 1.0
     if spec.family == "gaussian":
         if not kept[-1]:
             raise InputError(

@@ -72,7 +72,11 @@ def _answer(fit: RegressionFit, anova: pd.DataFrame) -> str:
     curved = sum(name in columns_in(other.node) for other in design.variables) > 1
     if len(first) == 1 and not curved and len(variable.levels or "ab") == 2:
         for _, row in _averaged(fit, variable).dropna(subset="estimate").iterrows():
-            step = "From {} {} to {}".format(name, *map(words.label, variable.levels)) if variable.levels else f"For each unit of {name}"
+            step = (
+                "From {} {} to {}".format(name, *map(words.label, variable.levels))
+                if variable.levels
+                else f"For each unit of {name}"
+            )
             change = words.estimate(row["estimate"], row["lower"], row["upper"])
             return f"{step}, {outcome} changes by {change}, {words.p_value(row['p'])}{averaged}{ending}"
     verdict = "There is evidence" if anova["p"].iloc[0] < 0.05 else "There is no clear evidence"
@@ -86,7 +90,9 @@ def _headlines(fit: RegressionFit) -> tuple[Headline, ...]:
     for term, mine, span in zip(design.terms, sets, design.spans, strict=True):
         rows = fit.coefficients.iloc[span]
         if any(mine < other for other in sets):
-            rows = _averaged(fit, term[0].variable).rename(index="{}, on average".format) if len(term) == 1 else rows[:0]
+            rows = (
+                _averaged(fit, term[0].variable).rename(index="{}, on average".format) if len(term) == 1 else rows[:0]
+            )
         for name, row in rows.dropna(subset="estimate").head(2).iterrows():
             found.append(Headline(name, row["estimate"], row["lower"], row["upper"], f"SE {words.number(row['se'])}."))
         if len(found) >= 3:

@@ -77,7 +77,8 @@ def animate(scene: Scene, start: int, large: bool = False) -> go.Figure:
         }
         return {"name": position.label, "data": data, "layout": {"title": title}}
 
-    frames, layout = [frame(position) for position in scene.positions], {}
+    frames = [frame(position) for position in scene.positions]
+    layout: dict[str, Any] = {}
     for index, (panel, domain) in enumerate(
         zip(scene.panels, [[0, 1]] if len(scene.panels) == 1 else [[0, 0.6], [0.69, 1]], strict=True)
     ):

@@ -24,7 +24,7 @@ def build(seed: int, lapse: str) -> Scene:
     (counts,) = read_trials(TRUTH.counts(np.linspace(0.05, 0.8, 16), 15, np.random.default_rng(seed)), spec)[1]
     fitted = fit_shapes([counts], spec, 1, lapse == "Bounded").fitted
     sigmoids = {"Gaussian": fitted["gauss"][0], "Weibull": fitted["weibull"][0]}
-    shapes, y = [polynomial(counts, degree) for degree in DEGREES], counts.k / counts.n
+    shapes, y = [polynomial(counts, int(degree)) for degree in DEGREES], counts.k / counts.n
     seen, held = np.array([[np.sum((shape.proportion(counts.x) - y) ** 2), shape.cv_sse] for shape in shapes]).T
     positions = []
     for index, shape in enumerate(shapes):

@@ -1,5 +1,7 @@
 """From raw answers to proportions to a curve, and what each of its parameters does."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -10,7 +12,7 @@ from psycore.seminar.lesson import Control, Lesson, Panel, Position, Scene, span
 
 LEVELS = np.linspace(0.1, 0.9, 9)
 USUAL = {"trials": 30, "mu": 0.5, "sigma": 0.09, "guess": 0.0, "lapse": 0.0, "slips": 0}
-VARIED = {
+VARIED: dict[str, tuple[str, str, Any]] = {
     "Trials": ("trials", "Trials at each level", [1, 2, 3, 5, 8, 12, 20, 30, 45, 60]),
     "μ": ("mu", "True μ", np.linspace(0.3, 0.7, 9)),
     "σ": ("sigma", "True σ", np.linspace(0.06, 0.24, 10)),

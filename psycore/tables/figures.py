@@ -37,7 +37,7 @@ def relation(data: pd.DataFrame, x: str, y: str, split: str | None = None) -> go
     traces = []
     for index, (label, rows) in enumerate(_parts(frame, split).items()):
         dots = (np.array([across, up])[:, shown] + jitter)[:, rows[shown]]
-        traces.append(theme.points(*dots, theme.colour(index), label, size=5, opacity=0.45))
+        traces.append(theme.points(dots[0], dots[1], theme.colour(index), label, size=5, opacity=0.45))
         means = pd.Series(up[rows]).groupby(across[rows]).mean()
         if len(means) <= MOST_LEVELS / 2 and not y_axis:
             traces.append(theme.line(means.index, means, theme.colour(index)))

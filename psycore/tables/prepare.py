@@ -44,7 +44,7 @@ def exclusions(
 
 
 def read_steps(steps: Iterable[Any]) -> tuple[AnyStep, ...]:
-    return validated(steps if isinstance(steps, dict | str) else list(steps), Steps, "these steps")  # type: ignore[arg-type]
+    return validated(steps if isinstance(steps, dict | str) else list(steps), Steps, "these steps")
 
 
 def replay(

@@ -162,7 +162,15 @@ def _expert(page: Page, start: CurveSpec, task: Any, forced: bool) -> dict[str, 
     )
     chosen |= {"lapse": "free" if lapse is None else lapse, "guess": task if guess is None else guess}
     chosen |= {"max_lapse": start.max_lapse, "max_guess": start.max_guess, "resamples": start.resamples}
-    if chosen["method"] != "bayes":
+    if chosen["method"] == "bayes":
+        priors = {"mild": "Mild (as psignifit)", "strong": "Possibly strong"}
+        chosen["overdispersion"] = form.one(
+            "Expected overdispersion",
+            priors,
+            start.overdispersion,
+            "Choose strong for observers whose performance comes and goes.",
+        )
+    else:
         chosen["max_lapse"] = form.number(
             "Highest lapse rate", float(start.max_lapse), "An estimated rate stays below this.", **rate
         )

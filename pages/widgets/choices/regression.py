@@ -121,7 +121,8 @@ def _picked(page: Page, picks: Picks, start: RegressionSpec) -> tuple[str, Level
     )
     terms = (*((name,) for name in names), *sorted(interactions, key=len))
 
-    slopes, defaults = {}, [*picks.slopes, None, None]
+    slopes: dict[str, tuple[tuple[str, ...], ...]] = {}
+    defaults = [*picks.slopes, None, None]
     for label, help, default in zip(
         ("Participant", "Item"),
         (

@@ -47,7 +47,7 @@ def triangles(layout: Layout, theta: Array) -> list[Array]:
     """Each factor's L (..., k, k) from the parameters (..., count)."""
     found, start = [], 0
     for block in layout.blocks:
-        end = start + np.count_nonzero(block.free)
+        end = start + int(block.free.sum())
         found.append(np.zeros((*theta.shape[:-1], block.k, block.k)))
         found[-1][..., block.free], start = theta[..., start:end], end
     return found
@@ -136,7 +136,7 @@ class System:
         dense = self._both_sides(self.dense, back=True)
         cross = (dense[:, :r] @ self.coupling.flat).reshape(len(dense), r, blocks[0].k, blocks[0].levels)
         cross = -np.einsum("zmag,zabg->zmbg", cross, np.einsum("zabg,zcb->zacg", self.gain, self._matrices[0]))
-        places = [None, *(places[:, b.codes] for places, b in zip(self.layout.dense_places, blocks[1:], strict=True))]
+        places = {f: each[:, blocks[f].codes] for f, each in enumerate(self.layout.dense_places, 1)}
         total = np.zeros((self.layout.rows, len(dense)))
         for (f, a), (h, b) in itertools.combinations_with_replacement(enumerate(blocks), 2):
             if f == h:

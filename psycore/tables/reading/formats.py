@@ -36,7 +36,7 @@ def read_sheet(content: bytes, options: ReadOptions) -> Sheet:
         return _guarded(_parquet, "Parquet file", content, options)
     if kind := next((kind for start, kind in NOT_TABLES.items() if content.startswith(start)), ""):
         raise InputError(f"It is {kind}, not a table. {REMEDY}")
-    encodings = [options.encoding] if options.encoding else ["utf_8", "utf_16", "cp1252"]
+    encodings: list[str] = [options.encoding] if options.encoding else ["utf_8", "utf_16", "cp1252"]
     decoded = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=1).best()
     text = "" if decoded is None else str(decoded).removeprefix("\ufeff")
     head = text[:4000].lstrip()
@@ -75,7 +75,7 @@ def _workbook(content: bytes, options: ReadOptions) -> Sheet:
         raise InputError(f"It has no sheet {options.sheet!r}. Its sheets are {words.listing(names)}.")
     # A cover sheet is smaller than the data.
     page = max(
-        map(book.get_sheet_by_name, [options.sheet] if options.sheet else names), key=lambda s: s.height * s.width
+        (book.get_sheet_by_name(name, load_merged_cells=False) for name in names if options.sheet in (None, name)), key=lambda s: s.height * s.width
     )
     check_size(page.total_height + 1, page.total_width + 1)
     rows = [[_text(cell) for cell in row] for row in page.to_python(skip_empty_area=False)]
@@ -91,7 +91,7 @@ def _spss(content: bytes, options: ReadOptions) -> Sheet:
     import pyreadstat
 
     about = pyreadstat.read_sav(io.BytesIO(content), metadataonly=True, user_missing=True)[1]
-    check_size(about.number_rows or 0, about.number_columns)
+    check_size(about.number_rows or 0, about.number_columns or 0)
     frame, notes = pyreadstat.read_sav(io.BytesIO(content))[0], []
     if about.missing_ranges:
         notes.append(Note(f"Values declared as missing are gaps in {words.listing(about.missing_ranges)}."))
@@ -148,7 +148,7 @@ def _are_records(value: object) -> bool:
 
 
 def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    row = {}
+    row: dict[str, str] = {}
     for key, value in record.items():
         row |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: _text(value)}
     return row

@@ -156,6 +156,7 @@ def _is_footer(row: Row, columns: list[pa.Array], used: list[int], numeric: set[
     if place != used[0] or NUMBER.fullmatch(cell) or cell in GAPS or len(used) < 2:
         return False
     sparse = sum(map(bool, row)) <= (len(used) / 2 if place in numeric else 1)
+    sparse &= len(used) > 2 or not cell.isalnum()  # with two columns, one word may be a row with a gap
     if not (sparse or SUMMARY.fullmatch(cell)):
         return False
     shapes = pc.replace_substring_regex(pc.unique(columns[place]), r"\d+", "0")

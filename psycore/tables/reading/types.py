@@ -154,4 +154,4 @@ def _clean_numbers(cells: pa.Array) -> Array | None:
 
 
 def _whole_if_possible(values: Array) -> np.ndarray:
-    return values.astype(np.int64) if (values == np.floor(values)).all() and (np.abs(values) < 2**53).all() else values
+    return values.astype(np.int64) if (values == np.floor(values)).all() and (np.abs(values) < 2**53).all() else values.copy()

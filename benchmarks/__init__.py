@@ -1,0 +1,1 @@
+"""Speed against peers, and coverage of intervals. Run a module with `python -m benchmarks.NAME`."""

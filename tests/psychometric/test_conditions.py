@@ -1,0 +1,83 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from numpy.testing import assert_allclose
+from statsmodels.api import families
+from statsmodels.stats.meta_analysis import combine_effects
+
+from psycore import fit_psychometric, fit_regression
+from psycore.psychometric.group import pool
+from psycore.psychometric.simulate import Observer
+
+PROBIT = {"trials": "n", "by": ["condition"], "guess": 0, "lapse": 0, "method": "ml"}
+
+
+def experiment(observers, seed=0):
+    """The condition moves the PSE by 0.4."""
+    rng = np.random.default_rng(seed)
+    return pd.concat(
+        Observer(bias + condition * effect, 0.6)
+        .counts(np.linspace(-2, 2, 7) + condition / 4, 60, rng)
+        .assign(who=who, condition=condition)
+        for who, (bias, effect) in enumerate(rng.normal([0, 0.4], [0.25, 0.12], (observers, 2)))
+        for condition in (0, 1)
+    ).reset_index(drop=True)
+
+
+def test_likelihood_ratios_equal_a_glms():
+    data = experiment(1)
+    deviance = {
+        terms: smf.glm(f"k + I(n - k) ~ {terms}", data, family=families.Binomial(families.links.Probit()))
+        .fit()
+        .deviance
+        for terms in ("level", "level + condition", "level * condition")
+    }
+    fit = fit_psychometric(data, "level", "k", **PROBIT)
+    free = fit.test_conditions().set_index("differs in")
+    assert free["chi2"]["slope"] == pytest.approx(
+        deviance["level + condition"] - deviance["level * condition"], abs=1e-4
+    )
+    assert free["chi2"]["both"] == pytest.approx(deviance["level"] - deviance["level * condition"], abs=1e-4)
+    assert fit.test_conditions(["slope"])["chi2"][0] == pytest.approx(
+        deviance["level"] - deviance["level + condition"], abs=1e-4
+    )
+    assert free["df"].tolist() == [1, 1, 2]
+
+
+def test_a_difference_adds_the_variances_of_independent_curves():
+    one = experiment(1).query("condition == 0")
+    fit = fit_psychometric(pd.concat([one, one.assign(condition=1)]), "level", "k", trials="n", by=["condition"])
+    single, difference = fit.intervals().iloc[0], fit.differences().iloc[0]
+    assert difference["estimate"] == 0
+    assert difference["upper"] - difference["lower"] == pytest.approx(
+        np.sqrt(2) * (single["upper"] - single["lower"]), rel=0.05
+    )
+
+
+def test_pooling_equals_statsmodels_meta_analysis():
+    rng = np.random.default_rng(0)
+    values, variances = rng.normal(size=9), rng.uniform(0.05, 0.5, 9)
+    theirs, ours = combine_effects(values, variances, method_re="iterated", use_t=True), pool(values, variances)
+    assert_allclose(ours[:3], [theirs.mean_effect_re, theirs.var_hksj_re, theirs.tau2], rtol=1e-4)
+
+
+def test_the_group_effect_agrees_with_a_probit_mixed_model():
+    data = experiment(12)
+    ours = fit_psychometric(data, "level", "k", participant="who", **PROBIT).group().contrasts.iloc[0]
+    glmm = fit_regression(
+        data, "cbind(k, n - k) ~ level + condition + (condition | who)", family="binomial", link="probit"
+    ).coefficients
+    assert ours["design"] == "within"
+    assert ours["estimate"] == pytest.approx(
+        -glmm["estimate"]["condition"] / glmm["estimate"]["level"], abs=0.3 * ours["se"]
+    )
+    assert ours["se"] == pytest.approx(glmm["se"]["condition"] / glmm["estimate"]["level"], rel=0.2)
+
+
+def test_conditions_between_participants_are_compared_as_independent():
+    data = experiment(16).query("who % 2 == condition")
+    group = fit_psychometric(data, "level", "k", participant="who", **PROBIT).group()
+    assert group.contrasts["design"].iloc[0] == "between"
+    assert group.contrasts["se"].iloc[0] == pytest.approx(np.hypot(*group.means["se"]))
+    assert group.observers["shrunk"].std() < group.observers["estimate"].std()

@@ -1,0 +1,189 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy import stats
+
+from psycore import InputError, compare_models, fit_regression, simulate_power
+from psycore.regression import pooling
+from psycore.regression.suggest import Picks, formula_for, identifiable_slopes, picks_of, simpler_formula
+from psycore.regression.tendency import central_tendency
+
+SLEEP = "Reaction ~ Days + (Days | Subject)"
+
+
+def codes(fit):
+    return [caution.code for caution in fit.cautions]
+
+
+@given(st.integers(-9, 9), st.integers(-9, 9), st.sampled_from([0, 1e3, 1e7]), st.integers(0, 99))
+def test_units_origin_and_row_order_change_nothing(sleep, x_power, y_power, origin, seed):
+    moved = sleep.assign(
+        Days=(sleep["Days"] + origin) * 10.0**x_power, Reaction=(sleep["Reaction"] + origin) * 10.0**y_power
+    )
+    plain, fit = fit_regression(sleep, SLEEP), fit_regression(moved.sample(frac=1, random_state=seed), SLEEP)
+    assert not fit.cautions
+    assert_allclose(
+        fit.coefficients.loc["Days", ["statistic", "df"]],
+        plain.coefficients.loc["Days", ["statistic", "df"]],
+        rtol=1e-4,
+    )
+    assert fit.sigma == pytest.approx(plain.sigma * 10.0**y_power, rel=1e-5)
+
+
+def test_an_interaction_with_a_timestamp_is_not_taken_for_an_alias(crossed):
+    plain, far = (
+        fit_regression(crossed.assign(x=crossed["x"] + origin), "y ~ a * x + (1 | subject)") for origin in (0, 1.7e9)
+    )
+    assert_allclose(far.anova(), plain.anova(), rtol=1e-3)
+
+
+def test_type_three_tests_ignore_coding_and_reference_level(crossed):
+    data, formula = crossed.assign(c=np.arange(len(crossed)) % 3).iloc[7:], "y ~ C(c) * a * x + (1 | subject)"
+    tables = [
+        fit_regression(data, formula, **choices).anova()
+        for choices in ({}, {"contrasts": "sum"}, {"reference": {"c": 2, "a": "b"}})
+    ]
+    assert_allclose(tables[1], tables[0], rtol=1e-6)
+    assert_allclose(tables[2], tables[0], rtol=1e-6)
+
+
+def test_gaps_are_dropped_and_counted(sleep):
+    fit = fit_regression(sleep.assign(Days=sleep["Days"].mask(sleep.index < 3)), SLEEP)
+    assert fit.n_obs == 177
+    assert "3 of 180 rows" in fit.cautions[0].text
+
+
+def test_a_stray_word_does_not_turn_a_number_into_a_factor(sleep):
+    days = sleep["Days"].astype(str).mask(sleep.index == 5, "timeout")
+    with pytest.raises(InputError, match="timeout"):
+        fit_regression(sleep.assign(Days=days), SLEEP)
+
+
+def test_keywords_and_odd_names_are_columns(sleep):
+    odd = sleep.set_axis(["lambda", "a `b`.c", "class"], axis=1)
+    assert fit_regression(odd, r"lambda ~ `a \`b\`.c` + (1 | class)").coefficients["estimate"].iloc[1] == pytest.approx(
+        10.46729, abs=1e-5
+    )
+
+
+def test_a_zero_variance_is_a_result_with_a_simpler_model(lme4):
+    fit = fit_regression(lme4("Dyestuff2"), "Yield ~ 1 + (1 | Batch)")
+    assert fit.converged and fit.singular and codes(fit) == ["singular"]
+    assert fit.random_covariance["Batch"].iloc[0, 0] == 0
+    assert simpler_formula(fit) == "Yield ~ 1"
+    assert fit.profile_intervals()["lower"].iloc[0] == 0
+
+
+def test_separation_is_named_and_never_converged(crossed):
+    data = crossed.assign(hit=np.where(crossed["a"] == "b", 1, crossed["y"] > 0))
+    for formula in ("hit ~ a + x", "hit ~ a + x + (1 | subject)"):
+        fit = fit_regression(data, formula, family="binomial")
+        assert not fit.converged
+        assert "a[b]" in fit.cautions[0].text and codes(fit)[0] == "separation"
+
+
+def test_overdispersion_is_detected_only_where_it_exists(lme4, crossed):
+    assert "overdispersion" in codes(fit_regression(lme4("grouseticks"), "TICKS ~ HEIGHT", family="poisson"))
+    counts = np.random.default_rng(0).poisson(np.exp(1 + crossed["x"] / 2))
+    assert not fit_regression(crossed.assign(y=counts), "y ~ x", family="poisson").cautions
+
+
+def test_a_slope_on_a_between_group_factor_is_called_unidentified(crossed):
+    assert "unidentified" in codes(fit_regression(crossed, "y ~ group + (group | subject)"))
+
+
+def test_a_model_past_the_size_limit_is_refused():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(
+        {"y": rng.normal(size=40_000), "a": rng.integers(9000, size=40_000), "b": rng.integers(9000, size=40_000)}
+    )
+    with pytest.raises(InputError, match="too large"):
+        fit_regression(data, "y ~ (1 | a) + (1 | b)")
+
+
+def test_prediction_uses_known_groups_only(sleep):
+    fit = fit_regression(sleep, SLEEP)
+    found = fit.predict(pd.DataFrame({"Days": [2, 2, np.nan], "Subject": [308, 1, 308]}))
+    population = fit.coefficients["estimate"] @ [1, 2]
+    assert_allclose(found["mean"], [population + fit.group_effects["Subject"].loc[308] @ [1, 2], population, np.nan])
+    assert_allclose(fit.predict(sleep)["mean"], fit.residuals["fitted"])
+
+
+def test_bootstrap_is_seeded_and_matches_the_standard_errors(sleep):
+    fit = fit_regression(sleep, SLEEP)
+    found = fit.bootstrap(2000, seed=1)
+    assert found.n_failed == 0
+    assert found.draws.equals(fit.bootstrap(2000, seed=1).draws)
+    assert_allclose(fit.bootstrap(10_000).intervals["se"].iloc[-2:], fit.coefficients["se"], rtol=0.03)
+
+
+def test_a_binomial_bootstrap_matches_the_standard_errors(lme4):
+    fit = fit_regression(lme4("cbpp"), "cbind(incidence, size - incidence) ~ period + (1 | herd)", family="binomial")
+    assert_allclose(fit.bootstrap(500).intervals["se"].iloc[1:], fit.coefficients["se"], rtol=0.12)
+
+
+def test_icc_and_r_squared_follow_their_definitions(sleep):
+    fit = fit_regression(sleep, "Reaction ~ Days + (1 | Subject)")
+    # The variances that lme4 reports for this model.
+    fixed, between, within = (10.46729 * sleep["Days"]).var(), 1378.18, 960.46
+    expected = [
+        fixed / (fixed + between + within),
+        1 - within / (fixed + between + within),
+        between / (between + within),
+    ]
+    assert_allclose(list(fit.variance_explained.values()), expected, rtol=1e-4)
+
+
+def test_models_are_compared_on_common_rows_and_tested_only_if_nested(crossed):
+    data = crossed.assign(x=crossed["x"].mask(crossed.index < 9))
+    table = compare_models(
+        *(fit_regression(data, f"y ~ {terms} + (1 | subject)") for terms in ("a", "b + x", "a + b + x"))
+    )
+    assert set(table["rows"]) == {len(data) - 9}
+    assert table["p"].isna().tolist() == [True, True, False]
+
+
+def test_separate_fits_are_each_groups_own_regression(sleep):
+    found = pooling.shrinkage(fit_regression(sleep, SLEEP))
+    own = sleep[sleep["Subject"] == 309]
+    assert_allclose(found.separate.loc[309], np.polyfit(own["Days"], own["Reaction"], 1)[::-1])
+    assert (found.model.std() < found.separate.std()).all()
+
+
+def test_central_tendency_finds_where_the_lines_cross():
+    x = np.tile([0.5, 1.0, 1.5, 2.0], 2)
+    fit = fit_regression(pd.DataFrame({"x": x, "y": 0.48 + 0.6 * x + np.repeat([-0.1, 0.1], 4)}), "y ~ x")
+    assert_allclose(central_tendency(fit, "x")["estimate"], [0.4, 1.2])
+
+
+def test_the_default_gives_a_slope_to_every_term_that_can_have_one(crossed):
+    terms = [("a",), ("b",), ("group",), ("a", "b"), ("a", "group")]
+    assert identifiable_slopes(crossed, terms, "subject", {}) == [("a",), ("b",), ("a", "b")]
+    assert identifiable_slopes(crossed, terms, "item", {}) == [("b",), ("group",)]
+    means = crossed.groupby(["subject", "a", "b"], as_index=False)["y"].mean()
+    assert identifiable_slopes(means, [("a",), ("b",), ("a", "b")], "subject", {}) == [("a",), ("b",)]
+    picks = Picks("y", tuple(terms), {"subject": (("a",), ("b",), ("a", "b"))})
+    assert picks_of(formula_for(crossed, picks, {})) == picks
+
+
+@pytest.fixture(scope="module")
+def pilot(crossed):
+    return fit_regression(crossed, "y ~ a + (a | subject)")
+
+
+def test_power_equals_the_paired_t_tests_in_a_balanced_design(pilot):
+    sd = np.sqrt(pilot.random_covariance["subject"].iloc[1, 1] + 4 * pilot.sigma**2 / 100)
+    exact = stats.nct.sf(stats.t.ppf(0.975, 19), 19, 0.35 / sd * np.sqrt(20))
+    found = simulate_power(pilot, "a[b]", 0.35, [20], [100], simulations=4000).table.iloc[0]
+    assert found["power"] == pytest.approx(exact, abs=3 * np.sqrt(exact * (1 - exact) / 4000))
+
+
+def test_power_is_five_percent_at_no_effect_and_finds_the_smallest_design(pilot):
+    assert simulate_power(pilot, "a[b]", 0, [20], [60], simulations=4000).table["power"][0] == pytest.approx(
+        0.05, abs=0.011
+    )
+    found = simulate_power(pilot, "a[b]", 0.5, [6, 40], [20, 40], simulations=300)
+    assert found.smallest(0.8)[["participants", "trials"]].tolist() == [40, 20]

@@ -1,0 +1,188 @@
+import csv
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pandas.testing import assert_frame_equal
+
+from psycore import InputError, read_table
+from psycore.tables.reading import files
+
+CASES = sorted((Path(__file__).parent / "files").glob("*/expected.json"))
+
+
+def read(text, name="a.csv", **options):
+    return read_table((name, text.encode() if isinstance(text, str) else text), **options)
+
+
+def cells(text, **options):
+    data = read(text, **options).data.drop(columns="file")
+    return data.astype(object).where(data.notna(), None).to_dict("list")
+
+
+@pytest.mark.parametrize("path", CASES, ids=lambda path: path.parent.name)
+def test_layouts_of_lab_software(path):
+    case, paths = json.loads(path.read_text()), [file for file in path.parent.iterdir() if file != path]
+    if case["outcome"] == "refusal":
+        with pytest.raises(InputError, match=f"(?i){paths[0].name}.*({'|'.join(case['mentions'])})"):
+            read_table(paths)
+        return
+    data = read_table(paths).data
+    assert len(data) == case["rows"]
+    found = {
+        name: (column.count(), pytest.approx(column.sum())) for name, column in data.select_dtypes("number").items()
+    }
+    for name, want in case["numeric"].items():
+        assert (want["count"], want["sum"]) in (found.values() if name.startswith("?") else [found[name]])
+    for name, want in case["text"].items():
+        assert sorted(data[name].dropna().unique()) == want
+
+
+@settings(max_examples=250)
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from([(",", "."), (";", ","), (";", "."), ("\t", "."), ("\t", ","), (",", ","), ("|", ".")]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from(["", "NA", "NaN", "n/a"]),
+    st.sets(st.sampled_from(["title", "details", "units", "blank", "trailing", "footer", "quoted"])),
+)
+def test_generated_tables_survive_every_layout(seed, marks, encoding, line_end, gap, extras):
+    rng = np.random.default_rng(seed)
+    n = int(rng.integers(6, 40))
+    table = pd.DataFrame(
+        {
+            "id": np.resize(["007", "7", "012"], n),
+            "Größe": np.resize(["groß, hell", 'a "b"', "x;y"], n),
+            "rt": np.where(np.arange(n) == 3, np.nan, rng.uniform(0.1, 2, n).round(4)),
+            "trial": np.arange(n) - 2,
+        }
+    ).sample(frac=1, axis=1, random_state=seed)
+    rows = [[str(cell).replace(".", marks[1]).replace("nan", gap) for cell in row] for row in table.to_numpy()]
+    units = [["s" if name == "rt" else "count" if name == "trial" else "" for name in table]] * ("units" in extras)
+    top = [["Study of size, part 2"], []] * ("title" in extras) + [["Exported", "2024-01-02"], ["Version", "3"], []] * (
+        "details" in extras
+    )
+    rows = [
+        list(table.columns),
+        *units,
+        *rows[:2],
+        *[[""] * 4] * ("blank" in extras),
+        *rows[2:],
+        *[["END OF FILE"]] * ("footer" in extras),
+    ]
+    quoting = csv.QUOTE_ALL if "quoted" in extras else csv.QUOTE_MINIMAL
+    csv.writer(text := io.StringIO(), delimiter=marks[0], lineterminator=line_end, quoting=quoting).writerows(
+        top + [row + [""] * ("trailing" in extras) for row in rows]
+    )
+    assert_frame_equal(read(text.getvalue().encode(encoding)).data.drop(columns="file"), table, check_exact=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("rt\n0,435\n1,2\n", {"rt": [0.435, 1.2]}),
+        ('id,rt\na,"1,234"\nb,987\n', {"id": ["a", "b"], "rt": [1234, 987]}),
+        ("id;rt\na;1.234,5\nb;987,25\n", {"id": ["a", "b"], "rt": [1234.5, 987.25]}),
+        ('"x" "y z"\n"1" 0.5 "a b"\n"2" 0.7 "c"\n', {"row": [1, 2], "x": [0.5, 0.7], "y z": ["a b", "c"]}),
+        ("id,100,200\nann,0.5,0.6\nbob,0.7,0.8\n", {"id": ["ann", "bob"], "100": [0.5, 0.7], "200": [0.6, 0.8]}),
+        ("P1,0.5\nP2,0.7\nP3,0.9\n", {"column 1": ["P1", "P2", "P3"], "column 2": [0.5, 0.7, 0.9]}),
+        ("id,rt\ns1,1\nid,rt\ns2,2\ns3,3\n", {"id": ["s1", "s2", "s3"], "rt": [1, 2, 3]}),
+        ("id,x,rt\ns1,1,2\ns1,2\ns2,3,4\n", {"id": ["s1", "s1", "s2"], "x": [1, 2, 3], "rt": [2, None, 4]}),
+        ("id,rt\ns1,1\ns2,2\nTotal,3\n", {"id": ["s1", "s2"], "rt": [1, 2]}),
+        ("mood,rt\nNA,1\nPA,2\nNA,3\nPA,\n", {"mood": ["NA", "PA", "NA", "PA"], "rt": [1, 2, 3, None]}),
+        ("key,rt\nf,1\nNone,None\nj,3\n", {"key": ["f", None, "j"], "rt": [1, None, 3]}),
+        ("dose,ok\n1,TRUE\n2,false\ncontrol,\n", {"dose": ["1", "2", "control"], "ok": [True, False, None]}),
+        (
+            "id,y\n12345678901234567890,1\n12345678901234567891,2\n",
+            {"id": ["12345678901234567890", "12345678901234567891"], "y": [1, 2]},
+        ),
+        (
+            '{"id": "p1", "trials": [{"rt": 1, "r": {"q": "a"}}, {"rt": null}]}',
+            {"id": ["p1", "p1"], "rt": [1, None], "r.q": ["a", None]},
+        ),
+    ],
+)
+def test_awkward_files(text, expected):
+    assert cells(text) == expected
+
+
+def test_a_timeout_in_the_first_row_is_data_and_is_counted():
+    table = read("id,rt\ns1,timeout\n" + "".join(f"s1,{300 + trial}\n" for trial in range(12)))
+    assert table.data["rt"].isna().tolist() == [True] + [False] * 12
+    assert any("'timeout' (1)" in note.text for note in table.notes)
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("id\trt\na\t1,234\nb\t2,345\n", "decimal"),
+        ("id,rt\na,0,435\na,0,512\n", "more cells"),
+        ('id,rt\na,1\n"b,2\nc,3\n', "quotation"),
+        (b"\x00\x01\x02\x03" * 50, "binary"),
+        ("id,rt\n", "empty"),
+    ],
+)
+def test_ambiguous_or_broken_files_are_refused_with_the_cause(text, named):
+    with pytest.raises(InputError, match=f"a.csv.*{named}"):
+        read(text)
+
+
+def test_each_assumption_can_be_overridden():
+    assert cells("id\trt\na\t1,234\n", decimal=",")["rt"] == [1.234]
+    assert cells("id,k\n007,NA\n7,1\n", as_number=["id"], as_text=["k"]) == {"id": [7, 7], "k": ["NA", "1"]}
+    assert cells("id,rt\na,-99\nb,2\n", missing=["-99"])["rt"] == [None, 2]
+    assert cells("1,2\n3,4\n", header_row=1) == {"1": [3], "2": [4]}
+    assert cells("id,rt\ns1,1\ns2,2\nTotal,3\n", keep_all_rows=True)["rt"] == [1, 2, 3]
+
+
+def test_files_keep_their_own_marks_and_share_their_types(tmp_path):
+    contents = {
+        "b.csv": "id;rt\n7;0,435\n",
+        "a.csv": "id,rt,extra\n007,0.5,1\n",
+        "c.csv": "",
+        "notes.log": "not a table",
+    }
+    with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
+        (tmp_path / "folder").mkdir()
+        for name, text in contents.items():
+            archive.writestr(f"study/{name}", text)
+            (tmp_path / "folder" / name).write_text(text)
+    for source in ("all.zip", "folder"):
+        table = read_table(tmp_path / source)
+        assert table.data[["id", "rt", "file"]].to_numpy().tolist() == [["007", 0.5, "a"], ["7", 0.435, "b"]]
+        assert all(any(name in note.text for note in table.notes) for name in ("c.csv", "notes.log"))
+
+
+def test_files_of_one_name_are_told_apart_by_folder():
+    assert read_table([("p1/data.csv", b"x,y\n1,2\n"), ("p2/data.csv", b"x,y\n3,4\n")]).data["file"].tolist() == [
+        "p1/data",
+        "p2/data",
+    ]
+
+
+def test_workbooks_and_parquet():
+    table = pd.DataFrame(
+        {"level": pd.Categorical(["low", "high", "low"], ["low", "high"]), "rt": [0.1 + 0.2, np.nan, 3]}
+    )
+    table.to_parquet(buffer := io.BytesIO())
+    assert_frame_equal(read(buffer.getvalue(), "a.parquet").data.drop(columns="file"), table, check_exact=True)
+    with pd.ExcelWriter(buffer := io.BytesIO(), engine="xlsxwriter") as writer:
+        pd.DataFrame({"note": [1]}).to_excel(writer, sheet_name="Cover", index=False)
+        table.to_excel(writer, sheet_name="Trials", index=False, startrow=2, startcol=1)
+    assert cells(buffer.getvalue())["level"] == ["low", "high", "low"]
+    assert cells(buffer.getvalue(), sheet="Cover") == {"note": [1]}
+
+
+def test_a_zip_that_unpacks_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(files, "MOST_BYTES", 10**6)
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("big.csv", "0,0\n" * 10**6)
+    with pytest.raises(InputError, match="limit"):
+        read(buffer.getvalue(), "a.zip")

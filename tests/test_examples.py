@@ -1,0 +1,58 @@
+import hashlib
+import http.server
+import io
+import threading
+from functools import partial
+
+import pandas as pd
+import plotly.graph_objects as go
+import pytest
+
+from psycore import InputError, theme
+from psycore.certificate.analysis import Inputs, run
+from psycore.examples import EXAMPLES, simulated_files
+from psycore.export.paper import Paper
+from psycore.locations import APP
+
+CONTENT = b"x,y\n1,2\n"
+PUBLISHED = EXAMPLES["published-surround"]._replace(files={"ortho.csv": hashlib.sha256(CONTENT).hexdigest()})
+
+
+def test_the_shipped_files_are_what_the_simulators_make():
+    for name, text in simulated_files().items():
+        pd.testing.assert_frame_equal(pd.read_csv(APP / "data" / name), pd.read_csv(io.StringIO(text)), atol=2e-4)
+
+
+@pytest.mark.parametrize("name", ["duration", "surround", "spread"])
+def test_examples_fit_without_cautions_and_their_charts_are_valid(name):
+    example = EXAMPLES[name]
+    study = run(example.analysis, Inputs.of(example.load(), example.analysis))
+    assert study.fit.converged and not study.fit.cautions
+    assert "95% CI" in repr(study.fit) and "<table" in study.fit._repr_html_()
+    for figure in Paper(study).charts.values():
+        assert go.Figure(theme.for_print(figure, 700).to_dict()).data
+
+
+@pytest.fixture
+def server(tmp_path):
+    (tmp_path / PUBLISHED.folder).mkdir(parents=True)
+    with http.server.ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    ) as running:
+        threading.Thread(target=running.serve_forever, daemon=True).start()
+        yield running, f"http://127.0.0.1:{running.server_port}", tmp_path / PUBLISHED.folder / "ortho.csv"
+        running.shutdown()
+
+
+def test_a_download_is_checked_and_kept_for_offline_use(server, tmp_path):
+    running, host, file = server
+    file.write_bytes(b"something else")
+    with pytest.raises(InputError, match="not the published file"):
+        PUBLISHED.load(host, tmp_path / "cache")
+    file.write_bytes(CONTENT)
+    assert PUBLISHED.load(host, tmp_path / "cache") == [("ortho.csv", CONTENT)]
+    running.shutdown()
+    running.server_close()
+    assert PUBLISHED.load(host, tmp_path / "cache") == [("ortho.csv", CONTENT)]
+    with pytest.raises(InputError, match="internet connection"):
+        PUBLISHED.load(host, tmp_path / "empty cache")
