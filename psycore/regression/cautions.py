@@ -91,7 +91,7 @@ def _unidentified(problem: Problem, solution: Solution) -> Iterator[Caution]:
 def _overdispersion(problem: Problem, solution: Solution) -> Iterator[Caution]:
     if problem.spec.family == "binomial" and problem.outcome.trials.max() <= 1:
         return
-    used = problem.x.shape[1] + sum(np.trace(learned[0]) for learned in solution.derivatives.learned)
+    used = solution.effective_parameters[0]
     df, chi2 = np.count_nonzero(problem.outcome.trials) - used, np.sum(pearson_residuals(problem, solution) ** 2)
     if df > 1 and chi2 > 1.1 * df and chdtrc(df, chi2) < 0.01:
         yield Caution(

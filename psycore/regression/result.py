@@ -217,7 +217,8 @@ class RegressionFit(Fit):
         claims = {"log_likelihood": Claim(self.log_likelihood, 0.002), "singular": Claim(int(self.singular), 0)}
         claims |= coefficient_claims("coefficients", self.coefficients)
         if self.sigma is not None:
-            claims["sigma"] = Claim(self.sigma, 0.01 * self.sigma / np.sqrt(2 * self.n_obs))
+            df = max(self.n_obs - self.solution.effective_parameters[0], 1)
+            claims["sigma"] = Claim(self.sigma, 0.01 * self.sigma / np.sqrt(2 * df))
         for grouping, root in self.roots:
             # An effect's size, with a floor at what its group's rows could resolve: a variance of zero has none.
             resolution = (

@@ -41,12 +41,14 @@ class Gaussian:
         if len(retry) and found.x.size:
             found = best_of(found, retry, other_starts(self.layout, found.x[retry]), self._search)
             point = self.point(found.x, everyone)
+        # The residual sum is a difference of sums θ² times as large. Its rounding must stay far below its error.
+        precise = 1e-16 * (found.x**2).sum(axis=1) * np.sqrt(self.df) < 1e-3
         return Solution(
             theta=found.x,
             beta=point.beta,
             sigma=point.sigma,
             deviance=point.deviance,
-            converged=found.converged,
+            converged=found.converged & precise,
             covariance=point.phi * point.sigma[:, None, None] ** 2,
             theta_covariance=2 * pseudo_inverse(found.hessian),
             modes=point.modes,

@@ -29,6 +29,11 @@ class Solution:
     derivatives: Derivatives
 
     @property
+    def effective_parameters(self) -> Array:
+        """The fixed effects, and as many random ones as the data have in effect determined."""
+        return self.beta.shape[1] + sum(np.trace(learned, axis1=1, axis2=2) for learned in self.derivatives.learned)
+
+    @property
     def vanished(self) -> list[Mask]:
         """For each factor, the principal axes whose variance is zero."""
         pairs = zip(self.derivatives.learned, self.derivatives.system.roots, strict=True)
