@@ -3,7 +3,7 @@
 import pandas as pd
 
 from benchmarks.markdown import heading, row
-from psycore.location_scale.groups import recover
+from psycore.location_scale.recovery import recover
 
 DATA_SETS = 500
 DESIGNS = ((24, 10), (100, 30))
@@ -33,6 +33,6 @@ if __name__ == "__main__":
         for found in (summary.loc[name] for summary in summaries):
             cells += [
                 f"{found['bias']:+.3f}",
-                f"{found['coverage']:.1%}" + f" (of {found['given']:.0%})" * int(found["given"] < 1),
+                f"{found['coverage']:.1%}" + (f" (of {found['given']:.0%})" if int(found["given"] < 1) else ""),
             ]
         row(name.replace(" | participant", ""), f"{truth:g}", *cells)

@@ -36,11 +36,14 @@ def one_curve(forced: bool, lapse: float, eta: float, method: str) -> list[str]:
 
 def group_effect(lapse: float, eta: float) -> list[str]:
     """The condition moves the PSE by 0.3 (SD 0.15 between observers), and multiplies the JND by 1.2."""
-    rng, found = np.random.default_rng([2, round(100 * lapse), round(100 * eta)]), {"pse": [], "jnd": []}
+    rng = np.random.default_rng([2, round(100 * lapse), round(100 * eta)])
+    found = {"pse": [], "jnd": []}
     for _ in range(GROUPS):
         parts = []
         for who in range(OBSERVERS):
-            base, effect, jnd = rng.normal(-0.15, 0.25), rng.normal(0.3, 0.15), 0.45 * np.exp(rng.normal(0, 0.2))
+            base = rng.normal(-0.15, 0.25)
+            effect = rng.normal(0.3, 0.15)
+            jnd = 0.45 * np.exp(rng.normal(0, 0.2))
             for condition in (0, 1):
                 observer = Observer(base + condition * effect, jnd * 1.2**condition, lapse, lapse, eta)
                 parts.append(observer.counts(LEVELS, TRIALS, rng).assign(who=who, condition=condition))

@@ -13,8 +13,10 @@ from psycore.examples import EXAMPLES
 
 display.start("Certificates")
 st.write(
-    "A certificate lets anyone with the data files confirm that an analysis gives the stated numbers. It does not show who "
-    "made it, or that the model suits the data. Download one from a model's Export tab; a saved analysis opens here too."
+    "A certificate lets anyone with the data files confirm that an analysis gives the stated numbers. "
+    "It does not show who "
+    "made it, or that the model suits the data. Download one from a model's Export tab; "
+    "a saved analysis opens here too."
 )
 left, right = st.columns(2)
 upload = left.file_uploader("Certificate or saved analysis", help="The .json file from an Export tab.")
@@ -36,15 +38,15 @@ with display.explained():
     )
     analysis, workspace = Analysis.of(document), state.loaded()
     if "files" in held:
-        files, tables, key = (
-            [(each.name, each.getvalue()) for each in held["files"]],
-            {},
-            [each.file_id for each in held["files"]],
-        )
+        files = [(each.name, each.getvalue()) for each in held["files"]]
+        tables = {}
+        key = [each.file_id for each in held["files"]]
     else:
         example = next(name for name, each in EXAMPLES.items() if each.analysis.model == analysis.model)
         workspace = workspace or state.simulated(example)
-        files, tables, key = workspace.files, dict(workspace.inputs.tables), [workspace.token]
+        files = workspace.files
+        tables = dict(workspace.inputs.tables)
+        key = [workspace.token]
     with st.container(horizontal=True, vertical_alignment="center"):
         display.note(f"{held['document'].name}, against {words.listing(name for name, _ in files)}.")
         if not (upload and uploads) and "files" in held:
@@ -53,7 +55,8 @@ with display.explained():
         (held["document"].file_id, key, "read"), lambda: Inputs.of(files, analysis, tables)
     )
     found = session("checked", 4).get((held["document"].file_id, key), lambda: compare(document, intact, inputs))
-    certified, failed = isinstance(document.results, dict), [check for check in found.checks if not check.passed]
+    certified = isinstance(document.results, dict)
+    failed = [check for check in found.checks if not check.passed]
     if found.valid:
         st.success(
             "**Verified.** These data and choices give every number in the certificate."
@@ -62,11 +65,9 @@ with display.explained():
             icon=":material/verified:",
         )
     else:
-        show = st.error if certified else st.info
-        show(
-            f"**{'Not verified' if certified else 'Something has changed'}.** {display.literal(f'{failed[0].name}: {failed[0].detail}')}",
-            icon=":material/difference:",
-        )
+        show, verdict = (st.error, "Not verified") if certified else (st.info, "Something has changed")
+        cause = display.literal(f"{failed[0].name}: {failed[0].detail}")
+        show(f"**{verdict}.** {cause}", icon=":material/difference:")
     if found.study:
         display.answer(found.study.fit.report().answer)
         if st.button(

@@ -28,7 +28,9 @@ with st.sidebar:
     loading.examples()
 loading.refusal()
 workspace = state.current("duration")
-prepared, table, form = state.prepared(workspace), workspace.inputs.table, Form(f"data.{workspace.epoch}")
+prepared = state.prepared(workspace)
+table = workspace.inputs.table
+form = Form(f"data.{workspace.epoch}")
 roles = prepared.roles
 
 
@@ -51,7 +53,7 @@ def steps_tab() -> None:
             gone = f" ({words.listing(entry.participants_removed)})" if entry and entry.participants_removed else ""
             loss = f" Removed {entry.loss}{gone}." if entry and step.changes_rows else "" if entry else " Not applied."
             st.markdown(
-                display.literal(f"{index + 1}. {step.title}.") + f" **{display.literal(loss)}**" * bool(loss),
+                display.literal(f"{index + 1}. {step.title}.") + (f" **{display.literal(loss)}**" if loss else ""),
                 width="stretch",
             )
             without = replace(workspace, steps=(*workspace.steps[:index], *workspace.steps[index + 1 :]))
@@ -81,7 +83,7 @@ def steps_tab() -> None:
 def preview_tab() -> None:
     rows = max(PREVIEW_CELLS // prepared.data.shape[1], 10)
     st.dataframe(prepared.data.head(rows), hide_index=True, height=300)
-    display.note(f"The first {rows:,} rows are shown." * (len(prepared.data) > rows))
+    display.note(f"The first {rows:,} rows are shown." if len(prepared.data) > rows else "")
     display.table("Columns", once("summary", roles.summary))
 
 
@@ -112,7 +114,7 @@ def explore_tab() -> None:
     ):
         condition = split if split != participant else None
         display.table(
-            f"Rows for each {participant}" + f" and {split}" * bool(condition),
+            f"Rows for each {participant}" + (f" and {split}" if condition else ""),
             once((participant, split), lambda: figures.trial_counts(prepared.data, participant, condition)),
         )
 

@@ -13,7 +13,7 @@ from pages.widgets.model import Page, Result
 from psycore import words
 from psycore.errors import InputError
 from psycore.location_scale import figures, ladder
-from psycore.location_scale.groups import recover
+from psycore.location_scale.recovery import recover
 from psycore.location_scale.report import MEANING
 from psycore.location_scale.result import LocationScaleFit
 
@@ -57,7 +57,8 @@ def compare_tab() -> None:
 
 
 def simulate_tab() -> None:
-    form, spread = page.form, {"min_value": 0.0, "max_value": 1.0, "step": 0.05}
+    form = page.form
+    spread = {"min_value": 0.0, "max_value": 1.0, "step": 0.05}
     display.note("Set a truth and a design, and see how well the model recovers it. Your data are left alone.")
     with st.container(horizontal=True):
         groups = form.number("Groups", 24, "Participants.", min_value=6, max_value=1000)
@@ -93,7 +94,10 @@ with display.explained():
     result.show_answer()
     if called_for and fit.spec.location_slope:
         with st.container(horizontal=True, vertical_alignment="center"):
-            why = f"Mean slopes on {called_for[0]} differ between participants ({words.p_value(called_for[1])}), so a random location slope is included. Without it, that slope's standard error would be too small."
+            why = (
+                f"Mean slopes on {called_for[0]} differ between participants ({words.p_value(called_for[1])}), "
+                "so a random location slope is included. Without it, that slope's standard error would be too small."
+            )
             st.info(display.literal(why))
             st.button("Leave it out", on_click=page.restart, args=(spec,))
     result.chart("Predicted SD", result.get(figures.main), main=True)

@@ -47,7 +47,7 @@ def observers_tab() -> None:
     count = len(figures.panel_groups(fit))
     pages = {start // theme.MOST_PANELS: f"From panel {start + 1}" for start in range(0, count, theme.MOST_PANELS)}
     shown = page.form.one("Panels", pages, None, "They come in pages.") if len(pages) > 1 else 0
-    result.chart("Each observer" + f", page {shown + 1}" * bool(shown), result.get(figures.observers, shown))
+    result.chart("Each observer" + (f", page {shown + 1}" if shown else ""), result.get(figures.observers, shown))
     if not fit.has_group:
         display.note("Choose a Participant column for the group's result.")
         return
@@ -64,7 +64,7 @@ def observers_tab() -> None:
     group = result.get(PsychometricFit.group, name, marked)
     display.cautions(group.cautions)
     for title, table in group_tables(group).items():
-        result.table(title + ", with marked curves" * marked, table)
+        result.table(title + (", with marked curves" if marked else ""), table)
     left, right = st.columns([3, 2])
     with left:
         result.chart(f"Forest plot of the {TITLES[name]}", figures.forest(group))
@@ -78,7 +78,8 @@ def observers_tab() -> None:
 def diagnostics_tab() -> None:
     result.table("Goodness of fit", result.get(PsychometricFit.goodness_of_fit))
     display.note(
-        "A small p says that the curve misses the data, a dispersion well above 1 that the observer was unsteady, and a small drift p that responses changed over the rows' order."
+        "A small p says that the curve misses the data, a dispersion well above 1 that the observer was "
+        "unsteady, and a small drift p that responses changed over the rows' order."
     )
     index = one_curve()
     curve = fit.members[index]
@@ -133,7 +134,8 @@ def lines_and_curves() -> None:
 def sigmoids() -> None:
     result.table("Sigmoids by maximum likelihood, over all curves", result.get(PsychometricFit.compare_sigmoids))
     display.note(
-        "Lower is better. Each curve is fitted to alternate levels and scored on the rest; an AIC within 2 of the best is as good."
+        "Lower is better. Each curve is fitted to alternate levels and scored on the rest; "
+        "an AIC within 2 of the best is as good."
     )
 
 

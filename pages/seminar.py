@@ -7,7 +7,7 @@ import streamlit as st
 from pages.widgets import display
 from pages.widgets.cache import session
 from psycore import seminar
-from psycore.seminar.lesson import animate
+from psycore.seminar.animation import animate
 
 PRESENTING = """<style>
 [data-testid="stHeader"] { display: none; }

@@ -32,10 +32,11 @@ def caterpillar(effects: pd.DataFrame, errors: pd.DataFrame) -> go.Figure:
     shown, note = theme.thin(len(effects), "groups", most=500)
     rows, traces = np.argsort(effects.iloc[:, 0].to_numpy())[shown], {}
     for name in effects.columns[:8]:
-        value, margin = effects[name].iloc[rows], ndtri(0.975) * errors[name].iloc[rows]
+        value = effects[name].iloc[rows]
+        margin = ndtri(0.975) * errors[name].iloc[rows]
         table = pd.DataFrame({"estimate": value, "lower": value - margin, "upper": value + margin})
         traces[name] = [_upright(0, len(rows)), _intervals(table, np.arange(len(rows)), theme.BLUE, None)]
-    note += " The first 8 effects are drawn." * (effects.shape[1] > 8)
+    note += " The first 8 effects are drawn." if effects.shape[1] > 8 else ""
     height = min(160 + 17 * len(rows), 800) * (1 if len(traces) <= 4 else 2)
     axis = _row_axis(effects.index[rows])
     return theme.panels(traces, "Difference from average", effects.index.name, note, False, yaxis=axis, height=height)

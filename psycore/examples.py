@@ -14,7 +14,8 @@ from psycore.locations import APP
 from psycore.psychometric.spec import CurveSpec
 from psycore.regression.spec import RegressionSpec
 from psycore.tables.read import read_table
-from psycore.tables.steps import Centre, Filter, MarkFactor
+from psycore.tables.steps.rows import Filter
+from psycore.tables.steps.values import Centre, MarkFactor
 
 HOST = "https://raw.githubusercontent.com"
 
@@ -44,7 +45,8 @@ class Example(NamedTuple):
             ]
         except OSError:
             raise InputError(
-                f"{words.listing(self.files)} could not be downloaded. Check the internet connection, or use a simulated example."
+                f"{words.listing(self.files)} could not be downloaded. Check the internet connection, "
+                "or use a simulated example."
             ) from None
         except ValueError:
             raise InputError(
@@ -92,7 +94,8 @@ EXAMPLES = {
     ),
     "published-duration": Example(
         "Duration reproduction (Zang et al., 2025)",
-        "Data of Zang, Zhu, Allenmark, Wu, Glasauer, Müller and Shi (2025), from github.com/msenselab/working_memory_reproduction.",
+        "Data of Zang, Zhu, Allenmark, Wu, Glasauer, Müller and Shi (2025), "
+        "from github.com/msenselab/working_memory_reproduction.",
         {"AllValidData.csv": "a899e0fd034922e28c338e49d84e9480e4333628a48031217e577c4a73425ccb"},
         Analysis(
             "regression",

@@ -118,7 +118,8 @@ def panels(
         row, column = divmod(index, columns)
         suffix = str(index + 1) if index else ""
         left, top = column * (1 + gap_x) / columns, 1 - row / rows - 24 / height
-        right, bottom = min(left + (1 + gap_x) / columns - gap_x, 1), max(top - 1 / rows + gap_y, 0)
+        right = min(left + (1 + gap_x) / columns - gap_x, 1)
+        bottom = max(top - 1 / rows + gap_y, 0)
         sides = {"x": (x, [left, right], index + columns >= count, "y"), "y": (y, [bottom, top], column == 0, "x")}
         for side, (name, domain, outer, other) in sides.items():
             place = {"domain": domain, "anchor": other + suffix, "showticklabels": outer or not shared}

@@ -75,7 +75,7 @@ def p_value(p: float) -> str:
 def test(name: str, df: Iterable[float], statistic: float, p: float) -> str:
     """As APA writes it: F(2, 14.3) = 5.20, p = .020. An infinite df is left out."""
     degrees = ", ".join(_cell("df", float(each), math.nan) for each in df if math.isfinite(each))
-    return f"{name}{f'({degrees})' * bool(degrees)} = {statistic:.2f}, {p_value(p)}".replace("-", "−")
+    return f"{name}{f'({degrees})' if degrees else ''} = {statistic:.2f}, {p_value(p)}".replace("-", "−")
 
 
 def coefficients(table: pd.DataFrame, most: int = 15) -> str:
@@ -85,7 +85,7 @@ def coefficients(table: pd.DataFrame, most: int = 15) -> str:
         + test("t" if math.isfinite(row["df"]) else "z", [row["df"]], row["statistic"], row["p"])
         for name, row in table.dropna(subset="estimate").head(most).iterrows()
     ]
-    return "; ".join(parts) + " (the table has the rest)" * (len(table) > most)
+    return "; ".join(parts) + (" (the table has the rest)" if len(table) > most else "")
 
 
 def count(n: int, noun: str) -> str:

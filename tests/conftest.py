@@ -33,7 +33,9 @@ def crossed():
         ],
         columns=["subject", "item", "a", "b"],
     )
-    who, item, x = data["subject"].factorize()[0], data["item"].factorize()[0], rng.normal(size=len(data))
+    who = data["subject"].factorize()[0]
+    item = data["item"].factorize()[0]
+    x = rng.normal(size=len(data))
     own = rng.normal(size=(3, 14))[:, who]
     signal = (
         own[0] + (0.5 + 0.6 * own[1]) * (data["a"] == "b") + (0.4 + 0.4 * own[2]) * x + 0.6 * rng.normal(size=24)[item]

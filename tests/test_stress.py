@@ -19,10 +19,14 @@ SEEDS = range(int(os.environ.get("STRESS_SEEDS", "40")))
 def regression(data, names, pick):
     family = pick(["gaussian", "gaussian", "binomial", "poisson"])
     fixed = pick(["{x}", "{x} * {factor}", "{x} + {w}", "0 + {factor}", "1", "{factor} / {x}", "poly({x}, 2)"])
-    groups = pick(["", "+ (1 | {group})", "+ ({x} | {group})", "+ ({x} + {factor} || {group})", "+ (1 | {group}/{factor})"])
+    groups = pick(
+        ["", "+ (1 | {group})", "+ ({x} | {group})", "+ ({x} + {factor} || {group})", "+ (1 | {group}/{factor})"]
+    )
     outcome = {"gaussian": "{y}", "binomial": "{yes}", "poisson": "{count}"}[family]
     formula = f"{outcome} ~ {fixed} {groups}".format(**{role: quoted(name) for role, name in names.items()})
-    fit = psycore.fit_regression(data, formula, family=family, df=pick(["satterthwaite", "kenward-roger"]), contrasts=pick(["treatment", "sum"]))
+    fit = psycore.fit_regression(
+        data, formula, family=family, df=pick(["satterthwaite", "kenward-roger"]), contrasts=pick(["treatment", "sum"])
+    )
     return fit, fit.coefficients
 
 

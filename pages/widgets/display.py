@@ -22,7 +22,7 @@ def literal(text: object) -> str:
     """For wherever Streamlit reads Markdown. The invisible joiner also defeats links, emoji codes and arrows."""
     return re.sub(
         r"([!-/:-@\[-`{-~])",
-        lambda sign: f"\\{sign[1]}" + "\u2060" * (sign[1] in ":@<>-."),
+        lambda sign: f"\\{sign[1]}" + ("\u2060" if sign[1] in ":@<>-." else ""),
         " ".join(str(text).split()),
     )
 
@@ -66,11 +66,12 @@ def subtitle(text: str) -> None:
 def table(title: str, content: "pd.DataFrame") -> None:
     from psycore import words
 
-    cut = f" (first {MOST_ROWS:,} of {len(content):,} rows; the exports have all)" * (len(content) > MOST_ROWS)
-    cut = cut or f" ({len(content):,} rows)" * (len(content) > 18)
-    st.html(
-        f'<p class="table-title">{html.escape(title + cut)}</p><div class="table">{words.html_table(content.head(MOST_ROWS))}</div>'
-    )
+    if len(content) > MOST_ROWS:
+        title += f" (first {MOST_ROWS:,} of {len(content):,} rows; the exports have all)"
+    elif len(content) > 18:  # the rest is scrolled to
+        title += f" ({len(content):,} rows)"
+    caption = f'<p class="table-title">{html.escape(title)}</p>'
+    st.html(f'{caption}<div class="table">{words.html_table(content.head(MOST_ROWS))}</div>')
 
 
 def chart(title: str, figure: "go.Figure", **options: Any) -> None:

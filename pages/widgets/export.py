@@ -25,13 +25,11 @@ def export_tab(result: Result[Any]) -> None:
             )
     display.note(
         "Tables and charts that you have opened in the other tabs are included."
-        + " A fit that did not converge gets no certificate." * (not result.fit.converged)
+        + (" A fit that did not converge gets no certificate." if not result.fit.converged else "")
     )
 
-    form, charts = (
-        Form(f"export.{result.fit.model}"),
-        result.memo.get("charts", lambda: paper.usual_charts) | result.charts,
-    )
+    form = Form(f"export.{result.fit.model}")
+    charts = result.memo.get("charts", lambda: paper.usual_charts) | result.charts
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = form.one("Chart for print", charts.keys(), None, "Black on white, whatever the app's theme.")
         width = form.number("Width (px)", 700, "96 px are one inch.", min_value=200, max_value=3000, step=50)

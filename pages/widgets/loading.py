@@ -47,7 +47,7 @@ def refusal() -> None:
     if refused := st.session_state.get("refused"):
         files, message = refused
         st.error(
-            display.literal(message) + " What was loaded before is unchanged." * bool(state.loaded()),
+            display.literal(message) + (" What was loaded before is unchanged." if state.loaded() else ""),
             icon=":material/error:",
         )
         with st.container(horizontal=True):
@@ -120,8 +120,11 @@ def examples() -> None:
 def describe(workspace: state.Workspace, prepared: state.Prepared) -> str:
     table = workspace.inputs.table
     removed = sum(entry.rows_removed for entry in prepared.entries)
-    size = words.count(len(prepared.data), "row") + f", after steps that removed {removed:,}" * bool(removed)
+    size = words.count(len(prepared.data), "row") + (f", after steps that removed {removed:,}" if removed else "")
     if workspace.example:
         example = EXAMPLES[workspace.example]
-        return f"Example: {example.title}. {size}. {example.credit if example.folder else 'Upload a file to use your own data.'}"
+        return (
+            f"Example: {example.title}. {size}. "
+            f"{example.credit if example.folder else 'Upload a file to use your own data.'}"
+        )
     return f"{words.listing(table.files, 3)}: {size}."

@@ -82,21 +82,17 @@ class Tabs:
                         "For a typical group, not the average over groups.",
                     )
                 )
-            where, within = f" by {by}" * bool(by), [by] * bool(by)
+            where, within = (f" by {by}" if by else ""), ([by] if by else [])
             result.chart(f"Effect of {name}{where}", result.get(figures.effects, name, by))
             if name in fit.grid.factors:
-                found, title = (
-                    result.get(RegressionFit.marginal_means, name, within, adjust=adjust, scale=scale),
-                    f"means of {name}{where}",
-                )
+                found = result.get(RegressionFit.marginal_means, name, within, adjust=adjust, scale=scale)
+                title = f"means of {name}{where}"
                 means = found.means.drop(columns=["statistic", "p"])
             else:
-                found, title = (
-                    result.get(RegressionFit.simple_slopes, name, within, adjust=adjust),
-                    f"slopes of {name}{where}",
-                )
+                found = result.get(RegressionFit.simple_slopes, name, within, adjust=adjust)
+                title = f"slopes of {name}{where}"
                 means = found.means
-            on = " (link scale)" * (scale == "link" and not fit.problem.gaussian)
+            on = " (link scale)" if scale == "link" and not fit.problem.gaussian else ""
             result.table(f"Marginal {title}{on}", means)
             if len(found.contrasts):
                 result.table(f"Contrasts of {title}{on} (a − b, adjustment: {adjust.capitalize()})", found.contrasts)
@@ -105,7 +101,8 @@ class Tabs:
     def shrinkage(self) -> None:
         result, fit = self.result, self.result.fit
         group = self._group()
-        grouping, form = fit.grouping(group), self.page.form.given(fit.spec.formula, group, fit.n_obs)
+        grouping = fit.grouping(group)
+        form = self.page.form.given(fit.spec.formula, group, fit.n_obs)
         options = pooling.trial_steps(fit, group)
         trials = (
             st.select_slider(
@@ -120,12 +117,11 @@ class Tabs:
         )
         fewer = fit if trials == options[-1] else result.get(pooling.with_fewer_trials, trials, group)
         display.cautions(caution for caution in fewer.cautions if caution not in fit.cautions)
-        found, suffix = (
-            result.memo.get(("shrinkage", group, trials), lambda: pooling.shrinkage(fewer, group)),
-            f" with {trials} trials each" * (fewer is not fit),
-        )
+        found = result.memo.get(("shrinkage", group, trials), lambda: pooling.shrinkage(fewer, group))
+        suffix = f" with {trials} trials each" if fewer is not fit else ""
         display.note(
-            "A group's own estimate is noisy, so the model draws it towards the average: the more, the fewer its trials."
+            "A group's own estimate is noisy, so the model draws it towards the average: the more, "
+            "the fewer its trials."
         )
         term = form.one(
             "Random term",
@@ -196,7 +192,8 @@ class Tabs:
         result, fit, form = self.result, self.result.fit, self.page.form
         fit.grouping()
         display.note(
-            "Simulates new experiments with this fit's variances. Enter the smallest effect that would matter to you: an observed one is usually too large."
+            "Simulates new experiments with this fit's variances. "
+            "Enter the smallest effect that would matter to you: an observed one is usually too large."
         )
         names = fit.coefficients.dropna(subset="estimate").index
         with st.container(horizontal=True):

@@ -11,7 +11,7 @@ from pages.widgets.pickers import Form
 from psycore.tables import columns
 from psycore.tables.read import read_table
 from psycore.tables.roles import Roles
-from psycore.tables.steps import FUNCTIONS
+from psycore.tables.steps.values import FUNCTIONS
 
 MOST_LABELS = 2000
 
@@ -116,7 +116,8 @@ class StepForm:
 
     def recode(self) -> dict[str, Any] | None:
         column = self._column()
-        old, new = self._values(column), self.form.text("Become", "", "The new label or number.").strip()
+        old = self._values(column)
+        new = self.form.text("Become", "", "The new label or number.").strip()
         return (
             {"op": "recode", "column": column, "labels": dict.fromkeys(old, new), "into": self._into()}
             if old and new
@@ -175,10 +176,8 @@ class StepForm:
 
     def lengthen(self) -> dict[str, Any] | None:
         wide = self.form.several("Columns to stack", self.roles.columns.keys(), (), "Each becomes rows.")
-        names, values = (
-            self.form.text("Their names go to", "condition", "A new column."),
-            self.form.text("Their values go to", "value", "A new column."),
-        )
+        names = self.form.text("Their names go to", "condition", "A new column.")
+        values = self.form.text("Their values go to", "value", "A new column.")
         return {"op": "lengthen", "columns": wide, "names": names, "values": values} if len(wide) > 1 else None
 
     def join(self) -> dict[str, Any] | None:

@@ -21,7 +21,9 @@ from psycore.tables.prepare import prepare, trace
 from psycore.tables.read import Table, read_table
 from psycore.tables.reading.files import Source, collect
 from psycore.tables.reading.sheet import ReadOptions
-from psycore.tables.steps import AnyStep, Join, Tables
+from psycore.tables.steps import AnyStep
+from psycore.tables.steps.base import Tables
+from psycore.tables.steps.shape import Join
 
 SPECS: dict[str, type[Spec]] = {
     "regression": RegressionSpec,

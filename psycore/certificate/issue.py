@@ -17,13 +17,13 @@ from psycore.tables import columns
 from psycore.tables.fingerprint import fingerprint
 from psycore.tables.prepare import read_steps
 from psycore.tables.read import Table
-from psycore.tables.steps import Tables
+from psycore.tables.steps.base import Tables
 
 
 def certify(
     fit: Fit, source: pd.DataFrame | Table | None = None, steps: Iterable[Any] = (), tables: Tables | None = None
 ) -> dict[str, Any]:
-    """A certificate, as a dict that json can write. If the fitted data came from `steps`, give the table before them."""
+    """A certificate, as a dict that json can write. With `steps`, `source` is the table before them."""
     return certificate(study_of(fit, source, steps, tables))
 
 

@@ -13,7 +13,8 @@ from psycore.certificate.document import Document, read_document
 from psycore.certificate.issue import claims
 from psycore.errors import InputError
 from psycore.results import Claim
-from psycore.tables.steps import Previous, Tables
+from psycore.tables.steps.base import Tables
+from psycore.tables.steps.values import Previous
 
 
 class Check(NamedTuple):
@@ -134,11 +135,9 @@ def _number_check(name: str, written: Any, claim: Claim) -> Check:
         return Check(
             name, False, f"The certificate has {words.count(stated.size, 'number')}; the refit has {found.size:,}."
         )
-    stated, tolerance, found = (
-        stated.ravel(),
-        np.nan_to_num(np.broadcast_to(claim.tolerance, found.shape), posinf=0).ravel(),
-        found.ravel(),
-    )
+    stated = stated.ravel()
+    tolerance = np.nan_to_num(np.broadcast_to(claim.tolerance, found.shape), posinf=0).ravel()
+    found = found.ravel()
     with np.errstate(invalid="ignore", over="ignore"):
         gap = np.where(
             (stated == found) | (np.isnan(stated) & np.isnan(found)),
@@ -153,5 +152,6 @@ def _number_check(name: str, written: Any, claim: Claim) -> Check:
     return Check(
         name,
         False,
-        f"{which} {values[0]} in the certificate and {values[1]} in the refit: off by {words.number(gap[worst])}, where {words.number(tolerance[worst])} is allowed.",
+        f"{which} {values[0]} in the certificate and {values[1]} in the refit: "
+        f"off by {words.number(gap[worst])}, where {words.number(tolerance[worst])} is allowed.",
     )

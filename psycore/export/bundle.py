@@ -18,7 +18,7 @@ from psycore.export.tables import csv_files, latex_tables, word_document, workbo
 from psycore.regression.result import RegressionFit
 from psycore.results import Fit
 from psycore.tables.read import Table
-from psycore.tables.steps import Tables
+from psycore.tables.steps.base import Tables
 
 
 class Export(NamedTuple):

@@ -12,7 +12,7 @@ from psycore.certificate.analysis import Study
 from psycore.results import Report
 from psycore.tables.prepare import replay, sentence, trace
 from psycore.tables.roles import Roles
-from psycore.tables.steps import RowStep
+from psycore.tables.steps.rows import RowStep
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -56,6 +56,6 @@ class Paper:
         participant = Roles(inputs.table.data).participant if steps else None
         entries = [entry for _, entry in replay(inputs.table.data, steps, inputs.tables, participant)]
         others = [entry.step.title for entry in entries if not isinstance(entry.step, RowStep)]
-        preparation = [f"The data were prepared by these steps: {'; '.join(others)}."] * bool(others)
-        exclusions = [sentence(entries)] * (len(others) < len(entries))
+        preparation = [f"The data were prepared by these steps: {'; '.join(others)}."] if others else []
+        exclusions = [sentence(entries)] if len(others) < len(entries) else []
         return " ".join([*exclusions, *preparation, self.report.paragraph, *map(str, self.study.fit.cautions)])

@@ -19,23 +19,7 @@ from psycore.tables import columns
 from psycore.tables.prepare import trace
 from psycore.tables.reading.sheet import ReadOptions
 
-R_KEYWORDS = {
-    "if",
-    "else",
-    "repeat",
-    "while",
-    "function",
-    "for",
-    "in",
-    "next",
-    "break",
-    "TRUE",
-    "FALSE",
-    "NULL",
-    "Inf",
-    "NaN",
-    "NA",
-}
+R_RESERVED = re.compile(r"if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA|NA_.*")
 
 
 def python_script(study: Study) -> str:
@@ -54,7 +38,8 @@ def python_script(study: Study) -> str:
 def r_files(fit: RegressionFit) -> dict[str, bytes]:
     """An lme4 script and its data. Columns get plain names, and factors are written as codes."""
     spec, translation = fit.spec, _Translation(fit)
-    formula, mixed = spelled_formula(translation.formula()), bool(fit.problem.groupings)
+    formula = spelled_formula(translation.formula())
+    mixed = bool(fit.problem.groupings)
     family = f'family = {spec.family}(link = "{spec.link}")'
     if not fit.problem.gaussian:
         fitting = [f"model <- {'lme4::glmer' if mixed else 'glm'}({formula}, d, {family})", "print(summary(model))"]
@@ -103,7 +88,8 @@ class _Translation:
     def formula(self) -> Formula:
         parsed, random = self.fit.spec.parsed, []
         for part in parsed.random:
-            terms, group = self.terms(part.terms), tuple(self.column(name, factor=True) for name in part.group)
+            terms = self.terms(part.terms)
+            group = tuple(self.column(name, factor=True) for name in part.group)
             design = Design(part.terms, self.variables, self.fit.spec.contrasts)
             if part.correlated or not any(variable.levels for variable in design.variables):
                 random.append(RandomTerm(terms, group, part.correlated))
@@ -148,7 +134,7 @@ class _Translation:
     def column(self, name: str, factor: bool) -> str:
         if (name, factor) not in self._made:
             new = re.sub(r"^(?![A-Za-z])", "x", re.sub(r"[^A-Za-z0-9_]+", "_", name))[:40]
-            while new in self.data or new in R_KEYWORDS or new.startswith("NA_"):
+            while new in self.data or R_RESERVED.fullmatch(new):
                 new = f"x{new}"
             self._made[name, factor] = self.names[name] = new
             values = self.variables.frame[name]

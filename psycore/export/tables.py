@@ -47,7 +47,8 @@ def word_document(paper: Paper) -> bytes:
     document = Document()
     document.core_properties.author = document.core_properties.comments = ""
     document.sections[0].left_margin = document.sections[0].right_margin = Inches(1)
-    document.styles["Normal"].font.name, document.styles["Normal"].font.size = "Times New Roman", Pt(12)
+    document.styles["Normal"].font.name = "Times New Roman"
+    document.styles["Normal"].font.size = Pt(12)
     cell_style = document.styles.add_style("Table text", WD_STYLE_TYPE.PARAGRAPH)
     cell_style.font.name, cell_style.font.size = "Times New Roman", Pt(10)
     cell_style.paragraph_format.space_before = cell_style.paragraph_format.space_after = Pt(2)
@@ -55,7 +56,8 @@ def word_document(paper: Paper) -> bytes:
     document.add_paragraph(_printable(paper.paragraph))
     for number, (caption, table) in enumerate(paper.tables.items(), 1):
         heading = document.add_paragraph()
-        heading.paragraph_format.keep_with_next, heading.paragraph_format.space_before = True, Pt(18)
+        heading.paragraph_format.keep_with_next = True
+        heading.paragraph_format.space_before = Pt(18)
         heading.add_run(f"Table {number}\n").bold = True
         heading.add_run(_printable(caption)).italic = True
         text = words.written(table)

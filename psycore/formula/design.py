@@ -105,7 +105,8 @@ class Design:
         if levels is None:
             width = self.source.fitted[variable].shape[1]
             return Part(variable, None, [name] if width == 1 else [f"{name}[{power + 1}]" for power in range(width)])
-        labels, every = [words.label(level) for level in levels], np.eye(len(levels))
+        labels = [words.label(level) for level in levels]
+        every = np.eye(len(levels))
         if contrasts == "treatment":
             return Part(variable, every[:, 1:], [f"{name}[{label}]" for label in labels[1:]])
         if contrasts == "sum":

@@ -27,7 +27,10 @@ class Likelihood:
     """All packs together. It keeps each group's nodes, and moves them with the parameters while `adapting`."""
 
     def __init__(self, packs: list[Pack], shape: Shape, points: int) -> None:
-        self.packs, self.shape, self.points, self.adapting = packs, shape, points, True
+        self.packs = packs
+        self.shape = shape
+        self.points = points
+        self.adapting = True
         self.order = np.argsort(np.concatenate([pack.members for pack in packs]))
         ones = [np.ones(len(pack.members)) for pack in packs]
         self.centres = [Centres(np.zeros((len(one), 2)), one, 0 * one, one) for one in ones]
@@ -59,21 +62,20 @@ class Likelihood:
         value, gradient, hessian = (-2 * np.array(part) for part in zip(*parts, strict=True))
         return value, gradient, hessian
 
+    @np.errstate(all="ignore")  # far from the optimum the rules may overflow, and then count as inaccurate
     def choose_points(self, x: Array, fixed: bool) -> float:
         """Centre the nodes at `x`, take finer rules until the next changes too little, and return that change."""
         groups = self.groups(x, adapt=True)
 
         def values(points: int) -> Array:
-            with np.errstate(all="ignore"):
-                return np.concatenate(
-                    [each.integrate(at, points)[0] for each, at in zip(groups, self.centres, strict=True)]
-                )
+            parts = zip(groups, self.centres, strict=True)
+            return np.concatenate([each.integrate(at, points)[0] for each, at in parts])
 
+        least = 2 * self.points - 1 if fixed else self.points + 1
         known = values(self.points)
-        for finer in (
-            rule for rule in RULES if rule >= (2 * self.points - 1 if fixed else self.points + 1) or rule == RULES[-1]
-        ):
-            change = (better := values(finer)) - known
+        for finer in [rule for rule in RULES if rule >= least] or [RULES[-1]]:
+            better = values(finer)
+            change = better - known
             error = float(max(abs(change.sum()), np.linalg.norm(change)))  # the groups' errors may cancel by luck
             if fixed or not error > ACCURACY or finer == RULES[-1]:
                 break
@@ -86,7 +88,9 @@ def maximise(packs: list[Pack], shape: Shape, start: Array, points: int | None) 
 
     The gradient is that of a rule whose nodes are fixed, so only the polish can converge to many digits.
     """
-    likelihood, x, iterations = Likelihood(packs, shape, points or RULES[0]), start, 0
+    likelihood = Likelihood(packs, shape, points or RULES[0])
+    x = start
+    iterations = 0
 
     def search(adapting: bool, tolerance: float, steps: int) -> Optimum:
         likelihood.adapting = adapting

@@ -49,11 +49,12 @@ def ribbons(fit: LocationScaleFit) -> go.Figure:
     name, problem = str(predictor(fit)), fit.problem
     shown, note = theme.thin(len(problem.groups), "groups", 24)
     x, mean, sd = lines(fit, name, shown)
-    data, panels = [columns.numbers(problem.frame[column]) for column in (name, fit.spec.outcome)], {}
+    data = [columns.numbers(problem.frame[column]) for column in (name, fit.spec.outcome)]
+    panels = {}
     for place, code in enumerate(shown):
         rows = np.flatnonzero(problem.codes == code)
         drawn, thinned = theme.thin(len(rows), most=120)
-        note += " At most 120 rows of each are drawn." * bool(thinned and "At most" not in note)
+        note += " At most 120 rows of each are drawn." if thinned and "At most" not in note else ""
         panels[problem.groups[code]] = [
             theme.points(data[0][rows[drawn]], data[1][rows[drawn]], theme.GREY, "Trials", size=4, opacity=0.5),
             theme.band(x, mean[place] - sd[place], mean[place] + sd[place]),
@@ -76,7 +77,9 @@ def caterpillar(fit: LocationScaleFit) -> go.Figure:
 def effect_pairs(fit: LocationScaleFit) -> go.Figure:
     """The groups' effects against each other, in the ellipse that holds 95% of the fitted population."""
     shown, note = theme.thin(len(fit.problem.groups), "groups", 500)
-    effects, angle, panels = fit.group_effects.iloc[shown], np.linspace(0, 2 * np.pi, 80), {}
+    effects = fit.group_effects.iloc[shown]
+    angle = np.linspace(0, 2 * np.pi, 80)
+    panels = {}
     for a, b in itertools.combinations(fit.spec.effects, 2):
         values, axes = np.linalg.eigh(fit.random_covariance.loc[[a, b], [a, b]])
         ellipse = axes * np.sqrt(-2 * np.log(0.05) * values.clip(0)) @ [np.cos(angle), np.sin(angle)]
@@ -102,9 +105,10 @@ def recovery(table: pd.DataFrame) -> go.Figure:
 
 
 def lines(fit: LocationScaleFit, name: str, groups: Index) -> tuple[Array, Array, Array]:
-    """x, and the mean and SD (groups, points) along it, with other predictors at each group's average; −1 is typical."""
+    """x, and the mean and SD (groups, points) along it, at each group's other averages. Group −1 is a typical one."""
     problem, values = fit.problem, columns.numbers(fit.problem.frame[name])
-    x, sums = np.linspace(values.min(), values.max(), 30), GroupSums(problem.codes, len(problem.groups))
+    x = np.linspace(values.min(), values.max(), 30)
+    sums = GroupSums(problem.codes, len(problem.groups))
     effects = pd.concat([fit.group_effects, fit.group_effects.iloc[:1] * 0]).iloc[groups]
     found = []
     parts = [(problem.mean, fit.mean_coefficients, "location"), (problem.scale, fit.scale_coefficients, "log-scale")]

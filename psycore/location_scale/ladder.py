@@ -21,7 +21,8 @@ def constant_variance(spec: LocationScaleSpec) -> LocationScaleSpec:
 def compare_ladder(fit: LocationScaleFit) -> pd.DataFrame:
     """AIC, BIC and a likelihood-ratio test of each rung against the one below, all by ML on the fit's rows.
 
-    A new variance lies on its boundary under the null, so its χ² is an even mixture of df − 1 and df (Stram and Lee, 1994).
+    A new variance lies on its boundary under the null, so its χ² is an even mixture of df − 1 and df
+    (Stram and Lee, 1994).
     """
     spec = fit.spec
     specs = [

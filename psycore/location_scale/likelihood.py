@@ -163,7 +163,9 @@ class Groups:
         groups, q = z0.shape
         nodes, node_weights = product_rule(3, self.k)
         zeta: Array = np.empty((groups, q, 3 + self.k, len(node_weights), z1.shape[2]))  # (1, ζ)
-        zeta[:, :, 0], zeta[:, :, 1], zeta[:, :, 2] = 1, z0[:, :, None, None], z1[:, :, None]
+        zeta[:, :, 0] = 1
+        zeta[:, :, 1] = z0[:, :, None, None]
+        zeta[:, :, 2] = z1[:, :, None]
         for i in reversed(range(self.k)):
             later = sum(given.root[j][i][:, :, None] * zeta[:, :, 3 + j] for j in range(i + 1, self.k))
             zeta[:, :, 3 + i] = (given.solved[i][:, :, None] + nodes[i, :, None] - later) / given.root[i][i][:, :, None]
@@ -202,11 +204,9 @@ class Groups:
         """E Σ of 1/σ² between two mean parameters, 2e/σ² between one of each kind, and 2e²/σ² between scale ones."""
         pack, (groups, q, cells), size = self.pack, weights.shape, self.k + 1
         forms = np.zeros((groups, cells, size, size, 3))
-        forms[:, :, -1, -1, 0], forms[:, :, -1, :, 1], forms[..., 2] = (
-            pack.rows,
-            2 * pack.rows[:, :, None] * self.a,
-            2 * self.forms,
-        )
+        forms[:, :, -1, -1, 0] = pack.rows
+        forms[:, :, -1, :, 1] = 2 * pack.rows[:, :, None] * self.a
+        forms[..., 2] = 2 * self.forms
         by_cell = (weights.mT @ moments.reshape(groups, q, -1)).reshape(groups * cells, -1, size**2)
         by_kind = (by_cell @ forms.reshape(-1, size**2, 3)).reshape(groups * cells, size + 2, size + 2, 3)
         column, entry = self.shape.roles

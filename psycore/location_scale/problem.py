@@ -55,7 +55,8 @@ def build_problem(frame: pd.DataFrame, spec: LocationScaleSpec) -> Problem:
     outcome = columns.numbers(frame[spec.outcome])
     codes, groups = columns.factor(frame[spec.group])
     _check_roles(spec, len(groups))
-    variables, sums = Variables(frame, spec.levels), GroupSums(codes, len(groups))
+    variables = Variables(frame, spec.levels)
+    sums = GroupSums(codes, len(groups))
     mean = _equation(variables, spec.mean, spec.location_slope, "mean")
     scale = _equation(variables, spec.scale, spec.scale_slope, "scale")
     for name in dict.fromkeys(name for name in (spec.scale_slope, spec.location_slope) if name is not None):
@@ -84,7 +85,7 @@ def build_problem(frame: pd.DataFrame, spec: LocationScaleSpec) -> Problem:
     exact = (sums(by_group(centred)[1] ** 2) <= (1e-9 * unit) ** 2 * sizes) & (sizes > w.shape[1] + 1)
     if spec.scale_intercept and exact.any():
         raise InputError(
-            f"{spec.outcome!r} never varies{' around its line' * (w.shape[1] > 1)} for {spec.group!r} "
+            f"{spec.outcome!r} never varies{' around its line' if w.shape[1] > 1 else ''} for {spec.group!r} "
             f"{words.listing(groups[g] for g in np.flatnonzero(exact))}. An SD of zero makes the likelihood "
             "unbounded. Exclude that group."
         )
@@ -153,7 +154,9 @@ def _packs(cells: Index, codes: Index, x: Array, z: Array, y: Array) -> list[Pac
     row = np.empty(len(count), np.intp)
     row[cells] = np.arange(len(cells))
     sizes = np.bincount(codes[row])  # cells are sorted by group
-    first, order, packs = np.cumsum(sizes) - sizes, np.argsort(-sizes, kind="stable"), []
+    first = np.cumsum(sizes) - sizes
+    order = np.argsort(-sizes, kind="stable")
+    packs = []
     while len(order):
         longest = sizes[order[0]]
         alike = np.count_nonzero(sizes[order] + 20 >= 0.6 * longest)

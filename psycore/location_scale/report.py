@@ -63,7 +63,10 @@ def _answer(fit: LocationScaleFit) -> str:
     if spec.scale_slope is None:
         return f"{change}."
     low, high = fit.scale_slope_range()
-    return f"{change}; from one {spec.group} to another this is estimated to range from {words.number(low)}% to {words.number(high)}%."
+    return (
+        f"{change}; from one {spec.group} to another this is estimated to range from {words.number(low)}% to "
+        f"{words.number(high)}%."
+    )
 
 
 def _headlines(fit: LocationScaleFit) -> tuple[Headline, ...]:
@@ -96,9 +99,12 @@ def _method(fit: LocationScaleFit) -> str:
     slopes = {"location slope": spec.location_slope, "log-scale slope": spec.scale_slope}
     effects = words.listing(effect + (f" on {slopes[effect]}" if effect in slopes else "") for effect in spec.effects)
     return (
-        f"We fitted a Gaussian location–scale mixed model to {words.count(fit.n_obs, 'observation')} of {spec.outcome} in "
-        f"{len(fit.problem.groups):,} groups of {spec.group}, by maximum likelihood with adaptive Gauss–Hermite quadrature "
-        f"({fit.quadrature_points} points). The mean depended on {words.listing(spec.mean, 20) or 'no predictor'} and the log "
+        f"We fitted a Gaussian location–scale mixed model to {words.count(fit.n_obs, 'observation')} of "
+        f"{spec.outcome} in "
+        f"{len(fit.problem.groups):,} groups of {spec.group}, "
+        "by maximum likelihood with adaptive Gauss–Hermite quadrature "
+        f"({fit.quadrature_points} points). The mean depended on "
+        f"{words.listing(spec.mean, 20) or 'no predictor'} and the log "
         f"SD on {words.listing(spec.scale, 20) or 'no predictor'}, with a correlated random {effects}."
     )
 

@@ -74,7 +74,8 @@ class LocationScaleFit(Fit):
 
     def scale_slope_range(self) -> Array:
         """The % change in SD per unit at the 2.5th and 97.5th percentile of groups."""
-        slope, sd = self.scale_coefficients["estimate"][self.spec.scale_slope], np.linalg.norm(self.root[-1])
+        slope = self.scale_coefficients["estimate"][self.spec.scale_slope]
+        sd = np.linalg.norm(self.root[-1])
         return 100 * np.expm1(np.minimum(slope + ndtri([0.025, 0.975]) * sd, 500))
 
     def typical_sd(self) -> Array:
@@ -93,9 +94,10 @@ class LocationScaleFit(Fit):
 
     @cached_property
     def variance_components(self) -> pd.DataFrame:
-        """SDs and correlations, with Wald intervals of log SD and Fisher's z. These fail near a boundary: profile there."""
+        """SDs and correlations, with Wald intervals of log SD and Fisher's z. Near a boundary, profile instead."""
         k, x = len(self.spec.effects), self.estimate.x
-        value, steps = sds_and_correlations(self.root, self._free), 1e-6 * np.eye(len(x))
+        value = sds_and_correlations(self.root, self._free)
+        steps = 1e-6 * np.eye(len(x))
         slopes = (self._components(x + steps) - self._components(x - steps)) / 2e-6
         margin = ndtri(0.975) * np.sqrt(np.maximum(np.vecdot(slopes.T @ self._covariance, slopes.T), 0)) * [[-1], [1]]
         with np.errstate(all="ignore"):
@@ -136,13 +138,18 @@ class LocationScaleFit(Fit):
 
         By Cochran's Q on the groups' weighted slopes of the residuals.
         """
-        found, codes, variables = {}, self.problem.codes, self.problem.mean.design.source
+        found = {}
+        codes = self.problem.codes
+        variables = self.problem.mean.design.source
         numeric = [
             name for name in self.spec.mean if name != self.spec.location_slope and not variables[Name(name)].levels
         ]
         for name in numeric:
-            x, (e, w) = columns.numbers(self.problem.frame[name]), self.residuals[["residual", "sd"]].to_numpy().T
-            sums, w, x = GroupSums(codes, len(self.problem.groups)), w**-2, (x - x.mean()) / x.std()
+            x = columns.numbers(self.problem.frame[name])
+            e, w = self.residuals[["residual", "sd"]].to_numpy().T
+            sums = GroupSums(codes, len(self.problem.groups))
+            w = w**-2
+            x = (x - x.mean()) / x.std()
             x = x - (sums(w * x) / sums(w))[codes]
             precision, score = sums(w * x * x), sums(w * x * e)
             varies = precision > 1e-9 * sums(w)
@@ -167,13 +174,15 @@ class LocationScaleFit(Fit):
     def prediction_intervals(self, data: pd.DataFrame) -> pd.DataFrame:
         """`predict`, with 95% limits for a new trial. They allow for the uncertain group effects, which for an
         unseen group means the whole spread between groups and the error of the population mean."""
-        table, (mean, _, location, spread, place) = self.predict(data), self._rows(data)
+        table = self.predict(data)
+        mean, _, location, spread, place = self._rows(data)
         covariance = np.concatenate([self._effect_covariances, [self.root @ self.root.T]])[place]
         nodes, weights = normal_rule(21)
         # Given the log-scale effect, the outcome is normal; the limits are quantiles of the mixture over that effect.
         scale_sd = np.sqrt(np.maximum(np.vecdot(spread, np.matvec(covariance, spread)), 1e-300))
         slope = np.vecdot(location, np.matvec(covariance, spread)) / scale_sd
-        white, p = mean @ self.problem.mean.back * self.problem.unit, self.problem.shape.p
+        white = mean @ self.problem.mean.back * self.problem.unit
+        p = self.problem.shape.p
         rest = np.vecdot(location, np.matvec(covariance, location)) - slope**2
         rest += (place < 0) * np.vecdot(white @ self._covariance[:p, :p], white)
         centres = slope[:, None] * nodes
@@ -220,7 +229,9 @@ class LocationScaleFit(Fit):
 
     def _table(self, equation: Equation, white: Array, span: slice, unit: float) -> pd.DataFrame:
         """t with as many df as there are groups, less one for each column that is constant within groups."""
-        codes, groups, back = self.problem.codes, len(self.problem.groups), equation.back
+        codes = self.problem.codes
+        groups = len(self.problem.groups)
+        back = equation.back
         sums = GroupSums(codes, groups)(equation.x) / np.sqrt(np.bincount(codes))[:, None]
         between = np.linalg.eigvals(np.linalg.solve(equation.x.T @ equation.x, sums.T @ sums)).real > 1 - 1e-8
         se = unit * np.sqrt(np.vecdot(back @ self._covariance[span, span], back))
@@ -269,12 +280,16 @@ class LocationScaleFit(Fit):
 
     def _rows(self, data: pd.DataFrame) -> tuple[Array, Array, Array, Array, Index]:
         """Both designs, the effects' loadings on the mean and on the log-SD, and each row's group. NaN at a gap."""
-        problem, (k, count) = self.problem, (self.problem.shape.location_effects, self.problem.shape.scale_effects)
+        problem = self.problem
+        k, count = (self.problem.shape.location_effects, self.problem.shape.scale_effects)
         whole = columns.select(data, [*self.spec.mean, *self.spec.scale]).notna().all(axis=1).to_numpy()
-        mean, scale = np.full((len(data), problem.shape.p), np.nan), np.full((len(data), problem.shape.r), np.nan)
-        mean[whole], scale[whole] = problem.mean.design.matrix(data[whole]), problem.scale.design.matrix(data[whole])
+        mean = np.full((len(data), problem.shape.p), np.nan)
+        scale = np.full((len(data), problem.shape.r), np.nan)
+        mean[whole] = problem.mean.design.matrix(data[whole])
+        scale[whole] = problem.scale.design.matrix(data[whole])
         location, spread = np.zeros((2, len(data), k + count))
-        location[:, :k], spread[:, k:] = mean[:, problem.mean.random], scale[:, problem.scale.random[:count]]
+        location[:, :k] = mean[:, problem.mean.random]
+        spread[:, k:] = scale[:, problem.scale.random[:count]]
         group = self.spec.group
         place = columns.positions(data[group], problem.groups) if group in data else np.full(len(data), -1)
         return mean, scale, location, spread, place

@@ -26,9 +26,9 @@ class LocationScaleSpec(Spec, frozen=True, kw_only=True):
     @property
     def effects(self) -> list[str]:
         """The random effects, in the order in which they are reported."""
-        location = ["location intercept", *["location slope"] * (self.location_slope is not None)]
+        location = ["location intercept", *(["location slope"] if self.location_slope is not None else [])]
         return (
             location
             + ["log-scale intercept"] * self.scale_intercept
-            + ["log-scale slope"] * (self.scale_slope is not None)
+            + (["log-scale slope"] if self.scale_slope is not None else [])
         )

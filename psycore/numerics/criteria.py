@@ -13,6 +13,7 @@ def model_table(names: Sequence[str], fits: Sequence[Any], against: Sequence[int
     k, n = (np.array([getattr(fit, name) for fit in fits]) for name in ("n_parameters", "n_obs"))
     value = np.array([fit.log_likelihood if fit.converged else np.nan for fit in fits])
     smaller = [-1 if place is None else place for place in against]
-    chi2, df = np.maximum(2 * (value - np.append(value, np.nan)[smaller]), 0), k - np.append(k, np.nan)[smaller]
+    chi2 = np.maximum(2 * (value - np.append(value, np.nan)[smaller]), 0)
+    df = k - np.append(k, np.nan)[smaller]
     table = {"n_parameters": k, "log_likelihood": value, "AIC": 2 * (k - value), "BIC": k * np.log(n) - 2 * value}
     return pd.DataFrame(table | {"chi2": chi2, "df": df, "p": chdtrc(df, chi2)}, pd.Index(names, name="model"))

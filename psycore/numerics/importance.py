@@ -107,7 +107,8 @@ def importance_sample(
     while True:
         blocks = max(1, 2 * done)
         parts.append(weigh(guarded(proposal), _sobol(dimensions, seed, blocks)[:, done * BLOCK :]))
-        sample, done = _normalised(*(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))), blocks
+        sample = _normalised(*(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)))
+        done = blocks
         errors = [error.max() / (np.ptp(ends) or 1) for ends, error in map(sample.interval, reported(sample.values))]
         if done == MOST_BLOCKS or (max(errors) < ACCURACY and sample.effective_size > 2000):
             return sample

@@ -31,12 +31,16 @@ class Profile:
         noise: float = 1e-7,
     ) -> None:
         self.noise = noise
-        self.deviance, self.optimum, self.quantities, self.cost = deviance, optimum, quantities, cost
+        self.deviance = deviance
+        self.optimum = optimum
+        self.quantities = quantities
+        self.cost = cost
         (self.least,), _, (hessian,) = deviance(optimum[None], np.zeros(1, np.intp))
         values, axes = np.linalg.eigh(2 * pseudo_inverse(hessian))
         jitter = np.random.default_rng(0).normal(size=(400, len(optimum)))
         self.draws = optimum + jitter * np.sqrt(np.clip(values, 1e-12, 1 + optimum @ optimum)) @ axes.T
-        self.estimate, self.scale = quantities(optimum), np.nanstd(quantities(self.draws), axis=0)
+        self.estimate = quantities(optimum)
+        self.scale = np.nanstd(quantities(self.draws), axis=0)
 
     def intervals(self, which: Index, lower: Array, upper: Array) -> Array:
         """(len(which), 2) for quantities with the given natural bounds. NaN where an end was not found."""
@@ -62,7 +66,8 @@ class Profile:
             target = self.estimate[which] + sign * distance * scale
             # An SD has a kink at zero, so its target stops there and the spring stiffens instead.
             short = np.where(bound == 0, np.maximum(-target, 0), 0)
-            target, stiffness = target + short, STIFFNESS * ((1 + 10 * short / scale) / scale) ** 2
+            target = target + short
+            stiffness = STIFFNESS * ((1 + 10 * short / scale) / scale) ** 2
             pulled = self._pulled(which[live], target[live], stiffness[live])
             found = minimise(pulled, x[live], tolerance=self.noise, max_iterations=50)
             x[live] = found.x
@@ -70,7 +75,8 @@ class Profile:
             rise = np.sqrt(np.maximum(found.value - stiffness[live] * (value - target[live]) ** 2 - self.least, 1e-12))
             at_bound = (np.abs(value - bound[live]) < 3 * precision * scale[live]) & (rise < CRITICAL)
             arrived = np.abs(rise - CRITICAL) < precision
-            ends[live[arrived]], ends[live[at_bound]] = value[arrived], bound[live[at_bound]]
+            ends[live[arrived]] = value[arrived]
+            ends[live[at_bound]] = bound[live[at_bound]]
             for side, chosen in ((inner, rise < CRITICAL), (outer, rise >= CRITICAL)):
                 side[:, live[chosen]] = distance[live[chosen]], rise[chosen]
             live = live[~(arrived | at_bound) & np.isfinite(rise)]
@@ -102,7 +108,8 @@ class Profile:
         for point, index in zip(x, which, strict=True):
             g, up, down = (self.quantities(point + move)[..., index] for move in (0, axes, -axes))
             bend, used = np.zeros_like(axes), np.flatnonzero((up != g) | (down != g))
-            sums, differences = axes[used, None] + axes[used], axes[used, None] - axes[used]
+            sums = axes[used, None] + axes[used]
+            differences = axes[used, None] - axes[used]
             corners = self.quantities(point + np.array([sums, -sums, differences, -differences]))[..., index]
             bend[np.ix_(used, used)] = (corners[0] + corners[1] - corners[2] - corners[3]) / (4 * step**2)
             parts.append((g, (up - down) / (2 * step), bend))

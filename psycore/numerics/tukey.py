@@ -18,11 +18,14 @@ def tukey_p(t: Array, means: int, df: Array) -> Array:
 
 def tukey_critical(means: int, df: Array) -> Array:
     """The |t| at which `tukey_p` is .05, by bisection of its logarithm."""
-    scales, lower, upper = _scales(df), np.zeros(len(df)), np.full(len(df), 8.0)
+    scales = _scales(df)
+    lower = np.zeros(len(df))
+    upper = np.full(len(df), 8.0)
     for _ in range(30):
         middle = (lower + upper) / 2
         short = _tail(np.exp(middle), means, scales) > 0.05
-        lower, upper = np.where(short, middle, lower), np.where(short, upper, middle)
+        lower = np.where(short, middle, lower)
+        upper = np.where(short, upper, middle)
     return np.exp(upper) / np.sqrt(2)
 
 

@@ -12,7 +12,7 @@ from psycore import progress, words
 from psycore.errors import InputError
 from psycore.numerics.arrays import Array, Index
 from psycore.numerics.newton import minimise
-from psycore.psychometric.counts import Counts
+from psycore.psychometric.counts import Counts, keyed
 from psycore.psychometric.observer import Curve
 from psycore.psychometric.optimum import Criterion
 from psycore.psychometric.spec import CurveSpec
@@ -21,23 +21,10 @@ MOST_CONDITIONS = 30
 PAIRINGS = 40_000
 
 
-def keyed(keys: Sequence[tuple[Any, ...]], names: Sequence[str], table: pd.DataFrame) -> pd.DataFrame:
-    """`table` with the key columns in front. A key called like a result, such as "width", is marked as a condition."""
-    titles = [f"{name} (condition)" if name in table.columns else name for name in names]
-    return pd.concat([pd.DataFrame(keys, columns=titles), table], axis=1) if names else table
-
-
-def roles(curve: Curve) -> tuple[tuple[Any, ...], str]:
-    """The curve's participant, as a tuple of one or none, and the label of its condition."""
-    values = dict(zip(curve.spec.by, curve.counts.key, strict=True))
-    who = (values.pop(curve.spec.participant),) if curve.spec.participant else ()
-    return who, ", ".join(map(words.label, values.values())) or "all"
-
-
 def _by_observer(members: Sequence[Curve]) -> dict[tuple[Any, ...], list[Curve]]:
     found: dict[tuple[Any, ...], list[Curve]] = {}
     for curve in members:
-        found.setdefault(roles(curve)[0], []).append(curve)
+        found.setdefault((curve.participant,), []).append(curve)
     if max(map(len, found.values())) > MOST_CONDITIONS:
         raise InputError(
             f"At most {MOST_CONDITIONS} conditions can be compared. Is one of the columns the participant?"
@@ -46,7 +33,9 @@ def _by_observer(members: Sequence[Curve]) -> dict[tuple[Any, ...], list[Curve]]
 
 
 def differences(members: Sequence[Curve], spec: CurveSpec) -> pd.DataFrame:
-    rng, keys, rows, observers = np.random.default_rng(spec.seed), [], [], _by_observer(members)
+    rng = np.random.default_rng(spec.seed)
+    observers = _by_observer(members)
+    keys, rows = [], []
     for done, (who, curves) in enumerate(observers.items()):
         progress.report(done / len(observers), "Comparing conditions")
         draws = [curve.quantities(curve.draws.resampled(PAIRINGS, rng)) for curve in curves if len(curves) > 1]
@@ -61,16 +50,8 @@ def differences(members: Sequence[Curve], spec: CurveSpec) -> pd.DataFrame:
                 ]
                 estimate = b.estimates[name] - a.estimates[name]
                 keys.append(who)
-                rows.append(
-                    [
-                        roles(a)[1],
-                        roles(b)[1],
-                        name,
-                        estimate,
-                        *np.where(np.isnan(estimate), np.nan, ends),
-                        a.flag or b.flag,
-                    ]
-                )
+                lower, upper = np.where(np.isnan(estimate), np.nan, ends)
+                rows.append([a.condition, b.condition, name, estimate, lower, upper, a.flag or b.flag])
     table = pd.DataFrame(rows, columns=["a", "b", "parameter", "estimate", "lower", "upper", "flag"])
     return keyed(keys, [spec.participant] if spec.participant else [], table)
 
@@ -80,7 +61,9 @@ def likelihood_ratios(members: Sequence[Curve], spec: CurveSpec, shared: Sequenc
         raise InputError(
             f"Conditions can share 'lapse', 'guess' or 'slope', not {words.listing(map(repr, sorted(unknown)))}."
         )
-    criterion, keys, rows, observers = Criterion(members[0].form), [], [], _by_observer(members)
+    criterion = Criterion(members[0].form)
+    observers = _by_observer(members)
+    keys, rows = [], []
     rates = [("lapse" in shared and row[1]) or ("guess" in shared and row[0]) for row in criterion.form.free]
     tests = {"midpoint": (True, "slope" in shared)} | (
         {} if "slope" in shared else {"slope": (False, True), "both": (True, True)}
@@ -107,7 +90,8 @@ class _Joint:
     """Several curves on one axis, each with (midpoint, b, rates), of which some are common to all."""
 
     def __init__(self, criterion: Criterion, curves: Sequence[Curve]) -> None:
-        self.criterion, self.half = criterion, float(criterion.form.sigmoid.quantile(0.5))
+        self.criterion = criterion
+        self.half = float(criterion.form.sigmoid.quantile(0.5))
         first: Counts = curves[0].counts
         axis = (
             first._replace(x=np.unique(np.concatenate([curve.counts.x for curve in curves])))
@@ -138,7 +122,8 @@ class _Joint:
 
         def objective(x: Array, _: Index) -> tuple[Array, Array, Array]:
             own = np.einsum("cpe,se->scp", spread, x).reshape(-1, size)
-            (midpoint, b), chain = own.T[:2].copy(), np.tile(np.eye(size), (len(own), 1, 1))
+            midpoint, b = own.T[:2].copy()
+            chain = np.tile(np.eye(size), (len(own), 1, 1))
             own[:, 0], chain[:, 0, 0], chain[:, 0, 1] = self.half - b * midpoint, -b, -midpoint  # a = z½ − b · midpoint
             with np.errstate(all="ignore"):
                 value, gradient, hessian = self.criterion.derivatives(own, *np.tile(self.data, len(x)))

@@ -1,5 +1,6 @@
 """From trials to counts: k of n at each level of each curve."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -143,7 +144,8 @@ def _answers(response: pd.Series, positive: object) -> Array:
 
 
 def _counted(frame: pd.DataFrame, spec: CurveSpec) -> tuple[Array, Array]:
-    k, n = columns.counts(frame[spec.response]), columns.counts(frame[spec.trials])
+    k = columns.counts(frame[spec.response])
+    n = columns.counts(frame[spec.trials])
     if (k > n).any():
         raise InputError(
             f"{spec.response!r} exceeds {spec.trials!r} in row {frame.index[k > n][0]}. Are the two swapped?"
@@ -159,3 +161,9 @@ def _standards(frame: pd.DataFrame, spec: CurveSpec, curve: Index, count: int) -
     if (standards[curve] != values).any():
         raise InputError(f"The standard {spec.standard!r} varies within a curve. Add it to the conditions.")
     return standards
+
+
+def keyed(keys: Sequence[tuple[Any, ...]], names: Sequence[str], table: pd.DataFrame) -> pd.DataFrame:
+    """`table` with the key columns in front. A key called like a result, such as "width", is marked as a condition."""
+    titles = [f"{name} (condition)" if name in table.columns else name for name in names]
+    return pd.concat([pd.DataFrame(keys, columns=titles), table], axis=1) if names else table

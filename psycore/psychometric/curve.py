@@ -66,13 +66,17 @@ class Form:
 
 def quantities(parameters: Array, form: Form, counts: Counts, spec: CurveSpec) -> dict[str, Array]:
     """Every estimate, in stimulus units. A fifth row of `parameters` is the overdispersion η."""
-    (a, b, guess, lapse), axis, sigmoid = parameters[:4], counts.axis, form.sigmoid
+    a, b, guess, lapse = parameters[:4]
+    axis = counts.axis
+    sigmoid = form.sigmoid
 
     def at(share: float) -> Array:
         return axis.x((sigmoid.quantile(share) - a) / b)
 
     with np.errstate(all="ignore"):
-        midpoint, pse, steepness = at(0.5), axis.x(form.level(parameters, 0.5)), b / axis.half_range
+        midpoint = at(0.5)
+        pse = axis.x(form.level(parameters, 0.5))
+        steepness = b / axis.half_range
         density = sigmoid.density(np.asarray(sigmoid.quantile(0.5)))[0]
         found = {
             "pse": pse if form.guess[0] < 0.5 else np.full_like(pse, np.nan),

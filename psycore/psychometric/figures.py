@@ -10,7 +10,6 @@ from scipy.special import ndtri
 from psycore import charts, theme, words
 from psycore.numerics.arrays import Array
 from psycore.psychometric import goodness
-from psycore.psychometric.contrasts import roles
 from psycore.psychometric.counts import Counts
 from psycore.psychometric.group import GroupResult
 from psycore.psychometric.observer import Curve
@@ -38,14 +37,16 @@ def main(fit: PsychometricFit) -> go.Figure:
         return theme.figure(
             traces, spec.stimulus, _y_title(spec), _binning(fit.members), xaxis=_x_axis(spec), yaxis=Y_AXIS
         )
-    means, (shown, note) = fit.group().means, theme.thin(len(fit.members), "curves", 150)
+    means = fit.group().means
+    shown, note = theme.thin(len(fit.members), "curves", 150)
     for index, (condition, row) in enumerate(means.iterrows()):
-        own, colour = [curve for curve in fit.members if roles(curve)[1] == condition], theme.colour(index)
+        own = [curve for curve in fit.members if curve.condition == condition]
+        colour = theme.colour(index)
         for marked in (False, True):
             drawn = [
                 c
                 for c in (fit.members[place] for place in shown)
-                if roles(c)[1] == condition and bool(c.flag) == marked and c.estimated
+                if c.condition == condition and bool(c.flag) == marked and c.estimated
             ]
             if drawn:
                 x = np.array([_along(curve.counts, 40) for curve in drawn])
@@ -80,28 +81,30 @@ def observers(fit: PsychometricFit, page: int = 0) -> go.Figure:
         traces = _standards(groups[title])
         for curve in groups[title]:
             name = (
-                f"{words.listing(spec.conditions)} {roles(curve)[1]}" if spec.participant and spec.conditions else None
+                f"{words.listing(spec.conditions)} {curve.condition}" if spec.participant and spec.conditions else None
             )
             traces += _curve(curve, theme.colour(curve.counts.condition if spec.participant else 0), name, band=False)
         flags = words.listing(dict.fromkeys(curve.flag for curve in groups[title] if curve.flag))
         panels[f"{title} ⚠ {flags}" if flags else title] = traces
-    note = f"{len(titles)} of {len(groups):,} panels are drawn. " * (len(titles) < len(groups)) + _binning(fit.members)
+    note = (f"{len(titles)} of {len(groups):,} panels are drawn. " if len(titles) < len(groups) else "") + _binning(
+        fit.members
+    )
     return theme.panels(panels, spec.stimulus, "Proportion", note, xaxis=_x_axis(spec), yaxis=Y_AXIS)
 
 
 def panel_groups(fit: PsychometricFit) -> dict[str, list[Curve]]:
     groups: dict[str, list[Curve]] = {}
     for curve in fit.members:
-        groups.setdefault(words.label(roles(curve)[0][0]) if fit.spec.participant else curve.name, []).append(curve)
+        groups.setdefault(words.label(curve.participant) if fit.spec.participant else curve.name, []).append(curve)
     return groups
 
 
 def forest(group: GroupResult) -> go.Figure:
     table = group.observers
     marked = set(table["participant"][table["flag"] != ""])
-    table = table.assign(row=[words.label(who) + " ⚠" * (who in marked) for who in table["participant"]]).set_index(
-        "row"
-    )
+    table = table.assign(
+        row=[words.label(who) + (" ⚠" if who in marked else "") for who in table["participant"]]
+    ).set_index("row")
     series = {
         str(name): pd.concat([table[table["condition"] == name], group.means.loc[[name]].set_axis(["Group mean "])])
         for name in group.means.index
@@ -127,7 +130,9 @@ def prior_and_posterior(curve: Curve) -> go.Figure:
             np.tile((np.arange(40_000) + 0.5) / 40_000, (curve.posterior.dimensions, 1)), axis=1
         )
     )
-    prior, posterior, panels = curve.quantities(curve.posterior.parameters(u)), curve.quantities(curve.draws.values), {}
+    prior = curve.quantities(curve.posterior.parameters(u))
+    posterior = curve.quantities(curve.draws.values)
+    panels = {}
     for name in ("midpoint", "width", "guess", "lapse", "eta"):
         low, high = curve.draws.quantiles(posterior[name], [0.001, 0.995])
         if high > low and not (name == "guess" and curve.form.tied):
@@ -154,7 +159,8 @@ def prior_and_posterior(curve: Curve) -> go.Figure:
 
 def residuals(fit: PsychometricFit, index: int) -> go.Figure:
     """One curve's deviance residuals by level, and by blocks of trials in the order of the rows."""
-    curve, (k, n, fitted) = fit.members[index], goodness.in_order(fit.members, fit.trials)[index]
+    curve = fit.members[index]
+    k, n, fitted = goodness.in_order(fit.members, fit.trials)[index]
     counts, panels = curve.counts, {}
     sets = {
         f"By {fit.spec.stimulus}": (counts.x, counts.k, counts.n, curve.proportion(counts.x)),
@@ -226,8 +232,10 @@ def _dots(x: Array, k: Array, n: Array, colour: str, name: str | None, largest: 
 
 def _standards(curves: Sequence[Curve]) -> list[theme.Trace]:
     values = np.unique([curve.counts.standard for curve in curves if np.isfinite(curve.counts.standard)])
-    return [theme.line(np.column_stack([values, values]), [0, 1], theme.GREY, "Standard", dash="dot", width=2)] * bool(
-        len(values)
+    return (
+        [theme.line(np.column_stack([values, values]), [0, 1], theme.GREY, "Standard", dash="dot", width=2)]
+        if len(values)
+        else []
     )
 
 
@@ -236,7 +244,9 @@ def _along(counts: Counts, points: int) -> Array:
 
 
 def _binning(curves: Sequence[Curve]) -> str:
-    return "Levels are binned for drawing only." * any(len(curve.counts.x) > charts.MOST_BINS for curve in curves)
+    return (
+        "Levels are binned for drawing only." if any(len(curve.counts.x) > charts.MOST_BINS for curve in curves) else ""
+    )
 
 
 def _x_axis(spec: CurveSpec) -> dict[str, str]:

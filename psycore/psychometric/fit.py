@@ -1,11 +1,12 @@
 """Fitting psychometric curves."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from psycore import progress, words
 from psycore.choices import validated
@@ -28,11 +29,13 @@ def fit_psychometric(data: pd.DataFrame, stimulus: str, response: str, **choices
     """Fit a curve to each combination of the columns `by`.
 
     positive: the response that counts; or trials: the column with the number of trials, if `response` holds counts.
-    participant: the column of observers, for group results. standard: a number or a column, for shifts and Weber fractions.
+    participant: the column of observers, for group results.
+    standard: a number or a column, for shifts and Weber fractions.
     sigmoid: "gauss", "logistic", "weibull", "gumbel", "reverse-gumbel" or "cauchy". axis: "linear" or "log".
-    guess, lapse: a number or "free"; guess="lapse" ties them. max_guess, max_lapse: bounds for "ml" and "least-squares".
+    guess, lapse: a number or "free"; guess="lapse" ties them.
+    method: "bayes", "ml" or "least-squares". max_guess, max_lapse: bounds for the last two.
     overdispersion: "mild" or "strong", the Bayesian prior for an unsteady observer.
-    method: "bayes", "ml" or "least-squares". proportion: where the threshold is read. resamples, seed: of the intervals.
+    proportion: where the threshold is read. resamples, seed: of the intervals.
     """
     return fit(data, validated({"stimulus": stimulus, "response": response, **choices}, CurveSpec, "these choices"))
 
@@ -44,7 +47,8 @@ def fit(data: pd.DataFrame, spec: CurveSpec) -> PsychometricFit:
     form = Form.of(spec)
     if spec.proportion is not None and not form.guess[0] < spec.proportion < 1 - form.lapse[0]:
         raise InputError(
-            f"The curve lies between {form.guess[0]:g} and {1 - form.lapse[0]:g}, so it never reaches {spec.proportion:g}."
+            f"The curve lies between {form.guess[0]:g} and {1 - form.lapse[0]:g}, "
+            f"so it never reaches {spec.proportion:g}."
         )
     trials, all_counts = read_trials(frame, spec)
     members = list(_fit_each(all_counts, form, spec))
@@ -97,3 +101,16 @@ def _cautions(fit: PsychometricFit) -> Iterator[Caution]:
             f"Responses scatter more than binomial ones would ({words.listing(noisy)}), so bootstrap intervals are "
             "too narrow. The Bayesian method allows for that.",
         )
+    if fit.spec.method == "bayes" and fit.spec.overdispersion == "mild" and _strongly_overdispersed(fit.members):
+        yield Caution(
+            "overdispersion",
+            "Responses scatter far more than binomial ones would. The intervals allow for some of that, but their "
+            "prior expects little, so they are a little too narrow. Set the expected overdispersion to strong.",
+        )
+
+
+def _strongly_overdispersed(members: Iterable[Curve]) -> bool:
+    """Whether all curves together reject η = 0.1, at which Pearson's χ² is 1 + (n − 1) η² times its df."""
+    tested = [curve for curve in members if np.isfinite(curve.dispersion[0])]
+    chi2 = sum(curve.dispersion[0] / (1 + (curve.counts.n.mean() - 1) * 0.1**2) for curve in tested)
+    return bool(tested) and bool(chdtrc(sum(curve.dispersion[1] for curve in tested), chi2) < 0.01)

@@ -35,7 +35,8 @@ def level_residuals(curve: Curve) -> list[dict[str, float]]:
 def deviance_test(curve: Curve) -> dict[str, float]:
     """How often an observer who follows the maximum-likelihood curve, refitted, deviates as much as this one."""
     counts, (chi2, df) = curve.counts, curve.dispersion
-    deviance, p = max(2 * (saturated(counts.k, counts.n).sum() - curve.peak), 0), np.nan
+    deviance = max(2 * (saturated(counts.k, counts.n).sum() - curve.peak), 0)
+    p = np.nan
     if np.isfinite(curve.peak):
         k = simulated_counts(curve.form, counts, curve.best, SIMULATIONS, curve.spec.seed)
         simulated = 2 * (
@@ -80,19 +81,16 @@ def held_out(criterion: Criterion, curves: Sequence[Counts]) -> Array:
 
 
 def compare_sigmoids(curves: Sequence[Counts], spec: CurveSpec) -> pd.DataFrame:
-    rows, perfect = {}, np.array([saturated(counts.k, counts.n).sum() for counts in curves])
+    rows = {}
+    perfect = np.array([saturated(counts.k, counts.n).sum() for counts in curves])
     for name, sigmoid in SIGMOIDS.items():
         log = spec.axis == "log" or name == "weibull"
         if (name == "gumbel" and log) or (log and any(c.x[0] < 0 or np.count_nonzero(c.x) < 2 for c in curves)):
             continue
-        criterion, moved = (
-            Criterion(replace(Form.of(spec), sigmoid=sigmoid)),
-            [counts.on_axis(log) for counts in curves],
-        )
-        value, deviances = (
-            -fit_curves(criterion, moved).loss.sum(),
-            pd.Series(2 * (held_out(criterion, moved) + perfect)),
-        )
+        criterion = Criterion(replace(Form.of(spec), sigmoid=sigmoid))
+        moved = [counts.on_axis(log) for counts in curves]
+        value = -fit_curves(criterion, moved).loss.sum()
+        deviances = pd.Series(2 * (held_out(criterion, moved) + perfect))
         rows[name] = value, 2 * (len(curves) * (2 + len(criterion.form.free)) - value), deviances.sum(min_count=1)
     table = pd.DataFrame.from_dict(rows, "index", columns=["log_likelihood", "AIC", "cv_deviance"]).rename_axis(
         "sigmoid"

@@ -13,7 +13,7 @@ from psycore import words
 from psycore.errors import InputError
 from psycore.numerics.arrays import Array
 from psycore.numerics.wald import wald_table
-from psycore.psychometric.contrasts import MOST_CONDITIONS, roles
+from psycore.psychometric.contrasts import MOST_CONDITIONS
 from psycore.psychometric.observer import Curve
 from psycore.psychometric.spec import CurveSpec
 from psycore.results import Caution
@@ -62,7 +62,7 @@ def analyse(members: Sequence[Curve], spec: CurveSpec, parameter: str, include_m
         raise InputError(f"There is no parameter {parameter!r}. Choose from {words.listing(members[0].estimates, 20)}.")
     # A small spread has a small error, so weighting raw spreads would bias their mean; their logarithms are even.
     ratios = parameter in SPREADS or (parameter in LOCATIONS and spec.axis == "log")
-    rows = [(*roles(c)[0], roles(c)[1], c.estimates[parameter], *c.quantiles[parameter][1:], c.flag) for c in members]
+    rows = [(c.participant, c.condition, c.estimates[parameter], *c.quantiles[parameter][1:], c.flag) for c in members]
     table = pd.DataFrame(rows, columns=["participant", "condition", "estimate", "lower", "upper", "flag"])
     with np.errstate(all="ignore"):
         value, lower, upper = (np.log if ratios else np.positive)(
@@ -76,7 +76,7 @@ def analyse(members: Sequence[Curve], spec: CurveSpec, parameter: str, include_m
         & (table["flag"].isin(["", "step", "no trend"]) | include_marked).to_numpy()
     )
     scores = pd.DataFrame({"value": value, "variance": variance}, index=table["participant"])
-    order = list(dict.fromkeys(roles(curve)[1] for curve in sorted(members, key=lambda curve: curve.counts.condition)))
+    order = list(dict.fromkeys(curve.condition for curve in sorted(members, key=lambda curve: curve.counts.condition)))
     if len(order) > MOST_CONDITIONS:
         raise InputError(f"Group results cover at most {MOST_CONDITIONS} conditions, but there are {len(order):,}.")
     parts = {name: scores[used & (table["condition"] == name).to_numpy()] for name in order}
@@ -100,7 +100,8 @@ def analyse(members: Sequence[Curve], spec: CurveSpec, parameter: str, include_m
     cautions = [
         Caution(
             "group_members",
-            f"{words.count(int(which.sum()), 'curve')} {what}: {words.listing(c.name for c in itertools.compress(members, which))}.",
+            f"{words.count(int(which.sum()), 'curve')} {what}: "
+            f"{words.listing(c.name for c in itertools.compress(members, which))}.",
         )
         for what, which in marked.items()
         if which.any()
@@ -126,7 +127,8 @@ def _contrast(a: pd.DataFrame, b: pd.DataFrame) -> tuple[float, float, float, st
     """From each observer's own difference if most took part in both conditions; otherwise as Welch's test does."""
     both = a.index.intersection(b.index)
     if len(both) >= max(2, min(len(a), len(b)) / 2):
-        (first, first_variance), (second, second_variance) = a.loc[both].to_numpy().T, b.loc[both].to_numpy().T
+        first, first_variance = a.loc[both].to_numpy().T
+        second, second_variance = b.loc[both].to_numpy().T
         change = pool(second - first, first_variance + second_variance)
         return change.mean, change.variance, change.n - 1, "within", change.n
     one, other = (pool(*part.drop(both).to_numpy().T) for part in (a, b))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.special import chdtrc, xlogy
@@ -17,7 +18,9 @@ from psycore.psychometric.spec import CurveSpec
 
 FLAGS = {
     "not converged": "the fit did not converge, so it has no estimates. Allow lapses, or use the Bayesian method.",
-    "few levels": "there are too few stimulus levels for this many parameters. Fix the asymptotes, or test more levels.",
+    "few levels": (
+        "there are too few stimulus levels for this many parameters. Fix the asymptotes, or test more levels."
+    ),
     "flat": "a constant fits as well as any curve, so the data give no PSE, threshold or slope.",
     "no trend": "responses do not clearly change with the stimulus, so the slope is poorly known.",
     "step": "a step fits as well as any curve, so the data show only that the slope is steep. Test closer levels.",
@@ -46,6 +49,16 @@ class Curve:
             )
             or "all trials"
         )
+
+    @cached_property
+    def participant(self) -> Any:
+        """None if the fit has no participant column."""
+        return self.counts.key[self.spec.by.index(self.spec.participant)] if self.spec.participant else None
+
+    @cached_property
+    def condition(self) -> str:
+        keys = zip(self.spec.by, self.counts.key, strict=True)
+        return ", ".join(words.label(value) for column, value in keys if column != self.spec.participant) or "all"
 
     @property
     def identified(self) -> bool:
@@ -110,7 +123,8 @@ class Curve:
         """The parameters of the curve that is drawn and predicted from: the estimate, or the posterior medians."""
         if self.spec.method != "bayes":
             return self.point if self.estimated else np.full(4, np.nan)
-        half, (a, b, guess, lapse, _) = self.form.sigmoid.quantile(0.5), self.draws.values
+        half = self.form.sigmoid.quantile(0.5)
+        a, b, guess, lapse, _ = self.draws.values
         midpoint, b, guess, lapse = (self.draws.quantiles(values, 0.5) for values in ((half - a) / b, b, guess, lapse))
         return np.array([half - b * midpoint, b, guess, lapse])
 
@@ -133,7 +147,8 @@ class Curve:
     def dispersion(self) -> tuple[float, int]:
         """Pearson's χ² about the maximum-likelihood curve, and its df. It needs repeated trials at each level."""
         _, _, k, n, *_ = self.counts
-        df, (hit, miss) = len(k) - 2 - len(self.form.free), self.form.chances(self.best, self.counts.t)
+        df = len(k) - 2 - len(self.form.free)
+        hit, miss = self.form.chances(self.best, self.counts.t)
         if df < 1 or np.median(n) < 5 or not self.identified:
             return np.nan, max(df, 1)
         return float(np.sum((k - n * hit) ** 2 / np.maximum(n * hit * miss, 0.5))), df

@@ -46,19 +46,19 @@ class Criterion:
         """In x = (a, b, rates / RATE_UNIT). The Hessian is exact: the expected one explodes at a lapse rate of 0."""
         form, (a, b, guess, lapse) = self.form, self.unpacked(x)
         z, span = a + b * t, 1 - guess - lapse
-        (lower, upper), (density, bend) = form.sigmoid.tails(z), form.sigmoid.density(z)
+        lower, upper = form.sigmoid.tails(z)
+        density, bend = form.sigmoid.density(z)
         hit, miss = guess + span * lower, lapse + span * upper
         value = self.losses(hit, miss, k, n).sum(axis=0)
         if self.squares:
-            first, root_second = (
-                2 * ERROR_WEIGHT * (n > 0) * (hit - k / np.maximum(n, 1)),
-                np.sqrt(2.0 * ERROR_WEIGHT * (n > 0)),
-            )
+            first = 2 * ERROR_WEIGHT * (n > 0) * (hit - k / np.maximum(n, 1))
+            root_second = np.sqrt(2.0 * ERROR_WEIGHT * (n > 0))
         else:
             # A probability that underflows would make a miss cheaper than it is, so such a point is rejected.
             value[(((hit <= TINY) & (k > 0)) | ((miss <= TINY) & (k < n))).any(axis=0)] = np.inf
             yes, no = 1 / np.maximum(hit, TINY), 1 / np.maximum(miss, TINY)
-            first, root_second = (n - k) * no - k * yes, np.hypot(np.sqrt(k) * yes, np.sqrt(n - k) * no)
+            first = (n - k) * no - k * yes
+            root_second = np.hypot(np.sqrt(k) * yes, np.sqrt(n - k) * no)
         rates = RATE_UNIT * form.free
         slopes = np.array([span * density, span * density * t, *(g * upper - m * lower for g, m in rates)])
         scaled = slopes * root_second
@@ -113,7 +113,9 @@ def grid(form: Form, t: Array, places: int, widths: int) -> Array:
 
 def fit_curves(criterion: Criterion, curves: Sequence[Counts]) -> Fitted:
     """Polish the best grid point of many families, since the likelihood has local maxima. Curves need two levels."""
-    parameters, loss, converged = np.empty((4, len(curves))), np.empty(len(curves)), np.empty(len(curves), bool)
+    parameters = np.empty((4, len(curves)))
+    loss = np.empty(len(curves))
+    converged = np.empty(len(curves), bool)
     order = np.argsort([-len(counts.x) for counts in curves], kind="stable")
     while len(order):
         progress.report(1 - len(order) / len(curves), "Fitting curves")
@@ -127,11 +129,9 @@ def fit_curves(criterion: Criterion, curves: Sequence[Counts]) -> Fitted:
         found = criterion.polish(np.hstack(list(starts)), list(data.repeat(each, axis=2)), 1e-11, 150)
         best = (np.nan_to_num(found.value, nan=np.inf) - 1e-7 * found.converged).reshape(-1, each).argmin(axis=1)
         found = found.take(best + each * np.arange(len(chosen)))
-        parameters[:, chosen], loss[chosen], converged[chosen] = (
-            criterion.unpacked(found.x),
-            found.value,
-            found.converged,
-        )
+        parameters[:, chosen] = criterion.unpacked(found.x)
+        loss[chosen] = found.value
+        converged[chosen] = found.converged
     return Fitted(parameters, loss, converged)
 
 
@@ -170,7 +170,8 @@ def simulated_counts(form: Form, counts: Counts, parameters: Array, resamples: i
 
 def limits(form: Form, counts: Counts) -> tuple[float, float]:
     """The best log-likelihoods of a constant and of a step, which curves approach but never reach."""
-    criterion, total = Criterion(form), np.array([counts.k.sum(), counts.n.sum()])
+    criterion = Criterion(form)
+    total = np.array([counts.k.sum(), counts.n.sum()])
 
     def score(chance: Array, k: Array, n: Array) -> Array:
         return -criterion.losses(chance, 1 - chance, k, n)
@@ -181,7 +182,8 @@ def limits(form: Form, counts: Counts) -> tuple[float, float]:
     steps = []
     for level in (np.array([counts.k, counts.n]), np.array([counts.k, counts.n])[:, ::-1]):
         # The step falls just before a level, or on it; a level on the step may take any value between the asymptotes.
-        below, on = np.tile(np.cumsum(level, axis=1) - level, 2), np.hstack([0 * level, level])
+        below = np.tile(np.cumsum(level, axis=1) - level, 2)
+        on = np.hstack([0 * level, level])
         (k0, n0), (k1, n1) = below, total[:, None] - below - on
         lapse = rate(n1 - k1 + form.tied * k0, n1 + form.tied * n0, form.lapse)
         guess = lapse if form.tied else rate(k0, n0, form.guess)

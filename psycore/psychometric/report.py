@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from psycore import words
-from psycore.psychometric.contrasts import keyed, roles
+from psycore.psychometric.counts import keyed
 from psycore.psychometric.observer import Curve
 from psycore.psychometric.sigmoids import SIGMOIDS
 from psycore.results import NO_ANSWER, Headline, Report
@@ -16,7 +16,15 @@ if TYPE_CHECKING:
     from psycore.psychometric.group import GroupResult
     from psycore.psychometric.result import PsychometricFit
 
-GROUP_METHOD = "Observers' estimates and their uncertainties were combined in a random-effects model (Paule–Mandel variance, t intervals)."
+GROUP_METHOD = (
+    "Observers' estimates and their uncertainties were combined in a random-effects model (Paule–Mandel variance, "
+    "t intervals)."
+)
+METHODS = {
+    "bayes": "a Bayesian beta-binomial model (Schütt et al., 2016), with posterior medians and 95% credible intervals",
+    "ml": "maximum likelihood, with {}",
+    "least-squares": "least squares on the proportions, with {}",
+}
 DEFINITIONS = {
     "pse": ("PSE", "The level at which the whole curve is .5."),
     "shift": ("Shift", "The PSE less the standard."),
@@ -45,9 +53,9 @@ def report(fit: PsychometricFit) -> Report:
     fit.intervals()
     names = [
         spec.headline,
-        *["shift"] * (spec.standard is not None and spec.headline == "pse"),
+        *(["shift"] if spec.standard is not None and spec.headline == "pse" else []),
         "jnd",
-        *["weber"] * (spec.standard is not None),
+        *(["weber"] if spec.standard is not None else []),
         "lapse",
     ]
     rows = [
@@ -56,31 +64,28 @@ def report(fit: PsychometricFit) -> Report:
         | {"Lapse rate": curve.estimates["lapse"], "n_trials": int(curve.counts.n.sum())}
         for curve in fit.members
     ]
-    curves = pd.DataFrame(rows).drop(columns=["flag"] * (not any(curve.flag for curve in fit.members)))
+    curves = pd.DataFrame(rows).drop(columns=["flag"] if not any(curve.flag for curve in fit.members) else [])
     tables = {"Curves, with 95% intervals": keyed([curve.counts.key for curve in fit.members], spec.by, curves)}
-    conditions = len({roles(curve)[1] for curve in fit.members})
+    conditions = len({curve.condition for curve in fit.members})
     if fit.has_group:
         group, spread = fit.group(), fit.group("jnd")
-        answer, headlines, tables = (
-            _group_answer(fit, group),
-            _group_headlines(fit, group, spread),
-            group_tables(group) | group_tables(spread) | tables,
-        )
+        answer = _group_answer(fit, group)
+        headlines = _group_headlines(fit, group, spread)
+        tables = group_tables(group) | group_tables(spread) | tables
         findings = [GROUP_METHOD, answer, *_means_sentence(group), *_means_sentence(spread), *map(str, group.cautions)]
     else:
         if 1 < conditions <= 6 and not spec.participant:
             tables["Differences between conditions (b − a)"] = fit.differences().replace({"parameter": TITLES})
-        answer, headlines = (
-            _curve_answer(fit, tables.get("Differences between conditions (b − a)")),
-            _curve_headlines(fit, names),
-        )
+        answer = _curve_answer(fit, tables.get("Differences between conditions (b − a)"))
+        headlines = _curve_headlines(fit, names)
         each = [
             f"{curve.name}: {words.listing(f'{_title(name)} {_cell(curve, name)}' for name in names[:-1])}"
             for curve in fit.members[:8]
         ]
         findings = [
             answer,
-            f"Estimates with 95% intervals were, for {'; for '.join(each)}{' (the table has the rest)' * (len(fit.members) > 8)}.",
+            "Estimates with 95% intervals were, for "
+            f"{'; for '.join(each)}{' (the table has the rest)' if len(fit.members) > 8 else ''}.",
         ]
     return Report(
         title=f"Psychometric curves of {spec.response} against {spec.stimulus}",
@@ -107,13 +112,15 @@ def _cell(curve: Curve, name: str) -> str:
     return (
         "—"
         if pd.isna(value)
-        else words.number(value, (upper - lower) / 4) + f" {words.interval(lower, upper)}" * bool(lower != upper)
+        else words.number(value, (upper - lower) / 4) + (f" {words.interval(lower, upper)}" if lower != upper else "")
     )
 
 
 def _curve_answer(fit: PsychometricFit, differences: pd.DataFrame | None) -> str:
-    name, usable = fit.spec.headline, [curve for curve in fit.members if pd.notna(curve.estimates[fit.spec.headline])]
-    title, marked = _title(name), " (marked: see the cautions)" * any(curve.flag for curve in usable)
+    name = fit.spec.headline
+    usable = [curve for curve in fit.members if pd.notna(curve.estimates[fit.spec.headline])]
+    title = _title(name)
+    marked = " (marked: see the cautions)" if any(curve.flag for curve in usable) else ""
     if not usable:
         return f"These data give no {title}: see the cautions." if fit.converged else NO_ANSWER
     if len(fit.members) == 1:
@@ -122,36 +129,47 @@ def _curve_answer(fit: PsychometricFit, differences: pd.DataFrame | None) -> str
         return f"The {title} is {words.estimate(*_ends(usable[0], name))}{shift}{marked}."
     if len(usable) == len(fit.members) == 2 and differences is not None:
         each = words.listing(
-            f"{words.number(curve.estimates[name], (_ends(curve, name)[2] - _ends(curve, name)[1]) / 4)} for {curve.name}"
+            f"{words.number(curve.estimates[name], (_ends(curve, name)[2] - _ends(curve, name)[1]) / 4)} for "
+            f"{curve.name}"
             for curve in usable
         )
-        return f"The {title} is {each}, a difference of {words.estimate(*differences.iloc[0][['estimate', 'lower', 'upper']])}{marked}."
+        return (
+            f"The {title} is {each}, a difference of "
+            f"{words.estimate(*differences.iloc[0][['estimate', 'lower', 'upper']])}{marked}."
+        )
     low, high = (pick(usable, key=lambda curve: curve.estimates[name]) for pick in (min, max))
-    return f"Over {words.count(len(usable), 'curve')}, the {title} ranges from {_cell(low, name)} ({low.name}) to {_cell(high, name)} ({high.name}){marked}."
+    return (
+        f"Over {words.count(len(usable), 'curve')}, the {title} ranges from {_cell(low, name)} ({low.name}) to "
+        f"{_cell(high, name)} ({high.name}){marked}."
+    )
 
 
 def _curve_headlines(fit: PsychometricFit, names: list[str]) -> tuple[Headline, ...]:
     many = len(fit.members) > 1
     pairs = [(curve, name) for name in names for curve in fit.members][:4]
     return tuple(
-        Headline(DEFINITIONS[name][0] + f", {curve.name}" * many, *_ends(curve, name), DEFINITIONS[name][1])
+        Headline(DEFINITIONS[name][0] + (f", {curve.name}" if many else ""), *_ends(curve, name), DEFINITIONS[name][1])
         for curve, name in pairs
     )
 
 
 def _group_answer(fit: PsychometricFit, group: GroupResult) -> str:
-    title, contrasts = _title(group.parameter), group.contrasts.dropna(subset="estimate")
+    title = _title(group.parameter)
+    contrasts = group.contrasts.dropna(subset="estimate")
     if contrasts.empty:
         means = group.means.dropna(subset="estimate")
         if means.empty:
             return f"Too few curves are usable for a group {title}: see the cautions."
-        where = f" in {words.listing(fit.spec.conditions)} {means.index[0]}" * bool(fit.spec.conditions)
-        return f"Across {means['n'].iloc[0]} observers, the mean {title}{where} is {words.estimate(*means.iloc[0][['estimate', 'lower', 'upper']])}."
+        where = f" in {words.listing(fit.spec.conditions)} {means.index[0]}" if fit.spec.conditions else ""
+        return (
+            f"Across {means['n'].iloc[0]} observers, the mean {title}{where} is "
+            f"{words.estimate(*means.iloc[0][['estimate', 'lower', 'upper']])}."
+        )
     (a, b), row = next(contrasts.sort_values("p", kind="stable").iterrows())
-    clearest = f", the clearest of {len(contrasts)} comparisons (Holm-adjusted)" * (len(contrasts) > 1)
+    clearest = f", the clearest of {len(contrasts)} comparisons (Holm-adjusted)" if len(contrasts) > 1 else ""
     return (
         f"Across {row['n']} observers, from {words.listing(fit.spec.conditions)} {a} to {b}, the {title} changes by "
-        f"{'a factor of ' * group.ratios}{words.estimate(row['estimate'], row['lower'], row['upper'])}, "
+        f"{'a factor of ' if group.ratios else ''}{words.estimate(row['estimate'], row['lower'], row['upper'])}, "
         f"{words.test('t', [row['df']], row['statistic'], row['p'])}{clearest}."
     )
 
@@ -160,7 +178,7 @@ def _group_headlines(fit: PsychometricFit, group: GroupResult, spread: GroupResu
     shifts = [fit.group("shift")] if fit.spec.standard is not None and group.parameter == "pse" else []
     found = [
         Headline(
-            f"Mean {_title(result.parameter)}" + f", {name}" * bool(fit.spec.conditions),
+            f"Mean {_title(result.parameter)}" + (f", {name}" if fit.spec.conditions else ""),
             row["estimate"],
             row["lower"],
             row["upper"],
@@ -185,33 +203,34 @@ def group_tables(group: GroupResult) -> dict[str, pd.DataFrame]:
 def _means_sentence(group: GroupResult) -> list[str]:
     means = group.means.dropna(subset="estimate")
     each = "; ".join(
-        words.estimate(row["estimate"], row["lower"], row["upper"]) + f" in {name}" * (len(group.means) > 1)
+        words.estimate(row["estimate"], row["lower"], row["upper"]) + (f" in {name}" if len(group.means) > 1 else "")
         for name, row in means.iterrows()
     )
-    return [f"The {'geometric ' * group.ratios}mean {_title(group.parameter)} was {each}."] * bool(each)
+    return [f"The {'geometric ' if group.ratios else ''}mean {_title(group.parameter)} was {each}."] if each else []
 
 
 def _method(fit: PsychometricFit) -> str:
     spec = fit.spec
-    bounded = spec.method != "bayes"
-    lapse = f"free{f' up to {spec.max_lapse:g}' * bounded}" if spec.lapse == "free" else f"fixed at {spec.lapse:g}"
-    guess = (
-        {"free": f"free{f' up to {spec.max_guess:g}' * bounded}", "lapse": "equal to it"}[spec.guess]
-        if isinstance(spec.guess, str)
-        else f"fixed at {spec.guess:.3g}"
+
+    def rate(value: float | str, highest: float) -> str:
+        if value == "free":
+            return "free" if spec.method == "bayes" else f"free up to {highest:g}"
+        return "equal to it" if value == "lapse" else f"fixed at {value:.3g}"
+
+    lapse, guess = rate(spec.lapse, spec.max_lapse), rate(spec.guess, spec.max_guess)
+    curves = words.count(len(fit.members), f"{SIGMOIDS[spec.sigmoid].title} curve")
+    along = f"the logarithm of {spec.stimulus}" if spec.axis == "log" else spec.stimulus
+    how = METHODS[spec.method].format(
+        f"95% percentile intervals from {spec.resamples:,} parametric bootstrap resamples"
     )
-    how = {
-        "bayes": "a Bayesian beta-binomial model (Schütt et al., 2016), and report posterior medians with 95% credible intervals",
-        "ml": "maximum likelihood",
-        "least-squares": "least squares on the proportions",
-    }[spec.method] + f", with 95% percentile intervals from {spec.resamples:,} parametric bootstrap resamples" * bounded
-    at = (
-        f" Thresholds are at a proportion of {spec.proportion:g}."
-        if spec.proportion
-        else " Thresholds are halfway between the asymptotes." * (spec.headline == "threshold")
-    )
-    at += " The prior of η was Beta(1, 2)." * (spec.overdispersion == "strong" and not bounded)
-    return (
-        f"We fitted {words.count(len(fit.members), f'{SIGMOIDS[spec.sigmoid].title} curve')} to {words.count(int(fit.trials.n.sum()), 'trial')}, "
-        f"along {'the logarithm of ' * (spec.axis == 'log')}{spec.stimulus}, by {how}. The lapse rate was {lapse}, and the guess rate {guess}.{at}"
-    )
+    sentences = [
+        f"We fitted {curves} to {words.count(int(fit.trials.n.sum()), 'trial')}, along {along}, by {how}.",
+        f"The lapse rate was {lapse}, and the guess rate {guess}.",
+    ]
+    if spec.proportion:
+        sentences.append(f"Thresholds are at a proportion of {spec.proportion:g}.")
+    elif spec.headline == "threshold":
+        sentences.append("Thresholds are halfway between the asymptotes.")
+    if spec.method == "bayes" and spec.overdispersion == "strong":
+        sentences.append("The prior of η was Beta(1, 2).")
+    return " ".join(sentences)

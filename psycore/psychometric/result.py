@@ -13,7 +13,7 @@ from psycore.errors import InputError
 from psycore.numerics.arrays import Array
 from psycore.numerics.importance import SHARES
 from psycore.psychometric import contrasts, goodness, group
-from psycore.psychometric.counts import Trials
+from psycore.psychometric.counts import Trials, keyed
 from psycore.psychometric.observer import Curve
 from psycore.psychometric.report import report
 from psycore.psychometric.spec import CurveSpec
@@ -33,7 +33,7 @@ class PsychometricFit(Fit):
 
     @cached_property
     def curves(self) -> pd.DataFrame:
-        """A row a curve: the `by` columns, its estimates, how well it fits, `identified`, and a `flag` if it is in doubt."""
+        """A row a curve: the `by` columns, its estimates and misfit, `identified`, and a `flag` if it is in doubt."""
 
         def row(curve: Curve) -> list[Row]:
             about = {"n_trials": int(curve.counts.n.sum()), "identified": curve.identified, "flag": curve.flag}
@@ -77,7 +77,8 @@ class PsychometricFit(Fit):
     @property
     def has_group(self) -> bool:
         """Whether there are several observers, in few enough conditions to compare."""
-        observers, conditions = map(set, zip(*map(contrasts.roles, self.members), strict=True))
+        observers = {curve.participant for curve in self.members}
+        conditions = {curve.condition for curve in self.members}
         return len(observers) > 1 and len(conditions) <= contrasts.MOST_CONDITIONS
 
     def group(self, parameter: str | None = None, include_marked: bool = False) -> group.GroupResult:
@@ -102,7 +103,8 @@ class PsychometricFit(Fit):
         frame = columns.select(data, [self.spec.stimulus, *self.spec.by])
         codes, keys = columns.combinations(frame[list(self.spec.by)].astype(object).fillna(""))
         known = {tuple(map(words.label, curve.counts.key)): curve for curve in self.members}
-        x, proportion = columns.numbers(frame[self.spec.stimulus]), np.full(len(frame), np.nan)
+        x = columns.numbers(frame[self.spec.stimulus])
+        proportion = np.full(len(frame), np.nan)
         for code, rows in pd.Series(codes).groupby(codes).indices.items():
             if curve := known.get(tuple(map(words.label, keys[code]))):
                 proportion[rows] = curve.proportion(x[rows])
@@ -129,7 +131,7 @@ class PsychometricFit(Fit):
             "width",
             "guess",
             "lapse",
-            *["eta"] * (self.spec.method == "bayes"),
+            *(["eta"] if self.spec.method == "bayes" else []),
         ):
             values, errors = np.array([_claimed(curve, name) for curve in members]).transpose(1, 2, 0)
             claims |= {
@@ -148,7 +150,7 @@ class PsychometricFit(Fit):
             if doing:
                 progress.report(done / len(self.members), doing)
             found += [(curve.counts.key, row) for row in rows(curve)]
-        return contrasts.keyed([key for key, _ in found], self.spec.by, pd.DataFrame([row for _, row in found]))
+        return keyed([key for key, _ in found], self.spec.by, pd.DataFrame([row for _, row in found]))
 
 
 def _interval(estimate: float, quantiles: Array, **more: str) -> Row:

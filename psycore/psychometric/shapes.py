@@ -13,8 +13,7 @@ from psycore import words
 from psycore.choices import validated
 from psycore.errors import InputError
 from psycore.numerics.arrays import Array
-from psycore.psychometric.contrasts import keyed
-from psycore.psychometric.counts import Counts, read_trials, settled
+from psycore.psychometric.counts import Counts, keyed, read_trials, settled
 from psycore.psychometric.curve import Form
 from psycore.psychometric.goodness import FOLDS, held_out
 from psycore.psychometric.optimum import ERROR_WEIGHT, Criterion, fit_curves
@@ -124,5 +123,5 @@ def verdict(table: pd.DataFrame, spec: CurveSpec, bounded: bool) -> str:
     return (
         f"The Weibull's guess and lapse are {bounds}. "
         + (f"Held-out error, best first: {ranked}." if ranked else "There are too few levels to cross-validate.")
-        + f" The {leaving} fit leaves [0, 1], which no proportion can." * bool(leaving)
+        + (f" The {leaving} fit leaves [0, 1], which no proportion can." if leaving else "")
     )

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import chdtrc
 
 from psycore import words
-from psycore.numerics.arrays import Array
 from psycore.numerics.covariance import singularity
 from psycore.regression.engine.families import LINKS
 from psycore.regression.engine.solution import Solution
+from psycore.regression.estimate import linear_predictor, pearson_residuals
 from psycore.regression.problem import Problem
 from psycore.results import NOT_CONVERGED, Caution
 
@@ -21,7 +21,8 @@ def find_cautions(problem: Problem, solution: Solution) -> Iterator[Caution]:
     if separated:
         yield Caution(
             "separation",
-            f"Separation: {words.listing(separated)} predicts some outcomes perfectly, so the best estimate is infinite "
+            f"Separation: {words.listing(separated)} predicts some outcomes perfectly, "
+            "so the best estimate is infinite "
             "and the estimates and tests shown are not valid. Merge or drop the levels concerned, or remove the term.",
         )
     elif not solution.converged[0]:
@@ -54,21 +55,6 @@ def find_cautions(problem: Problem, solution: Solution) -> Iterator[Caution]:
         yield from _overdispersion(problem, solution)
 
 
-def linear_predictor(problem: Problem, solution: Solution) -> Array:
-    """Of the fitted rows, with their group effects, in the outcome's units or on the link scale."""
-    random = problem.layout.to_rows(solution.derivatives.system.scale(solution.modes))[:, 0]
-    return problem.offset + problem.x @ (problem.shift + problem.unit * solution.beta[0]) + problem.unit * random
-
-
-def pearson_residuals(problem: Problem, solution: Solution) -> Array:
-    eta, (_, y, trials, _) = linear_predictor(problem, solution), problem.outcome
-    if problem.gaussian:
-        return (y - eta) / (problem.unit * solution.sigma[0])
-    mean = LINKS[str(problem.spec.link)].mean(eta)
-    variance = trials * mean * (1 - mean if problem.spec.family == "binomial" else 1)
-    return (y - trials * mean) / np.sqrt(np.maximum(variance, 1e-300))
-
-
 def _unidentified(problem: Problem, solution: Solution) -> Iterator[Caution]:
     """A direction of the covariances about which the design holds no information at all."""
     (n, p), derivatives = problem.x.shape, solution.derivatives
@@ -92,7 +78,8 @@ def _overdispersion(problem: Problem, solution: Solution) -> Iterator[Caution]:
     if problem.spec.family == "binomial" and problem.outcome.trials.max() <= 1:
         return
     used = solution.effective_parameters[0]
-    df, chi2 = np.count_nonzero(problem.outcome.trials) - used, np.sum(pearson_residuals(problem, solution) ** 2)
+    df = np.count_nonzero(problem.outcome.trials) - used
+    chi2 = np.sum(pearson_residuals(problem, solution) ** 2)
     if df > 1 and chi2 > 1.1 * df and chdtrc(df, chi2) < 0.01:
         yield Caution(
             "overdispersion",

@@ -38,7 +38,7 @@ def compare_models(*fits: RegressionFit) -> pd.DataFrame:
     refits.sort(key=lambda fit: fit.n_parameters)
     against = [next((j for j in reversed(range(i)) if _contains(fit, refits[j])), None) for i, fit in enumerate(refits)]
     names = [
-        f"{number}. {fit.spec.formula}" + f" ({fit.spec.link})" * (fit.spec.link == "probit")
+        f"{number}. {fit.spec.formula}" + (f" ({fit.spec.link})" if fit.spec.link == "probit" else "")
         for number, fit in enumerate(refits, 1)
     ]
     table = model_table(names, refits, against)

@@ -1,4 +1,4 @@
-"""Running the engine on a problem: on its own outcome, on simulated ones, or with rows left out."""
+"""Running the engine on a problem, and reading its solution in the user's units."""
 
 import numpy as np
 from scipy.special import gammaln
@@ -45,3 +45,19 @@ def log_likelihood(problem: Problem, solution: Solution) -> float:
 def fixed_effects(problem: Problem, beta: Array) -> Array:
     """From the engine's β (..., p) to the design's columns, with zeros for the aliased ones."""
     return (problem.shift + problem.unit * beta) @ problem.whitening.back.T
+
+
+def linear_predictor(problem: Problem, solution: Solution) -> Array:
+    """Of the fitted rows, with their group effects, in the outcome's units or on the link scale."""
+    random = problem.layout.to_rows(solution.derivatives.system.scale(solution.modes))[:, 0]
+    return problem.offset + problem.x @ (problem.shift + problem.unit * solution.beta[0]) + problem.unit * random
+
+
+def pearson_residuals(problem: Problem, solution: Solution) -> Array:
+    eta = linear_predictor(problem, solution)
+    _, y, trials, _ = problem.outcome
+    if problem.gaussian:
+        return (y - eta) / (problem.unit * solution.sigma[0])
+    mean = LINKS[str(problem.spec.link)].mean(eta)
+    variance = trials * mean * (1 - mean if problem.spec.family == "binomial" else 1)
+    return (y - trials * mean) / np.sqrt(np.maximum(variance, 1e-300))

@@ -51,7 +51,8 @@ def main(fit: RegressionFit, x: str, split: str | None = None, identity: bool = 
         note = f"{note} {thinned}".strip()
     traces += _population(fit, x, split)
     if identity:
-        ends, crossing = _along(fit, x, 2), central_tendency(fit, x)["estimate"].iloc[1]
+        ends = _along(fit, x, 2)
+        crossing = central_tendency(fit, x)["estimate"].iloc[1]
         traces.append(theme.line(ends, ends, theme.PINK, "Identity", dash="dash", width=2))
         if ends[0] <= crossing <= ends[1]:
             traces.append(theme.points([crossing], [crossing], theme.PINK, "Crossing", size=13, symbol="diamond"))
@@ -101,7 +102,9 @@ def shrinkage_plane(found: pooling.Shrinkage, x: str, y: str) -> go.Figure:
 
 def pooling_panels(fit: RegressionFit, x: str, group: str) -> go.Figure:
     """For each group: its data, and the lines of no, complete and partial pooling along a numeric predictor."""
-    grouping, along, found = fit.grouping(group), _along(fit, x, 15), pooling.shrinkage(fit, group)
+    grouping = fit.grouping(group)
+    along = _along(fit, x, 15)
+    found = pooling.shrinkage(fit, group)
     shown, note = theme.thin(len(grouping.levels), "groups", 24)
     fixed, z = pooling.group_lines(fit, grouping, x, along, shown)
     complete = pooling.pooled(fit)
@@ -138,7 +141,11 @@ def influence(table: pd.DataFrame) -> go.Figure:
     traces = [theme.line([-0.5, len(table) - 0.5], [[limit] * 2, [-limit] * 2], theme.GREY, dash="dash", width=1.5)]
     for index, name in enumerate(table.abs().max().nlargest(len(theme.PALETTE)).index):
         traces.append(theme.with_labels(theme.points(place, table[name], theme.colour(index), name), table.index))
-    note = f"The {len(theme.PALETTE)} coefficients that move most are drawn." * (table.shape[1] > len(theme.PALETTE))
+    note = (
+        f"The {len(theme.PALETTE)} coefficients that move most are drawn."
+        if table.shape[1] > len(theme.PALETTE)
+        else ""
+    )
     axis = theme.ticks(table.index) if len(table) <= charts.MOST_LABELS else {"showticklabels": False}
     return theme.figure(traces, f"{table.index.name} left out", "Change, in standard errors", note, xaxis=axis)
 
@@ -158,14 +165,16 @@ def power_curves(power: Power) -> go.Figure:
 def _population(fit: RegressionFit, x: str, split: str | None) -> list[theme.Trace]:
     factor = fit.grid.factors.get(x)
     along = list(factor.levels or ()) if factor else _along(fit, x, 50)
-    parts, traces = fit.grid.settings(split)[: 2 * len(theme.PALETTE)] if split else [None], []
+    parts = fit.grid.settings(split)[: 2 * len(theme.PALETTE)] if split else [None]
+    traces = []
     for index, level in enumerate(parts):
         cells = pd.DataFrame({x: along} | ({split: level} if split else {}))
         estimate, lower, upper = (
             fit.grid.table(fit.grid.rows(cells), cells.index, True)[0][["estimate", "lower", "upper"]].to_numpy().T
         )
         shown = words.number(level) if isinstance(level, float) and split not in fit.grid.factors else level
-        colour, name = theme.colour(index), f"{split} {words.label(shown)}" if split else "Population"
+        colour = theme.colour(index)
+        name = f"{split} {words.label(shown)}" if split else "Population"
         if factor:
             place = np.arange(len(along)) + (index - (len(parts) - 1) / 2) * 0.3 / len(parts)
             dots = theme.with_intervals(theme.points(place, estimate, colour, name, size=12), "y", lower, upper)
@@ -176,7 +185,7 @@ def _population(fit: RegressionFit, x: str, split: str | None) -> list[theme.Tra
 
 
 def _data(fit: RegressionFit, x: str) -> tuple[list[theme.Trace], str]:
-    """At the levels of a factor, each group's mean; along a number, the rows, or proportions if they are only 0 or 1."""
+    """At a factor's levels, each group's mean; along a number, the rows, or proportions if they are only 0 or 1."""
     _, y, trials, _ = fit.problem.outcome
     factor = fit.grid.factors.get(x)
     across = fit.problem.design.source.fitted[factor] if factor else fit.grid.numbers[x]

@@ -59,7 +59,9 @@ def fit(data: pd.DataFrame, spec: RegressionSpec) -> RegressionFit:
 
 def _settled(spec: RegressionSpec, frame: pd.DataFrame) -> RegressionSpec:
     """The choices as they were applied: defaults filled in, and what does not apply set to its one value."""
-    links, gaussian, mixed = LINKS[spec.family], spec.family == "gaussian", bool(spec.parsed.random)
+    links = LINKS[spec.family]
+    gaussian = spec.family == "gaussian"
+    mixed = bool(spec.parsed.random)
     if spec.link not in (None, *links):
         raise InputError(f"The {spec.family} family takes the link {' or '.join(links)}, not {spec.link!r}.")
     errors = "clustered" if spec.cluster and spec.errors == "model" else spec.errors

@@ -39,16 +39,20 @@ def satterthwaite(solution: Solution, df: float) -> Sensitivity:
     forms = derivatives.along(derivatives.directions, vectors) @ vectors[:, None].mT
     slopes = forms[:, :, :-1, :-1] - covariance[:, None] * forms[:, :, -1:, -1:] / df
     weights = np.zeros((len(u), slopes.shape[1] + 1, slopes.shape[1] + 1))
-    weights[:, :-1, :-1], weights[:, -1, -1] = solution.theta_covariance, 2 / df
+    weights[:, :-1, :-1] = solution.theta_covariance
+    weights[:, -1, -1] = 2 / df
     return Sensitivity(covariance, np.concatenate([slopes, covariance[:, None]], axis=1), weights)
 
 
 def kenward_roger(solution: Solution, df: float) -> tuple[Sensitivity, Array]:
     """With the expected information, and Φ + 2 Σ Wᵣₛ Φ XᵀV⁻¹ Vᵣ P Vₛ V⁻¹X Φ (Kenward and Roger, 1997)."""
-    derivatives, covariance, variance = solution.derivatives, solution.covariance, solution.sigma[0] ** 2
+    derivatives = solution.derivatives
+    covariance = solution.covariance
+    variance = solution.sigma[0] ** 2
     system = derivatives.system
     directions, information = derivatives.linear_information(df)
-    weights, design_modes = 2 * pseudo_inverse(information), system.modes[0, :-1]
+    weights = 2 * pseudo_inverse(information)
+    design_modes = system.modes[0, :-1]
     vectors = covariance @ design_modes / np.sqrt(variance)
     moved = derivatives.along(directions, vectors)[0]
     flat = moved.reshape(-1, moved.shape[2])
@@ -128,8 +132,10 @@ def _kenward_roger_test(sensitivity: Sensitivity, rows: Array) -> tuple[float, f
     q, weights = len(rows), sensitivity.weights[0]
     parts = np.linalg.solve(rows @ sensitivity.covariance[0] @ rows.T, rows @ sensitivity.slopes[0] @ rows.T)
     traces = np.trace(parts, axis1=1, axis2=2)
-    a1, a2 = traces @ weights @ traces, np.sum(weights * np.einsum("rab,sba->rs", parts, parts))
-    b, g = (a1 + 6 * a2) / (2 * q), ((q + 1) * a1 - (q + 4) * a2) / ((q + 2) * a2)
+    a1 = traces @ weights @ traces
+    a2 = np.sum(weights * np.einsum("rab,sba->rs", parts, parts))
+    b = (a1 + 6 * a2) / (2 * q)
+    g = ((q + 1) * a1 - (q + 4) * a2) / ((q + 2) * a2)
     c1, c2, c3 = np.array([g, q - g, q + 2 - g]) / (3 * q + 2 * (1 - g))
     rho = ((1 - a2 / q) / (1 - c2 * b)) ** 2 * (1 + c1 * b) / (1 - c3 * b) / q
     m = 4 + (q + 2) / (q * rho - 1)

@@ -35,10 +35,12 @@ class Comparison:
 
 
 class Grid:
-    """Predictions with some columns set. Other factors are averaged with equal weights; other numbers are at their means."""
+    """Predictions with some columns set. Other factors are averaged evenly; other numbers are at their means."""
 
     def __init__(self, problem: Problem, inference: Inference) -> None:
-        self.problem, self.inference, self.design = problem, inference, problem.design
+        self.problem = problem
+        self.inference = inference
+        self.design = problem.design
         self.factors = {variable.name: variable for variable in self.design.variables if variable.levels}
         nodes = [variable.node for variable in self.design.variables if not variable.levels]
         self.numbers = {name: columns.numbers(problem.frame[name]) for node in nodes for name in columns_in(node)}
@@ -78,7 +80,8 @@ class Grid:
         if name not in self.numbers:
             raise InputError(f"A slope needs a numeric predictor of this model, and {name!r} is not one.")
         values = self.numbers[name]
-        here, step = cells.get(name, values.mean()), max(1e-3 * values.std(), 1e-12 * abs(values[0])) or 1
+        here = cells.get(name, values.mean())
+        step = max(1e-3 * values.std(), 1e-12 * abs(values[0])) or 1
         up, down = (cells.assign(**{name: here + side * step}) for side in (1, -1))
         return (self.rows(up) - self.rows(down)) / (up[name] - down[name]).to_numpy()[:, None]
 
@@ -137,11 +140,13 @@ def _adjusted(pairs: pd.DataFrame, means: int, adjust: str) -> pd.DataFrame:
         return pairs
     df = pairs["df"].to_numpy()
     if adjust == "tukey":
-        p, critical = tukey_p(pairs["statistic"].to_numpy(), means, df), tukey_critical(means, df)
+        p = tukey_p(pairs["statistic"].to_numpy(), means, df)
+        critical = tukey_critical(means, df)
     else:
         from statsmodels.stats.multitest import multipletests
 
-        p, critical = multipletests(pairs["p"], method=adjust)[1], stdtrit(df, 1 - 0.025 / len(pairs))
+        p = multipletests(pairs["p"], method=adjust)[1]
+        critical = stdtrit(df, 1 - 0.025 / len(pairs))
     return pairs.assign(
         p=p, lower=pairs["estimate"] - critical * pairs["se"], upper=pairs["estimate"] + critical * pairs["se"]
     )

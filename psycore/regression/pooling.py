@@ -46,9 +46,13 @@ def against_pooled(fit: RegressionFit) -> tuple[pd.DataFrame, str]:
     term = np.log(ratio.iloc[min(1, len(ratio) - 1) :].fillna(1)).abs().idxmax()
     groups = f"{len(fit.grouping().levels):,} groups of {fit.grouping().name}"
     why = (
-        f"Pooling counts all {fit.n_obs:,} rows as independent, but the {groups} differ in this effect, so the evidence is nearer to one value a group."
+        f"Pooling counts all {fit.n_obs:,} rows as independent, but the {groups} differ in this effect, "
+        "so the evidence is nearer to one value a group."
         if ratio[term] > 1.1
-        else f"Pooling leaves the differences between the {groups} in the error, while the mixed model compares rows within each."
+        else (
+            f"Pooling leaves the differences between the {groups} in the error, "
+            "while the mixed model compares rows within each."
+        )
         if ratio[term] < 0.9
         else "The groups differ too little here for pooling to mislead."
     )
@@ -59,23 +63,24 @@ def against_pooled(fit: RegressionFit) -> tuple[pd.DataFrame, str]:
 def shrinkage(fit: RegressionFit, group: str | None = None) -> Shrinkage:
     """Both columns project on the group's own random terms: its data, and the model's fitted values for it."""
     problem, grouping = fit.problem, fit.grouping(group)
-    z, sums = grouping.block.z, GroupSums(grouping.block.codes, len(grouping.levels), grouping.block.z)
+    z = grouping.block.z
+    sums = GroupSums(grouping.block.codes, len(grouping.levels), grouping.block.z)
 
     def by_group(values: Array) -> Array:
         return np.moveaxis(sums(values).reshape(z.shape[1], len(grouping.levels), *values.shape[1:]), 0, 1)
 
     gram = by_group(z)
     spanned = np.linalg.eigvalsh(gram)[:, 0] > 1e-8
-    projector, fixed = (
-        invert(np.where(spanned[:, None, None], gram, np.eye(z.shape[1])))[0],
-        problem.x @ fit.inference.beta,
-    )
-    overall = np.linalg.lstsq(z, fixed)[0]
-    base: Array = np.where(spanned[:, None], np.matvec(projector, by_group(fixed)), overall)
+    projector = invert(np.where(spanned[:, None, None], gram, np.eye(z.shape[1])))[0]
+    fixed = problem.x @ fit.inference.beta
+    overall: Array = np.linalg.lstsq(z, fixed)[0]
+    base = np.where(spanned[:, None], np.matvec(projector, by_group(fixed)), overall)
     if problem.gaussian:
         separate = np.matvec(projector, by_group(problem.outcome.values - problem.offset))
     else:
-        link, (_, y, trials, _), current = LINKS[str(fit.spec.link)], problem.outcome, base.copy()
+        link = LINKS[str(fit.spec.link)]
+        _, y, trials, _ = problem.outcome
+        current = base.copy()
 
         def objective(x: Array, live: Index) -> tuple[Array, Array, Array]:
             current[live] = x
@@ -109,8 +114,12 @@ def group_lines(fit: RegressionFit, grouping: Grouping, name: str, x: Array, sho
 
     Every other predictor is at the group's own average, so a between-group factor keeps the group's level.
     """
-    source, codes, count = fit.problem.design.source, grouping.block.codes, len(grouping.levels)
-    sums, sizes, designs = GroupSums(codes, count), np.bincount(codes), [fit.problem.design, *grouping.designs]
+    source = fit.problem.design.source
+    codes = grouping.block.codes
+    count = len(grouping.levels)
+    sums = GroupSums(codes, count)
+    sizes = np.bincount(codes)
+    designs = [fit.problem.design, *grouping.designs]
     variables = {variable for design in designs for variable in design.variables}
     numeric = {column for variable in variables if not variable.levels for column in columns_in(variable.node)}
     means = {

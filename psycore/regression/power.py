@@ -30,7 +30,7 @@ class Power:
     table: pd.DataFrame  # participants, trials, power, lower, upper (its Monte Carlo interval), n_failed
 
     def smallest(self, target: float) -> pd.Series | None:
-        """The design with the fewest trials in all that reaches `target`; of equals, the one with fewer participants."""
+        """The design with the fewest trials in all that reaches `target`; of equals, with fewer participants."""
         enough = self.table[self.table["power"] >= target]
         return enough.loc[(enough["participants"] * enough["trials"]).idxmin()] if len(enough) else None
 
@@ -43,7 +43,7 @@ class Power:
                 if best is None
                 else f"{best['participants']:.0f} participants × {best['trials']:.0f} trials"
             )
-            parts.append(f"{target:.0%} power is {'first ' * (best is not None)}reached by {design}")
+            parts.append(f"{target:.0%} power is {'first ' if best is not None else ''}reached by {design}")
         return f"For an effect of {words.number(self.effect)} in {self.term}, {words.listing(parts)}."
 
     def __repr__(self) -> str:
@@ -133,7 +133,8 @@ def _outcomes(
 def _scaled_up(fit: RegressionFit, count: int, trials: int, rng: np.random.Generator) -> Problem | None:
     """None if so small a design cannot hold the pilot's model."""
     frame, grouping = fit.problem.frame, fit.grouping()
-    codes, outcome = grouping.block.codes, columns_in(fit.spec.parsed.outcome[0])
+    codes = grouping.block.codes
+    outcome = columns_in(fit.spec.parsed.outcome[0])
     predictors = [name for node in fit.spec.parsed.variables[1:] for name in columns_in(node) if name not in outcome]
     cells: Index = columns.combinations(frame[list(dict.fromkeys(predictors))], labelled=False).codes
     own = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])

@@ -51,7 +51,8 @@ def _kind(fit: RegressionFit) -> str:
 
 def _answer(fit: RegressionFit, anova: pd.DataFrame) -> str:
     """About the first term, with a word on any interaction that qualifies it."""
-    design, outcome = fit.problem.design, SCALES[str(fit.spec.link)].format(outcome_name(fit))
+    design = fit.problem.design
+    outcome = SCALES[str(fit.spec.link)].format(outcome_name(fit))
     if anova.empty:
         return f"The mean of {outcome} is {words.estimate(*fit.coefficients.iloc[0][['estimate', 'lower', 'upper']])}."
     first, name = next(term for term in design.terms if term), anova.index[0]
@@ -62,7 +63,7 @@ def _answer(fit: RegressionFit, anova: pd.DataFrame) -> str:
         if len(term) > 1 and variable in [part.variable for part in term]
     ]
     others = dict.fromkeys(part.variable.name for term, _ in crossed for part in term if part.variable != variable)
-    averaged = f", averaged over {words.listing(others)}" * bool(others)
+    averaged = f", averaged over {words.listing(others)}" if others else ""
     qualified = words.listing(
         dict.fromkeys(
             part.variable.name for term, row in crossed if row["p"] < 0.05 for part in term if part.variable != variable
@@ -115,9 +116,10 @@ def _averaged(fit: RegressionFit, variable: Variable) -> pd.DataFrame:
 
 def _method(fit: RegressionFit) -> str:
     spec, groupings = fit.spec, fit.problem.groupings
-    sizes = f" ({words.listing(f'{len(g.levels):,} levels of {g.name}' for g in groupings)})" * bool(groupings)
+    sizes = f" ({words.listing(f'{len(g.levels):,} levels of {g.name}' for g in groupings)})" if groupings else ""
     if not fit.problem.gaussian:
-        how, tests = "maximum likelihood" + " with Laplace's approximation" * bool(groupings), "Tests are Wald tests."
+        how = "maximum likelihood" + (" with Laplace's approximation" if groupings else "")
+        tests = "Tests are Wald tests."
     elif groupings:
         how = "REML" if spec.method == "reml" else "maximum likelihood"
         tests = f"Degrees of freedom are {'Kenward and Roger' if spec.df == 'kenward-roger' else 'Satterthwaite'}'s."
@@ -128,9 +130,12 @@ def _method(fit: RegressionFit) -> str:
             "clustered": f"clustered by {spec.cluster}",
         }
         how, tests = "least squares", f"Standard errors are {errors[spec.errors]}."
-    coding = f" Factors have {spec.contrasts} coding." * bool(fit.grid.factors)
-    counted = f" It models the chance of {outcome_name(fit)}." * bool(fit.problem.outcome.success)
-    return f"We fitted a {_kind(fit)}, {spec.formula}, to {words.count(fit.n_obs, 'observation')}{sizes} by {how}.{counted}{coding} {tests}"
+    coding = f" Factors have {spec.contrasts} coding." if fit.grid.factors else ""
+    counted = f" It models the chance of {outcome_name(fit)}." if fit.problem.outcome.success else ""
+    return (
+        f"We fitted a {_kind(fit)}, {spec.formula}, to {words.count(fit.n_obs, 'observation')}{sizes} by "
+        f"{how}.{counted}{coding} {tests}"
+    )
 
 
 def _findings(fit: RegressionFit, anova: pd.DataFrame) -> list[str]:
@@ -139,7 +144,7 @@ def _findings(fit: RegressionFit, anova: pd.DataFrame) -> list[str]:
     explained = f"R² was {shares['marginal']:.3f}"
     if fit.problem.groupings:
         explained = f"Marginal {explained}, conditional R² {shares['conditional']:.3f} and the ICC {shares['icc']:.3f}"
-    sentences = [f"Type III tests, with covariates at their means, gave: {tests}."] * bool(tests)
+    sentences = [f"Type III tests, with covariates at their means, gave: {tests}."] if tests else []
     return [
         *sentences,
         f"The coefficients were: {words.coefficients(fit.coefficients)}.",

@@ -1,20 +1,17 @@
-"""Intervals for every parameter, by profiling or by parametric bootstrap, and the influence of each group."""
+"""Refitting many times: to simulated data for the bootstrap, and without each group for its influence."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from msgspec import structs
 
 from psycore import progress, words
 from psycore.errors import InputError
 from psycore.numerics.arrays import Array, batches
-from psycore.numerics.covariance import pairs, parameter_names, sds_and_correlations
-from psycore.numerics.profile import Profile, variance_intervals
 from psycore.regression.engine.families import LINKS
 from psycore.regression.engine.solution import Solution
-from psycore.regression.engine.system import triangles
-from psycore.regression.estimate import fixed_effects, likelihood, refit
+from psycore.regression.estimate import fixed_effects, refit
+from psycore.regression.parameters import estimates, names
 from psycore.regression.problem import Problem
 
 MOST_RESAMPLES = 100_000
@@ -30,43 +27,6 @@ class Bootstrap:
     def __repr__(self) -> str:
         table = words.written(self.intervals).to_string(index=False)
         return f"{table}\n{len(self.draws):,} refits; {self.n_failed:,} more did not converge"
-
-
-def names(problem: Problem) -> pd.Index:
-    random = [name for g in problem.groupings for name in parameter_names(g.terms, g.block.free, g.name)]
-    fixed = np.array(problem.design.names)[problem.whitening.kept].tolist()
-    return pd.Index([*random, *["sigma"] * problem.gaussian, *fixed], name="parameter")
-
-
-def parameters(problem: Problem, roots: list[Array], beta: Array, sigma: Array) -> Array:
-    """What `names` names, in the user's units, from the engine's σΛ, β and σ with any leading axes."""
-    found = zip(problem.groupings, roots, strict=False)
-    random = [sds_and_correlations(problem.unit * g.to_raw @ root, g.block.free) for g, root in found]
-    residual = [problem.unit * sigma[..., None]] * problem.gaussian
-    return np.concatenate([*random, *residual, fixed_effects(problem, beta)[..., problem.whitening.kept]], axis=-1)
-
-
-def estimates(problem: Problem, solution: Solution) -> Array:
-    return parameters(problem, solution.roots, solution.beta, solution.sigma)
-
-
-def profile_intervals(problem: Problem, solution: Solution) -> pd.DataFrame:
-    """From the ML deviance, also after a REML fit, which cannot profile a fixed effect."""
-    by_ml = replace(problem, spec=structs.replace(problem.spec, method="ml"))
-    model = likelihood(by_ml)
-    best = solution if by_ml.spec == problem.spec else model.fit()
-    count, p = best.theta.shape[1], best.beta.shape[1]
-
-    def quantities(x: Array) -> Array:
-        sigma = np.exp(x[..., -1]) if problem.gaussian else np.ones(x.shape[:-1])
-        roots = [triangle * sigma[..., None, None] for triangle in triangles(problem.layout, x[..., :count])]
-        return parameters(problem, roots, x[..., count : count + p], sigma)
-
-    optimum = np.concatenate([best.theta[0], best.beta[0], np.log(best.sigma)[: int(problem.gaussian)]])
-    profile = Profile(model.joint, optimum, quantities, 10 * problem.layout.cost(p + 1))
-    ends = variance_intervals(profile, [(g.block.k, pairs(g.block.free)) for g in problem.groupings])
-    table = {"estimate": estimates(problem, best)[0], "lower": ends[:, 0], "upper": ends[:, 1]}
-    return pd.DataFrame(table, index=names(problem))
 
 
 def simulate(

@@ -11,11 +11,10 @@ import pandas as pd
 from psycore.errors import InputError
 from psycore.formula.parser import columns_in
 from psycore.numerics.arrays import Array
-from psycore.regression import anova, means, resample
-from psycore.regression.cautions import linear_predictor, pearson_residuals
+from psycore.regression import anova, means, parameters, profile, resample
 from psycore.regression.engine.families import LINKS
 from psycore.regression.engine.solution import Solution
-from psycore.regression.estimate import log_likelihood
+from psycore.regression.estimate import linear_predictor, log_likelihood, pearson_residuals
 from psycore.regression.inference import Inference
 from psycore.regression.problem import Grouping, Problem, group_labels
 from psycore.regression.report import report
@@ -66,7 +65,7 @@ class RegressionFit(Fit):
     def variance_components(self) -> pd.DataFrame:
         """The SDs and correlations of the random effects, and the residual SD."""
         values = pd.DataFrame(
-            {"estimate": resample.estimates(self.problem, self.solution)[0]}, resample.names(self.problem)
+            {"estimate": parameters.estimates(self.problem, self.solution)[0]}, parameters.names(self.problem)
         )
         return values.iloc[: -self.solution.beta.size]
 
@@ -143,7 +142,7 @@ class RegressionFit(Fit):
     def simple_slopes(
         self, predictor: str, by: Names = (), *, at: Mapping[str, Any] | None = None, adjust: str = "tukey"
     ) -> means.Comparison:
-        """The slope of `predictor` in each cell of `by`, on the link scale, and the differences between those slopes."""
+        """The slope of `predictor` in each cell of `by`, on the link scale, and the differences between them."""
         cells = self.grid.cells(_listed(by), at or {})
         rows = self.grid.slope_rows(cells, predictor)
         return means.compare(self.grid, (self.inference.table(rows, means.cell_index(cells)), rows), cells, (), adjust)
@@ -151,7 +150,7 @@ class RegressionFit(Fit):
     def profile_intervals(self) -> pd.DataFrame:
         """95% profile-likelihood intervals of every parameter."""
         self.require_converged("profile intervals")
-        return resample.profile_intervals(self.problem, self.solution)
+        return profile.profile_intervals(self.problem, self.solution)
 
     def bootstrap(self, count: int = 1000, seed: int = 0) -> resample.Bootstrap:
         """Refit `count` data sets simulated from this fit."""

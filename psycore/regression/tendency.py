@@ -11,16 +11,14 @@ from psycore.regression.result import RegressionFit
 def central_tendency(fit: RegressionFit, predictor: str) -> pd.DataFrame:
     """The index 1 − slope, and the point where the fitted line crosses the identity, by the delta method.
 
-    Other predictors are averaged. The crossing means something only if `predictor` is in the outcome's units, uncentred.
+    Other predictors are averaged. The crossing needs `predictor` in the outcome's units, uncentred.
     """
     if not fit.problem.gaussian:
         raise InputError("The identity line is for a numeric outcome in the predictor's own units.")
     cell = pd.DataFrame(index=[0])
     height, slope = fit.grid.rows(cell), fit.grid.slope_rows(cell, predictor)
-    (level, b), centre = (
-        fit.inference.table(np.vstack([height, slope]), ["", ""])["estimate"],
-        fit.grid.numbers[predictor].mean(),
-    )
+    level, b = fit.inference.table(np.vstack([height, slope]), ["", ""])["estimate"]
+    centre = fit.grid.numbers[predictor].mean()
     with np.errstate(all="ignore"):
         distance = (level + fit.problem.offset.mean() - centre) / np.float64(1 - b)
         errors = fit.inference.table(np.vstack([slope, np.nan_to_num((height + distance * slope) / (1 - b))]), ["", ""])

@@ -24,7 +24,8 @@ both parts.
 
 def build(seed: int, trials: str) -> Scene:
     rng, each = np.random.default_rng(seed), int(trials)
-    who, x = np.repeat(np.arange(PARTICIPANTS), each), np.tile([-0.5, 0.5], PARTICIPANTS * each // 2)
+    who = np.repeat(np.arange(PARTICIPANTS), each)
+    x = np.tile([-0.5, 0.5], PARTICIPANTS * each // 2)
     level, effect = rng.standard_normal((2, PARTICIPANTS, EXPERIMENTS))[:, who]
     rest = 0.7 * level + rng.standard_normal(level.shape)
     design = pd.DataFrame({"id": who, "x": x, "y": rest[:, 0]})

@@ -21,12 +21,16 @@ nobody was shown, to the mean duration, where it is known best.
 def build(seed: int, centred: str, noise: str) -> Scene:
     data = simulate_durations(1, 15, seed, noise={"Low": 0.1, "High": 0.2}[noise], load_effect=0)
     origin = DURATIONS.mean() * (centred == "Centred")
-    x, y, truth = data["duration"].to_numpy() - origin, data["reproduced"].to_numpy(), data.attrs["known_truth"]
+    x = data["duration"].to_numpy() - origin
+    y = data["reproduced"].to_numpy()
+    truth = data.attrs["known_truth"]
     best = fit_regression(pd.DataFrame({"x": x, "y": y}), "y ~ x").coefficients["estimate"]["x"]
     slopes = np.unique(np.append(np.linspace(0, 1.3, 27).round(2), best.round(3)))
     intercepts = y.mean() - slopes * x.mean()
     errors = y - intercepts[:, None] - slopes[:, None] * x
-    sums, ends, positions = (errors**2).sum(axis=1), np.array([-0.05, 2.2]) - origin, []
+    sums = (errors**2).sum(axis=1)
+    ends = np.array([-0.05, 2.2]) - origin
+    positions = []
     for slope, intercept, error, total in zip(slopes, intercepts, errors, sums, strict=True):
         left = [
             theme.line(
@@ -48,12 +52,15 @@ def build(seed: int, centred: str, noise: str) -> Scene:
             "No line does better" if total == sums.min() else f"The best slope, {best:.2f}, gives {sums.min():.2f}"
         )
         where = "the mean duration" if origin else "a duration of zero"
-        takeaway = f"With slope {slope:.2f} the squared errors add up to {total:.2f}. {verdict}. The intercept, {intercept:.2f} s, is the reproduction at {where}."
+        takeaway = (
+            f"With slope {slope:.2f} the squared errors add up to {total:.2f}. {verdict}. The intercept, "
+            f"{intercept:.2f} s, is the reproduction at {where}."
+        )
         positions.append(
             Position(f"{slope:g}", [left, right], takeaway, {"slope": slope, "intercept": intercept, "sum": total})
         )
     panels = [
-        Panel(f"Duration{', centred' * bool(origin)} (s)", "Reproduced (s)", span(*ends), span(0, 2)),
+        Panel(f"Duration{', centred' if origin else ''} (s)", "Reproduced (s)", span(*ends), span(0, 2)),
         Panel("Slope", "Sum of squared errors", span(-0.05, 1.35), span(0, 3.5)),
     ]
     return Scene("Slope of your line", panels, positions, int(np.searchsorted(slopes, 1)), lambda: by_hand(x, y))
@@ -62,7 +69,8 @@ def build(seed: int, centred: str, noise: str) -> Scene:
 def by_hand(x: Array, y: Array) -> dict[str, pd.DataFrame]:
     from statsmodels.regression.linear_model import OLS
 
-    design, names = np.column_stack([np.ones_like(x), x]), pd.Index(["Intercept", "Duration"], name="term")
+    design = np.column_stack([np.ones_like(x), x])
+    names = pd.Index(["Intercept", "Duration"], name="term")
     gram, sums = design.T @ design, design.T @ y
     beta = np.linalg.solve(gram, sums)
     se = np.sqrt(np.sum((y - design @ beta) ** 2) / (len(y) - 2) * np.linalg.inv(gram).diagonal())

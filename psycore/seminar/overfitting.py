@@ -20,11 +20,13 @@ noise as a polynomial does, and a bound of .1 on the lapse rate can decide which
 
 
 def build(seed: int, lapse: str) -> Scene:
-    spec, x = CurveSpec(stimulus="level", response="k", trials="n"), np.linspace(0.05, 0.8, 120)
+    spec = CurveSpec(stimulus="level", response="k", trials="n")
+    x = np.linspace(0.05, 0.8, 120)
     (counts,) = read_trials(TRUTH.counts(np.linspace(0.05, 0.8, 16), 15, np.random.default_rng(seed)), spec)[1]
     fitted = fit_shapes([counts], spec, 1, lapse == "Bounded").fitted
     sigmoids = {"Gaussian": fitted["gauss"][0], "Weibull": fitted["weibull"][0]}
-    shapes, y = [polynomial(counts, int(degree)) for degree in DEGREES], counts.k / counts.n
+    shapes = [polynomial(counts, int(degree)) for degree in DEGREES]
+    y = counts.k / counts.n
     seen, held = np.array([[np.sum((shape.proportion(counts.x) - y) ** 2), shape.cv_sse] for shape in shapes]).T
     positions = []
     for index, shape in enumerate(shapes):
@@ -44,7 +46,8 @@ def build(seed: int, lapse: str) -> Scene:
         scores = {"polynomial": held[index]} | {name: sigmoid.cv_sse for name, sigmoid in sigmoids.items()}
         takeaway = (
             f"Degree {DEGREES[index]} misses its own data by {seen[index]:.3f} but held-out data by {held[index]:.3f}. "
-            f"The Gaussian's held-out error is {scores['Gaussian']:.3f} and the Weibull's {scores['Weibull']:.3f}: the {min(scores, key=scores.__getitem__)} wins."
+            f"The Gaussian's held-out error is {scores['Gaussian']:.3f} and the Weibull's "
+            f"{scores['Weibull']:.3f}: the {min(scores, key=scores.__getitem__)} wins."
         )
         positions.append(Position(str(DEGREES[index]), [left, right], takeaway, scores | {"fitted": seen[index]}))
     panels = [

@@ -31,11 +31,9 @@ the whole curve to make room for it.
 
 def build(seed: int, vary: str) -> Scene:
     (name, control, values), rng = VARIED[vary], np.random.default_rng(seed)
-    luck, jitter, x = (
-        rng.random((len(LEVELS), 60)),
-        rng.uniform(-1, 1, (2, len(LEVELS), 60)),
-        np.linspace(0.05, 0.95, 90),
-    )
+    luck = rng.random((len(LEVELS), 60))
+    jitter = rng.uniform(-1, 1, (2, len(LEVELS), 60))
+    x = np.linspace(0.05, 0.95, 90)
     settings = [USUAL | {name: value} for value in values]
     observers = [Observer(each["mu"], 0.67449 * each["sigma"], each["guess"], each["lapse"]) for each in settings]
     answers = [
@@ -73,10 +71,13 @@ def build(seed: int, vary: str) -> Scene:
             theme.points(LEVELS, given.mean(axis=1), theme.BLUE, "Proportions", size=11),
             theme.line(x, best.proportion(x), theme.BLUE, "Fit with guess and lapse" if allowing else "Fit"),
             theme.line([0, pse, pse], [0.5, 0.5, -0.15], theme.PINK, "PSE", dash="dot", width=2),
-            *[theme.line(x, plain.proportion(x), theme.ORANGE, "Fit without them")] * bool(allowing),
+            *([theme.line(x, plain.proportion(x), theme.ORANGE, "Fit without them")] if allowing else []),
         ]
         true_pse = np.interp(0.5, observer.proportion(x), x)
-        takeaway = f"From {given.size} answers the curve crosses one half at {pse:.3f} (truth {true_pse:.3f}), with σ = {sigma:.3f} (truth {settings[place]['sigma']:.3f})."
+        takeaway = (
+            f"From {given.size} answers the curve crosses one half at {pse:.3f} (truth {true_pse:.3f}), "
+            f"with σ = {sigma:.3f} (truth {settings[place]['sigma']:.3f})."
+        )
         if not best.identified:
             takeaway = (
                 f"These {given.size} answers fit a step as well as any curve, so they give no σ and no exact PSE."

@@ -20,7 +20,9 @@ $w = 0$. The error shown is the root mean square distance from the true slopes.
 def build(seed: int, noise: str) -> Scene:
     data = simulate_durations(20, max(TRIALS), seed, noise={"Usual": 0.2, "High": 0.35}[noise], load_effect=0)
     order = np.argsort(data.attrs["known_truth"]["slopes"])
-    truth, place, positions = np.array(data.attrs["known_truth"]["slopes"])[order], np.arange(1, 21), []
+    truth = np.array(data.attrs["known_truth"]["slopes"])[order]
+    place = np.arange(1, 21)
+    positions = []
     for trials in TRIALS:
         found = pooling.shrinkage(
             fit_regression(data[data["trial"] <= trials], "reproduced ~ duration + (duration | participant)")

@@ -23,7 +23,8 @@ def build(seed: int, differ: str) -> Scene:
         data = simulate_location_scale(
             16, 40, seed, scale=(-0.4, slope), sds=(0.5, 0.15, {"A little": 0.08, "A lot": 0.25}[differ])
         )
-        full, plain = fitting.fit(data, spec), fitting.fit(data, constant_variance(spec))
+        full = fitting.fit(data, spec)
+        plain = fitting.fit(data, constant_variance(spec))
         high = data["x"] > 1
         outside = [float((fit.residuals["standardised"][high].abs() > 1.96).mean()) for fit in (plain, full)]
         level = full.group_effects["location intercept"][data["participant"]].to_numpy()
@@ -40,13 +41,13 @@ def build(seed: int, differ: str) -> Scene:
             labelled_bars(outside, [theme.ORANGE, theme.BLUE], "{:.0%}"),
             theme.line([-0.6, 1.6], [0.05] * 2, theme.GREEN, dash="dash"),
         ]
-        means, percent = (
-            [fit.mean_coefficients["estimate"]["x"] for fit in (plain, full)],
-            full.scale_percent_change["estimate"]["x"],
-        )
+        means = [fit.mean_coefficients["estimate"]["x"] for fit in (plain, full)]
+        percent = full.scale_percent_change["estimate"]["x"]
         takeaway = (
-            f"Both models find the mean slope ({means[0]:.2f} and {means[1]:.2f}), but only one sees the SD change by {percent:.0f}% a unit. "
-            f"Above x = 1, {outside[0]:.0%} of trials leave the constant 95% band, and {outside[1]:.0%} the modelled one."
+            f"Both models find the mean slope ({means[0]:.2f} and {means[1]:.2f}), "
+            f"but only one sees the SD change by {percent:.0f}% a unit. "
+            f"Above x = 1, {outside[0]:.0%} of trials leave the constant 95% band, "
+            f"and {outside[1]:.0%} the modelled one."
         )
         positions.append(
             Position(

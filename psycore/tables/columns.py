@@ -116,7 +116,7 @@ def refuse_stray_text(column: pd.Series) -> None:
 
 
 def factor(column: pd.Series, order: Sequence[object] = ()) -> Factor:
-    """The levels that occur: those of `order` first, then in the dtype's order (numbers by size, text by code point)."""
+    """The levels that occur: those of `order` first, then in the dtype's order (text by code point)."""
     codes, levels = _sorted_codes(column)
     if not order:
         return Factor(codes, levels)
@@ -145,7 +145,7 @@ def declared_levels(frame: pd.DataFrame, names: Iterable[str], given: Levels) ->
 
 
 def combinations(columns: pd.DataFrame, orders: Levels | None = None, labelled: bool = True) -> Factor:
-    """The combinations of complete columns that occur, in order, as one factor. Its levels are tuples, if `labelled`."""
+    """The combinations of complete columns that occur, in order, as a factor. If `labelled`, levels are tuples."""
     codes, levels = np.zeros(len(columns), np.intp), [()] * labelled
     for name, column in columns.items():
         part = factor(column, (orders or {}).get(name, ()))

@@ -16,7 +16,8 @@ def distribution(data: pd.DataFrame, name: str, split: str | None = None) -> go.
     if columns.is_number(column) and column.nunique() > 15:
         values = columns.numbers(column)
         edges = np.linspace(values.min(), values.max(), 61)
-        codes, places = np.searchsorted(edges[1:-1], values, side="right"), (edges[1:] + edges[:-1]) / 2
+        codes = np.searchsorted(edges[1:-1], values, side="right")
+        places = (edges[1:] + edges[:-1]) / 2
         axis = {}
     else:
         codes, levels = _levels(column)

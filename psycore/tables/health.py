@@ -1,5 +1,6 @@
 """What in a table would spoil an analysis, each with the step that mends it where one does."""
 
+import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -7,7 +8,9 @@ import pandas as pd
 
 from psycore import words
 from psycore.tables.roles import Roles
-from psycore.tables.steps import AnyStep, Exclude, Missing, Recode
+from psycore.tables.steps import AnyStep
+from psycore.tables.steps.rows import Exclude
+from psycore.tables.steps.values import Missing, Recode
 
 PLACEHOLDERS = (0, -1, -99, -999, 999, 9999)
 
@@ -48,18 +51,26 @@ def _placeholders(column: pd.Series) -> Iterator[Finding]:
         rest = column[column != code].dropna()
         count, sample = int((column == code).sum()), rest.head(20_000)
         if count >= max(3, 5 * sample.value_counts().max() * len(rest) / len(sample), 0.01 * len(column) * (code == 0)):
-            text = f"{column.name} is exactly {words.label(code)} in {count / len(column):.0%} of rows, which looks like a placeholder for no response."
+            text = (
+                f"{column.name} is exactly {words.label(code)} in {count / len(column):.0%} of rows, "
+                "which looks like a placeholder for no response."
+            )
             yield Finding(text, "Treat as missing", Missing(column=str(column.name), codes=(int(code),)))
 
 
 def _spellings(column: pd.Series) -> Iterator[Finding]:
     usual: dict[str, str] = {}
     labels = [words.label(label) for label, count in column.value_counts().items() if count]
-    merged = {label: first for label in labels if (first := usual.setdefault(label.casefold(), label)) != label}
+    merged = {label: first for label in labels if (first := usual.setdefault(_bare(label), label)) != label}
     if merged:
         pairs = words.listing((f"{label!r} and {first!r}" for label, first in merged.items()), 3)
         yield Finding(
-            f"{column.name} has labels that differ only in case: {pairs}.",
+            f"{column.name} has labels that differ only in case or form: {pairs}.",
             "Merge them",
             Recode(column=str(column.name), labels=dict(merged)),
         )
+
+
+def _bare(label: str) -> str:
+    """Without capitals, full-width letters or a closing full stop."""
+    return unicodedata.normalize("NFKC", label).casefold().rstrip(".") or label

@@ -10,7 +10,9 @@ from psycore import words
 from psycore.choices import validated
 from psycore.errors import InputError
 from psycore.tables import columns
-from psycore.tables.steps import AnyStep, RowStep, Step, Tables
+from psycore.tables.steps import AnyStep
+from psycore.tables.steps.base import Step, Tables
+from psycore.tables.steps.rows import RowStep
 
 Steps = Annotated[tuple[AnyStep, ...], Meta(max_length=200)]
 
@@ -25,7 +27,7 @@ class Entry(NamedTuple):
 
     @property
     def loss(self) -> str:
-        lost = f", {words.count(len(self.participants_removed), 'participant')}" * bool(self.participants_removed)
+        lost = f", {words.count(len(self.participants_removed), 'participant')}" if self.participants_removed else ""
         return f"{words.count(self.rows_removed, 'row')}, {self.rows_removed / max(self.rows_before, 1):.1%}{lost}"
 
 

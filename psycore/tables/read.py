@@ -90,7 +90,7 @@ def _merged_notes(sheets: dict[File, Sheet], names: Iterable[str]) -> list[Note]
         absent = [repr(name) for name in names if name not in sheet.columns]
         for note in [
             *sheet.notes,
-            *[Note(f"There is no column {words.listing(absent)}, so those cells are gaps.")] * bool(absent),
+            *([Note(f"There is no column {words.listing(absent)}, so those cells are gaps.")] if absent else []),
         ]:
             where.setdefault(note, {})[file.name] = None
     return [

@@ -104,7 +104,9 @@ class Roles:
                     label[:30] for label in map(words.label, columns.factor(column.head(SAMPLE)).levels)
                 )
             estimated = distinct >= SAMPLE / 4 and len(self.data) > SAMPLE
-            rows.append([name, "number" if numeric else "factor", f"{'over ' * estimated}{distinct:,}", gaps, values])
+            rows.append(
+                [name, "number" if numeric else "factor", f"{'over ' if estimated else ''}{distinct:,}", gaps, values]
+            )
         return pd.DataFrame(rows, columns=["column", "kind", "distinct", "gaps", "values"])
 
     def _ranked(self, names: list[str], role: str) -> list[str]:

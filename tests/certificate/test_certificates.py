@@ -61,7 +61,10 @@ def test_the_documented_schema_is_the_one_in_use():
 def test_no_edit_of_a_result_beyond_tolerance_verifies(refits, model, data):
     certificate, path = fixture(model)
     name = data.draw(st.sampled_from([name for name, value in certificate["results"].items() if value != []]))
-    claim, holder, key, place = claims(refits[model])[name], certificate["results"], name, []
+    claim = claims(refits[model])[name]
+    holder = certificate["results"]
+    key = name
+    place = []
     while isinstance(holder[key], list):
         holder, key = holder[key], data.draw(st.integers(0, len(holder[key]) - 1))
         place.append(key)

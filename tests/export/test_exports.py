@@ -15,7 +15,9 @@ from typer.testing import CliRunner
 import psycore
 from psycore.cli import app
 
-OUTCOME, FACTOR, NUMBER = 'r"t\' """ \\', "=cue<script>alert(1)</script>", "x_1 & 50% `$"
+OUTCOME = 'r"t\' """ \\'
+FACTOR = "=cue<script>alert(1)</script>"
+NUMBER = "x_1 & 50% `$"
 LEVELS = {"a": "=1+1", "b": '{=2}"); quit(status = 3); ("'}
 
 
@@ -28,7 +30,8 @@ def folder(tmp_path_factory, crossed):
     crossed.replace({"a": LEVELS}).rename(columns={"y": OUTCOME, "a": FACTOR, "x": NUMBER}).to_csv(
         folder / "it's.csv", index=False
     )
-    table, steps = psycore.read_table(folder / "it's.csv"), [{"op": "trim", "column": OUTCOME, "upper": 4}]
+    table = psycore.read_table(folder / "it's.csv")
+    steps = [{"op": "trim", "column": OUTCOME, "upper": 4}]
     y, a, x = map(quoted, (OUTCOME, FACTOR, NUMBER))
     fit = psycore.fit_regression(
         psycore.prepare(table.data, steps), f"{y} ~ {a} * centre({x}) + ({a} || subject) + (1 | item)"
@@ -104,7 +107,11 @@ def test_word_and_latex_hold_the_apa_text_and_numbers(folder):
 
 
 def test_run_then_verify_on_the_command_line(folder, tmp_path):
-    path, invoke = folder[0], lambda *words: CliRunner().invoke(app, [str(word) for word in words])
+    path = folder[0]
+
+    def invoke(*words):
+        return CliRunner().invoke(app, [str(word) for word in words])
+
     assert invoke("run", path / "analysis.json", path / "it's.csv", "--out", tmp_path / "out").exit_code == 0
     assert "not empty" in invoke("run", path / "analysis.json", path / "it's.csv", "--out", tmp_path / "out").output
     assert invoke("verify", tmp_path / "out/certificate.json", path / "it's.csv").exit_code == 0

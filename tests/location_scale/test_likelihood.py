@@ -16,12 +16,14 @@ from psycore.location_scale.simulate import true_model
 
 def plain_quadrature(data, found, points):
     """Sums the rows' densities over a fixed Gauss–Hermite grid of every random effect."""
-    k, (nodes, weights) = len(found.spec.effects), special.roots_hermitenorm(points)
+    k = len(found.spec.effects)
+    nodes, weights = special.roots_hermitenorm(points)
     values, axes = np.linalg.eigh(found.random_covariance)
     grid = np.array(list(itertools.product(range(points), repeat=k)))
     effects = nodes[grid] @ (axes * np.sqrt(values.clip(0))).T
     log_weights = np.log(weights / weights.sum())[grid].sum(axis=1)
-    (b0, b1), (g0, g1) = found.mean_coefficients["estimate"], found.scale_coefficients["estimate"]
+    b0, b1 = found.mean_coefficients["estimate"]
+    g0, g1 = found.scale_coefficients["estimate"]
     total, means = 0, []
     for _, rows in data.groupby("participant"):
         x = rows["x"].to_numpy()[:, None]

@@ -25,11 +25,26 @@ class User:
         return self.run()
 
     def upload(self, *files, place=0):
-        self.app.file_uploader[place].set_value([(name, content if isinstance(content, bytes) else content.to_csv(index=False).encode(), "text/csv") for name, content in files])
+        self.app.file_uploader[place].set_value(
+            [
+                (name, content if isinstance(content, bytes) else content.to_csv(index=False).encode(), "text/csv")
+                for name, content in files
+            ]
+        )
         return self.run()
 
     def widgets(self):
-        kinds = ("selectbox", "multiselect", "toggle", "number_input", "text_input", "text_area", "button", "button_group", "select_slider")
+        kinds = (
+            "selectbox",
+            "multiselect",
+            "toggle",
+            "number_input",
+            "text_input",
+            "text_area",
+            "button",
+            "button_group",
+            "select_slider",
+        )
         return [widget for kind in kinds for widget in self.app.get(kind)]
 
     def __getitem__(self, label):
@@ -49,7 +64,10 @@ class User:
 
     @property
     def text(self):
-        written = [html.unescape(re.sub(r"<style.*</style>|<[^>]*>", " ", element.proto.body, flags=re.DOTALL)) for element in self.app.get("html")]
+        written = [
+            html.unescape(re.sub(r"<style.*</style>|<[^>]*>", " ", element.proto.body, flags=re.DOTALL))
+            for element in self.app.get("html")
+        ]
         kinds = ("markdown", "caption", "warning", "error", "info", "success")
         written += [plain(element.value) for kind in kinds for element in self.app.get(kind)]
         return re.sub(" +", " ", " ".join([*written, *(element.value for element in self.app.code)]))

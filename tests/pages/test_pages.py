@@ -50,7 +50,9 @@ def test_a_changed_cell_or_reference_level_is_never_answered_from_the_cache(user
 
 def test_curves_from_two_files_with_the_file_as_condition(user):
     data = simulate_surround(1, 30).drop(columns="observer")
-    me = user("psychometric").upload(*((f"{name}.csv", rows.drop(columns="surround")) for name, rows in data.groupby("surround")))
+    me = user("psychometric").upload(
+        *((f"{name}.csv", rows.drop(columns="surround")) for name, rows in data.groupby("surround"))
+    )
     fit = psycore.fit_psychometric(data, "contrast", "higher", positive="test", by=["surround"])
     assert f"{fit.curves['pse'][0]:.3f} for file orthogonal and {fit.curves['pse'][1]:.3f} for file parallel" in me.text
     assert "guess and lapse are bounded" in me.tab("Compare").text
@@ -81,12 +83,50 @@ def test_data_steps_and_choices_survive_other_pages_and_a_refused_file(user, sle
 @pytest.mark.parametrize(
     ("page", "make"),
     [
-        ("regression", lambda d: psycore.fit_regression(d, "y ~ a * x + (x | subject)", reference={"a": "b"}, df="kenward-roger")),
-        ("regression", lambda d: psycore.fit_regression(d, "hit ~ poly(x, 2) + (1 | item)", family="binomial", link="probit", reference={"hit": 1})),
-        ("regression", lambda d: psycore.fit_regression(d.astype({"hit": "category"}), "y ~ hit", cluster="subject", contrasts="sum")),
-        ("psychometric", lambda d: psycore.fit_psychometric(d, "x", "hit", positive=0, by=["a"], sigmoid="cauchy", guess=0.1, lapse=0.02, method="ml", standard=0.5, seed=4)),
-        ("psychometric", lambda d: psycore.fit_psychometric(d, "x", "hit", participant="group", guess=0.25, proportion=0.6, overdispersion="strong")),
-        ("location_scale", lambda d: psycore.fit_location_scale(d, "y", "subject", ["x", "a"], ["a"], location_slope="x", quadrature_points=7)),
+        (
+            "regression",
+            lambda d: psycore.fit_regression(d, "y ~ a * x + (x | subject)", reference={"a": "b"}, df="kenward-roger"),
+        ),
+        (
+            "regression",
+            lambda d: psycore.fit_regression(
+                d, "hit ~ poly(x, 2) + (1 | item)", family="binomial", link="probit", reference={"hit": 1}
+            ),
+        ),
+        (
+            "regression",
+            lambda d: psycore.fit_regression(
+                d.astype({"hit": "category"}), "y ~ hit", cluster="subject", contrasts="sum"
+            ),
+        ),
+        (
+            "psychometric",
+            lambda d: psycore.fit_psychometric(
+                d,
+                "x",
+                "hit",
+                positive=0,
+                by=["a"],
+                sigmoid="cauchy",
+                guess=0.1,
+                lapse=0.02,
+                method="ml",
+                standard=0.5,
+                seed=4,
+            ),
+        ),
+        (
+            "psychometric",
+            lambda d: psycore.fit_psychometric(
+                d, "x", "hit", participant="group", guess=0.25, proportion=0.6, overdispersion="strong"
+            ),
+        ),
+        (
+            "location_scale",
+            lambda d: psycore.fit_location_scale(
+                d, "y", "subject", ["x", "a"], ["a"], location_slope="x", quadrature_points=7
+            ),
+        ),
     ],
 )
 def test_a_certificate_restores_every_choice_on_its_page(user, crossed, page, make):
@@ -97,7 +137,9 @@ def test_a_certificate_restores_every_choice_on_its_page(user, crossed, page, ma
     assert "Verified" in me.run().text
     me.click("Open this analysis").go(page)
     (result, _), *_ = me.app.session_state["memo.fits"]._items.values()
-    assert psycore.certify(result.fit)["results"] == json.loads(json.dumps(certificate["results"]), parse_float=lambda text: pytest.approx(float(text), rel=1e-4, abs=1e-7)), me.errors
+    assert psycore.certify(result.fit)["results"] == json.loads(
+        json.dumps(certificate["results"]), parse_float=lambda text: pytest.approx(float(text), rel=1e-4, abs=1e-7)
+    ), me.errors
 
 
 def test_a_saved_analysis_with_a_late_participant_says_what_changed(user, sleep):

@@ -58,7 +58,8 @@ def test_a_difference_adds_the_variances_of_independent_curves():
 def test_pooling_equals_statsmodels_meta_analysis():
     rng = np.random.default_rng(0)
     values, variances = rng.normal(size=9), rng.uniform(0.05, 0.5, 9)
-    theirs, ours = combine_effects(values, variances, method_re="iterated", use_t=True), pool(values, variances)
+    theirs = combine_effects(values, variances, method_re="iterated", use_t=True)
+    ours = pool(values, variances)
     assert_allclose(ours[:3], [theirs.mean_effect_re, theirs.var_hksj_re, theirs.tau2], rtol=1e-4)
 
 

@@ -29,7 +29,9 @@ def fitted(data, **choices):
 
 @pytest.mark.parametrize("name", DISTRIBUTIONS)
 def test_sigmoids_are_scipys_distributions(name):
-    z, sigmoid, known = np.linspace(-6, 5, 23), SIGMOIDS[name], DISTRIBUTIONS[name]
+    z = np.linspace(-6, 5, 23)
+    sigmoid = SIGMOIDS[name]
+    known = DISTRIBUTIONS[name]
     assert_allclose(sigmoid.tails(z), [known.cdf(z), known.sf(z)], rtol=1e-9)
     assert_allclose(sigmoid.density(z), [known.pdf(z), (known.pdf(z + 1e-6) - known.pdf(z - 1e-6)) / 2e-6], atol=1e-8)
     assert_allclose(sigmoid.quantile(np.array([0.05, 0.6])), known.ppf([0.05, 0.6]))
@@ -181,7 +183,8 @@ def test_the_true_sigmoid_wins_the_comparison():
 
 def test_shapes_agree_with_numpy_and_scipy():
     data = counts()
-    table, y = compare_shapes(data, "level", "k", trials="n", degree=3).set_index("shape"), data["k"] / 40
+    table = compare_shapes(data, "level", "k", trials="n", degree=3).set_index("shape")
+    y = data["k"] / 40
     slope, intercept = np.polyfit(LEVELS, y, 1)
     assert table["pse"]["linear"] == pytest.approx((0.5 - intercept) / slope)
     assert table["pse"]["gauss"] == pytest.approx(optimize.curve_fit(stats.norm.cdf, LEVELS, y, [5, 1])[0][0], abs=1e-4)

@@ -28,7 +28,9 @@ def random_theta(fit, seed=0):
 @pytest.mark.parametrize("formula", FORMULAS)
 def test_deviance_is_the_dense_one_and_its_derivatives_are_exact(crossed, formula, method):
     fit = fit_regression(crossed, formula, method=method)
-    problem, theta, model = fit.problem, random_theta(fit), likelihood(fit.problem)
+    problem = fit.problem
+    theta = random_theta(fit)
+    model = likelihood(fit.problem)
     v = np.eye(len(crossed))
     for block, root in zip(problem.layout.blocks, triangles(problem.layout, theta), strict=True):
         v += (block.z @ root @ root.T @ block.z.T) * (block.codes[:, None] == block.codes)
@@ -47,7 +49,8 @@ def test_deviance_is_the_dense_one_and_its_derivatives_are_exact(crossed, formul
 def test_laplace_gradient_is_exact(crossed, family, link):
     y = crossed["y"] > 0 if family == "binomial" else np.round(np.exp(crossed["y"] / 2))
     fit = fit_regression(crossed.assign(y=y), FORMULAS[2], family=family, link=link)
-    model, x = likelihood(fit.problem), np.append(random_theta(fit), fit.solution.beta)
+    model = likelihood(fit.problem)
+    x = np.append(random_theta(fit), fit.solution.beta)
     steps = 1e-4 * np.eye(len(x))
     differences = [
         (model.joint((x + step)[None], ONE)[0] - model.joint((x - step)[None], ONE)[0])[0] / 2e-4 for step in steps
@@ -78,7 +81,8 @@ def test_no_other_start_finds_a_better_optimum_in_small_lopsided_data(seed):
         }
     )
     fit = fit_regression(data, "y ~ x + (x | g)", method=["reml", "ml"][seed % 2])
-    model, starts = likelihood(fit.problem), rng.normal(size=(40, 3)) * np.exp(rng.normal(size=(40, 1)))
+    model = likelihood(fit.problem)
+    starts = rng.normal(size=(40, 3)) * np.exp(rng.normal(size=(40, 1)))
     others = minimise(lambda theta, live: model.profiled(theta, 0 * live), starts)
     assert fit.converged
     assert fit.solution.deviance[0] < np.nanmin(others.value) + 1e-5

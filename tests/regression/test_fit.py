@@ -23,7 +23,8 @@ def test_units_origin_and_row_order_change_nothing(sleep, x_power, y_power, orig
     moved = sleep.assign(
         Days=(sleep["Days"] + origin) * 10.0**x_power, Reaction=(sleep["Reaction"] + origin) * 10.0**y_power
     )
-    plain, fit = fit_regression(sleep, SLEEP), fit_regression(moved.sample(frac=1, random_state=seed), SLEEP)
+    plain = fit_regression(sleep, SLEEP)
+    fit = fit_regression(moved.sample(frac=1, random_state=seed), SLEEP)
     assert not fit.cautions
     assert_allclose(
         fit.coefficients.loc["Days", ["statistic", "df"]],
@@ -41,7 +42,8 @@ def test_an_interaction_with_a_timestamp_is_not_taken_for_an_alias(crossed):
 
 
 def test_type_three_tests_ignore_coding_and_reference_level(crossed):
-    data, formula = crossed.assign(c=np.arange(len(crossed)) % 3).iloc[7:], "y ~ C(c) * a * x + (1 | subject)"
+    data = crossed.assign(c=np.arange(len(crossed)) % 3).iloc[7:]
+    formula = "y ~ C(c) * a * x + (1 | subject)"
     tables = [
         fit_regression(data, formula, **choices).anova()
         for choices in ({}, {"contrasts": "sum"}, {"reference": {"c": 2, "a": "b"}})

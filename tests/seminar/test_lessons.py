@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 import pytest
 
 from psycore import seminar
-from psycore.seminar.lesson import animate
+from psycore.seminar.animation import animate
 
 
 def facts(name, sample=0, **settings):
@@ -57,7 +57,8 @@ def test_the_pse_follows_mu_and_one_slip_bends_only_the_rigid_fit():
 
 
 def test_a_higher_degree_fits_better_but_predicts_worse_and_the_bound_changes_the_winner():
-    bounded, free = facts("overfitting"), facts("overfitting", lapse="Unbounded")
+    bounded = facts("overfitting")
+    free = facts("overfitting", lapse="Unbounded")
     assert (np.diff([each["fitted"] for each in bounded]) <= 0).all()
     assert bounded[-1]["polynomial"] > 5 * bounded[2]["polynomial"]
     assert bounded[0]["Weibull"] < bounded[0]["Gaussian"] < free[0]["Weibull"]

@@ -47,7 +47,7 @@ def test_steps_that_remove_rows(step, kept):
         (
             {"op": "recode", "column": "ok", "labels": {"1": "yes"}, "into": "said"},
             "said",
-            "yes yes yes 0 0 0 yes 0".split(),
+            ["yes", "yes", "yes", "0", "0", "0", "yes", "0"],
         ),
         ({"op": "centre", "column": "rt", "within": ["id"]}, "rt_c", [-8, -7, -6, 21, -10, 0, NAN, 10]),
         ({"op": "centre", "column": "trial", "standardise": True}, "trial_z", (DATA["trial"] - 2.5) / np.sqrt(10 / 7)),

@@ -28,7 +28,8 @@ def cells(text, **options):
 
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.parent.name)
 def test_layouts_of_lab_software(path):
-    case, paths = json.loads(path.read_text()), [file for file in path.parent.iterdir() if file != path]
+    case = json.loads(path.read_text())
+    paths = [file for file in path.parent.iterdir() if file != path]
     if case["outcome"] == "refusal":
         with pytest.raises(InputError, match=f"(?i){paths[0].name}.*({'|'.join(case['mentions'])})"):
             read_table(paths)
@@ -65,21 +66,23 @@ def test_generated_tables_survive_every_layout(seed, marks, encoding, line_end, 
         }
     ).sample(frac=1, axis=1, random_state=seed)
     rows = [[str(cell).replace(".", marks[1]).replace("nan", gap) for cell in row] for row in table.to_numpy()]
-    units = [["s" if name == "rt" else "count" if name == "trial" else "" for name in table]] * ("units" in extras)
-    top = [["Study of size, part 2"], []] * ("title" in extras) + [["Exported", "2024-01-02"], ["Version", "3"], []] * (
-        "details" in extras
+    units = (
+        [["s" if name == "rt" else "count" if name == "trial" else "" for name in table]] if "units" in extras else []
+    )
+    top = ([["Study of size, part 2"], []] if "title" in extras else []) + (
+        [["Exported", "2024-01-02"], ["Version", "3"], []] if "details" in extras else []
     )
     rows = [
         list(table.columns),
         *units,
         *rows[:2],
-        *[[""] * 4] * ("blank" in extras),
+        *([[""] * 4] if "blank" in extras else []),
         *rows[2:],
-        *[["END OF FILE"]] * ("footer" in extras),
+        *([["END OF FILE"]] if "footer" in extras else []),
     ]
     quoting = csv.QUOTE_ALL if "quoted" in extras else csv.QUOTE_MINIMAL
     csv.writer(text := io.StringIO(), delimiter=marks[0], lineterminator=line_end, quoting=quoting).writerows(
-        top + [row + [""] * ("trailing" in extras) for row in rows]
+        top + [row + ([""] if "trailing" in extras else []) for row in rows]
     )
     assert_frame_equal(read(text.getvalue().encode(encoding)).data.drop(columns="file"), table, check_exact=True)
 
@@ -186,3 +189,12 @@ def test_a_zip_that_unpacks_past_the_limit_is_refused(monkeypatch):
         archive.writestr("big.csv", "0,0\n" * 10**6)
     with pytest.raises(InputError, match="limit"):
         read(buffer.getvalue(), "a.zip")
+
+
+@pytest.mark.parametrize("negative", ["({})", "{}-"])
+@pytest.mark.parametrize(("separator", "mark"), [(",", "."), (";", ",")])
+def test_a_spreadsheets_negatives_are_numbers_but_bracketed_labels_are_not(negative, separator, mark):
+    rows = [("x", "step"), (negative.format("0.5"), "(1)"), ("1.25", "(2)"), (negative.format("2.75"), "(1)")]
+    text = "\n".join(separator.join(row) for row in rows).replace(".", mark)
+    data = read_table(("a.csv", text.encode())).data
+    assert data["x"].tolist() == [-0.5, 1.25, -2.75] and data["step"].tolist() == ["(1)", "(2)", "(1)"]

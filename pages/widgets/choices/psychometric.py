@@ -106,7 +106,7 @@ def _guess(page: Page) -> CurveSpec:
     )
     response = response or next(iter(roles.numbers("response", [trials]) if trials else responses), "")
     stimulus = next(iter(roles.numbers("stimulus", [response, trials, participant, *responses])), "")
-    rest = roles.conditions([stimulus, response, trials, participant, *["file"] * bool(participant)])
+    rest = roles.conditions([stimulus, response, trials, participant, *(["file"] if participant else [])])
     by = tuple(filter(None, [participant, roles.guess("condition", rest)]))
     return CurveSpec(stimulus=stimulus, response=response, trials=trials, by=by, participant=participant)
 

@@ -36,14 +36,14 @@ def choose(page: Page) -> RegressionSpec:
         )
         parsed = read_formula(formula)
         names = [name for name in parsed.predictors if name in roles.columns]
-        levels, two_answers = (
-            _factors(page, names, start),
-            len(parsed.outcome) == 2 or parsed.columns[0] in roles.two_valued(),
-        )
+        levels = _factors(page, names, start)
+        two_answers = len(parsed.outcome) == 2 or parsed.columns[0] in roles.two_valued()
     else:
         formula, levels = _picked(page, picks or _guess(page), start)
-        st.session_state[form.key("picked")], parsed = formula, read_formula(formula)
-        names, two_answers = list(parsed.predictors), parsed.columns[0] in roles.two_valued()
+        st.session_state[form.key("picked")] = formula
+        parsed = read_formula(formula)
+        names = list(parsed.predictors)
+        two_answers = parsed.columns[0] in roles.two_valued()
     same_outcome = bool(page.start) and start.parsed.outcome == parsed.outcome
     default = start.family if same_outcome else "binomial" if two_answers else "gaussian"
     family = form.given(parsed.outcome).one(

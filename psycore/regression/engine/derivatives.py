@@ -38,7 +38,9 @@ class Derivatives:
         system = self.system
         moved = self.along(self.directions, u[:, None])[:, :, 0]
         hessian = 2 * moved @ (moved - system.solve(moved)).mT - self.information(self.directions)
-        lefts, start, gradient = system.layout.split(u if pull is None else u - pull), 0, []
+        lefts = system.layout.split(u if pull is None else u - pull)
+        start = 0
+        gradient = []
         for root, learned, directions, left, right in zip(
             system.roots, self.learned, self.directions, lefts, system.layout.split(u), strict=True
         ):
@@ -54,7 +56,8 @@ class Derivatives:
     def along(self, directions: list[Array], vectors: Array) -> Array:
         """Ev for each direction E and vector v (batch, count, effects): (batch, directions, count, effects)."""
         layout, (batch, count, effects) = self.system.layout, vectors.shape
-        moved, start = np.zeros((batch, sum(part.shape[1] for part in directions), count, effects)), 0
+        moved = np.zeros((batch, sum(part.shape[1] for part in directions), count, effects))
+        start = 0
         for part, block, span in zip(directions, layout.split(vectors), layout.spans, strict=True):
             target = moved[:, start : (start := start + part.shape[1]), :, span]
             target[...] = np.einsum("zjab,zcbg->zjcag", part, block).reshape(target.shape)

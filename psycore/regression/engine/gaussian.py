@@ -59,7 +59,8 @@ class Gaussian:
         """Deviance = log|V| + ν (1 + log 2πσ²) with σ² = r²/ν; REML adds log|XᵀV⁻¹X| and has ν = n − p."""
         key = theta.tobytes() + live.tobytes()
         if self._last is None or self._last[0] != key:  # the optimum is usually the last point tried
-            system, df = System(self.layout, self.products.take(live), theta), self.df[live]
+            system = System(self.layout, self.products.take(live), theta)
+            df = self.df[live]
             phi, log_determinant = invert(system.gram[:, :-1, :-1])
             beta = np.matvec(phi, system.gram[:, :-1, -1])
             squares = system.gram[:, -1, -1] - np.vecdot(beta, system.gram[:, :-1, -1])
@@ -75,19 +76,24 @@ class Gaussian:
         point = self.point(theta, live)
         u = point.modes / point.sigma[:, None]
         gradient, hessian, moved = point.derivatives.at(u)
-        with_beta, with_sigma = moved @ point.derivatives.system.modes[:, :-1].mT, moved @ u[:, :, None]
+        with_beta = moved @ point.derivatives.system.modes[:, :-1].mT
+        with_sigma = moved @ u[:, :, None]
         hessian -= 2 * with_beta @ point.phi @ with_beta.mT + with_sigma @ with_sigma.mT / self.df[live, None, None]
         return point.deviance, gradient, hessian
 
     def joint(self, x: Array, live: Index) -> tuple[Array, Array, Array]:
         """The ML deviance log|V| + n log 2πσ² + r²(β)/σ² in (θ, β, log σ)."""
         theta, beta, log_sigma = np.split(x, [-1 - self.p, -1], axis=1)
-        system, n, sigma = System(self.layout, self.products.take(live), theta), self.df[live, None], np.exp(log_sigma)
+        system = System(self.layout, self.products.take(live), theta)
+        n = self.df[live, None]
+        sigma = np.exp(log_sigma)
         weights = np.concatenate([-beta, np.ones_like(sigma)], axis=1) / sigma  # of [X y], for standardised residuals
         u, sums = np.vecmat(weights, system.modes), np.matvec(system.gram, weights)
-        squares, score = np.vecdot(weights, sums)[:, None], (sums[:, :-1] / sigma)[:, None]
+        squares = np.vecdot(weights, sums)[:, None]
+        score = (sums[:, :-1] / sigma)[:, None]
         gradient, hessian, moved = Derivatives(system).at(u)
-        with_beta, with_sigma = 2 * moved @ system.modes[:, :-1].mT / sigma[:, None], 2 * moved @ u[:, :, None]
+        with_beta = 2 * moved @ system.modes[:, :-1].mT / sigma[:, None]
+        with_sigma = 2 * moved @ u[:, :, None]
         rows = [
             [hessian, with_beta, with_sigma],
             [with_beta.mT, 2 * system.gram[:, :-1, :-1] / sigma[:, None] ** 2, 4 * score.mT],

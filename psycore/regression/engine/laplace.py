@@ -28,7 +28,10 @@ class Mode(NamedTuple):
 
 class Laplace:
     def __init__(self, layout: Layout, x: Array, counts: Counts, link: Link) -> None:
-        self.layout, self.x, self.link, self.offset = layout, x, link, counts.offset
+        self.layout = layout
+        self.x = x
+        self.link = link
+        self.offset = counts.offset
         self.y, self.trials = np.broadcast_arrays(counts.y, counts.trials)
         # The last linear predictor of each member of the batch: the next search for its mode starts there.
         rate = (self.y + 0.5) / (self.trials + 1)
@@ -63,9 +66,12 @@ class Laplace:
     def mode(self, x: Array, live: Index) -> Mode:
         """Penalised iteratively reweighted least squares. Deviance = −2ℓ(η̂) + |û|² + log|ΛᵀZᵀWZΛ + I|."""
         theta, beta = np.split(x, [len(self.layout.identity)], axis=1)
-        y, trials, fixed = self.y[:, live], self.trials[:, live], self.x @ beta.T + self.offset
+        y = self.y[:, live]
+        trials = self.trials[:, live]
+        fixed = self.x @ beta.T + self.offset
         u, random = np.zeros((len(x), self.layout.effects)), np.zeros_like(fixed)
-        eta, least = self._eta[:, live] if u.size else fixed, np.full(len(x), np.inf)
+        eta = self._eta[:, live] if u.size else fixed
+        least = np.full(len(x), np.inf)
         terms = self.link.terms(eta, y, trials)
         for _ in range(60):
             weight = np.maximum(terms.weight, 1e-100)

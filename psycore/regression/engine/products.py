@@ -103,7 +103,9 @@ class Layout:
         ends = list(itertools.accumulate(block.k * block.levels for block in self.blocks))
         self.spans = [slice(start, end) for start, end in itertools.pairwise([0, *ends])]
         self.dense_spans = [slice(span.start - ends[0], span.stop - ends[0]) for span in self.spans[1:]]
-        self.rows, self.effects, self.dense_effects = rows, ends[-1], ends[-1] - ends[0]
+        self.rows = rows
+        self.effects = ends[-1]
+        self.dense_effects = ends[-1] - ends[0]
         self.identity = np.concatenate([np.eye(block.k)[block.free] for block in self.blocks])  # θ at which Λ = I
         self._sums = [GroupSums(block.codes, block.levels, block.z) for block in self.blocks]
 
@@ -123,7 +125,9 @@ class Layout:
 
         # Each factor's row of the whole matrix, as (batch, columns of W, k, levels).
         strips = [np.zeros((batch, m, block.k, block.levels)) for block in self.blocks]
-        wx, wy, wz = weighted(x), y if weights is None else y * weights, [weighted(block.z) for block in self.blocks]
+        wx = weighted(x)
+        wy = y if weights is None else y * weights
+        wz = [weighted(block.z) for block in self.blocks]
         own = []
         for strip, block, sums, z in zip(strips, self.blocks, self._sums, wz, strict=True):
             strip[:, r:-1], strip[:, -1:] = (_by_level(sums(part), block) for part in (wx, wy[:, :, None]))
@@ -138,7 +142,8 @@ class Layout:
             rest[:, :, span] = strip.reshape(batch, m, -1)
         rest[:, -1, r:-1] = wy.T @ x
         rest += rest.mT.copy()
-        rest[:, r:-1, r:-1], rest[:, -1, -1] = wx.transpose(1, 2, 0) @ x, np.einsum("nz,nz->z", wy, y)
+        rest[:, r:-1, r:-1] = wx.transpose(1, 2, 0) @ x
+        rest[:, -1, -1] = np.einsum("nz,nz->z", wy, y)
         for blocks, places in zip(own[1:], self.dense_places, strict=True):
             rest[:, places[:, None], places] = blocks
         thin = batch == 1 and r > 200 and np.count_nonzero(strips[0]) < 0.05 * strips[0].size

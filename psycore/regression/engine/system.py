@@ -19,7 +19,7 @@ SMALLEST_SD = 1e-6
 
 
 class Root(NamedTuple):
-    """One factor's covariance LLᵀ = ΛΛᵀ, where L is triangular and Λ = axes · diag(sd) lies along its principal axes."""
+    """One factor's covariance LLᵀ = ΛΛᵀ, with L triangular and Λ = axes · diag(sd) along its principal axes."""
 
     free: Mask
     triangle: Array  # L

@@ -21,6 +21,14 @@ def tidy(cells: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(cells, r"""^\[\s*['"]?([^\[\]'",]+?)['"]?\s*\]$""", r"\1")
 
 
+def leading_minus(cells: pa.Array) -> pa.Array:
+    """(0.5) and 0.5- as -0.5, the way spreadsheets mean them; but not among usual negatives, nor labels such as (1)."""
+    signed = pc.replace_substring_regex(cells, r"^(?:\(([.,]?\d[\d.,]*)\)|([.,]?\d[\d.,]*)-)$", r"-\1\2")
+    if signed.equals(cells) or matches(cells, r"[-−][\d.,]+").any() or not matches(cells, r"\d+|.*\d[.,]\d.*").any():
+        return cells
+    return signed
+
+
 def matches(cells: pa.Array, pattern: str) -> Mask:
     return pc.match_substring_regex(cells, f"^({pattern})$").to_numpy(False)
 
@@ -34,7 +42,7 @@ def _grouped(mark: str) -> str:
 
 
 def to_numbers(cells: pa.Array, mark: str, insist: bool) -> Array:
-    """NaN for what is no number. 1,234 counts as 1234 only if the column shows that it groups digits, or on `insist`."""
+    """NaN for what is no number. 1,234 is 1234 only if the column shows that it groups digits, or on `insist`."""
     cells = pc.utf8_normalize(cells, "NFKC") if not pc.all(pc.string_is_ascii(cells)).as_py() else cells
     valid = matches(cells, _plain(mark))
     if not valid.all() and (grouped := matches(cells, _grouped(mark))).any():
@@ -61,7 +69,7 @@ def decimal_mark(sheet: Sheet) -> str:
     votes, doubts = {".": 0, ",": 0}, []
     for name, column in sheet.columns.items():
         cells = pc.unique(column.take(np.linspace(0, len(column) - 1, min(len(column), SAMPLE)).astype(int)))
-        cells = tidy(cells.filter(~matches(cells, "|\\D*")))
+        cells = leading_minus(tidy(cells.filter(~matches(cells, "|\\D*"))))
         point, comma = (matches(cells, f"{_plain(mark)}|{_grouped(mark)}") for mark in ".,")
         if not len(cells) or (point | comma).mean() < 0.8:
             continue

@@ -85,7 +85,7 @@ def _separator(lines: list[str]) -> str:
             rivals = [name for name, score in scores.items() if score and name != "spaces"]
             if (
                 any(
-                    name in cell and not NUMBER.fullmatch(cell.rstrip(",") + "x" * cell.endswith(","))
+                    name in cell and not NUMBER.fullmatch(cell.rstrip(",") + ("x" if cell.endswith(",") else ""))
                     for cell in rows[len(rows) // 2]
                     for name in rivals
                 )

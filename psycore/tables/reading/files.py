@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+import re
 import zipfile
 import zlib
 from collections import Counter
@@ -15,24 +16,7 @@ from psycore import words
 from psycore.errors import InputError
 from psycore.tables.reading.sheet import MOST_BYTES, MOST_FILES, Note
 
-EXTENSIONS = (
-    "csv",
-    "tsv",
-    "txt",
-    "dat",
-    "tab",
-    "iqdat",
-    "xlsx",
-    "xlsm",
-    "xls",
-    "ods",
-    "sav",
-    "zsav",
-    "json",
-    "jsonl",
-    "parquet",
-    "zip",
-)
+TABLE_SUFFIX = re.compile(r"\.(csv|tsv|txt|dat|tab|iqdat|xls[xm]?|ods|z?sav|jsonl?|parquet)", re.IGNORECASE)
 Source = str | os.PathLike[str] | tuple[str, bytes]
 
 
@@ -55,7 +39,7 @@ def collect(sources: Source | Iterable[Source]) -> tuple[list[File], list[Note]]
     given = _within_limits(entry for source in many for entry in _entries(source))
     entries = _within_limits(inner for entry in given for inner in _unpacked(entry))
     notes = []
-    others = [entry.path.name for entry in entries if entry.path.suffix[1:].lower() not in EXTENSIONS[:-1]]
+    others = [entry.path.name for entry in entries if not TABLE_SUFFIX.fullmatch(entry.path.suffix)]
     if len(others) < len(entries) and others:
         entries = [entry for entry in entries if entry.path.name not in set(others)]
         notes.append(Note(f"Skipped {words.listing(others)}: not a kind of file that holds a table."))

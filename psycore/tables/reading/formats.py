@@ -75,7 +75,8 @@ def _workbook(content: bytes, options: ReadOptions) -> Sheet:
         raise InputError(f"It has no sheet {options.sheet!r}. Its sheets are {words.listing(names)}.")
     # A cover sheet is smaller than the data.
     page = max(
-        (book.get_sheet_by_name(name, load_merged_cells=False) for name in names if options.sheet in (None, name)), key=lambda s: s.height * s.width
+        (book.get_sheet_by_name(name, load_merged_cells=False) for name in names if options.sheet in (None, name)),
+        key=lambda s: s.height * s.width,
     )
     check_size(page.total_height + 1, page.total_width + 1)
     rows = [[_text(cell) for cell in row] for row in page.to_python(skip_empty_area=False)]

@@ -18,7 +18,7 @@ from psycore.tables.reading.cells import GAPS, tidy
 from psycore.tables.reading.sheet import Note, ReadOptions, Sheet
 
 HEAD = 200  # rows looked at to find the start
-NUMBER = re.compile(r"\[?[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?\]?")
+NUMBER = re.compile(r"[\[(]?[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?[\])-]?")
 SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|median|sd|summe|gesamt|mittelwert):?", re.IGNORECASE)
 Row = Sequence[str]
 
@@ -117,7 +117,8 @@ def _shown(row: Row) -> str:
 
 def finish(columns: list[pa.Array], start: Start, options: ReadOptions) -> Sheet:
     """Name the columns, and drop empty rows, repeated headers and footers."""
-    columns, notes = [pc.utf8_trim(column.fill_null(""), " \t\r\n\xa0\0") for column in columns], list(start.notes)
+    columns = [pc.utf8_trim(column.fill_null(""), " \t\r\n\xa0\0") for column in columns]
+    notes = list(start.notes)
     filled = [pc.binary_length(column).to_numpy() > 0 for column in columns]
     keep = np.any(filled, axis=0) if columns else np.zeros(0, bool)
     names = (start.names + [""] * len(columns))[: len(columns)]

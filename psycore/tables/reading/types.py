@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from psycore import words
 from psycore.numerics.arrays import Array, Index, Mask
-from psycore.tables.reading.cells import GAPS, LABEL_OR_GAP, looks_numeric, matches, tidy, to_numbers
+from psycore.tables.reading.cells import GAPS, LABEL_OR_GAP, leading_minus, looks_numeric, matches, tidy, to_numbers
 from psycore.tables.reading.sheet import Note, ReadOptions
 
 IDENTIFIER = r"0\d+|\d{16,}"  # as numbers, 007 would become 7, and long codes would lose digits
@@ -70,16 +70,18 @@ class Typer:
         ):
             return labels
         declared = labels.among(["", *self.options.missing])
-        values = np.full(len(cells), np.nan)
+        values, signed = np.full(len(cells), np.nan), leading_minus(labels.values)
         for mark, rows in ((".", ~self.commas), (",", self.commas)):
             if rows.any():
-                parsed = to_numbers(labels.values, mark, forced or self.options.decimal is not None)
+                parsed = to_numbers(signed, mark, forced or self.options.decimal is not None)
                 values = np.where(rows, np.where(declared, np.nan, parsed)[labels.codes], values)
         failed = (np.bincount(labels.codes, np.isnan(values), len(labels.values)) > 0) & ~declared
         gaps = failed & labels.among(list(GAPS))
         if not forced and not self._holds_numbers(name, labels, ~failed & ~declared, failed & ~gaps):
             return labels
         self._gap_words |= set(labels.values.filter(gaps).to_pylist())
+        if signed is not labels.values:
+            self.notes.append(Note(f"In column {name!r}, brackets or a closing minus mean negative.", "as_text"))
         if failed.any():
             self.notes.append(
                 Note(f"Column {name!r} holds numbers; these cells are gaps: {labels.tally(failed)}.", "as_text")
@@ -117,11 +119,13 @@ class Typer:
         return pd.Series(pd.array(pc.if_else(gaps, None, labels.values).take(labels.codes), dtype="str"))
 
     def _gaps_in(self, name: str, labels: Labels, blank: Mask, numeric_gaps: list[Mask]) -> Iterator[str]:
-        """NA or None is a gap where numbers are missing with it, and a label where it is as frequent as the other levels."""
+        """NA or None is a gap where numbers are missing with it, and a label where it is as common as other levels."""
         doubtful = labels.among(list(GAPS)) & ~blank
         others = labels.counts[~doubtful & ~blank]
         for index in np.flatnonzero(doubtful):
-            word, count, rows = labels.values[index].as_py(), labels.counts[index], labels.codes == index
+            word = labels.values[index].as_py()
+            count = labels.counts[index]
+            rows = labels.codes == index
             filled = ~(doubtful | blank)[labels.codes]
             together = any(gap[rows].all() and gap[filled].sum() < filled.sum() / 2 for gap in numeric_gaps)
             balanced = len(others) > 0 and count > 1 and np.abs(others - count).max() <= 0.1 * count
@@ -154,4 +158,8 @@ def _clean_numbers(cells: pa.Array) -> Array | None:
 
 
 def _whole_if_possible(values: Array) -> np.ndarray:
-    return values.astype(np.int64) if (values == np.floor(values)).all() and (np.abs(values) < 2**53).all() else values.copy()
+    return (
+        values.astype(np.int64)
+        if (values == np.floor(values)).all() and (np.abs(values) < 2**53).all()
+        else values.copy()
+    )

@@ -1,0 +1,109 @@
+"""The app on a local port, and a person at a browser who knows it only by what it shows."""
+
+import re
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+from playwright.sync_api import expect
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-gpu"]
+expect.set_options(timeout=60_000)
+
+
+@contextmanager
+def running_app(folder):
+    """Started as a user starts it, from any folder. Gives its address."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-c", "from psycore.cli import app; app()", "--no-browser", "--port", str(port)]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as server:
+        try:
+            while not listening("127.0.0.1", port):
+                assert server.poll() is None, "the app did not start"
+                time.sleep(0.02)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.terminate()
+
+
+def listening(host, port):
+    with socket.socket() as probe:
+        return probe.connect_ex((host, port)) == 0
+
+
+class Visitor:
+    def __init__(self, browser, address, size=(1366, 768), theme="light"):
+        self.address, self.requests = address, []
+        self.context = browser.new_context(viewport={"width": size[0], "height": size[1]}, color_scheme=theme)
+        self.context.set_default_timeout(60_000)
+        self.page = self.context.new_page()
+        self.page.on("request", lambda request: self.requests.append(request.url))
+
+    def open(self, path):
+        self.page.goto(f"{self.address}/{path}")
+        self.page.locator("h1").wait_for()
+        return self.settle()
+
+    def settle(self):
+        """Wait for the page's script to start, if it will, and to end."""
+        self.page.wait_for_timeout(350)
+        self.page.locator("[data-test-script-state=notRunning]").wait_for()
+        expect(self.page.locator("[data-testid=stException]")).to_have_count(0)
+        return self
+
+    def go(self, title):
+        self.page.get_by_test_id("stHeader").get_by_role("link", name=title).last.click()
+        return self.settle()
+
+    def upload(self, files, place=0):
+        self.page.locator("input[type=file]").nth(place).set_input_files(files)
+        return self.settle()
+
+    def field(self, label):
+        named = self.page.get_by_test_id("stWidgetLabel").filter(has_text=re.compile(f"^{re.escape(label)}$"))
+        return named.locator("visible=true").last.locator("..")
+
+    def choose(self, label, *options):
+        for option in options:
+            box = self.field(label).locator("input")
+            box.click()
+            box.fill(option)
+            self.page.get_by_role("option", name=option, exact=True).click()
+            self.page.keyboard.press("Escape")
+            self.settle()
+        return self
+
+    def enter(self, label, value):
+        self.field(label).locator("input").fill(str(value))
+        self.page.keyboard.press("Enter")
+        return self.settle()
+
+    def click(self, name, role="button"):
+        self.page.get_by_role(role, name=re.compile(f"(^| ){re.escape(name)}$")).locator("visible=true").first.click()
+        return self.settle()
+
+    def tab(self, name):
+        return self.click(name, "tab")
+
+    def download(self, name):
+        with self.page.expect_download() as saved:
+            self.click(name)
+        return saved.value.path()
+
+    def save_chart(self):
+        with self.page.expect_download() as saved:
+            self.page.get_by_role("tabpanel").locator(".modebar-btn").first.click()
+        return saved.value.path()
+
+    def sees(self, *texts):
+        for text in texts:
+            expect(self.page.get_by_test_id("stMain")).to_contain_text(text)
+        return self
+
+    @property
+    def text(self):
+        return self.page.get_by_test_id("stMain").inner_text()
