@@ -1,7 +1,11 @@
 """Navigation, and nothing else."""
 
+from pathlib import Path
+
 import streamlit as st
 
+# A file of our own: the browser would fetch one of Streamlit's icons from another host.
+ICON = str(Path(__file__).with_name("pages") / "widgets/sketches/icon.svg")
 PAGES = {
     "home": "Home",
     "data": "Data",
@@ -14,7 +18,7 @@ PAGES = {
 
 
 def main() -> None:
-    st.set_page_config(page_icon=":material/show_chart:", layout="wide")
+    st.set_page_config(page_icon=ICON, layout="wide")
     pages = [st.Page(f"pages/{name}.py", title=title, default=name == "home") for name, title in PAGES.items()]
     st.navigation(pages, position="top").run()
 

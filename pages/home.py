@@ -1,9 +1,12 @@
 """What the app does, in one screen."""
 
+from pathlib import Path
+
 import streamlit as st
 
 from pages.widgets import display
 
+SKETCHES = Path(display.__file__).with_name("sketches")
 MODELS = {
     "regression": (
         "Regression & mixed models",
@@ -41,6 +44,7 @@ st.write("Upload trials, pick columns, and read the answer. Your data never leav
 for column, (page, (title, question, what)) in zip(st.columns(3), MODELS.items(), strict=True):
     with column.container(border=True, height="stretch"):
         st.subheader(title, anchor=False)
+        st.image(str(SKETCHES / f"{page}.svg"), width="stretch", alt=f"A sketch of the chart of {title}")
         st.markdown(f"**{question}**\n\n{what}")
         if st.button(
             "Open with your data" if st.session_state.get("workspace") else "See a fitted example",

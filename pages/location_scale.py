@@ -10,11 +10,10 @@ from pages.widgets.cache import session
 from pages.widgets.choices.location_scale import choose
 from pages.widgets.export import export_tab
 from pages.widgets.model import Page, Result
-from psycore import words
 from psycore.errors import InputError
 from psycore.location_scale import figures, ladder
 from psycore.location_scale.recovery import recover
-from psycore.location_scale.report import MEANING
+from psycore.location_scale.report import MEANING, why_location_slope
 from psycore.location_scale.result import LocationScaleFit
 
 
@@ -93,13 +92,9 @@ with display.explained():
     fit = result.fit
     result.show_answer()
     if called_for and fit.spec.location_slope:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            why = (
-                f"Mean slopes on {called_for[0]} differ between participants ({words.p_value(called_for[1])}), "
-                "so a random location slope is included. Without it, that slope's standard error would be too small."
-            )
-            st.info(display.literal(why))
-            st.button("Leave it out", on_click=page.restart, args=(spec,))
+        why, undo = st.columns([7, 1], vertical_alignment="center")
+        why.info(display.literal(why_location_slope(*called_for)))
+        undo.button("Leave it out", on_click=page.restart, args=(spec,), width="stretch")
     result.chart("Predicted SD", result.get(figures.main), main=True)
     display.note(MEANING)
     contents = {

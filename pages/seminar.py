@@ -25,6 +25,7 @@ def rewind() -> None:
 
 
 def reset() -> None:
+    st.session_state["resets"] = st.session_state.get("resets", 0) + 1  # a new chart, even if only its slider moved
     rewind()
     st.query_params.pop("sample", None)
     for control in lesson.controls:
@@ -71,7 +72,8 @@ with place, display.explained():
     scene = session("lessons", 24).get((name, sample, settings), lambda: lesson.scene(sample, **settings))
     labels = [position.label for position in scene.positions]
     start = labels.index(at) if (at := st.query_params.get("at")) in labels else scene.start
-    display.chart(lesson.question, animate(scene, start, presenting), config={"displayModeBar": False})
+    key = f"lesson.{st.session_state.get('resets')}"
+    display.chart(lesson.question, animate(scene, start, presenting), key=key, config={"displayModeBar": False})
     st.html(
         f"<span class='unseen'></span><script>{(Path(display.__file__).with_name('seminar.js')).read_text()}</script>",
         unsafe_allow_javascript=True,

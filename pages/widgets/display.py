@@ -20,11 +20,9 @@ MOST_ROWS = 1000
 
 def literal(text: object) -> str:
     """For wherever Streamlit reads Markdown. The invisible joiner also defeats links, emoji codes and arrows."""
-    return re.sub(
-        r"([!-/:-@\[-`{-~])",
-        lambda sign: f"\\{sign[1]}" + ("\u2060" if sign[1] in ":@<>-." else ""),
-        " ".join(str(text).split()),
-    )
+    escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(str(text).split()))
+    # Not within numbers, which people copy.
+    return re.sub(r"[:@<>](?=\S)|(?<!\d\\)\.(?=\S)|[-.](?=[^\d\s])", "\\g<0>\u2060", escaped)
 
 
 def start(title: str | None) -> None:
@@ -78,7 +76,8 @@ def chart(title: str, figure: "go.Figure", **options: Any) -> None:
     from psycore import theme
 
     config = theme.toolbar("chart") | options.pop("config", {})
-    st.plotly_chart(figure, key=f"chart.{title}", alt=title, config=config, height=figure.layout.height, **options)
+    options.setdefault("key", f"chart.{title}")
+    st.plotly_chart(figure, alt=title, config=config, height=figure.layout.height, **options)
 
 
 def tabs(page: str, contents: Mapping[str, Callable[[], None]]) -> None:

@@ -47,6 +47,13 @@ def report(fit: LocationScaleFit) -> Report:
     )
 
 
+def why_location_slope(name: str, p: float) -> str:
+    return (
+        f"Mean slopes on {name} differ between participants ({words.p_value(p)}), so a random location slope is "
+        "included. Without it, that slope's standard error would be too small."
+    )
+
+
 def _focus(fit: LocationScaleFit) -> str | None:
     return fit.spec.scale_slope or next(iter(fit.scale_percent_change.index), None)
 

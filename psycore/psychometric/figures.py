@@ -55,7 +55,7 @@ def main(fit: PsychometricFit) -> go.Figure:
                     theme.line(
                         x,
                         y,
-                        theme.faded(colour, 0.35),
+                        theme.faded(colour, 0.5),
                         "Marked" if marked else None,
                         width=1,
                         dash="dash" if marked else "solid",

@@ -175,10 +175,11 @@ def _group_answer(fit: PsychometricFit, group: GroupResult) -> str:
 
 
 def _group_headlines(fit: PsychometricFit, group: GroupResult, spread: GroupResult) -> tuple[Headline, ...]:
+    conditions = words.listing(fit.spec.conditions)
     shifts = [fit.group("shift")] if fit.spec.standard is not None and group.parameter == "pse" else []
     found = [
         Headline(
-            f"Mean {_title(result.parameter)}" + (f", {name}" if fit.spec.conditions else ""),
+            f"Mean {_title(result.parameter)}" + (f", {conditions} {name}" if conditions else ""),
             row["estimate"],
             row["lower"],
             row["upper"],

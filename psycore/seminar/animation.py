@@ -39,7 +39,7 @@ def _frame(position: Position, size: float) -> dict[str, Any]:
     ]
     text = "<br>".join(map(theme.literal, textwrap.wrap(position.takeaway, round(130 / size))))
     place = {"x": 0.005, "xanchor": "left", "y": 0.96, "yanchor": "top"}
-    title = {"text": text, "font": {"size": 17 * size, "weight": 500}} | place
+    title = {"text": f"<b>{text}</b>", "font": {"size": 17 * size}} | place
     return {"name": position.label, "data": data, "layout": {"title": title}}
 
 

@@ -9,6 +9,7 @@ from psycore.regression.fit import fit_regression
 from psycore.regression.simulate import DURATIONS, simulate_durations
 from psycore.seminar.lesson import Control, Lesson, Panel, Position, Scene, span
 
+ASPECT = 0.36  # of the two axes' units on the screen, so that a squared error looks square
 MATHEMATICS = r"""
 Least squares picks the $\beta$ with the smallest $\sum_i (y_i - x_i^\top \beta)^2$. Its derivative is zero where
 $X^\top X \beta = X^\top y$. The standard errors are the square roots of the diagonal of $s^2 (X^\top X)^{-1}$, with
@@ -34,7 +35,7 @@ def build(seed: int, centred: str, noise: str) -> Scene:
     for slope, intercept, error, total in zip(slopes, intercepts, errors, sums, strict=True):
         left = [
             theme.line(
-                x[:, None] + 0.6 * np.abs(error[:, None]) * [0, 0, 1, 1, 0],
+                x[:, None] + ASPECT * np.abs(error[:, None]) * [0, 0, 1, 1, 0],
                 y[:, None] - error[:, None] * [0, 1, 1, 0, 0],
                 theme.ORANGE,
                 width=1,
@@ -60,7 +61,7 @@ def build(seed: int, centred: str, noise: str) -> Scene:
             Position(f"{slope:g}", [left, right], takeaway, {"slope": slope, "intercept": intercept, "sum": total})
         )
     panels = [
-        Panel(f"Duration{', centred' if origin else ''} (s)", "Reproduced (s)", span(*ends), span(0, 2)),
+        Panel(f"Duration{', centred' if origin else ''} (s)", "Reproduced (s)", span(*ends), span(-0.4, 2.1)),
         Panel("Slope", "Sum of squared errors", span(-0.05, 1.35), span(0, 3.5)),
     ]
     return Scene("Slope of your line", panels, positions, int(np.searchsorted(slopes, 1)), lambda: by_hand(x, y))

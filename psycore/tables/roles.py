@@ -44,14 +44,20 @@ class Roles:
             exact = column.nunique() if distinct < SAMPLE / 4 < len(sample) < len(data) else distinct
             self.columns[name] = Column(name, columns.is_number(column), exact, int(column.isna().sum()))
 
+    @property
+    def numeric(self) -> list[str]:
+        return [name for name, column in self.columns.items() if column.numeric]
+
     def varying(self, but: Iterable[str | None] = ()) -> list[str]:
         return [name for name, column in self.columns.items() if column.distinct > 1 and name not in but]
 
     def numbers(self, role: str, but: Iterable[str | None] = ()) -> list[str]:
         names = [name for name in self.varying(but) if self.columns[name].numeric]
-        return self._ranked(
-            sorted(names, key=lambda name: -self.columns[name].distinct) if role == "outcome" else names, role
-        )
+        if role == "outcome":
+            names.sort(key=lambda name: -self.columns[name].distinct)
+        elif role == "stimulus":
+            names.sort(key=lambda name: not self._graded(name))
+        return self._ranked(names, role)
 
     def groups(self, role: str, but: Iterable[str | None] = ()) -> list[str]:
         return self._ranked(
@@ -71,6 +77,17 @@ class Roles:
         return self.two_valued(but) + self._ranked(
             [name for name in self.varying(but) if self.columns[name].distinct in (3, 4)], "response"
         )
+
+    def answer_to(self, stimulus: str) -> str | None:
+        """The two-valued column that follows the stimulus most closely: a design's own factors are balanced over it."""
+        sample = self.data.head(SAMPLE)
+        level = sample[stimulus].rank(pct=True)
+        gaps = {
+            name: np.ptp(level.groupby(sample[name].array).mean().fillna(0.5))
+            for name in self.two_valued([stimulus])
+            if sample[name].count()
+        }
+        return max(gaps, key=gaps.__getitem__, default=None)
 
     def conditions(self, but: Iterable[str | None] = ()) -> list[str]:
         limit = {name: FEW if column.numeric else 100 for name, column in self.columns.items()}
@@ -108,6 +125,10 @@ class Roles:
                 [name, "number" if numeric else "factor", f"{'over ' if estimated else ''}{distinct:,}", gaps, values]
             )
         return pd.DataFrame(rows, columns=["column", "kind", "distinct", "gaps", "values"])
+
+    def _graded(self, name: str) -> bool:
+        """A few fractional values are physical levels, where whole numbers may only index them."""
+        return self.hinted(name, "stimulus") and self.data[name].dtype.kind == "f" and self.columns[name].distinct <= 30
 
     def _ranked(self, names: list[str], role: str) -> list[str]:
         def rank(name: str) -> tuple[bool, bool, bool]:

@@ -1,9 +1,10 @@
 """The app on a local port, and a person at a browser who knows it only by what it shows."""
 
 import re
+import shutil
 import socket
 import subprocess
-import sys
+import sysconfig
 import time
 from contextlib import contextmanager
 
@@ -19,7 +20,7 @@ def running_app(folder):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    command = [sys.executable, "-c", "from psycore.cli import app; app()", "--no-browser", "--port", str(port)]
+    command = [shutil.which("psycore", path=sysconfig.get_path("scripts")), "--no-browser", "--port", str(port)]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as server:
         try:
             while not listening("127.0.0.1", port):

@@ -155,5 +155,21 @@ def test_every_lesson_opens_and_takes_its_settings_from_the_address(user):
         assert json.loads(me.set("Lesson", title).app.get("plotly_chart")[0].proto.spec)["frames"]
     me.app.query_params.update(sample="2", at="0.1")
     title = json.loads(me.run().app.get("plotly_chart")[0].proto.spec)["layout"]["title"]["text"]
-    assert title.replace("<br>", " ").replace("&gt;", ">") == seminar.lesson("spread").scene(2).positions[1].takeaway
+    assert (
+        title[3:-4].replace("<br>", " ").replace("&gt;", ">") == seminar.lesson("spread").scene(2).positions[1].takeaway
+    )
     assert not {"sample", "at"} & set(me.click("Reset").app.query_params)
+
+
+def test_a_session_keeps_a_bounded_number_of_fits_and_tables(user, sleep):
+    me = user("regression")
+    for shift in range(20):
+        me.upload(("sleep.csv", sleep.assign(Reaction=sleep["Reaction"] + shift)))
+    state = me.app.session_state
+    assert len(state["memo.fits"]._items) == 16 and len(state["memo.prepared"]._items) == 8
+    assert len({id(workspace.inputs.table) for workspace in state["history"] if workspace}) <= 2
+
+
+def test_the_response_is_guessed_from_its_values_where_names_say_nothing(user):
+    me = user("psychometric").upload(("a.csv", simulate_surround(2).rename(columns={"surround": "a", "higher": "b"})))
+    assert me["Response"].value == "b"

@@ -32,7 +32,7 @@ def choose(page: Page) -> CurveSpec:
         bool(start.trials),
         "A count is k responses out of n trials.",
     ):
-        counts = [name for name in roles.columns if roles.columns[name].numeric and name != stimulus]
+        counts = [name for name in roles.numeric if name != stimulus]
         chosen["response"] = form.one(
             "Number of yes responses", counts, start.response, "How many of the trials had the response that counts."
         )
@@ -101,18 +101,18 @@ def _guess(page: Page) -> CurveSpec:
     roles = page.roles
     participant, responses = roles.participant, roles.two_valued()
     response = roles.guess("response", responses)
-    trials = (
-        None if response else roles.guess("trials", [name for name, column in roles.columns.items() if column.numeric])
-    )
-    response = response or next(iter(roles.numbers("response", [trials]) if trials else responses), "")
+    trials = None if response else roles.guess("trials", roles.numeric)
+    if trials:
+        response = next(iter(roles.numbers("response", [trials])), None)
     stimulus = next(iter(roles.numbers("stimulus", [response, trials, participant, *responses])), "")
+    response = response or (stimulus and roles.answer_to(stimulus)) or ""
     rest = roles.conditions([stimulus, response, trials, participant, *(["file"] if participant else [])])
     by = tuple(filter(None, [participant, roles.guess("condition", rest)]))
     return CurveSpec(stimulus=stimulus, response=response, trials=trials, by=by, participant=participant)
 
 
 def _standard(page: Page, start: CurveSpec, used: list[Any]) -> Any:
-    names = [name for name, column in page.roles.columns.items() if column.numeric and name not in used]
+    names = [name for name in page.roles.numeric if name not in used]
     default = start.standard if isinstance(start.standard, str) or start.standard is None else True
     default = default if page.start else page.roles.guess("standard", names)
     kind = page.form.one(

@@ -1,0 +1,45 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.browser.visitor import QUIET, Visitor, running_app
+
+
+@pytest.fixture(scope="package")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("Browser tests need chromium on the PATH.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture(scope="package")
+def address(browser, tmp_path_factory):
+    with running_app(tmp_path_factory.mktemp("app")) as found:
+        yield found
+
+
+@pytest.fixture
+def visit(browser, address):
+    """Opens a page in a new browser context. No visitor may ask anything of another host."""
+    visitors = []
+
+    def visit(path, **options):
+        visitors.append(Visitor(browser, options.pop("address", address), **options))
+        return visitors[-1].open(path)
+
+    yield visit
+    for visitor in visitors:
+        visitor.context.close()
+        assert not [url for url in visitor.requests if visitor.address not in url and not url.startswith("data:")]
+
+
+@pytest.fixture
+def lab_data():
+    """Published data sets that are not ours to commit."""
+    if "PSYCORE_LAB_DATA" not in os.environ:
+        pytest.skip("Set PSYCORE_LAB_DATA to a folder with AllValidData.csv and pf_bisection_exp1.csv.")
+    return Path(os.environ["PSYCORE_LAB_DATA"]).resolve()
