@@ -1,1 +1,1 @@
-"""Speed against peers, and coverage of intervals. Run a module with `python -m benchmarks.NAME`."""
+"""Speed (`python -m benchmarks`) and coverage of intervals (`python -m benchmarks.coverage_NAME`)."""

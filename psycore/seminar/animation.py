@@ -23,8 +23,8 @@ def animate(scene: Scene, start: int, large: bool = False) -> go.Figure:
         **frames[start]["layout"],
         sliders=[_slider(scene, start, size)],
         updatemenus=[_player(len(frames), size)],
-        height=570 if large else 470,
-        margin={"l": 70, "r": 20, "t": 98 * size, "b": 120},
+        height=590 if large else 500,
+        margin={"l": 70, "r": 20, "t": 98 * size, "b": 130},
         legend={"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "font": {"size": 14 * size}},
         hovermode=False,
     ).layout
@@ -60,7 +60,7 @@ def _slider(scene: Scene, start: int, size: float) -> dict[str, Any]:
         "steps": [{"method": "animate", "label": label, "args": [[label], _move(0)]} for label in labels],
         "currentvalue": {"prefix": f"{scene.control}: ", "font": {"size": 16 * size, "color": theme.BLUE}, "offset": 4},
         "font": {"color": theme.GREY, "size": 13 * size},
-        **{"x": 0.1, "len": 0.9, "y": -0.17, "pad": {"t": 0, "b": 0}, "ticklen": 3, "minorticklen": 0},
+        **{"x": 0.1, "len": 0.9, "y": -0.19, "pad": {"t": 0, "b": 0}, "ticklen": 3, "minorticklen": 0},
         **{"bgcolor": theme.faded(theme.GREY, 0.4), "activebgcolor": theme.BLUE},
         **{"bordercolor": theme.GREY, "tickcolor": theme.GREY},
     }
@@ -74,7 +74,7 @@ def _player(frames: int, size: float) -> dict[str, Any]:
             {"label": "❚❚", "method": "animate", "args": [[None], _move(0)]},
         ],
         "font": {"color": theme.GREY, "size": 13 * size},
-        **{"direction": "right", "x": 0, "xanchor": "left", "y": -0.25, "showactive": False, "bordercolor": theme.GREY},
+        **{"direction": "right", "x": 0, "xanchor": "left", "y": -0.27, "showactive": False, "bordercolor": theme.GREY},
     }
 
 

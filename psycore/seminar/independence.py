@@ -55,7 +55,7 @@ def build(seed: int, trials: str) -> Scene:
 
 LESSON = Lesson(
     "Why can't we treat every trial as independent?",
-    (Control("trials", "Trials each", ("30", "10", "60")),),
+    (Control("trials", "Trials each", ("20", "40", "60")),),
     MATHEMATICS,
     build,
 )

@@ -4,13 +4,14 @@ import random
 import pytest
 
 from tests.odd_tables import odd_table
+from tests.pages.user import User
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("STRESS_SEEDS", "40")) // 5))
 @pytest.mark.parametrize("page", ["data", "regression", "psychometric", "location_scale"])
-def test_random_use_never_shows_a_traceback_or_runs_a_name_as_markdown(user, page, seed):
+def test_random_use_never_shows_a_traceback_or_runs_a_name_as_markdown(page, seed):
     rng = random.Random(seed)
-    me = user(page).upload(("odd.csv", odd_table(seed)[0]))
+    me = User(page).upload(("odd.csv", odd_table(seed)[0]))
     for _ in range(8):
         tabs = [tab.label for tab in me.app.tabs]
         tab = rng.choice(tabs) if tabs else None

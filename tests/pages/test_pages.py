@@ -7,19 +7,20 @@ import pytest
 import psycore
 from psycore import seminar
 from psycore.psychometric.simulate import simulate_surround
+from tests.pages.user import User
 
 
 @pytest.mark.parametrize("page", ["regression", "psychometric", "location_scale", "data"])
-def test_a_page_opens_on_its_example_and_every_tab_works(user, page):
-    me = user(page)
+def test_a_page_opens_on_its_example_and_every_tab_works(page):
+    me = User(page)
     assert "Example:" in me.text
     for name in [tab.label for tab in me.app.tabs]:
         assert not me.tab(name).errors
         assert page == "data" or me.app.get("plotly_chart")
 
 
-def test_regression_from_an_upload(user, sleep):
-    me = user("regression").upload(("sleep.csv", sleep))
+def test_regression_from_an_upload(sleep):
+    me = User("regression").upload(("sleep.csv", sleep))
     assert "Reaction ~ Days + (Days | Subject)" in me.text
     assert "changes by 10.5, 95% CI [7.21, 13.7]" in me.text
     assert "1.55 in the mixed model and 1.24 pooled" in me.tab("Compare").text
@@ -29,8 +30,8 @@ def test_regression_from_an_upload(user, sleep):
     assert "Central-tendency index" in me.set("Identity line", True).text
 
 
-def test_the_pickers_give_every_within_term_a_slope_and_notice_two_answers(user, crossed):
-    me = user("regression").upload(("a.csv", crossed.assign(hit=np.where(crossed["y"] > 0, "yes", "no"))))
+def test_the_pickers_give_every_within_term_a_slope_and_notice_two_answers(crossed):
+    me = User("regression").upload(("a.csv", crossed.assign(hit=np.where(crossed["y"] > 0, "yes", "no"))))
     me.set("Predictors", ["a", "b"]).set("Item", "item")
     assert "y ~ a * b + (a * b | subject) + (b | item)" in me.text
     assert "Singular fit" in me.text and "||" in me.click("Fit the simpler model").text
@@ -39,18 +40,18 @@ def test_the_pickers_give_every_within_term_a_slope_and_notice_two_answers(user,
     assert "log-odds of hit = no" in me.set("Which response counts?", "no").text
 
 
-def test_a_changed_cell_or_reference_level_is_never_answered_from_the_cache(user):
+def test_a_changed_cell_or_reference_level_is_never_answered_from_the_cache():
     data = pd.DataFrame({"rt": np.random.default_rng(0).normal(size=60_000).round(2), "cond": ["a", "b"] * 30_000})
-    me = user("regression").upload(("a.csv", data))
+    me = User("regression").upload(("a.csv", data))
     before = me.app.metric[0].value
     data.loc[31_111, "rt"] = 30_000
     assert me.upload(("a.csv", data)).app.metric[0].value != before
     assert "From cond b to a" in me.set("Reference level of cond", "b").text
 
 
-def test_curves_from_two_files_with_the_file_as_condition(user):
+def test_curves_from_two_files_with_the_file_as_condition():
     data = simulate_surround(1, 30).drop(columns="observer")
-    me = user("psychometric").upload(
+    me = User("psychometric").upload(
         *((f"{name}.csv", rows.drop(columns="surround")) for name, rows in data.groupby("surround"))
     )
     fit = psycore.fit_psychometric(data, "contrast", "higher", positive="test", by=["surround"])
@@ -61,15 +62,15 @@ def test_curves_from_two_files_with_the_file_as_condition(user):
     assert "The threshold is" in me.set("Task", "free").text
 
 
-def test_a_location_slope_is_added_when_called_for_and_is_one_click_from_gone(user):
-    me = user("location_scale").upload(("a.csv", psycore.simulate_location_scale(16, 60, 0, sds=(0.5, 0.4, 0.2, 0.2))))
+def test_a_location_slope_is_added_when_called_for_and_is_one_click_from_gone():
+    me = User("location_scale").upload(("a.csv", psycore.simulate_location_scale(16, 60, 0, sds=(0.5, 0.4, 0.2, 0.2))))
     assert "so a random location slope is included" in me.text and "sd(location slope" in me.text
     assert "sd(location slope" not in me.click("Leave it out").text
     assert "which this model leaves out" in me.text
 
 
-def test_data_steps_and_choices_survive_other_pages_and_a_refused_file(user, sleep):
-    me = user("regression").upload(("sleep.csv", sleep)).set("Estimation", "ml").go("data").tab("Clean")
+def test_data_steps_and_choices_survive_other_pages_and_a_refused_file(sleep):
+    me = User("regression").upload(("sleep.csv", sleep)).set("Estimation", "ml").go("data").tab("Clean")
     for label, value in (("Add a step", "Trim outliers"), ("Highest kept", 400.0)):
         me[label].set_value(value)
         me.tab("Clean")
@@ -129,10 +130,10 @@ def test_data_steps_and_choices_survive_other_pages_and_a_refused_file(user, sle
         ),
     ],
 )
-def test_a_certificate_restores_every_choice_on_its_page(user, crossed, page, make):
+def test_a_certificate_restores_every_choice_on_its_page(crossed, page, make):
     data = crossed.round(4).assign(hit=(crossed["y"] > 0) * 1)
     certificate = psycore.certify(make(data))
-    me = user("certificates").upload(("data.csv", data.sample(frac=1, random_state=0)), place=1)
+    me = User("certificates").upload(("data.csv", data.sample(frac=1, random_state=0)), place=1)
     me.app.file_uploader[0].upload("c.json", json.dumps(certificate).encode(), "application/json")
     assert "Verified" in me.run().text
     me.click("Open this analysis").go(page)
@@ -142,15 +143,15 @@ def test_a_certificate_restores_every_choice_on_its_page(user, crossed, page, ma
     ), me.errors
 
 
-def test_a_saved_analysis_with_a_late_participant_says_what_changed(user, sleep):
+def test_a_saved_analysis_with_a_late_participant_says_what_changed(sleep):
     saved = psycore.save_analysis(psycore.fit_regression(sleep.head(170), "Reaction ~ Days + (1 | Subject)"))
-    me = user("certificates").upload(("sleep.csv", sleep), place=1)
+    me = User("certificates").upload(("sleep.csv", sleep), place=1)
     me.app.file_uploader[0].upload("a.json", json.dumps(saved).encode(), "application/json")
     assert "There are 180 rows, not 170" in me.run().text and "changes by 10.5" in me.text
 
 
-def test_every_lesson_opens_and_takes_its_settings_from_the_address(user):
-    me = user("seminar")
+def test_every_lesson_opens_and_takes_its_settings_from_the_address():
+    me = User("seminar")
     for title in me["Lesson"].options:
         assert json.loads(me.set("Lesson", title).app.get("plotly_chart")[0].proto.spec)["frames"]
     me.app.query_params.update(sample="2", at="0.1")
@@ -161,8 +162,8 @@ def test_every_lesson_opens_and_takes_its_settings_from_the_address(user):
     assert not {"sample", "at"} & set(me.click("Reset").app.query_params)
 
 
-def test_a_session_keeps_a_bounded_number_of_fits_and_tables(user, sleep):
-    me = user("regression")
+def test_a_session_keeps_a_bounded_number_of_fits_and_tables(sleep):
+    me = User("regression")
     for shift in range(20):
         me.upload(("sleep.csv", sleep.assign(Reaction=sleep["Reaction"] + shift)))
     state = me.app.session_state
@@ -170,6 +171,6 @@ def test_a_session_keeps_a_bounded_number_of_fits_and_tables(user, sleep):
     assert len({id(workspace.inputs.table) for workspace in state["history"] if workspace}) <= 2
 
 
-def test_the_response_is_guessed_from_its_values_where_names_say_nothing(user):
-    me = user("psychometric").upload(("a.csv", simulate_surround(2).rename(columns={"surround": "a", "higher": "b"})))
+def test_the_response_is_guessed_from_its_values_where_names_say_nothing():
+    me = User("psychometric").upload(("a.csv", simulate_surround(2).rename(columns={"surround": "a", "higher": "b"})))
     assert me["Response"].value == "b"

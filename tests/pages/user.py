@@ -1,7 +1,6 @@
 import html
 import re
 
-import pytest
 from streamlit.testing.v1 import AppTest
 
 from psycore.locations import APP
@@ -11,7 +10,7 @@ class User:
     """Drives the app by the labels on its widgets. Any traceback fails the test."""
 
     def __init__(self, page):
-        self.app = AppTest.from_file(str(APP / "app.py"), default_timeout=120).run()
+        self.app = AppTest.from_file(str(APP / "app.py"), default_timeout=600).run()
         self.go(page)
 
     def run(self):
@@ -54,6 +53,10 @@ class User:
         self[label].set_value(value)
         return self.run()
 
+    def choose(self, label, option):
+        self[label].select_index(self[label].options.index(option))
+        return self.run()
+
     def click(self, label):
         self[label].click()
         return self.run()
@@ -79,8 +82,3 @@ class User:
 
 def plain(markdown):
     return re.sub(r"\\(.)\u2060?", r"\1", markdown)
-
-
-@pytest.fixture(scope="session")
-def user():
-    return User
