@@ -11,6 +11,7 @@ from psycore.numerics.importance import Sample, importance_sample
 from psycore.psychometric.counts import BLANK, Counts
 from psycore.psychometric.curve import Form
 
+SCORES = np.linspace(-8, 8, 1601)
 ETA_PRIORS = {"mild": 10, "strong": 2}  # η ~ Beta(1, this)
 
 
@@ -32,7 +33,7 @@ class Posterior:
 
     def parameters(self, u: Array) -> Array:
         """(a, b, guess, lapse, η), by the inverse of each prior's distribution function."""
-        midpoint, width = (np.interp(ndtr(row), *prior) for row, prior in zip(u, self._priors, strict=False))
+        midpoint, width = (_look_up(table, row) for row, table in zip(u, self._priors, strict=False))
         b = self.direction * self.form.sigmoid.reach(0.05, 0.95) / width
         eta = -np.expm1(log_ndtr(-u[2]) / ETA_PRIORS[self.overdispersion])
         power = 1 + 9 * self.form.free.sum(axis=1)[:, None]  # (1 − rate)⁹ on [0, ½], squared if the rates are tied
@@ -56,8 +57,8 @@ class Posterior:
         return total
 
     @cached_property
-    def _priors(self) -> list[tuple[Array, Array]]:
-        """The distribution functions of midpoint and width on the t axis, whose range R is 2, as tables."""
+    def _priors(self) -> list[Array]:
+        """The quantiles of midpoint and width at SCORES, on the t axis, whose range R is 2."""
         t = self.counts.t[self.counts.t > BLANK]
         gap = np.diff(t).min()
         midpoint, width = np.linspace(-2, 2, 801), np.geomspace(gap, 6, 1500)
@@ -69,8 +70,15 @@ class Posterior:
         tables = []
         for values, density in zip((midpoint, width), densities, strict=True):
             mass = np.append(0, np.cumsum((density[1:] + density[:-1]) * np.diff(values)))
-            tables.append((mass / mass[-1], values))
+            tables.append(np.interp(ndtr(SCORES), mass / mass[-1], values))
         return tables
+
+
+def _look_up(table: Array, u: Array) -> Array:
+    """Interpolate between SCORES. They are evenly spaced, which spares np.interp's search."""
+    place = np.clip((u - SCORES[0]) / (SCORES[1] - SCORES[0]), 0, len(SCORES) - 1.001)
+    index = place.astype(np.intp)
+    return table[index] + (place - index) * np.diff(table)[index]
 
 
 def _log_rising(x: Array, count: Array) -> Array:

@@ -114,17 +114,29 @@ class Gaussian:
         return join([run(part) for part in batches(len(start), cost)])
 
     def _start(self, live: Index) -> Array:
-        """One Fisher-scoring step in the covariances from the identity (MINQUE). Balanced data need no other."""
-        layout = self.layout
-        point = self.point(np.tile(layout.identity, (len(live), 1)), live)
+        """One Fisher-scoring step in the covariances from rough ones (MINQUE). Balanced data need no other."""
+        layout, rough = self.layout, self._rough_variances()
+        sds = np.repeat(np.sqrt(rough), [block.free.sum() for block in layout.blocks], axis=1)
+        point = self.point(sds * layout.identity, live)
         derivatives, u = point.derivatives, point.modes / point.sigma[:, None]
         directions, information = derivatives.linear_information(self.df)
         score = np.matvec(derivatives.along(directions, u[:, None])[:, :, 0], u) - information[:, -1, :-1]
         step = np.nan_to_num(np.matvec(pseudo_inverse(information)[:, :, :-1], score))
         changes = triangles(layout, step[:, :-1] / np.maximum(1 + step[:, -1:], 1e-3))
         start = []
-        for block, change in zip(layout.blocks, changes, strict=True):
-            values, axes = np.linalg.eigh(np.eye(block.k) + change + change.mT)
+        for block, variance, change in zip(layout.blocks, rough.T, changes, strict=True):
+            values, axes = np.linalg.eigh(variance[:, None, None] * np.eye(block.k) + change + change.mT)
             values = np.clip(values, 0.02 * block.levels / layout.rows, 1e6)
             start.append(np.linalg.cholesky(axes * values[:, None] @ axes.mT)[:, block.free])
         return np.concatenate(start, axis=1)
+
+    def _rough_variances(self) -> Array:
+        """(batch, factors), from E|Zᵀy|² ≈ τ² k n² / levels for white Z, which counts some noise as variance."""
+        layout, (_, coupling, rest) = self.layout, self.products
+        sums = layout.split(np.concatenate([coupling.flat[:, -1], rest[:, -1, : layout.dense_effects]], axis=1))
+        shares = [
+            (part**2).sum(axis=(1, 2)) * block.levels / (max(block.k, 1) * layout.rows * rest[:, -1, -1])
+            for part, block in zip(sums, layout.blocks, strict=True)
+        ]
+        share = np.clip(np.transpose(shares), [block.levels / layout.rows / 2 for block in layout.blocks], 0.5)
+        return share / (1 - share)

@@ -163,12 +163,14 @@ class System:
         """Multiply the dense effects on the last axis by Λᵀ, or (`back`) by Λ; X and y stay as they are."""
         if not self.layout.dense_spans:
             return values
-        scaled = values.copy()
+        scaled = values.copy(order="K")  # a transposed view is copied as it lies in memory
         for matrix, block, span in zip(
             self._matrices[1:], self.layout.blocks[1:], self.layout.dense_spans, strict=True
         ):
-            part = scaled[..., span].reshape(*values.shape[:-1], block.k, block.levels)
-            part[...] = np.einsum("zab,z...bg->z...ag", matrix if back else matrix.mT, part)
+            source, target = (
+                each[..., span].reshape(*values.shape[:-1], block.k, block.levels) for each in (values, scaled)
+            )
+            np.einsum("zab,z...bg->z...ag", matrix if back else matrix.mT, source, out=target)
         return scaled
 
     def _both_sides(self, matrices: Array, back: bool = False) -> Array:

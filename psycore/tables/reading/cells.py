@@ -29,6 +29,16 @@ def leading_minus(cells: pa.Array) -> pa.Array:
     return signed
 
 
+def raw_bytes(cells: pa.Array) -> np.ndarray:
+    """All the cells' bytes, and perhaps more: a quick way to rule out a character."""
+    return np.frombuffer(cells.buffers()[2] or b"", np.uint8)
+
+
+def trimmed(cells: pa.Array) -> pa.Array:
+    blank = (raw_bytes(cells).view(np.int8) <= ord(" ")).any()  # bytes beyond ASCII are negative
+    return pc.utf8_trim(cells, " \t\r\n\xa0\0") if blank else cells
+
+
 def matches(cells: pa.Array, pattern: str) -> Mask:
     return pc.match_substring_regex(cells, f"^({pattern})$").to_numpy(False)
 
@@ -61,10 +71,7 @@ def looks_numeric(cells: pa.Array) -> Mask:
 
 def decimal_mark(sheet: Sheet) -> str:
     """By a vote of the cells that can be read only one way, in the columns that hold numbers."""
-    if not any(
-        pc.any(pc.match_substring(column, "," if sheet.separator != ";" else "")).as_py()
-        for column in sheet.columns.values()
-    ):
+    if sheet.separator != ";" and not any((raw_bytes(cells) == ord(",")).any() for cells in sheet.columns.values()):
         return "."
     votes, doubts = {".": 0, ",": 0}, []
     for name, column in sheet.columns.items():

@@ -12,7 +12,7 @@ import pyarrow.csv
 
 from psycore.errors import InputError
 from psycore.tables.reading.layout import HEAD, NUMBER, Start, find_start, finish
-from psycore.tables.reading.sheet import Note, ReadOptions, Sheet, check_size
+from psycore.tables.reading.sheet import MOST_CELLS, MOST_COLUMNS, Note, ReadOptions, Sheet, check_size
 
 NAMES = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", "spaces": "spaces"}  # in order of preference
 LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
@@ -35,7 +35,8 @@ def read_delimited(text: str, options: ReadOptions) -> Sheet:
             notes=[*start.notes, Note("The first column has no heading, and is called 'row'.")],
         )
     width = max(width, len(start.names), 1)
-    check_size(text.count("\n") or text.count("\r"), width)
+    if len(text) * width > MOST_CELLS or width > MOST_COLUMNS:  # only then are the lines worth counting
+        check_size(text.count("\n") or text.count("\r"), width)
     columns = _cells(text[offset:], separator, width, ends[start.first - 1] if start.first else 0)
     _check_extra_cells(columns, start)
     sheet = finish(columns, start, options)
@@ -98,13 +99,14 @@ def _separator(lines: list[str]) -> str:
 
 def _cells(text: str, separator: str, width: int, skipped: int) -> list[pa.Array]:
     names = [str(index) for index in range(width)]
+    quoted = '"' in text
     # Arrow is several times faster, but takes only rectangles with plain quoting.
-    if separator != "spaces" and not (text.count('"') % 2 or f'{separator} "' in text):
+    if separator != "spaces" and not (quoted and (text.count('"') % 2 or f'{separator} "' in text)):
         try:
             table = pyarrow.csv.read_csv(
                 pa.py_buffer(text.encode()),
                 pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 22),
-                pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values='"' in text),
+                pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
             )
             return [column.combine_chunks() for column in table.columns]

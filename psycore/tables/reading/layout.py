@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from psycore import words
 from psycore.errors import InputError
-from psycore.tables.reading.cells import GAPS, tidy
+from psycore.tables.reading.cells import GAPS, tidy, trimmed
 from psycore.tables.reading.sheet import Note, ReadOptions, Sheet
 
 HEAD = 200  # rows looked at to find the start
@@ -117,7 +117,7 @@ def _shown(row: Row) -> str:
 
 def finish(columns: list[pa.Array], start: Start, options: ReadOptions) -> Sheet:
     """Name the columns, and drop empty rows, repeated headers and footers."""
-    columns = [pc.utf8_trim(column.fill_null(""), " \t\r\n\xa0\0") for column in columns]
+    columns = [trimmed(column.fill_null("")) for column in columns]
     notes = list(start.notes)
     filled = [pc.binary_length(column).to_numpy() > 0 for column in columns]
     keep = np.any(filled, axis=0) if columns else np.zeros(0, bool)

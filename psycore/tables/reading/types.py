@@ -147,14 +147,11 @@ def _clean_numbers(cells: pa.Array) -> Array | None:
         values = known.cast(pa.float64()).to_numpy(False)
     except pa.ArrowInvalid:
         return None
-    digits = np.log10(np.maximum(np.abs(values), 1))
-    suspects = (values == np.floor(values)) & ((lengths > digits + 1.5 + (values < 0) - 0.49) | (lengths > 15))
-    return (
-        values
-        if np.isfinite(values).sum() == np.count_nonzero(lengths)
-        and not matches(cells.filter(suspects), IDENTIFIER).any()
-        else None
-    )
+    if np.isfinite(values).sum() < np.count_nonzero(lengths):
+        return None
+    digits = pc.ascii_is_decimal(cells).to_numpy(False) & (lengths > 1)
+    padded = digits.any() and pc.any(pc.starts_with(cells.filter(digits), "0")).as_py()
+    return None if padded or (digits & (lengths > 15)).any() else values  # an IDENTIFIER, found without a regex
 
 
 def _whole_if_possible(values: Array) -> np.ndarray:
