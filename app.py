@@ -4,6 +4,8 @@ from pathlib import Path
 
 import streamlit as st
 
+from pages.widgets import display
+
 # A file of our own: the browser would fetch one of Streamlit's icons from another host.
 ICON = str(Path(__file__).with_name("pages") / "widgets/sketches/icon.svg")
 PAGES = {
@@ -20,7 +22,9 @@ PAGES = {
 def main() -> None:
     st.set_page_config(page_icon=ICON, layout="wide")
     pages = [st.Page(f"pages/{name}.py", title=title, default=name == "home") for name, title in PAGES.items()]
-    st.navigation(pages, position="top").run()
+    page = st.navigation(pages, position="top")
+    display.prepare_browser()
+    page.run()
 
 
 # With a plain script, a link to a page on a server that has just started would skip this navigation.

@@ -36,15 +36,15 @@ def main() -> None:
     heading("Page", "Command to first chart", "Change: Python", "Change: to the repainted chart")
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        browser.new_page().close()  # the user's browser is already running
         for page, (label, options) in CHANGES.items():
             me, start, repaints = Visitor(browser, ""), time.perf_counter(), []
             with running_app(folder) as address:
                 me.page.goto(f"{address}/{page}")
-                me.page.wait_for_function("document.querySelector('.js-plotly-plot .trace')")
+                me.page.wait_for_function("document.querySelector('.js-plotly-plot .js-line')")
                 cold = time.perf_counter() - start
                 me.settle().page.get_by_text("Expert choices").click()
                 for option in options:
-                    me.settle().field(label).locator("input").click()
-                    repaints.append(me.page.get_by_role("option", name=option, exact=True).evaluate(REPAINT) / 1000)
+                    repaints.append(me.settle().option(label, option).evaluate(REPAINT) / 1000)
             me.context.close()
             row(page, written(cold), written(in_python(page)), written(statistics.median(repaints)))

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,10 @@ import psycore
 from benchmarks.markdown import heading, row
 from benchmarks.measure import apart, once, peak_megabytes, written
 from benchmarks.tables import SHAPES, experiment
+from psycore import progress
 from tests.pages.user import User
 
+PATIENCE = 30  # seconds, after which a call of the API is stopped
 STEPS = [
     {"op": "exclude_by_rule", "participant": "participant", "column": "rt", "lower": 0.1},
     {"op": "trim", "column": "rt", "method": "mad", "limit": 5, "within": ["participant", "condition"]},
@@ -57,8 +60,17 @@ class Sheet(dict[str, str]):
 
     def time(self, name: str, work: Callable[..., Any], *arguments: object) -> Any:
         results = []
+        deadline = time.monotonic() + PATIENCE
+
+        def stop_if_late(*_: object) -> None:
+            if time.monotonic() > deadline:
+                raise TimeoutError
+
         try:
-            self[name] = written(once(lambda: results.append(work(*arguments))))
+            with progress.watched(stop_if_late):
+                self[name] = written(once(lambda: results.append(work(*arguments))))
+        except TimeoutError:
+            self[name] = f"over {PATIENCE} s"
         except psycore.InputError:
             self[name] = "—"
         return next(iter(results), None)

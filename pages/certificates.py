@@ -11,7 +11,7 @@ from psycore.certificate.document import read_document
 from psycore.certificate.verify import compare
 from psycore.examples import EXAMPLES
 
-display.start("Certificates")
+st.title("Certificates", anchor=False)
 st.write(
     "A certificate lets anyone with the data files confirm that an analysis gives the stated numbers. "
     "It does not show who "

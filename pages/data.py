@@ -18,7 +18,7 @@ from psycore.tables.steps import AnyStep
 
 PREVIEW_CELLS = 20_000
 
-display.start("Data")
+st.title("Data", anchor=False)
 with st.sidebar:
     add = st.toggle(
         "Add to the loaded files", help="For a late participant. Otherwise new files replace the loaded ones."

@@ -1,5 +1,6 @@
 """What the app does, in one screen."""
 
+import importlib
 from pathlib import Path
 
 import streamlit as st
@@ -38,7 +39,7 @@ OTHERS = {
     "seminar": ("Teach a seminar", "school", "Six lessons in which the models move as you drag."),
 }
 
-display.start("psycore")
+st.title("psycore", anchor=False)
 display.answer("From trial files to results for a paper, for experimental psychologists.")
 st.write("Upload trials, pick columns, and read the answer. Your data never leave the computer that runs this app.")
 for column, (page, (title, question, what)) in zip(st.columns(3), MODELS.items(), strict=True):
@@ -56,3 +57,6 @@ for column, (page, (title, icon, what)) in zip(st.columns(3), OTHERS.items(), st
     with column.container(border=True, height="stretch"):
         st.page_link(f"pages/{page}.py", label=f"**{title}**", icon=f":material/{icon}:")
         st.write(what)
+
+# While the user reads, load what the first fit needs.
+importlib.import_module("pages.widgets.regression_tabs")

@@ -32,7 +32,6 @@ def reset() -> None:
         st.session_state[control.name] = control.options[0]
 
 
-display.start(None)
 heading = st.container(horizontal=True, vertical_alignment="center")
 title = heading.empty()
 with heading:

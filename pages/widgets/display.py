@@ -25,10 +25,13 @@ def literal(text: object) -> str:
     return re.sub(r"[:@<>](?=\S)|(?<!\d\\)\.(?=\S)|[-.](?=[^\d\s])", "\\g<0>\u2060", escaped)
 
 
-def start(title: str | None) -> None:
+def prepare_browser() -> None:
+    """The styles; and once, an unseen chart, so that the browser loads Plotly while Python loads its libraries."""
     st.html(Path(__file__).with_name("style.css"))
-    if title:
-        st.title(title, anchor=False)
+    with st.container(key="unseen"):
+        if not st.session_state.get("browser prepared"):
+            st.session_state["browser prepared"] = True
+            st.plotly_chart({"data": [{"type": "scatter"}], "layout": {"template": {}}})
 
 
 @contextmanager

@@ -73,7 +73,7 @@ class Page:
     """Draws the title and the data's sidebar, and knows where the page's choices start from."""
 
     def __init__(self, model: str, title: str, example: str) -> None:
-        display.start(title)
+        st.title(title, anchor=False)
         with st.sidebar:
             loading.uploader("Upload trial data", f"{model}.upload")
             loading.examples()

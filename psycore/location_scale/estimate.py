@@ -40,29 +40,27 @@ class Likelihood:
         found = [Groups(pack, self.shape, x) for pack in self.packs]
         if adapt:
             self._last = None
-            with np.errstate(all="ignore"):
-                self.centres = [
-                    each.centres(np.clip(old.mode, -6, 6)) for each, old in zip(found, self.centres, strict=True)
-                ]
+            self.centres = [
+                each.centres(np.clip(old.mode, -6, 6)) for each, old in zip(found, self.centres, strict=True)
+            ]
         return found
 
     def summary(self, x: Array) -> Summary:
         key = x.tobytes(), self.points
         if self._last is None or self._last[0] != key:
             groups = self.groups(x, self.adapting)
-            with np.errstate(all="ignore"):  # a wild trial step overflows, and is rejected
-                parts = [each.summary(at, self.points) for each, at in zip(groups, self.centres, strict=True)]
+            parts = [each.summary(at, self.points) for each, at in zip(groups, self.centres, strict=True)]
             values, gradients, hessians, means, covariances = zip(*parts, strict=True)
             value, mean, covariance = (np.concatenate(part)[self.order] for part in (values, means, covariances))
             self._last = key, Summary(value, np.sum(gradients, axis=0), np.sum(hessians, axis=0), mean, covariance)
         return self._last[1]
 
+    @np.errstate(all="ignore")  # a wild trial step overflows, and is rejected
     def deviance(self, x: Array, _: Index) -> tuple[Array, Array, Array]:
         parts = [(found.log_likelihood.sum(), found.gradient, found.hessian) for found in map(self.summary, x)]
         value, gradient, hessian = (-2 * np.array(part) for part in zip(*parts, strict=True))
         return value, gradient, hessian
 
-    @np.errstate(all="ignore")  # far from the optimum the rules may overflow, and then count as inaccurate
     def choose_points(self, x: Array, fixed: bool) -> float:
         """Centre the nodes at `x`, take finer rules until the next changes too little, and return that change."""
         groups = self.groups(x, adapt=True)
@@ -83,6 +81,7 @@ class Likelihood:
         return error
 
 
+@np.errstate(all="ignore")  # far from the optimum the rules may overflow, and then count as inaccurate
 def maximise(packs: list[Pack], shape: Shape, start: Array, points: int | None) -> Estimate:
     """Approach the optimum with nodes that follow each step, then polish with them held, until they stay put.
 

@@ -102,7 +102,18 @@ def build_problem(frame: pd.DataFrame, spec: LocationScaleSpec) -> Problem:
         frame[list(dict.fromkeys([spec.group, *spec.mean, *spec.scale]))], labelled=False
     ).codes
     return Problem(
-        spec, frame, codes, groups, mean, scale, y, shift, unit, shape, _packs(cells, codes, mean.x, scale.x, y), start
+        spec,
+        frame,
+        codes,
+        groups,
+        mean,
+        scale,
+        y,
+        shift,
+        unit,
+        shape,
+        _packs(cells, codes, (mean.x, scale.x, y), shape),
+        start,
     )
 
 
@@ -146,8 +157,10 @@ def _constant(values: Array, codes: Index) -> Array:
     return np.bincount(codes, values != some[codes]) == 0
 
 
-def _packs(cells: Index, codes: Index, x: Array, z: Array, y: Array) -> list[Pack]:
+def _packs(cells: Index, codes: Index, rows: tuple[Array, Array, Array], shape: Shape) -> list[Pack]:
     """Rows with equal predictors become one cell. Groups of similar size are padded into one array."""
+    x, z, y = rows
+    nodes = 33 * 3**shape.location_effects  # a group's quadrature takes about as much memory as this many cells
     count = np.bincount(cells).astype(float)
     average = np.bincount(cells, y) / count
     squares = np.bincount(cells, (y - average[cells]) ** 2)
@@ -160,7 +173,7 @@ def _packs(cells: Index, codes: Index, x: Array, z: Array, y: Array) -> list[Pac
     while len(order):
         longest = sizes[order[0]]
         alike = np.count_nonzero(sizes[order] + 20 >= 0.6 * longest)
-        members, order = np.split(order, [min(alike, max(1, 8000 // (longest + 100)))])
+        members, order = np.split(order, [min(alike, max(1, 8000 // (longest + nodes)))])
         real = np.arange(longest) < sizes[members, None]
         cell = first[members, None] + np.arange(longest) * real
         packs.append(Pack(members, x[row[cell]], z[row[cell]], average[cell], count[cell] * real, squares[cell] * real))

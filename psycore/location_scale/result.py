@@ -6,17 +6,17 @@ from typing import ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, ndtr, ndtri
+from scipy.special import chdtrc, ndtri
 
 from psycore.formula.parser import Name
 from psycore.location_scale.estimate import Estimate, Likelihood
+from psycore.location_scale.mixture import Mixture
 from psycore.location_scale.problem import Equation, Problem
 from psycore.location_scale.report import report
 from psycore.location_scale.spec import LocationScaleSpec
 from psycore.numerics.arrays import Array, GroupSums, Index, pseudo_inverse
 from psycore.numerics.covariance import pairs, parameter_names, sds_and_correlations
 from psycore.numerics.profile import Profile, variance_intervals
-from psycore.numerics.quadrature import normal_rule
 from psycore.numerics.wald import wald_table
 from psycore.results import Claim, Fit, Report, coefficient_claims, label_order
 from psycore.tables import columns
@@ -177,7 +177,6 @@ class LocationScaleFit(Fit):
         table = self.predict(data)
         mean, _, location, spread, place = self._rows(data)
         covariance = np.concatenate([self._effect_covariances, [self.root @ self.root.T]])[place]
-        nodes, weights = normal_rule(21)
         # Given the log-scale effect, the outcome is normal; the limits are quantiles of the mixture over that effect.
         scale_sd = np.sqrt(np.maximum(np.vecdot(spread, np.matvec(covariance, spread)), 1e-300))
         slope = np.vecdot(location, np.matvec(covariance, spread)) / scale_sd
@@ -185,19 +184,12 @@ class LocationScaleFit(Fit):
         p = self.problem.shape.p
         rest = np.vecdot(location, np.matvec(covariance, location)) - slope**2
         rest += (place < 0) * np.vecdot(white @ self._covariance[:p, :p], white)
-        centres = slope[:, None] * nodes
-        sds = np.sqrt(
-            np.maximum(rest, 0)[:, None] + (table[["sd"]].to_numpy() * np.exp(scale_sd[:, None] * nodes)) ** 2
-        )
-        for name, level in (("lower", 0.025), ("upper", 0.975)):
-            each = centres + ndtri(level) * sds
-            low, high = each.min(axis=1), each.max(axis=1)
-            for _ in range(30):
-                middle = (low + high) / 2
-                short = ndtr((middle[:, None] - centres) / sds) @ weights < level
-                low, high = np.where(short, middle, low), np.where(short, high, middle)
-            table[name] = table["mean"] + high
-        return table
+        # Designs repeat their predictors, so most rows share their mixture with others.
+        rows = pd.DataFrame(np.column_stack([slope, np.maximum(rest, 0), table["sd"], scale_sd]))
+        kind = rows.groupby(list(rows), dropna=False, sort=False).ngroup().to_numpy()
+        mixture = Mixture(*rows.drop_duplicates().to_numpy().T)
+        lower, upper = (table["mean"] + mixture.quantile(level)[kind] for level in (0.025, 0.975))
+        return table.assign(lower=lower, upper=upper)
 
     def report(self) -> Report:
         return report(self)

@@ -41,6 +41,8 @@ class Profile:
         self.draws = optimum + jitter * np.sqrt(np.clip(values, 1e-12, 1 + optimum @ optimum)) @ axes.T
         self.estimate = quantities(optimum)
         self.scale = np.nanstd(quantities(self.draws), axis=0)
+        mirrored = (quantities(self.draws[0]) + quantities(2 * optimum - self.draws[0])) / 2
+        self.linear = np.abs(mirrored - self.estimate) < 1e-9 * self.scale  # such as the fixed effects
 
     def intervals(self, which: Index, lower: Array, upper: Array) -> Array:
         """(len(which), 2) for quantities with the given natural bounds. NaN where an end was not found."""
@@ -107,7 +109,7 @@ class Profile:
         parts = []
         for point, index in zip(x, which, strict=True):
             g, up, down = (self.quantities(point + move)[..., index] for move in (0, axes, -axes))
-            bend, used = np.zeros_like(axes), np.flatnonzero((up != g) | (down != g))
+            bend, used = np.zeros_like(axes), np.flatnonzero(((up != g) | (down != g)) & ~self.linear[index])
             sums = axes[used, None] + axes[used]
             differences = axes[used, None] - axes[used]
             corners = self.quantities(point + np.array([sums, -sums, differences, -differences]))[..., index]

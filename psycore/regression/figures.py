@@ -203,7 +203,7 @@ def _data(fit: RegressionFit, x: str) -> tuple[list[theme.Trace], str]:
         return [lines | {"mode": "lines+markers", "marker": {"size": 4}}], note
     if fit.spec.family == "binomial":
         return [theme.points(*_binned(fit, across, slice(None)), theme.GREY, "Observed proportion")], ""
-    shown, note = theme.thin(len(y), most=1500)
+    shown, note = theme.thin(len(y), most=1000)
     levels = np.unique(across[shown])
     jitter = (
         np.diff(levels).min() * np.random.default_rng(0).uniform(-0.12, 0.12, len(shown))

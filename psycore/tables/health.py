@@ -39,7 +39,7 @@ def find_problems(roles: Roles) -> Iterator[Finding]:
             )
     if "file" in data and roles.columns["file"].distinct > 1 and data.shape[1] > 1:
         hashes = pd.util.hash_pandas_object(data.drop(columns="file").iloc[:, :30], index=False)
-        files = hashes.groupby(data["file"].array).sum().sort_index()
+        files = hashes.groupby(data["file"]).sum().sort_index()
         if len(copies := files.index[files.duplicated()]):
             text = f"{words.listing(copies)}: the same rows as another file, so every trial in it counts twice."
             yield Finding(text, "Drop the copy", Exclude(participant="file", values=tuple(map(words.label, copies))))

@@ -83,7 +83,7 @@ class Roles:
         sample = self.data.head(SAMPLE)
         level = sample[stimulus].rank(pct=True)
         gaps = {
-            name: np.ptp(level.groupby(sample[name].array).mean().fillna(0.5))
+            name: np.ptp(level.groupby(sample[name]).mean().fillna(0.5))
             for name in self.two_valued([stimulus])
             if sample[name].count()
         }

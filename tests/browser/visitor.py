@@ -68,15 +68,19 @@ class Visitor:
         named = self.page.get_by_test_id("stWidgetLabel").filter(has_text=re.compile(f"^{re.escape(label)}$"))
         return named.locator("visible=true").last.locator("..")
 
-    def choose(self, label, *options):
-        for option in options:
-            box = self.field(label).locator("input")
-            box.click()
-            box.fill(option)
-            self.page.get_by_role("option", name=option, exact=True).click()
-            self.page.keyboard.press("Escape")
-            self.settle()
-        return self
+    def option(self, label, name):
+        """Open a list at one of its options. Any scrolling closes a list, so that comes first."""
+        box = self.field(label).locator("input")
+        box.hover()
+        self.page.wait_for_timeout(300)
+        box.click()
+        box.fill(name)
+        return self.page.get_by_role("option", name=name, exact=True)
+
+    def choose(self, label, name):
+        self.option(label, name).click()
+        self.page.keyboard.press("Escape")
+        return self.settle()
 
     def enter(self, label, value):
         self.field(label).locator("input").fill(str(value))

@@ -49,7 +49,7 @@ class Typer:
             name: self._text(name, v, gaps) if isinstance(v, Labels) else _whole_if_possible(v)
             for name, v in found.items()
         }
-        return pd.DataFrame(typed, copy=False)
+        return pd.DataFrame(typed)
 
     def _column(self, name: str, cells: pa.Array) -> Array | Labels:
         if (
@@ -155,8 +155,4 @@ def _clean_numbers(cells: pa.Array) -> Array | None:
 
 
 def _whole_if_possible(values: Array) -> np.ndarray:
-    return (
-        values.astype(np.int64)
-        if (values == np.floor(values)).all() and (np.abs(values) < 2**53).all()
-        else values.copy()
-    )
+    return values.astype(np.int64) if (values == np.floor(values)).all() and (np.abs(values) < 2**53).all() else values
