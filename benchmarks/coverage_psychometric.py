@@ -1,4 +1,7 @@
-"""How often 95% intervals cover the truth, for one curve and for the group effect. Prints Markdown tables."""
+"""How often 95% intervals cover the truth, for one curve and for the group effect. Prints Markdown tables.
+
+A cell of the first table is for the PSE / the 75% threshold / the JND.
+"""
 
 import itertools
 
@@ -10,9 +13,10 @@ import psycore
 from benchmarks.markdown import heading, row
 from psycore.psychometric.simulate import Observer
 
-CURVES, GROUPS, OBSERVERS = 500, 400, 9
+CURVES, GROUPS, OBSERVERS = 1000, 400, 9
 LEVELS, TRIALS = np.linspace(-2, 2, 9), 30
-SCENARIOS = list(itertools.product((0, 0.03), (0, 0.2)))  # lapse rate, overdispersion η
+METHODS = {"Default": {}, "Strong overdispersion": {"overdispersion": "strong"}, "Maximum likelihood": {"method": "ml"}}
+SCENARIOS = list(itertools.product((0, 0.03), (0, 0.1, 0.2)))  # lapse rate, overdispersion η
 
 
 def covered(table: pd.DataFrame, truth: object) -> str:
@@ -20,18 +24,18 @@ def covered(table: pd.DataFrame, truth: object) -> str:
     return f"{((table['lower'].to_numpy() <= truth) & (truth <= table['upper'].to_numpy())).mean():.1%}"
 
 
-def one_curve(forced: bool, lapse: float, eta: float, method: str) -> list[str]:
+def one_curve(forced: bool, lapse: float, eta: float, **choices: str) -> str:
     rng = np.random.default_rng([forced, round(100 * lapse), round(100 * eta)])
     observers = [Observer(rng.uniform(-0.5, 0.5), 0.5, 0.5 if forced else lapse, lapse, eta) for _ in range(CURVES)]
     data = pd.concat(each.counts(LEVELS, TRIALS, rng).assign(curve=index) for index, each in enumerate(observers))
     guess = 0.5 if forced else "lapse"
     fit = psycore.fit_psychometric(
-        data, "level", "k", trials="n", by=["curve"], guess=guess, proportion=0.75, method=method
+        data, "level", "k", trials="n", by=["curve"], guess=guess, proportion=0.75, **choices
     )
     intervals = fit.intervals().set_index("parameter")
     thresholds = [brentq(lambda x, each=each: each.proportion(x) - 0.75, -5, 5) for each in observers]
     pse = "—" if forced else covered(intervals.loc["pse"], [each.midpoint for each in observers])
-    return [pse, covered(intervals.loc["threshold"], thresholds), covered(intervals.loc["jnd"], 0.5)]
+    return " / ".join([pse, covered(intervals.loc["threshold"], thresholds), covered(intervals.loc["jnd"], 0.5)])
 
 
 def group_effect(lapse: float, eta: float) -> list[str]:
@@ -54,10 +58,10 @@ def group_effect(lapse: float, eta: float) -> list[str]:
 
 
 if __name__ == "__main__":
-    heading("Task", "Lapse", "η", "PSE", "Threshold", "JND", "PSE (ML)", "Threshold (ML)", "JND (ML)")
+    heading("Task", "Lapse", "η", *METHODS)
     for forced, scenario in itertools.product((False, True), SCENARIOS):
         task = "2AFC" if forced else "Which of two"
-        row(task, *scenario, *one_curve(forced, *scenario, "bayes"), *one_curve(forced, *scenario, "ml"))
+        row(task, *scenario, *(one_curve(forced, *scenario, **choices) for choices in METHODS.values()))
     print()
     heading("Lapse", "η", "Group difference in PSE", "Group ratio of JNDs")
     for scenario in SCENARIOS:

@@ -16,7 +16,7 @@ from psycore.regression.tendency import central_tendency
 def main_chart(result: Result[RegressionFit]) -> None:
     fit, names = result.fit, figures.predictors(result.fit)
     if not names:
-        display.chart("Coefficients", result.get(figures.coefficients))
+        display.chart("The mean", result.get(figures.coefficients))
         return
     place, form = st.container(), page.form.given(names, fit.spec.levels)
     with st.container(horizontal=True, vertical_alignment="bottom"):

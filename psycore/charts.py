@@ -56,6 +56,7 @@ def shrinkage(separate: pd.Series, model: pd.Series, average: float, quantity: o
     return theme.figure(traces, "", quantity, note, xaxis=theme.ticks(["Fitted separately", "In the model"]))
 
 
+@np.errstate(all="ignore")  # a fit that did not converge may have infinite residuals
 def residuals(sets: Mapping[str, Array], x: Array, title: str) -> go.Figure:
     """Standardised residuals against `x`, with their mean ± 2 SD in bins of x."""
     shown, note = theme.thin(len(x))

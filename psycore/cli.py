@@ -60,7 +60,7 @@ def run(
     out: Annotated[Path, typer.Option(help="The folder for the report, tables and certificate.", file_okay=False)],
     overwrite: Annotated[bool, typer.Option(help="Write into a folder that already has files.")] = False,
 ) -> None:
-    """Run a saved analysis on data files. Exits 1 if it cannot, or if the fit does not converge."""
+    """Run a saved analysis on data files. Exits 1 if it cannot, or if the fit earns no certificate."""
     from psycore.certificate import analysis as analyses
     from psycore.certificate.document import read_document
     from psycore.export.bundle import write_paper
@@ -80,7 +80,7 @@ def run(
         )
     )
     _say(f"Wrote {len(written)} files to {out}.")
-    raise typer.Exit(0 if paper.study.fit.converged else 1)
+    raise typer.Exit(0 if paper.study.fit.certifiable else 1)
 
 
 @app.command()

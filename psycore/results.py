@@ -90,6 +90,11 @@ class Fit(ABC):
     def claims(self) -> dict[str, Claim]:
         """Every number that a certificate binds. Per-group numbers come in `label_order`."""
 
+    @property
+    def certifiable(self) -> bool:
+        """Whether a refit can be expected to give the same numbers."""
+        return self.converged and not any(caution.code == "unidentified" for caution in self.cautions)
+
     def require_converged(self, wanted: str) -> None:
         if not self.converged:
             raise InputError(f"This fit did not converge, so it cannot have {wanted}. Read its cautions first.")

@@ -64,6 +64,6 @@ def test_fitters(model, seed):
     assert "nan" not in repr(fit).lower().split()
     assert len(fit.predict(fit.source.dropna())) == fit.n_obs
     assert all(figure.to_json() for figure in Paper(study_of(fit, None, (), None)).charts.values())
-    if fit.converged and "unidentified" not in explained:
+    if fit.certifiable:
         found = psycore.verify(json.dumps(psycore.certify(fit), allow_nan=False), data.sample(frac=1, random_state=0))
         assert found.valid, repr(found)

@@ -25,7 +25,7 @@ def export_tab(result: Result[Any]) -> None:
             )
     display.note(
         "Tables and charts that you have opened in the other tabs are included."
-        + (" A fit that did not converge gets no certificate." if not result.fit.converged else "")
+        + (" This fit gets no certificate: see its cautions." if not result.fit.certifiable else "")
     )
 
     form = Form(f"export.{result.fit.model}")

@@ -44,7 +44,7 @@ def exports(paper: Paper) -> dict[str, Export]:
         ),
         "analysis.py": Export("Python script", "Reproduces the fit from the files.", lambda: python_script(study)),
     }
-    if fit.converged:
+    if fit.certifiable:
         found["certificate.json"] = Export(
             "Certificate", "Lets anyone with the data files check these results.", lambda: as_text(certificate(study))
         )

@@ -7,7 +7,9 @@ from scipy.special import chdtrc
 
 from psycore import words
 from psycore.numerics.covariance import singularity
+from psycore.regression.engine.derivatives import Derivatives
 from psycore.regression.engine.families import LINKS
+from psycore.regression.engine.gaussian import Gaussian
 from psycore.regression.engine.solution import Solution
 from psycore.regression.estimate import linear_predictor, pearson_residuals
 from psycore.regression.problem import Problem
@@ -56,22 +58,32 @@ def find_cautions(problem: Problem, solution: Solution) -> Iterator[Caution]:
 
 
 def _unidentified(problem: Problem, solution: Solution) -> Iterator[Caution]:
-    """A direction of the covariances about which the design holds no information at all."""
-    (n, p), derivatives = problem.x.shape, solution.derivatives
+    owners = _undetermined(problem, solution.derivatives)
+    # Near a variance of zero, rounding can pass for information.
+    if any((root.sd < 0.01).any() for root in solution.derivatives.system.roots):
+        model = Gaussian(problem.layout, problem.x, problem.y[:, None], problem.spec.method == "reml")
+        owners |= _undetermined(problem, model.point(problem.layout.identity[None], np.arange(1)).derivatives)
+    if owners:
+        names = words.listing(repr(problem.groupings[owner].name) for owner in sorted(owners))
+        yield Caution(
+            "unidentified",
+            f"The design cannot tell the random effects of {names} apart from each other or from the rest of the "
+            "model, so their SDs and correlations, and any test that rests on them, are arbitrary. "
+            "A slope needs a predictor that varies within "
+            "groups, and repeated trials. Remove a random term.",
+        )
+
+
+def _undetermined(problem: Problem, derivatives: Derivatives) -> set[int]:
+    """The factors along some direction of whose covariances the data hold no information at all."""
+    n, p = problem.x.shape
     directions, (information,) = derivatives.linear_information(n - p * (problem.spec.method == "reml"))
     owners = np.repeat(np.arange(len(directions)), [part.shape[1] for part in directions])
     information = information if problem.gaussian else information[:-1, :-1]
     size = np.sqrt(np.maximum(information.diagonal(), 1e-300))
     values, axes = np.linalg.eigh(information / size / size[:, None])
     flat = (np.abs(axes[: len(owners), values < 1e-9]) > 0.01).any(axis=1) | (size[: len(owners)] < 1e-10)
-    if flat.any():
-        names = words.listing(repr(problem.groupings[owner].name) for owner in np.unique(owners[flat]))
-        yield Caution(
-            "unidentified",
-            f"The design cannot tell the random effects of {names} apart from each other or from the rest of the "
-            "model, so their SDs and correlations are arbitrary. A slope needs a predictor that varies within "
-            "groups, and repeated trials. Remove a random term.",
-        )
+    return set(owners[flat].tolist())
 
 
 def _overdispersion(problem: Problem, solution: Solution) -> Iterator[Caution]:

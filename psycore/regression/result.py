@@ -218,12 +218,12 @@ class RegressionFit(Fit):
         if self.sigma is not None:
             df = max(self.n_obs - self.solution.effective_parameters[0], 1)
             claims["sigma"] = Claim(self.sigma, 0.01 * self.sigma / np.sqrt(2 * df))
-        for grouping, root in self.roots:
-            # An effect's size, with a floor at what its group's rows could resolve: a variance of zero has none.
-            resolution = (
-                (self.sigma or 1) * np.linalg.norm(grouping.to_raw, axis=1) * np.sqrt(len(grouping.levels) / self.n_obs)
-            )
-            size = np.hypot(np.linalg.norm(root, axis=1), resolution) / len(grouping.levels) ** 0.25
+        for (grouping, root), spread in zip(self.roots, self.solution.spreads, strict=False):
+            # A variance is known to about 1/√groups of this spread squared. The floor serves a variance of zero.
+            groups = len(grouping.levels)
+            floor = (self.sigma or 1) * np.linalg.norm(grouping.to_raw, axis=1) * np.sqrt(groups / self.n_obs)
+            size = np.linalg.norm(self.problem.unit * grouping.to_raw @ spread[0], axis=1)
+            size = np.maximum(size, floor) / groups**0.25
             effects = self.group_effects[grouping.name].to_numpy()[label_order(grouping.levels)]
             claims[f"covariance of {grouping.name}"] = Claim(root @ root.T, 0.01 * np.outer(size, size))
             claims[f"effects of {grouping.name}"] = Claim(effects, 0.01 * size)

@@ -174,3 +174,9 @@ def test_a_session_keeps_a_bounded_number_of_fits_and_tables(sleep):
 def test_the_response_is_guessed_from_its_values_where_names_say_nothing():
     me = User("psychometric").upload(("a.csv", simulate_surround(2).rename(columns={"surround": "a", "higher": "b"})))
     assert me["Response"].value == "b"
+
+
+def test_a_model_without_predictors_has_every_tab(sleep):
+    me = User("regression").upload(("sleep.csv", sleep)).set("Predictors", [])
+    assert "The mean of Reaction is 299" in me.text
+    assert not any(me.tab(name).errors for name in [tab.label for tab in me.app.tabs])

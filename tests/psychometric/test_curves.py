@@ -208,3 +208,11 @@ def test_shapes_agree_with_numpy_and_scipy():
 def test_refusals_name_their_cause(answers, choices, named):
     with pytest.raises(InputError, match=named):
         fit_psychometric(pd.DataFrame({"x": np.arange(12) - 3, "r": np.resize(answers, 12)}), "x", "r", **choices)
+
+
+@pytest.mark.parametrize(("eta", "warned"), [(0, False), (0.1, False), (0.25, True)])
+def test_more_overdispersion_than_the_prior_expects_is_pointed_out(eta, warned):
+    rng, observer = np.random.default_rng(0), Observer(0, 0.5, 0.03, 0.03, eta)
+    data = pd.concat(observer.counts(np.linspace(-2, 2, 9), 30, rng).assign(who=who) for who in range(10))
+    fit = fit_psychometric(data, "level", "k", trials="n", by=["who"])
+    assert ("overdispersion" in [caution.code for caution in fit.cautions]) == warned

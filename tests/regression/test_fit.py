@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from psycore import InputError, compare_models, fit_regression, simulate_power
+from psycore import InputError, certify, compare_models, fit_regression, simulate_power
 from psycore.regression import pooling
 from psycore.regression.suggest import Picks, formula_for, identifiable_slopes, picks_of, simpler_formula
 from psycore.regression.tendency import central_tendency
@@ -189,3 +189,13 @@ def test_power_is_five_percent_at_no_effect_and_finds_the_smallest_design(pilot)
     )
     found = simulate_power(pilot, "a[b]", 0.5, [6, 40], [20, 40], simulations=300)
     assert found.smallest(0.8)[["participants", "trials"]].tolist() == [40, 20]
+
+
+@pytest.mark.parametrize(
+    "formula", ["y ~ subject + (1 | subject)", "y ~ group + (1 | group)", "y ~ x + (group | subject)"]
+)
+def test_random_effects_that_the_design_cannot_identify_are_named_and_earn_no_certificate(crossed, formula):
+    fit = fit_regression(crossed, formula)
+    assert "unidentified" in [caution.code for caution in fit.cautions]
+    with pytest.raises(InputError, match="cannot have a certificate"):
+        certify(fit)

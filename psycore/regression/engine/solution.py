@@ -45,6 +45,16 @@ class Solution:
         pairs = zip(self.derivatives.system.roots, self.vanished, strict=True)
         return [root.matrix * ~gone[:, None] * self.sigma[:, None, None] for root, gone in pairs]
 
+    @property
+    def spreads(self) -> list[Array]:
+        """The same for the groups' separate estimates, which vary by their true differences and by noise."""
+        system = self.derivatives.system
+        found = []
+        for root, learned, block in zip(system.roots, self.derivatives.learned, system.layout.blocks, strict=True):
+            reliability = np.maximum(learned.diagonal(0, 1, 2) / block.levels, 1e-9)
+            found.append(root.matrix / np.sqrt(reliability)[:, None] * self.sigma[:, None, None])
+        return found
+
 
 def doubtful(derivatives: Derivatives) -> Mask:
     """Which fits have a variance that is so weakly determined that other starts are worth trying."""
