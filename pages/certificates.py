@@ -11,6 +11,12 @@ from psycore.certificate.document import read_document
 from psycore.certificate.verify import compare
 from psycore.examples import EXAMPLES
 
+HOW = """
+1. Add the certificate, and the data files as they were before any cleaning.
+2. psycore reads them, replays the steps, refits the model and compares every number. Row order does not matter.
+3. **Open this analysis** then restores the steps and every choice on the model's page.
+"""
+
 st.title("Certificates", anchor=False)
 st.write(
     "A certificate lets anyone with the data files confirm that an analysis gives the stated numbers. "
@@ -32,6 +38,7 @@ held |= {"files": uploads} if uploads else {}
 
 with display.explained():
     if "document" not in held:
+        st.markdown(HOW)
         st.stop()
     document, intact = session("documents", 2).get(
         held["document"].file_id, lambda: read_document(held["document"].getvalue())
@@ -47,14 +54,17 @@ with display.explained():
         files = workspace.files
         tables = dict(workspace.inputs.tables)
         key = [workspace.token]
-    with st.container(horizontal=True, vertical_alignment="center"):
-        display.note(f"{held['document'].name}, against {words.listing(name for name, _ in files)}.")
-        if not (upload and uploads) and "files" in held:
-            st.button("Forget these files", on_click=held.pop, args=("files",), type="tertiary")
     inputs = session("checked", 4).get(
         (held["document"].file_id, key, "read"), lambda: Inputs.of(files, analysis, tables)
     )
     found = session("checked", 4).get((held["document"].file_id, key), lambda: compare(document, intact, inputs))
+    if "files" not in held and not state.loaded() and not found.checks[1].passed:  # it is not of an example
+        st.info("Now add the data files.", icon=":material/upload_file:")
+        st.stop()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        display.note(f"{held['document'].name}, against {words.listing(name for name, _ in files)}.")
+        if not (upload and uploads) and "files" in held:
+            st.button("Forget these files", on_click=held.pop, args=("files",), type="tertiary")
     certified = isinstance(document.results, dict)
     failed = [check for check in found.checks if not check.passed]
     if found.valid:

@@ -2,6 +2,7 @@
 
 import html
 import math
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -39,17 +40,18 @@ def label(value: object) -> str:
 
 
 def number(value: float, within: float = math.nan) -> str:
-    """Three significant digits, or more where they are needed to resolve an uncertainty of `within`."""
+    """Three significant digits; more to resolve an uncertainty of `within`, and fewer where it swamps them."""
     if not math.isfinite(value):
         return "—" if math.isnan(value) else "∞" if value > 0 else "−∞"
     if value == 0:
         return "0"
     magnitude = math.floor(math.log10(abs(value)))
     digits = 3
-    if abs(value) < 1e-9 * within < math.inf:  # rounding error around zero
-        return "0"
     if 0 < within < math.inf:
-        digits = min(max(digits, magnitude - math.floor(math.log10(within)) + 1), 12)
+        resolved = magnitude - math.floor(math.log10(within)) + 1  # digits, down to the uncertainty's first
+        digits = min(max(digits, resolved), resolved + 2, 12)
+        if digits < 1:
+            return "0"
     text = f"{value:,.{max(digits - 1 - magnitude, 0)}f}" if -5 <= magnitude < 12 else f"{value:.{digits - 1}e}"
     return text.replace("-", "−")
 
@@ -107,9 +109,12 @@ def flat(table: pd.DataFrame) -> pd.DataFrame:
 
 def html_table(table: pd.DataFrame) -> str:
     text = written(table)
+    worded = [any(re.search(r"[^\W\d]{2}", cell) for cell in cells) for cells in text.to_numpy().T]
+    kinds = [' class="words"' if each else "" for each in worded]  # set to the left, and numbers to the right
 
     def row(cells: Iterable[str], tag: str) -> str:
-        return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+        parts = (f"<{tag}{kind}>{html.escape(cell)}</{tag}>" for kind, cell in zip(kinds, cells, strict=True))
+        return f"<tr>{''.join(parts)}</tr>"
 
     body = "".join(row(cells, "td") for cells in text.to_numpy())
     return f'<table class="results"><thead>{row(text.columns, "th")}</thead><tbody>{body}</tbody></table>'
@@ -145,6 +150,8 @@ def _cell(column: str, value: object, within: float) -> str:
         return p_value(value).removeprefix("p ").removeprefix("= ")
     if column.startswith("df") and math.isfinite(value):
         return f"{value:.1f}".removesuffix(".0")
+    if column in ("statistic", "F", "chi2") and abs(value) < 1e6:
+        return f"{value:z.2f}".replace("-", "−")
     if column in ("log_likelihood", "deviance", "AIC", "BIC", "delta_AIC"):
         return number(value, 0.01)
     if value.is_integer() and abs(value) < 1000:

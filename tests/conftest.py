@@ -1,4 +1,6 @@
+import os
 from functools import cache
+from pathlib import Path
 
 import hypothesis
 import numpy as np
@@ -41,3 +43,11 @@ def crossed():
         own[0] + (0.5 + 0.6 * own[1]) * (data["a"] == "b") + (0.4 + 0.4 * own[2]) * x + 0.6 * rng.normal(size=24)[item]
     )
     return data.assign(x=x, y=signal + rng.normal(size=len(data)), group=np.where(who < 7, "young", "old"))
+
+
+@pytest.fixture
+def lab_data():
+    """Published data sets that are not ours to commit."""
+    if "PSYCORE_LAB_DATA" not in os.environ:
+        pytest.skip("Set PSYCORE_LAB_DATA to the folder of published data: see docs/architecture.md.")
+    return Path(os.environ["PSYCORE_LAB_DATA"]).resolve()

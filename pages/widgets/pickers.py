@@ -30,7 +30,12 @@ class Form:
             raise InputError(f"No column of these data can serve as “{label}”. {help} Load other data, or an example.")
         index = list(titles).index(default) if default in titles else 0
         return st.selectbox(
-            literal(label), list(titles), index, format_func=titles.__getitem__, **self._common(label, help)
+            literal(label),
+            list(titles),
+            index,
+            format_func=titles.__getitem__,
+            placeholder=none,
+            **self._common(label, help),
         )
 
     def several(

@@ -53,7 +53,7 @@ def certificate(study: Study) -> dict[str, Any]:
     study.fit.require_converged("a certificate")
     if not study.fit.certifiable:
         raise InputError(
-            ("The data do not determine this fit, so it cannot have a certificate. Read its cautions first.")
+            "The data do not determine this fit, so it cannot have a certificate. Read its cautions first."
         )
     results = {name: _written(claim.values) for name, claim in claims(study.fit).items()}
     return sealed(msgspec.structs.replace(_document(study), results=results))

@@ -14,7 +14,8 @@ from psycore.errors import InputError
 from psycore.export.page import html_report
 from psycore.export.paper import Paper
 from psycore.export.scripts import python_script, r_files
-from psycore.export.tables import csv_files, latex_tables, word_document, workbook, zipped
+from psycore.export.tables import csv_files, latex_tables, workbook, zipped
+from psycore.export.word import word_document
 from psycore.regression.result import RegressionFit
 from psycore.results import Fit
 from psycore.tables.read import Table

@@ -123,5 +123,5 @@ def verdict(table: pd.DataFrame, spec: CurveSpec, bounded: bool) -> str:
     return (
         f"The Weibull's guess and lapse are {bounds}. "
         + (f"Held-out error, best first: {ranked}." if ranked else "There are too few levels to cross-validate.")
-        + (f" The {leaving} fit leaves [0, 1], which no proportion can." if leaving else "")
+        + (f" Leaving [0, 1], which no proportion can: {leaving}." if leaving else "")
     )

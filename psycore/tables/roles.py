@@ -89,6 +89,11 @@ class Roles:
         }
         return max(gaps, key=gaps.__getitem__, default=None)
 
+    def standard_for(self, stimulus: str, names: list[str]) -> str | None:
+        """A column that is named as a standard, or a constant one that is named like the stimulus: contrast2."""
+        twins = (name for name in names if name.rstrip("0123456789") == stimulus.rstrip("0123456789"))
+        return self.guess("standard", names) or next((n for n in twins if self.columns[n].distinct == 1), None)
+
     def conditions(self, but: Iterable[str | None] = ()) -> list[str]:
         limit = {name: FEW if column.numeric else 100 for name, column in self.columns.items()}
         return self._ranked(

@@ -1,6 +1,4 @@
-import os
 import shutil
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -35,11 +33,3 @@ def visit(browser, address):
     for visitor in visitors:
         visitor.context.close()
         assert not [url for url in visitor.requests if visitor.address not in url and not url.startswith("data:")]
-
-
-@pytest.fixture
-def lab_data():
-    """Published data sets that are not ours to commit."""
-    if "PSYCORE_LAB_DATA" not in os.environ:
-        pytest.skip("Set PSYCORE_LAB_DATA to a folder with AllValidData.csv and pf_bisection_exp1.csv.")
-    return Path(os.environ["PSYCORE_LAB_DATA"]).resolve()

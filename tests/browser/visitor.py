@@ -79,7 +79,8 @@ class Visitor:
 
     def choose(self, label, name):
         self.option(label, name).click()
-        self.page.keyboard.press("Escape")
+        if self.field(label).get_attribute("data-testid") == "stMultiSelect":  # its list stays open
+            self.page.keyboard.press("Escape")
         return self.settle()
 
     def enter(self, label, value):

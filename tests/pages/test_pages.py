@@ -26,7 +26,7 @@ def test_regression_from_an_upload(sleep):
     assert "1.55 in the mixed model and 1.24 pooled" in me.tab("Compare").text
     me.click("Pin this model").set("Random slopes by Subject", [])
     assert "false positives are likelier" in me.text
-    assert "42.8 2 < .001" in me.tab("Compare").text
+    assert "42.84 2 < .001" in me.tab("Compare").text
     assert "Central-tendency index" in me.set("Identity line", True).text
 
 

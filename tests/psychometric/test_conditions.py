@@ -82,3 +82,12 @@ def test_conditions_between_participants_are_compared_as_independent():
     assert group.contrasts["design"].iloc[0] == "between"
     assert group.contrasts["se"].iloc[0] == pytest.approx(np.hypot(*group.means["se"]))
     assert group.observers["shrunk"].std() < group.observers["estimate"].std()
+
+
+@pytest.mark.parametrize("method", ["bayes", "ml"])
+def test_without_lapses_the_group_effect_is_a_probit_glmms(lab_data, method):
+    """glmer(cbind(faster, slower) ~ speed * vibration + (speed | subject)), by the delta method."""
+    choices = {"trials": "total", "by": ["vibration"], "participant": "subject", "lapse": 0, "method": method}
+    fit = fit_psychometric(pd.read_csv(lab_data / "pf_vibro_exp3.csv"), "speed", "faster", **choices)
+    assert fit.group("pse").contrasts["estimate"].item() == pytest.approx(-0.1495, abs=0.02)  # a tenth of its SE
+    assert fit.group("jnd").contrasts["estimate"].item() == pytest.approx(1.2113, abs=0.006)

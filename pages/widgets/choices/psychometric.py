@@ -114,7 +114,7 @@ def _guess(page: Page) -> CurveSpec:
 def _standard(page: Page, start: CurveSpec, used: list[Any]) -> Any:
     names = [name for name in page.roles.numeric if name not in used]
     default = start.standard if isinstance(start.standard, str) or start.standard is None else True
-    default = default if page.start else page.roles.guess("standard", names)
+    default = default if page.start else page.roles.standard_for(used[0], names)
     kind = page.form.one(
         "Standard stimulus",
         {True: "A number…"} | {name: name for name in names},
