@@ -127,7 +127,7 @@ def test_a_timeout_in_the_first_row_is_data_and_is_counted():
     [
         ("id\trt\na\t1,234\nb\t2,345\n", "decimal"),
         ("id,rt\na,0,435\na,0,512\n", "more cells"),
-        ('id,rt\na,1\n"b,2\nc,3\n', "quotation"),
+        ('id,rt\na,1\n"b,c,2\nc,3\n', "quotation"),
         (b"\x00\x01\x02\x03" * 50, "binary"),
         ("id,rt\n", "empty"),
     ],
@@ -198,3 +198,59 @@ def test_a_spreadsheets_negatives_are_numbers_but_bracketed_labels_are_not(negat
     text = "\n".join(separator.join(row) for row in rows).replace(".", mark)
     data = read_table(("a.csv", text.encode())).data
     assert data["x"].tolist() == [-0.5, 1.25, -2.75] and data["step"].tolist() == ["(1)", "(2)", "(1)"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("# trial rt\n1 401\n2 402\n3 403\n", {"trial": [1, 2, 3], "rt": [401, 402, 403]}),
+        ("% trial,rt\n1,401\n2,402\n3,403\n", {"trial": [1, 2, 3], "rt": [401, 402, 403]}),
+        ("#,rt\n1,401\n2,402\n", {"#": [1, 2], "rt": [401, 402]}),
+        (
+            'n\tw\trt\n1\t"Hi\t40\n2\tmy\t41\n3\tpal"\t42\n',
+            {"n": [1, 2, 3], "w": ['"Hi', "my", 'pal"'], "rt": [40, 41, 42]},
+        ),
+        ('n,w,rt\n1,"a\nb",40\n2,c,41\n', {"n": [1, 2], "w": ["a\nb", "c"], "rt": [40, 41]}),
+        (
+            "w,rt,n\nred,4,1\ntan,5,1\nred,6,1\n\nextraInfo\nwho,7\nrate,59.9\n",
+            {"w": ["red", "tan", "red"], "rt": [4, 5, 6], "n": [1, 1, 1]},
+        ),
+        (
+            "id,rt\nP1,400\nP2,410\nP3,420\n\nMean,410\nSD,10\nRange,20\n",
+            {"id": ["P1", "P2", "P3"], "rt": [400, 410, 420]},
+        ),
+        ("id,rt\n1,40\n2,41\n3,42\n4,43\n\n,41.5\n", {"id": [1, 2, 3, 4], "rt": [40, 41, 42, 43]}),
+        (
+            "id,rt\nAB,40\nKL,41\n\nXY,42\nSD,43\nUV,44\n",
+            {"id": ["AB", "KL", "XY", "SD", "UV"], "rt": [40, 41, 42, 43, 44]},
+        ),
+        ("id,rt\nAB,40\nKL,41\nSD,42\n", {"id": ["AB", "KL", "SD"], "rt": [40, 41, 42]}),
+        ("fig 401\nhut 402\nelm 403\n", {"column 1": ["fig", "hut", "elm"], "column 2": [401, 402, 403]}),
+        ("id,1,2\nann,3,1\nbo,2,2\n", {"id": ["ann", "bo"], "1": [3, 2], "2": [1, 2]}),
+        ("n key rt\n1 2 401\n2  402\n3 1 403\n", {"n": [1, 2, 3], "key": [2, np.nan, 1], "rt": [401, 402, 403]}),
+        ('id,q\n1,"1,2"\n2,3\n3,"1,2,3"\n', {"id": [1, 2, 3], "q": ["1,2", "3", "1,2,3"]}),
+        ('a,q\nAge,1\n"{""Id"":1}","{""Id"":2}"\n20,3\n21,4\n22,5\n', {"a": [20, 21, 22], "q": [3, 4, 5]}),
+        ("x,rt\n−0.5,[np.float64(0.4)]\n–0.3,np.float64(0.5)\n", {"x": [-0.5, -0.3], "rt": [0.4, 0.5]}),
+        ("n;rt\n1;1\xa0234,5\n2;987,5\n", {"n": [1, 2], "rt": [1234.5, 987.5]}),
+        (
+            "id\tx\n" + "".join(f"{who}\t1\n" * 5 for who in [*range(12), "7b"]),
+            {"id": np.repeat([*range(12), "7b"], 5), "x": 1},
+        ),
+    ],
+)
+def test_files_that_a_plain_reader_would_silently_misread(text, expected):
+    assert_frame_equal(read_table(("a.csv", text.encode())).data.drop(columns="file"), pd.DataFrame(expected))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("id,rt,acc\n1,400,1\n1,410,0\nid,acc,rt\n2,1,420\n2,0,430\n", "row 3 names the columns again"),
+        ("n key rt\n1 2 401\n2 402\n3 1 403\n4 1 404\n", "row 2 has fewer values"),
+        ("id,rt\n1,0,401\n2,0,402\n3,0,403\n", "more cells than"),
+        ("n reaction time\n1 401\n2 402\n3 403\n", "fewer values"),
+    ],
+)
+def test_values_that_may_have_slipped_into_other_columns_are_refused(text, cause):
+    with pytest.raises(InputError, match=cause):
+        read_table(("a.txt", text.encode()))

@@ -12,19 +12,21 @@ LABEL_OR_GAP = ("NA", "None", "none", "null")  # these also name conditions
 GAPS = frozenset(
     [*LABEL_OR_GAP, "N/A", "n/a", "na", "NaN", "nan", "NAN", "NULL", "undefined", "<NA>", "#N/A", "#NULL!", "[]"]
 )
+CHOICES = r"\d+(,\d+){2,}"  # several ticked answers, among which 1,2 is no number either
 SAMPLE = 3000
 
 
 def tidy(cells: pa.Array) -> pa.Array:
-    """One spelling of accents, and PsychoPy's one-item lists as their item."""
-    cells = pc.utf8_normalize(cells, "NFC")
+    """One spelling of accents and minus signs; and Python's one-item lists and NumPy scalars as their value."""
+    cells = pc.replace_substring_regex(pc.utf8_normalize(cells, "NFC"), r"^[−–]([.,]?\d)", r"-\1")
+    cells = pc.replace_substring_regex(cells, r"^(\[?)np\.(?:float|int)\d+\(([^()]*)\)(\]?)$", r"\1\2\3")
     return pc.replace_substring_regex(cells, r"""^\[\s*['"]?([^\[\]'",]+?)['"]?\s*\]$""", r"\1")
 
 
 def leading_minus(cells: pa.Array) -> pa.Array:
     """(0.5) and 0.5- as -0.5, the way spreadsheets mean them; but not among usual negatives, nor labels such as (1)."""
     signed = pc.replace_substring_regex(cells, r"^(?:\(([.,]?\d[\d.,]*)\)|([.,]?\d[\d.,]*)-)$", r"-\1\2")
-    if signed.equals(cells) or matches(cells, r"[-−][\d.,]+").any() or not matches(cells, r"\d+|.*\d[.,]\d.*").any():
+    if signed.equals(cells) or matches(cells, r"-[\d.,]+").any() or not matches(cells, r"\d+|.*\d[.,]\d.*").any():
         return cells
     return signed
 
@@ -44,22 +46,23 @@ def matches(cells: pa.Array, pattern: str) -> Mask:
 
 
 def _plain(mark: str) -> str:
-    return rf"[-+−]?(\d+[{mark}]?\d*|[{mark}]\d+)([eE][-+]?\d+)?"
+    return rf"[-+]?(\d+[{mark}]?\d*|[{mark}]\d+)([eE][-+]?\d+)?"
 
 
 def _grouped(mark: str) -> str:
-    return rf"[-+−]?[1-9]\d{{0,2}}([{',' if mark == '.' else '.'}'\x{{a0}}\x{{202f}}]\d{{3}})+([{mark}]\d*)?"
+    return rf"[-+]?[1-9]\d{{0,2}}([{',' if mark == '.' else '.'}'\x{{a0}}\x{{202f}}]\d{{3}})+([{mark}]\d*)?"
 
 
 def to_numbers(cells: pa.Array, mark: str, insist: bool) -> Array:
     """NaN for what is no number. 1,234 is 1234 only if the column shows that it groups digits, or on `insist`."""
-    cells = pc.utf8_normalize(cells, "NFKC") if not pc.all(pc.string_is_ascii(cells)).as_py() else cells
+    if not pc.all(pc.string_is_ascii(cells)).as_py():  # full-width digits; a no-break space still groups digits
+        cells = pc.utf8_normalize(pc.replace_substring_regex(cells, r"[\x{a0}\x{202f}]", "'"), "NFKC")
     valid = matches(cells, _plain(mark))
     if not valid.all() and (grouped := matches(cells, _grouped(mark))).any():
-        proof = matches(cells, r"-?\d{3}([.,]\d{1,2})?") | (grouped & ~matches(cells, r"[-+−]?\d+[.,]\d{3}"))
+        proof = matches(cells, r"-?\d{3}([.,]\d{1,2})?") | (grouped & ~matches(cells, r"[-+]?\d+[.,]\d{3}"))
         valid |= grouped & (insist or proof.any())
     if mark != "." or not matches(cells.filter(valid), r"[-\d.eE]+").all():
-        cells = pc.replace_substring_regex(pc.replace_substring(cells, "−", "-"), rf"[^-\deE{mark}]", "")
+        cells = pc.replace_substring_regex(cells, rf"[^-\deE{mark}]", "")
         cells = pc.replace_substring(cells, mark, ".")
     return pc.if_else(valid, cells, None).cast(pa.float64()).to_numpy(False)
 
@@ -78,7 +81,7 @@ def decimal_mark(sheet: Sheet) -> str:
         cells = pc.unique(column.take(np.linspace(0, len(column) - 1, min(len(column), SAMPLE)).astype(int)))
         cells = leading_minus(tidy(cells.filter(~matches(cells, "|\\D*"))))
         point, comma = (matches(cells, f"{_plain(mark)}|{_grouped(mark)}") for mark in ".,")
-        if not len(cells) or (point | comma).mean() < 0.8:
+        if not len(cells) or (point | comma).mean() < 0.8 or (matches(cells, CHOICES) & ~point).any():
             continue
         votes["."] += int((point & ~comma).sum())
         votes[","] += int((comma & ~point).sum())

@@ -8,10 +8,13 @@ from collections import Counter
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from psycore.errors import InputError
-from psycore.tables.reading.layout import HEAD, NUMBER, Start, find_start, finish
+from psycore.tables.reading.body import finish
+from psycore.tables.reading.layout import COMMENT, HEAD, NUMBER, Start, find_start
+from psycore.tables.reading.mend import with_empty_cells, with_literal_quotes
 from psycore.tables.reading.sheet import MOST_CELLS, MOST_COLUMNS, Note, ReadOptions, Sheet, check_size
 
 NAMES = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", "spaces": "spaces"}  # in order of preference
@@ -19,8 +22,10 @@ LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 def read_delimited(text: str, options: ReadOptions) -> Sheet:
-    lines = [match[0] for match in itertools.islice(LINE.finditer(text), 3 * HEAD)]
-    separator = options.separator or _separator(lines)
+    separator = options.separator or _separator(_head(text))
+    original = text
+    text = with_empty_cells(text, _head(text)) if separator == "spaces" else with_literal_quotes(text, separator)
+    lines = _head(text)
     rows, ends = _split(lines, separator)
     start = find_start(rows, options)
     offset = sum(map(len, lines[: ends[start.first - 1]])) if start.first else 0
@@ -28,8 +33,11 @@ def read_delimited(text: str, options: ReadOptions) -> Sheet:
     if not sample and not text[offset:].strip():
         return Sheet({})
     width = Counter(map(len, sample)).most_common(1)[0][0] if sample else len(start.names)
-    # R writes row names without a heading, so its header is one cell short.
-    if start.names and width == len(start.names) + 1 and all(row[-1] for row in sample) and _distinct(sample):
+    if separator == "spaces" and len(start.names) == width + 1 and COMMENT.fullmatch(start.names[0] + " "):
+        start = start._replace(names=start.names[1:])
+    # R writes row names without a heading, so its header is one cell short. So is one over unquoted decimal commas.
+    as_r_writes = separator != "," or '"' in text[:offset]
+    if start.names and width == len(start.names) + 1 and as_r_writes and _has_row_names(sample):
         start = start._replace(
             names=["row", *start.names],
             notes=[*start.notes, Note("The first column has no heading, and is called 'row'.")],
@@ -41,14 +49,21 @@ def read_delimited(text: str, options: ReadOptions) -> Sheet:
     _check_extra_cells(columns, start)
     sheet = finish(columns, start, options)
     sheet.separator = separator
+    if separator == "spaces" and not options.separator:
+        _check_short_rows(sheet)
+    if separator != "spaces" and text is not original:
+        sheet.notes.append(Note("A quotation mark that is left open on its row is read as part of its cell."))
     if len(sheet.columns) > 1:
         sheet.notes.insert(0, Note(f"Columns are separated by {NAMES[separator]}.", "separator"))
     return sheet
 
 
-def _distinct(sample: list[list[str]]) -> bool:
-    """Whether the first cells could be row names, and the last are not the decimals of a split number."""
-    return len({row[0] for row in sample}) == len(sample) and not any(re.fullmatch(r"0\d+", row[-1]) for row in sample)
+def _head(text: str) -> list[str]:
+    return [match[0] for match in itertools.islice(LINE.finditer(text), 3 * HEAD)]
+
+
+def _has_row_names(sample: list[list[str]]) -> bool:
+    return len({row[0] for row in sample}) == len(sample) and all(row[-1] for row in sample)
 
 
 def _split(lines: list[str], separator: str, strict: bool = False) -> tuple[list[list[str]], list[int]]:
@@ -106,7 +121,7 @@ def _cells(text: str, separator: str, width: int, skipped: int) -> list[pa.Array
             table = pyarrow.csv.read_csv(
                 pa.py_buffer(text.encode()),
                 pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 22),
-                pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted),
+                pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
             )
             return [column.combine_chunks() for column in table.columns]
@@ -121,6 +136,7 @@ def _cells(text: str, separator: str, width: int, skipped: int) -> list[pa.Array
             header=None,
             dtype=object,
             na_filter=False,
+            skip_blank_lines=False,
             skipinitialspace=True,
         )
     except pd.errors.ParserError as error:
@@ -135,10 +151,20 @@ def _cells(text: str, separator: str, width: int, skipped: int) -> list[pa.Array
 def _check_extra_cells(columns: list[pa.Array], start: Start) -> None:
     """A cell beyond the last heading means that the cells before it may have slipped."""
     for column in columns[len(start.names) :] if start.names else []:
-        row = pa.compute.index(pa.compute.not_equal(pa.compute.utf8_trim_whitespace(column), ""), True).as_py()
+        row = pc.index(pc.not_equal(pc.utf8_trim_whitespace(column), ""), True).as_py()
         if row >= 0:
             raise InputError(
                 f"Data row {row + 1} has more cells than there are column names (one is {column[row].as_py()[:40]!r}). "
                 "A cell may hold the separator, such as a decimal comma, without quotes. Export the file again "
                 "with another separator."
+            )
+
+
+def _check_short_rows(sheet: Sheet) -> None:
+    """Spaces leave no trace of a missing cell, so the values after it would slip. The last row may be cut off."""
+    for last in list(sheet.columns.values())[-1:]:
+        if 0 <= (row := pc.index(last, "").as_py()) < len(last) - 1:
+            raise InputError(
+                f"Data row {row + 1} has fewer values than there are columns, and spaces do not show which is missing. "
+                "Write NA for gaps; or, if only last values are missing, choose spaces as the separator."
             )

@@ -12,8 +12,9 @@ import pyarrow as pa
 
 from psycore import words
 from psycore.errors import InputError
+from psycore.tables.reading.body import finish
 from psycore.tables.reading.delimited import read_delimited
-from psycore.tables.reading.layout import HEAD, find_start, finish
+from psycore.tables.reading.layout import HEAD, find_start
 from psycore.tables.reading.sheet import MOST_BYTES, Note, ReadOptions, Sheet, check_size
 
 NOT_TABLES = {
@@ -37,7 +38,9 @@ def read_sheet(content: bytes, options: ReadOptions) -> Sheet:
     if kind := next((kind for start, kind in NOT_TABLES.items() if content.startswith(start)), ""):
         raise InputError(f"It is {kind}, not a table. {REMEDY}")
     encodings: list[str] = [options.encoding] if options.encoding else ["utf_8", "utf_16", "cp1252"]
-    decoded = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=1).best()
+    matches = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=1)
+    # Bytes are never valid UTF-8 by chance, though in a short file another reading may rank higher.
+    decoded = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
     text = "" if decoded is None else str(decoded).removeprefix("\ufeff")
     head = text[:4000].lstrip()
     if decoded is None or len(re.findall(r"[\0-\x08\x0e-\x1a]", head)) > 2 + len(head) / 50:

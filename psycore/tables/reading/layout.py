@@ -1,25 +1,21 @@
-"""Where a table starts and ends among titles, export details, units and footers.
+"""Where a table starts, below titles, export details and units.
 
 A column's cells tell whether it holds numbers. A row with words where the columns hold numbers is not data.
 """
 
+import itertools
 import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from psycore import words
 from psycore.errors import InputError
-from psycore.tables.reading.cells import GAPS, tidy, trimmed
-from psycore.tables.reading.sheet import Note, ReadOptions, Sheet
+from psycore.tables.reading.cells import GAPS
+from psycore.tables.reading.sheet import Note, ReadOptions
 
 HEAD = 200  # rows looked at to find the start
-NUMBER = re.compile(r"[\[(]?[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?[\])-]?")
-SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|median|sd|summe|gesamt|mittelwert):?", re.IGNORECASE)
+NUMBER = re.compile(r"\[?(np\.\w+)?\(?[-+−–]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?[)-]?\]?")
+COMMENT = re.compile(r"(#|%|//) +")
 Row = Sequence[str]
 
 
@@ -46,22 +42,38 @@ def find_start(rows: Sequence[Row], options: ReadOptions) -> Start:
         notes.append(Note("No row holds column names, so the columns are numbered.", "header_row"))
     if above := [rows[index] for index in filled if index < (first if header < 0 else header)]:
         notes.append(
-            Note(f"Skipped {words.count(len(above), 'row')} above the table, from {_shown(above[0])}.", "header_row")
+            Note(f"Skipped {words.count(len(above), 'row')} above the table, from {shown(above[0])}.", "header_row")
         )
-    for index in (index for index in filled if index >= first and header >= 0 and not options.keep_all_rows):
+    names = list(rows[header]) if header >= 0 else []
+    if names:
+        names[0] = COMMENT.sub("", names[0], count=1) if COMMENT.match(names[0]) else names[0]
+    if options.header_row is None and _kinds(names, numeric)[0]:
+        notes.append(
+            Note(f"The row from {shown(names)} is taken as column names, though it has numbers.", "header_row")
+        )
+    if names and not options.keep_all_rows:
+        for index in _further_headers(rows, [index for index in filled if index >= first], numeric):
+            first = index + 1
+            notes.append(Note(f"Skipped a further header row, from {shown(rows[index])}.", "keep_all_rows"))
+    return Start(names, first, numeric, notes)
+
+
+def _further_headers(rows: Sequence[Row], below: list[int], numeric: set[int]) -> list[int]:
+    """Rows of units or question texts; and all down to a row of JSON tags, as surveys write."""
+
+    def is_words(index: int) -> bool:
         numbers, text = _kinds(rows[index], numeric)
-        if numbers or not text or any(_like_later(rows, index, numeric)):
-            break
-        first = index + 1
-        notes.append(Note(f"Skipped a further header row, from {_shown(rows[index])}.", "keep_all_rows"))
-    return Start(list(rows[header]) if header >= 0 else [], first, numeric, notes)
+        return bool(text) and not numbers and not any(_like_later(rows, index, numeric))
+
+    tags = [all(cell.startswith('{"') for cell in rows[index] if cell) for index in below[:3]]
+    return below[: tags.index(True) + 1] if tags.count(True) == 1 else list(itertools.takewhile(is_words, below))
 
 
 def _header(rows: Sequence[Row], filled: list[int], numeric: set[int]) -> tuple[int, int]:
     """The row of names (−1 if there is none) and the row after it: the fullest row of words before the data."""
     used = len({column for row in rows for column, cell in enumerate(row) if cell})
     full = [
-        index for index in filled if sum(map(bool, rows[index])) > used / 2 and not rows[index][0].startswith("# ")
+        index for index in filled if sum(map(bool, rows[index])) > used / 2 and not COMMENT.match(rows[index][0])
     ] or filled
     candidates, first_data = [], None
     for index in full[:100]:
@@ -75,7 +87,10 @@ def _header(rows: Sequence[Row], filled: list[int], numeric: set[int]) -> tuple[
             break
     if not candidates:
         top = full[0] if full else 0
-        return (-1, top) if first_data == top or not full else (top, top + 1)
+        if full and first_data != top and not _could_be_data(rows, top, numeric):
+            return top, top + 1
+        commented = top > 0 and len(rows[top - 1]) == len(rows[top]) > 1 and COMMENT.match(rows[top - 1][0])
+        return (top - 1 if commented else -1), top
 
     def merit(index: int) -> tuple[int, bool, int]:
         block = sum(not any(row) for row in rows[:index]) if numeric else 0  # details above a blank row are not names
@@ -83,6 +98,21 @@ def _header(rows: Sequence[Row], filled: list[int], numeric: set[int]) -> tuple[
 
     best = max(candidates, key=merit)
     return best, best + 1
+
+
+def _could_be_data(rows: Sequence[Row], index: int, numeric: set[int]) -> bool:
+    """For a first row of numbers and new words: a trial of a word list, or the names of a wide table (id, 1, 2, 3)?"""
+    numbers, text = _kinds(rows[index], numeric)
+    if text or not numbers:
+        return False
+    if any(_like_later(rows, index, numeric)):
+        return True
+    cells = [cell for column, cell in enumerate(rows[index]) if column in numeric and cell]
+    values = [int(cell) for cell in cells if re.fullmatch("[0-9]{1,9}", cell)]
+    rising = len(values) == numbers > 1 and values == sorted(set(values))
+    counts_up = rising and (numbers > 2 or values[1] <= 10 * max(values[0], 1))
+    labels_repeat = any(any(_like_later(rows, later, numeric)) for later in range(index + 1, min(index + 3, len(rows))))
+    return not (counts_up or labels_repeat)
 
 
 def _mostly_numbers(cells: list[str]) -> bool:
@@ -111,58 +141,5 @@ def _like_later(rows: Sequence[Row], index: int, numeric: set[int]) -> list[bool
     return [any(column < len(row) and shape(row[column]) == cell for row in later) for column, cell in cells]
 
 
-def _shown(row: Row) -> str:
+def shown(row: Row) -> str:
     return repr(next(cell for cell in row if cell)[:40])
-
-
-def finish(columns: list[pa.Array], start: Start, options: ReadOptions) -> Sheet:
-    """Name the columns, and drop empty rows, repeated headers and footers."""
-    columns = [trimmed(column.fill_null("")) for column in columns]
-    notes = list(start.notes)
-    filled = [pc.binary_length(column).to_numpy() > 0 for column in columns]
-    keep = np.any(filled, axis=0) if columns else np.zeros(0, bool)
-    names = (start.names + [""] * len(columns))[: len(columns)]
-    if not options.keep_all_rows and keep.any():
-        named = [(column, name) for column, name in zip(columns, names, strict=True) if name][:3]
-        repeats = np.all([pc.equal(column, name).to_numpy(False) for column, name in named], axis=0) & bool(named)
-        if repeats.any():
-            keep &= ~repeats
-            notes.append(
-                Note(f"Skipped {words.count(int(repeats.sum()), 'row')} repeating the column names.", "keep_all_rows")
-            )
-        used = [index for index, cells in enumerate(filled) if cells.any()]
-        for index in np.flatnonzero(keep)[:-31:-1]:
-            row = [column[index].as_py() for column in columns]
-            if not _is_footer(row, columns, used, start.numeric):
-                break
-            keep[index] = False
-            notes.append(Note(f"Skipped a closing row, {_shown(row)}.", "keep_all_rows"))
-    found, seen = {}, Counter[str]()
-    for index, (name, column) in enumerate(zip(tidy(pa.array(names, pa.string())).to_pylist(), columns, strict=True)):
-        if not name and not filled[index].any():
-            continue
-        title = name = name or f"column {index + 1}"
-        while title in found or (title != name and title in names):
-            seen[name] += 1
-            title = f"{name} ({seen[name] + 1})"
-        if title != name:
-            notes.append(Note(f"More than one column is headed {name!r}; a later one is now {title!r}."))
-        found[title] = column if keep.all() else column.filter(keep)
-    return Sheet(found, notes)
-
-
-def _is_footer(row: Row, columns: list[pa.Array], used: list[int], numeric: set[int]) -> bool:
-    """A lone remark, or a row of totals. Its first cell must be a word that the column does not otherwise hold."""
-    place, cell = next((place, cell) for place, cell in enumerate(row) if cell)
-    if place != used[0] or NUMBER.fullmatch(cell) or cell in GAPS or len(used) < 2:
-        return False
-    sparse = sum(map(bool, row)) <= (len(used) / 2 if place in numeric else 1)
-    sparse &= len(used) > 2 or not cell.isalnum()  # with two columns, one word may be a row with a gap
-    if not (sparse or SUMMARY.fullmatch(cell)):
-        return False
-    shapes = pc.replace_substring_regex(pc.unique(columns[place]), r"\d+", "0")
-    return (
-        pc.sum(pc.equal(columns[place], cell)).as_py()
-        == 1
-        == pc.sum(pc.equal(shapes, re.sub(r"\d+", "0", cell))).as_py()
-    )

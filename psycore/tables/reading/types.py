@@ -10,7 +10,16 @@ import pyarrow.compute as pc
 
 from psycore import words
 from psycore.numerics.arrays import Array, Index, Mask
-from psycore.tables.reading.cells import GAPS, LABEL_OR_GAP, leading_minus, looks_numeric, matches, tidy, to_numbers
+from psycore.tables.reading.cells import (
+    CHOICES,
+    GAPS,
+    LABEL_OR_GAP,
+    leading_minus,
+    looks_numeric,
+    matches,
+    tidy,
+    to_numbers,
+)
 from psycore.tables.reading.sheet import Note, ReadOptions
 
 IDENTIFIER = r"0\d+|\d{16,}"  # as numbers, 007 would become 7, and long codes would lose digits
@@ -95,6 +104,8 @@ class Typer:
                 Note(f"Column {name!r} is text, because {example} does not fit the file's decimal mark.", "decimal")
             )
             return False
+        if (strays & matches(labels.values, CHOICES)).any() or _as_common_as_levels(labels, numbers, strays):
+            return False
         share = labels.counts[strays].sum() / max(labels.counts[strays | numbers].sum(), 1)
         # A few words among many different numbers are timeouts; among a few numbers, they are conditions.
         if not numbers.any() or share > (0.5 if numbers.sum() >= 5 + 3 * strays.sum() else 0.1):
@@ -136,6 +147,15 @@ class Typer:
                 yield word
             else:
                 self.notes.append(Note(f"In column {name!r}, {word!r} is a label ({count:,}), not a gap.", "missing"))
+
+
+def _as_common_as_levels(labels: Labels, numbers: Mask, strays: Mask) -> bool:
+    """Participant 12b has about as many rows as 1 to 20 each have; a timeout is not so regular."""
+    if not strays.any() or numbers.sum() < 5 or not matches(labels.values.filter(numbers), r"\d+").all():
+        return False
+    usual = np.median(labels.counts[numbers])
+    regular = np.abs(labels.counts - usual) <= 0.1 * usual
+    return bool(usual >= 5 and regular[numbers].mean() >= 0.8 and regular[strays].any())
 
 
 def _clean_numbers(cells: pa.Array) -> Array | None:
