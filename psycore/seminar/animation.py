@@ -23,7 +23,7 @@ def animate(scene: Scene, start: int, large: bool = False) -> go.Figure:
         **frames[start]["layout"],
         sliders=[_slider(scene, start, size)],
         updatemenus=[_player(len(frames), size)],
-        height=590 if large else 500,
+        height=590 if large else 480,
         margin={"l": 70, "r": 20, "t": 98 * size, "b": 130},
         legend={"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "font": {"size": 14 * size}},
         hovermode=False,
