@@ -9,6 +9,8 @@ from psycore import seminar
 from psycore.psychometric.simulate import simulate_surround
 from tests.browser.visitor import listening
 
+pytestmark = pytest.mark.xdist_group("browser")  # one worker, so that browsers do not starve each other
+
 
 @pytest.mark.parametrize(("number", "name"), list(enumerate(seminar.NAMES.values(), 1)))
 def test_a_lesson_fits_a_projector(visit, number, name):

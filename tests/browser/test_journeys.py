@@ -11,6 +11,8 @@ import psycore
 from psycore.psychometric.simulate import simulate_surround
 from tests.browser.visitor import running_app
 
+pytestmark = pytest.mark.xdist_group("browser")  # one worker, so that browsers do not starve each other
+
 
 @pytest.fixture
 def psychopy(tmp_path):

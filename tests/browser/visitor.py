@@ -8,6 +8,7 @@ import sysconfig
 import time
 from contextlib import contextmanager
 
+from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-gpu"]
@@ -78,7 +79,11 @@ class Visitor:
         return self.page.get_by_role("option", name=name, exact=True)
 
     def choose(self, label, name):
-        self.option(label, name).click()
+        try:
+            self.option(label, name).click(timeout=10_000)
+        except BrowserTimeout:  # on a busy machine the page can still be moving, which closes the list
+            self.page.keyboard.press("Escape")
+            self.option(label, name).click()
         if self.field(label).get_attribute("data-testid") == "stMultiSelect":  # its list stays open
             self.page.keyboard.press("Escape")
         return self.settle()
