@@ -137,6 +137,17 @@ def test_ambiguous_or_broken_files_are_refused_with_the_cause(text, named):
         read(text)
 
 
+def test_items_that_count_past_nine_stay_apart():
+    def column(values):
+        return cells("item,who\n" + "".join(f"{value},a\n" for value in values))["item"]
+
+    items = [f"{block}.{item}" for block, last in ((1, 4), (2, 12)) for item in range(1, last + 1)]
+    assert column(items) == items
+    tenths = [f"{level / 10:.{digits}f}" for digits in (1, 2) for level in range(1, 10)]  # two ways to write a level
+    for numbers in (tenths, items[:10], ["1.10", "1.25", "1.40"]):
+        assert column(numbers) == [float(value) for value in numbers]
+
+
 def test_each_assumption_can_be_overridden():
     assert cells("id\trt\na\t1,234\n", decimal=",")["rt"] == [1.234]
     assert cells("id,k\n007,NA\n7,1\n", as_number=["id"], as_text=["k"]) == {"id": [7, 7], "k": ["NA", "1"]}

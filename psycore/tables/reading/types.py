@@ -23,6 +23,7 @@ from psycore.tables.reading.cells import (
 from psycore.tables.reading.sheet import Note, ReadOptions
 
 IDENTIFIER = r"0\d+|\d{16,}"  # as numbers, 007 would become 7, and long codes would lose digits
+ITEM = r"\d+\.[1-9]\d?"  # block and item, perhaps
 
 
 @dataclass
@@ -110,7 +111,7 @@ class Typer:
         # A few words among many different numbers are timeouts; among a few numbers, they are conditions.
         if not numbers.any() or share > (0.5 if numbers.sum() >= 5 + 3 * strays.sum() else 0.1):
             return False
-        if (padded := numbers & matches(labels.values, IDENTIFIER)).any():
+        if (padded := numbers & (matches(labels.values, IDENTIFIER) | _tenth_items(labels, numbers))).any():
             example = labels.values.filter(padded)[0].as_py()
             self.notes.append(
                 Note(f"Column {name!r} is text, so that a code such as {example!r} keeps all its digits.", "as_number")
@@ -158,6 +159,16 @@ def _as_common_as_levels(labels: Labels, numbers: Mask, strays: Mask) -> bool:
     return bool(usual >= 5 and regular[numbers].mean() >= 0.8 and regular[strays].any())
 
 
+def _tenth_items(labels: Labels, numbers: Mask) -> Mask:
+    """Codes that count 1.1, 1.2, … 1.10 without a break. As numbers, the first and the tenth would be one item."""
+    cells = labels.values.filter(numbers)
+    blocks: dict[str, set[int]] = {}
+    if matches(cells, ITEM).all():
+        for block, item in (cell.split(".") for cell in cells.to_pylist()):
+            blocks.setdefault(block, set()).add(int(item))
+    return labels.among([f"{block}.10" for block, items in blocks.items() if len(items) == max(items)])
+
+
 def _clean_numbers(cells: pa.Array) -> Array | None:
     """Most columns hold nothing but numbers and blanks, and need no look at their distinct cells."""
     lengths = pc.binary_length(cells).to_numpy()
@@ -168,6 +179,8 @@ def _clean_numbers(cells: pa.Array) -> Array | None:
     except pa.ArrowInvalid:
         return None
     if np.isfinite(values).sum() < np.count_nonzero(lengths):
+        return None
+    if lengths.any() and matches(known.drop_null()[:200], ITEM).all():
         return None
     digits = pc.ascii_is_decimal(cells).to_numpy(False) & (lengths > 1)
     padded = digits.any() and pc.any(pc.starts_with(cells.filter(digits), "0")).as_py()
