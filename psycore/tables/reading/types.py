@@ -1,6 +1,7 @@
 """What each column is, decided over all the files together."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,7 +54,9 @@ class Typer:
         self._gap_words: set[str] = set()  # those seen among numbers
 
     def frame(self, columns: dict[str, pa.Array]) -> pd.DataFrame:
-        found = {name: self._column(name, cells) for name, cells in columns.items()}
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow works without Python's lock
+            scanned = dict(zip(columns, pool.map(self._scan, columns, columns.values()), strict=True))
+        found = {name: v if isinstance(v, np.ndarray) else self._column(name, v) for name, v in scanned.items()}
         gaps = [gap for values in found.values() if isinstance(values, np.ndarray) and (gap := np.isnan(values)).any()]
         typed = {
             name: self._text(name, v, gaps) if isinstance(v, Labels) else _whole_if_possible(v)
@@ -61,13 +64,12 @@ class Typer:
         }
         return pd.DataFrame(typed)
 
-    def _column(self, name: str, cells: pa.Array) -> Array | Labels:
-        if (
-            not (self.commas.any() or self.options.missing or name in self.options.as_text)
-            and (clean := _clean_numbers(cells)) is not None
-        ):
-            return clean
-        first = cells.dictionary_encode()
+    def _scan(self, name: str, cells: pa.Array) -> Array | pa.DictionaryArray:
+        """The pass over every cell: plain numbers, or else the distinct cells."""
+        plain = not (self.commas.any() or self.options.missing or name in self.options.as_text)
+        return clean if plain and (clean := _clean_numbers(cells)) is not None else cells.dictionary_encode()
+
+    def _column(self, name: str, first: pa.DictionaryArray) -> Array | Labels:
         if name in self.options.as_text:
             return Labels(first.dictionary, first.indices.to_numpy())
         second = tidy(first.dictionary).dictionary_encode()
@@ -80,7 +82,7 @@ class Typer:
         ):
             return labels
         declared = labels.among(["", *self.options.missing])
-        values, signed = np.full(len(cells), np.nan), leading_minus(labels.values)
+        values, signed = np.full(len(first), np.nan), leading_minus(labels.values)
         for mark, rows in ((".", ~self.commas), (",", self.commas)):
             if rows.any():
                 parsed = to_numbers(signed, mark, forced or self.options.decimal is not None)
