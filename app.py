@@ -1,10 +1,11 @@
-"""Navigation, and nothing else."""
+"""The entry point, and navigation."""
 
 from pathlib import Path
 
 import streamlit as st
 
 from pages.widgets import display
+from psycore.threads import use_one_thread
 
 # A file of our own: the browser would fetch one of Streamlit's icons from another host.
 ICON = str(Path(__file__).with_name("pages") / "widgets/sketches/icon.svg")
@@ -27,6 +28,7 @@ def main() -> None:
     page.run()
 
 
+use_one_thread()
 # With a plain script, a link to a page on a server that has just started would skip this navigation.
 app = st.App(main)
 

@@ -17,6 +17,7 @@ import typer
 from psycore import progress
 from psycore.errors import InputError
 from psycore.locations import APP
+from psycore.threads import use_one_thread
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 Files = Annotated[
@@ -33,6 +34,7 @@ def start(
     browser: Annotated[bool, typer.Option(help="Open the app in a browser.")] = True,
 ) -> None:
     """Mixed models, psychometric curves and location-scale models. With no command, start the app."""
+    use_one_thread()
     if context.invoked_subcommand:
         return
     free = next((number for number in ([port] if port else range(8501, 8601)) if not _listening(number)), None)

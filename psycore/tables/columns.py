@@ -26,23 +26,24 @@ def select(data: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
     """The named columns, each once."""
     if not isinstance(data, pd.DataFrame):
         raise InputError(f"The data must be a DataFrame, not a {type(data).__name__}. Use read_table(...).data.")
-    names = list(dict.fromkeys(names))
-    for name in names:
+    places = []
+    for name in dict.fromkeys(names):
         if name not in data.columns:
             known = [str(column) for column in data.columns]
             close = difflib.get_close_matches(str(name), known, n=1)
             hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {words.listing(known, 12)}."
             raise InputError(f"There is no column {name!r}. {hint}")
-        if not isinstance(data.columns.get_loc(name), int):
+        if not isinstance(place := data.columns.get_loc(name), int):
             raise InputError(f"Two columns are called {name!r}. Rename one of them.")
-    return data[names]
+        places.append(place)
+    return data.take(places, axis=1)
 
 
 def complete_rows(source: pd.DataFrame) -> tuple[pd.DataFrame, tuple[Caution, ...]]:
     """The rows without a gap, and a caution that counts the others."""
     if len(source) == 0:
         raise InputError("The table has no rows. Check the file, and any step that removes rows.")
-    gaps = {name: gap for name, column in source.items() if (gap := column.isna().to_numpy()).any()}
+    gaps = {name: gap for name, column in source.items() if (gap := pd.isna(column.array)).any()}
     if not gaps:
         return source, ()
     incomplete = np.any(list(gaps.values()), axis=0)

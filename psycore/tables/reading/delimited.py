@@ -45,7 +45,7 @@ def read_delimited(text: str, options: ReadOptions) -> Sheet:
     width = max(width, len(start.names), 1)
     if len(text) * width > MOST_CELLS or width > MOST_COLUMNS:  # only then are the lines worth counting
         check_size(text.count("\n") or text.count("\r"), width)
-    columns = _cells(text[offset:], separator, width, ends[start.first - 1] if start.first else 0)
+    columns = _cells(text, offset, separator, width, ends[start.first - 1] if start.first else 0)
     _check_extra_cells(columns, start)
     sheet = finish(columns, start, options)
     sheet.separator = separator
@@ -112,14 +112,15 @@ def _separator(lines: list[str]) -> str:
     return best if scores[best] else ","
 
 
-def _cells(text: str, separator: str, width: int, skipped: int) -> list[pa.Array]:
+def _cells(text: str, offset: int, separator: str, width: int, skipped: int) -> list[pa.Array]:
+    """From `offset` on, which is after `skipped` lines."""
     names = [str(index) for index in range(width)]
-    quoted = '"' in text
+    quoted = text.find('"', offset) >= 0
     # Arrow is several times faster, but takes only rectangles with plain quoting.
-    if separator != "spaces" and not (quoted and (text.count('"') % 2 or f'{separator} "' in text)):
+    if separator != "spaces" and not (quoted and (text.count('"', offset) % 2 or f'{separator} "' in text[offset:])):
         try:
             table = pyarrow.csv.read_csv(
-                pa.py_buffer(text.encode()),
+                pa.py_buffer(text.encode())[len(text[:offset].encode()) :],
                 pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 22),
                 pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
@@ -131,7 +132,7 @@ def _cells(text: str, separator: str, width: int, skipped: int) -> list[pa.Array
     top = (" " if separator == "spaces" else separator).join(["x"] * (width + 20))
     try:
         frame = pd.read_csv(
-            io.StringIO(top + "\n" + re.sub(r"\r\n?", "\n", text)),
+            io.StringIO(top + "\n" + re.sub(r"\r\n?", "\n", text[offset:])),
             sep=r"\s+" if separator == "spaces" else separator,
             header=None,
             dtype=object,
