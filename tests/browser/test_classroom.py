@@ -17,7 +17,7 @@ def test_a_lesson_fits_a_projector(visit, number, name):
     me = visit(f"seminar?lesson={quote(f'{number}. {name}')}", size=(1280, 720))
     for _ in ("usual", "presenting"):
         me.page.locator(".slider-grip-rect").wait_for()
-        assert me.page.get_by_test_id("stMain").evaluate("main => main.scrollHeight <= main.clientHeight")
+        assert me.needs_no_scrolling()
         me.page.get_by_text("Present", exact=True).click()
         me.settle()
 

@@ -103,5 +103,5 @@ def test_a_certificate_is_verified_and_reopened_by_a_stranger(visit, tmp_path, s
 
 def test_the_landing_page_fits_the_screen_and_leads_to_a_fit(visit):
     me = visit("")
-    assert me.page.get_by_test_id("stMain").evaluate("main => main.scrollHeight <= main.clientHeight")
+    assert me.needs_no_scrolling()
     me.click("See a fitted example").sees("Example:", "For each unit of duration")

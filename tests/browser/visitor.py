@@ -115,6 +115,10 @@ class Visitor:
             expect(self.page.get_by_test_id("stMain")).to_contain_text(text)
         return self
 
+    def needs_no_scrolling(self):
+        expect(self.page.get_by_test_id("stSkeleton")).to_have_count(0)  # placeholders are taller than what they become
+        return self.page.get_by_test_id("stMain").evaluate("main => main.scrollHeight <= main.clientHeight")
+
     @property
     def text(self):
         return self.page.get_by_test_id("stMain").inner_text()
