@@ -148,6 +148,13 @@ def test_items_that_count_past_nine_stay_apart():
         assert column(numbers) == [float(value) for value in numbers]
 
 
+def test_an_spss_file_that_crashes_its_library_is_refused_and_the_next_is_read():
+    whole = (Path(__file__).parent / "files/spss/ratings.sav").read_bytes()
+    with pytest.raises(InputError, match="SPSS file, but is damaged"):
+        read(whole[:212] + b"\6" + whole[213:], "a.sav")  # a labelled number, now declared to be text
+    assert len(read(whole, "a.sav").data) == 28
+
+
 def test_each_assumption_can_be_overridden():
     assert cells("id\trt\na\t1,234\n", decimal=",")["rt"] == [1.234]
     assert cells("id,k\n007,NA\n7,1\n", as_number=["id"], as_text=["k"]) == {"id": [7, 7], "k": ["NA", "1"]}

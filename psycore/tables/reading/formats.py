@@ -30,11 +30,11 @@ REMEDY = "Export the trials as CSV, Excel, SPSS, JSON or Parquet."
 
 def read_sheet(content: bytes, options: ReadOptions) -> Sheet:
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return _guarded(_workbook, "workbook", content, options)
+        return _guarded(_workbook, "a workbook", content, options)
     if content.startswith((b"$FL2", b"$FL3")):
-        return _guarded(_spss, "SPSS file", content, options)
+        return _guarded(_spss_apart, "an SPSS file", content, options)
     if content.startswith(b"PAR1"):
-        return _guarded(_parquet, "Parquet file", content, options)
+        return _guarded(_parquet, "a Parquet file", content, options)
     if kind := next((kind for start, kind in NOT_TABLES.items() if content.startswith(start)), ""):
         raise InputError(f"It is {kind}, not a table. {REMEDY}")
     encodings: list[str] = [options.encoding] if options.encoding else ["utf_8", "utf_16", "cp1252"]
@@ -61,7 +61,7 @@ def _guarded(read: Any, kind: str, content: bytes, options: ReadOptions) -> Shee
     except InputError:
         raise
     except Exception as error:  # each library has its own errors for a damaged file
-        raise InputError(f"It looks like a {kind}, but is damaged, locked or not a table ({error}). {REMEDY}") from None
+        raise InputError(f"It looks like {kind}, but is damaged, locked or not a table ({error}). {REMEDY}") from None
 
 
 def _workbook(content: bytes, options: ReadOptions) -> Sheet:
@@ -89,6 +89,17 @@ def _workbook(content: bytes, options: ReadOptions) -> Sheet:
     if len(names) > 1:
         sheet.notes.insert(0, Note(f"Read the sheet {page.name!r}, of {words.listing(names)}.", "sheet"))
     return sheet
+
+
+def _spss_apart(content: bytes, options: ReadOptions) -> Sheet:
+    """In another process: a damaged file can crash ReadStat, which would end the app and lose everyone's work."""
+    import loky  # unlike multiprocessing, it does not run the user's script again
+
+    worker = loky.get_reusable_executor(1, env={"PYTHONSAFEPATH": "1"})  # imports nothing from the working folder
+    try:
+        return worker.submit(_spss, content, options).result()
+    except loky.BrokenProcessPool:
+        raise ValueError("reading it crashed") from None
 
 
 def _spss(content: bytes, options: ReadOptions) -> Sheet:
