@@ -155,6 +155,11 @@ def test_an_spss_file_that_crashes_its_library_is_refused_and_the_next_is_read()
     assert len(read(whole, "a.sav").data) == 28
 
 
+def test_a_workbook_that_makes_its_library_panic_is_refused():
+    with pytest.raises(InputError, match="workbook, but is damaged"):
+        read_table(Path(__file__).parent / "files/damaged.xls")
+
+
 def test_each_assumption_can_be_overridden():
     assert cells("id\trt\na\t1,234\n", decimal=",")["rt"] == [1.234]
     assert cells("id,k\n007,NA\n7,1\n", as_number=["id"], as_text=["k"]) == {"id": [7, 7], "k": ["NA", "1"]}

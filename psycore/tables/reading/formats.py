@@ -58,9 +58,9 @@ def read_sheet(content: bytes, options: ReadOptions) -> Sheet:
 def _guarded(read: Any, kind: str, content: bytes, options: ReadOptions) -> Sheet:
     try:
         return read(content, options)
-    except InputError:
+    except (InputError, KeyboardInterrupt, SystemExit):
         raise
-    except Exception as error:  # each library has its own errors for a damaged file
+    except BaseException as error:  # each library has its own errors for a damaged file; Rust's panic is no Exception
         raise InputError(f"It looks like {kind}, but is damaged, locked or not a table ({error}). {REMEDY}") from None
 
 
