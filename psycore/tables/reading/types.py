@@ -113,12 +113,12 @@ class Typer:
         # A few words among many different numbers are timeouts; among a few numbers, they are conditions.
         if not numbers.any() or share > (0.5 if numbers.sum() >= 5 + 3 * strays.sum() else 0.1):
             return False
-        if (padded := numbers & (matches(labels.values, IDENTIFIER) | _tenth_items(labels, numbers))).any():
-            example = labels.values.filter(padded)[0].as_py()
+        if (codes := numbers & (matches(labels.values, IDENTIFIER) | _tenth_items(labels, numbers))).any():
+            example = labels.values.filter(codes)[0].as_py()
             self.notes.append(
                 Note(f"Column {name!r} is text, so that a code such as {example!r} keeps all its digits.", "as_number")
             )
-        return not padded.any()
+        return not codes.any()
 
     def _text(self, name: str, labels: Labels, numeric_gaps: list[Mask]) -> pd.Series:
         gaps = labels.among(["", *self.options.missing])
@@ -183,7 +183,7 @@ def _clean_numbers(cells: pa.Array) -> Array | None:
     if np.isfinite(values).sum() < np.count_nonzero(lengths):
         return None
     if lengths.any() and matches(known.drop_null()[:200], ITEM).all():
-        return None
+        return None  # only the distinct cells can tell item codes from numbers
     digits = pc.ascii_is_decimal(cells).to_numpy(False) & (lengths > 1)
     padded = digits.any() and pc.any(pc.starts_with(cells.filter(digits), "0")).as_py()
     return None if padded or (digits & (lengths > 15)).any() else values  # an IDENTIFIER, found without a regex
