@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from pages.widgets import display
-from psycore.threads import use_one_thread
+from psycore.core.threads import use_one_thread
 
 # A file of our own: the browser would fetch one of Streamlit's icons from another host.
 ICON = str(Path(__file__).with_name("pages") / "widgets/sketches/icon.svg")

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from benchmarks.markdown import heading, row
-from psycore.location_scale.recovery import recover
+from psycore.models.location_scale.recovery import recover
 
 DATA_SETS = 500
 DESIGNS = ((24, 10), (100, 30))

@@ -11,7 +11,7 @@ from scipy.optimize import brentq
 
 import psycore
 from benchmarks.markdown import heading, row
-from psycore.psychometric.simulate import Observer
+from psycore.models.psychometric.simulate import Observer
 
 CURVES, GROUPS, OBSERVERS = 1000, 400, 9
 LEVELS, TRIALS = np.linspace(-2, 2, 9), 30

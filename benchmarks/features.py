@@ -14,7 +14,7 @@ import psycore
 from benchmarks.markdown import heading, row
 from benchmarks.measure import apart, once, peak_megabytes, written
 from benchmarks.tables import SHAPES, experiment
-from psycore import progress
+from psycore.core import progress
 from tests.pages.user import User
 
 PATIENCE = 30  # seconds, after which a call of the API is stopped

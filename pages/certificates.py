@@ -2,14 +2,15 @@
 
 import streamlit as st
 
-from pages.widgets import display, state
-from pages.widgets.cache import session
+from pages.session import state
+from pages.session.cache import session
+from pages.widgets import display
 from pages.widgets.loading import KINDS
-from psycore import words
-from psycore.certificate.analysis import Analysis, Inputs
-from psycore.certificate.document import read_document
-from psycore.certificate.verify import compare
-from psycore.examples import EXAMPLES
+from psycore.present import words
+from psycore.project.analysis import Analysis, Inputs
+from psycore.project.document import read_document
+from psycore.project.examples import EXAMPLES
+from psycore.project.verify import compare
 
 HOW = """
 1. Add the certificate, and the data files as they were before any cleaning.

@@ -6,11 +6,12 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets import display, loading, state
-from pages.widgets.cache import session
+from pages.session import state
+from pages.session.cache import session
+from pages.widgets import display, loading
 from pages.widgets.pickers import Form
 from pages.widgets.step_forms import StepForm
-from psycore import words
+from psycore.present import words
 from psycore.tables import figures
 from psycore.tables.health import find_problems
 from psycore.tables.prepare import read_steps, sentence

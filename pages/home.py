@@ -59,4 +59,4 @@ for column, (page, (title, icon, what)) in zip(st.columns(3), OTHERS.items(), st
         st.write(what)
 
 # While the user reads, load what the first fit needs.
-importlib.import_module("pages.widgets.regression_tabs")
+importlib.import_module("pages.panels.regression_tabs")

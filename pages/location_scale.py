@@ -5,16 +5,16 @@ from contextlib import suppress
 import streamlit as st
 from msgspec.structs import replace
 
+from pages.panels.location_scale import choose
+from pages.session.cache import session
 from pages.widgets import display
-from pages.widgets.cache import session
-from pages.widgets.choices.location_scale import choose
 from pages.widgets.export import export_tab
 from pages.widgets.model import Page, Result
-from psycore.errors import InputError
-from psycore.location_scale import figures, ladder
-from psycore.location_scale.recovery import recover
-from psycore.location_scale.report import MEANING, why_location_slope
-from psycore.location_scale.result import LocationScaleFit
+from psycore.core.errors import InputError
+from psycore.models.location_scale import figures, ladder
+from psycore.models.location_scale.recovery import recover
+from psycore.models.location_scale.report import MEANING, why_location_slope
+from psycore.models.location_scale.result import LocationScaleFit
 
 
 def tables_tab() -> None:

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
+from pages.panels.psychometric import choose
 from pages.widgets import display
-from pages.widgets.choices.psychometric import choose
 from pages.widgets.export import export_tab
 from pages.widgets.model import Page, Result
-from psycore import theme, words
-from psycore.psychometric import figures, shapes
-from psycore.psychometric.report import DEFINITIONS, TITLES, group_tables
-from psycore.psychometric.result import PsychometricFit
+from psycore.models.psychometric import figures, shapes
+from psycore.models.psychometric.report import DEFINITIONS, TITLES, group_tables
+from psycore.models.psychometric.result import PsychometricFit
+from psycore.present import theme, words
 
 
 def one_curve() -> int:

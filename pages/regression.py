@@ -3,14 +3,14 @@
 import streamlit as st
 from msgspec.structs import replace
 
+from pages.panels.regression import choose
+from pages.panels.regression_tabs import Tabs
 from pages.widgets import display
-from pages.widgets.choices.regression import choose
 from pages.widgets.model import Page, Result
-from pages.widgets.regression_tabs import Tabs
-from psycore.regression import figures
-from psycore.regression.result import RegressionFit
-from psycore.regression.suggest import simpler_formula
-from psycore.regression.tendency import central_tendency
+from psycore.models.regression import figures
+from psycore.models.regression.result import RegressionFit
+from psycore.models.regression.suggest import simpler_formula
+from psycore.models.regression.tendency import central_tendency
 
 
 def main_chart(result: Result[RegressionFit]) -> None:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import streamlit as st
 
+from pages.session.cache import session
 from pages.widgets import display
-from pages.widgets.cache import session
 from psycore import seminar
 from psycore.seminar.animation import animate
 

@@ -14,10 +14,10 @@ from typing import Annotated
 
 import typer
 
-from psycore import progress
-from psycore.errors import InputError
-from psycore.locations import APP
-from psycore.threads import use_one_thread
+from psycore.core import progress
+from psycore.core.errors import InputError
+from psycore.core.locations import APP
+from psycore.core.threads import use_one_thread
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 Files = Annotated[
@@ -63,10 +63,10 @@ def run(
     overwrite: Annotated[bool, typer.Option(help="Write into a folder that already has files.")] = False,
 ) -> None:
     """Run a saved analysis on data files. Exits 1 if it cannot, or if the fit earns no certificate."""
-    from psycore.certificate import analysis as analyses
-    from psycore.certificate.document import read_document
     from psycore.export.bundle import write_paper
     from psycore.export.paper import Paper
+    from psycore.project import analysis as analyses
+    from psycore.project.document import read_document
 
     with _working():
         if not overwrite and out.exists() and any(out.iterdir()):
@@ -92,7 +92,7 @@ def verify(
     as_json: Annotated[bool, typer.Option("--json", help="Print the checklist as JSON.")] = False,
 ) -> None:
     """Check a certificate against the original files. Exits 0 if it holds, and 1 if not."""
-    from psycore.certificate import verify as verifying
+    from psycore.project import verify as verifying
 
     with _working():
         try:
@@ -108,7 +108,7 @@ def verify(
 
 
 def _document(path: Path) -> bytes:
-    from psycore.certificate.document import MOST_BYTES
+    from psycore.project.document import MOST_BYTES
 
     with path.open("rb") as file:
         return file.read(MOST_BYTES + 1)

@@ -8,11 +8,12 @@ import pandas as pd
 import plotly.graph_objects as go
 import pytest
 
-from psycore import InputError, theme
-from psycore.certificate.analysis import Inputs, run
-from psycore.examples import EXAMPLES, simulated_files
+from psycore import InputError
+from psycore.core.locations import APP
 from psycore.export.paper import Paper
-from psycore.locations import APP
+from psycore.present import theme
+from psycore.project.analysis import Inputs, run
+from psycore.project.examples import EXAMPLES, simulated_files
 
 CONTENT = b"x,y\n1,2\n"
 PUBLISHED = EXAMPLES["published-surround"]._replace(files={"ortho.csv": hashlib.sha256(CONTENT).hexdigest()})

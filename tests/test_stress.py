@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import psycore
-from psycore.certificate.issue import study_of
 from psycore.export.paper import Paper
 from psycore.formula.parser import quoted
+from psycore.project.certificate import study_of
 from tests.odd_tables import odd_table
 
 SEEDS = range(int(os.environ.get("STRESS_SEEDS", "40")))

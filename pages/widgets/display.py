@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
-from psycore.errors import InputError
+from psycore.core.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,7 +65,7 @@ def subtitle(text: str) -> None:
 
 
 def table(title: str, content: "pd.DataFrame") -> None:
-    from psycore import words
+    from psycore.present import words
 
     if len(content) > MOST_ROWS:
         title += f" (first {MOST_ROWS:,} of {len(content):,} rows; the exports have all)"
@@ -76,7 +76,7 @@ def table(title: str, content: "pd.DataFrame") -> None:
 
 
 def chart(title: str, figure: "go.Figure", **options: Any) -> None:
-    from psycore import theme
+    from psycore.present import theme
 
     config = theme.toolbar("chart") | options.pop("config", {})
     options.setdefault("key", f"chart.{title}")

@@ -7,7 +7,7 @@ import streamlit as st
 from pages.widgets import display
 from pages.widgets.model import Result
 from pages.widgets.pickers import Form
-from psycore import theme
+from psycore.present import theme
 
 
 def export_tab(result: Result[Any]) -> None:

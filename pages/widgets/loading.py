@@ -4,12 +4,13 @@ from typing import Any, get_args, get_type_hints
 
 import streamlit as st
 
-from pages.widgets import display, state
-from pages.widgets.cache import stoppable
+from pages.session import state
+from pages.session.cache import stoppable
+from pages.widgets import display
 from pages.widgets.pickers import Form
-from psycore import words
-from psycore.errors import InputError
-from psycore.examples import EXAMPLES
+from psycore.core.errors import InputError
+from psycore.present import words
+from psycore.project.examples import EXAMPLES
 from psycore.tables.reading.delimited import NAMES
 from psycore.tables.reading.sheet import ReadOptions
 

@@ -8,14 +8,15 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from pages.widgets import display, loading, state
-from pages.widgets.cache import Memo, session
+from pages.session import state
+from pages.session.cache import Memo, session
+from pages.widgets import display, loading
 from pages.widgets.pickers import Form
-from psycore import words
-from psycore.certificate.analysis import Analysis, Study, fit_model
-from psycore.choices import Spec
-from psycore.errors import InputError
-from psycore.results import Fit
+from psycore.core.choices import Spec
+from psycore.core.errors import InputError
+from psycore.core.results import Fit
+from psycore.present import words
+from psycore.project.analysis import Analysis, Study, fit_model
 from psycore.tables.roles import Roles
 
 F = TypeVar("F", bound=Fit)

@@ -8,8 +8,8 @@ from typing import Any
 import streamlit as st
 
 from pages.widgets.display import literal
-from psycore import words
-from psycore.errors import InputError
+from psycore.core.errors import InputError
+from psycore.present import words
 
 
 @dataclass(frozen=True)

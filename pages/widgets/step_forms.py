@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets import state
-from pages.widgets.cache import session
+from pages.session import state
+from pages.session.cache import session
 from pages.widgets.pickers import Form
 from psycore.tables import columns
 from psycore.tables.read import read_table

@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from psycore import progress
-from psycore.certificate.document import as_text
-from psycore.certificate.issue import analysis_file, certificate, study_of
-from psycore.errors import InputError
+from psycore.core import progress
+from psycore.core.errors import InputError
+from psycore.core.results import Fit
 from psycore.export.page import html_report
 from psycore.export.paper import Paper
 from psycore.export.scripts import python_script, r_files
 from psycore.export.tables import csv_files, latex_tables, workbook, zipped
 from psycore.export.word import word_document
-from psycore.regression.result import RegressionFit
-from psycore.results import Fit
+from psycore.models.regression.result import RegressionFit
+from psycore.project.certificate import analysis_file, certificate, study_of
+from psycore.project.document import as_text
 from psycore.tables.read import Table
 from psycore.tables.steps.base import Tables
 

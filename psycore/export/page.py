@@ -4,9 +4,9 @@ from importlib.metadata import version
 
 from plotly.offline import get_plotlyjs
 
-from psycore import theme, words
 from psycore.export.paper import TEMPLATES, Paper
 from psycore.export.tables import slug
+from psycore.present import theme, words
 
 
 def html_report(paper: Paper) -> str:

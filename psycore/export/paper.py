@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import jinja2
 import pandas as pd
 
-from psycore.certificate.analysis import Study
-from psycore.results import Report
+from psycore.core.results import Report
+from psycore.project.analysis import Study
 from psycore.tables.prepare import replay, sentence, trace
 from psycore.tables.roles import Roles
 from psycore.tables.steps.rows import RowStep
@@ -42,7 +42,7 @@ class Paper:
 
     @property
     def usual_charts(self) -> dict[str, "go.Figure"]:
-        return importlib.import_module(f"psycore.{self.study.fit.model}.figures").for_report(self.study.fit)
+        return importlib.import_module(f"psycore.models.{self.study.fit.model}.figures").for_report(self.study.fit)
 
     @property
     def charts(self) -> dict[str, "go.Figure"]:

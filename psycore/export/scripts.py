@@ -7,14 +7,14 @@ from dataclasses import replace
 
 import pandas as pd
 
-from psycore import words
-from psycore.certificate.analysis import Study
-from psycore.choices import plain
+from psycore.core.choices import plain
 from psycore.export.paper import TEMPLATES
 from psycore.formula.design import Design
 from psycore.formula.parser import Call, Chain, Name, Node, columns_in
 from psycore.formula.terms import Formula, RandomTerm, Term, spelled_formula, spelled_terms
-from psycore.regression.result import RegressionFit
+from psycore.models.regression.result import RegressionFit
+from psycore.present import words
+from psycore.project.analysis import Study
 from psycore.tables import columns
 from psycore.tables.prepare import trace
 from psycore.tables.reading.sheet import ReadOptions

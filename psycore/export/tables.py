@@ -7,8 +7,8 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from psycore import words
 from psycore.export.paper import TEMPLATES, Paper
+from psycore.present import words
 
 SYMBOLS = {"t", "z", "p", "F", "df", "df1", "df2", "SE", "n"}  # in italics, as APA sets them
 LATEX = {sign: "\\" + sign for sign in "&%$#_{}"} | {sign: f"${sign}$" for sign in "<>|"}

@@ -13,9 +13,9 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Inches, Pt
 
-from psycore import words
 from psycore.export.paper import Paper
 from psycore.export.tables import SYMBOLS, printable
+from psycore.present import words
 
 FONT = "Times New Roman"
 WIDTH = 6.5  # inches between the margins

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from psycore import words
-from psycore.errors import InputError
+from psycore.core.errors import InputError
 from psycore.formula.terms import Term
 from psycore.formula.variables import Variable, Variables
 from psycore.numerics.arrays import Array
+from psycore.present import words
 
 MOST_COLUMNS = 2000
 MOST_CELLS = 200_000_000

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from psycore.errors import InputError
+from psycore.core.errors import InputError
 
 LONGEST = 20_000  # characters
 DEEPEST = 20  # brackets and signs

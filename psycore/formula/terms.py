@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from psycore.errors import InputError
+from psycore.core.errors import InputError
 from psycore.formula.parser import Call, Chain, Name, Node, Number, columns_in, parse, quoted, spelled
 from psycore.formula.variables import FACTORS, check_functions
 

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from psycore import words
-from psycore.choices import Levels
-from psycore.errors import InputError
+from psycore.core.choices import Levels
+from psycore.core.errors import InputError
 from psycore.formula.parser import Call, Chain, Name, Node, Number, columns_in, spelled
 from psycore.numerics.arrays import Array
 from psycore.numerics.whiten import whiten
+from psycore.present import words
 from psycore.tables import columns
 
 FACTORS = ("C", "factor")

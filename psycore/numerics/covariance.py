@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from psycore import words
 from psycore.numerics.arrays import Array, Mask
+from psycore.present import words
 
 
 def pairs(free: Mask) -> list[tuple[int, int]]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from psycore import progress
+from psycore.core import progress
 from psycore.numerics.arrays import Array, Index, Mask, invert
 
 # Given points (live, k) and which problems they belong to (live,): values (live,), gradients (live, k) and

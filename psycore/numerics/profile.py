@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import ndtri
 
-from psycore import progress
+from psycore.core import progress
 from psycore.numerics.arrays import Array, Index, batches, pseudo_inverse
 from psycore.numerics.newton import Objective, minimise
 

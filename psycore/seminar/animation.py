@@ -5,7 +5,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from psycore import theme
+from psycore.present import theme
 from psycore.seminar.lesson import Position, Scene
 
 SUFFIXES = ("", "2")  # of the two panels' axes

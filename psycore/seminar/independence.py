@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from psycore import theme
-from psycore.regression.power import p_values
-from psycore.regression.problem import build_problem
-from psycore.regression.spec import RegressionSpec
+from psycore.mixed.problem import build_problem
+from psycore.models.regression.power import p_values
+from psycore.models.regression.spec import RegressionSpec
+from psycore.present import theme
 from psycore.seminar.lesson import Control, Lesson, Panel, Position, Scene, labelled_bars, span
 
 EXPERIMENTS = 1000

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from psycore import theme
+from psycore.models.regression.fit import fit_regression
+from psycore.models.regression.simulate import DURATIONS, simulate_durations
 from psycore.numerics.arrays import Array
-from psycore.regression.fit import fit_regression
-from psycore.regression.simulate import DURATIONS, simulate_durations
+from psycore.present import theme
 from psycore.seminar.lesson import Control, Lesson, Panel, Position, Scene, span
 
 ASPECT = 0.36  # of the two axes' units on the screen, so that a squared error looks square

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from psycore import theme
+from psycore.present import theme
 
 
 class Panel(NamedTuple):

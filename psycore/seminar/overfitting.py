@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from psycore import theme
-from psycore.psychometric.counts import read_trials
-from psycore.psychometric.shapes import fit_shapes, polynomial
-from psycore.psychometric.simulate import Observer
-from psycore.psychometric.spec import CurveSpec
+from psycore.models.psychometric.counts import read_trials
+from psycore.models.psychometric.shapes import fit_shapes, polynomial
+from psycore.models.psychometric.simulate import Observer
+from psycore.models.psychometric.spec import CurveSpec
+from psycore.present import theme
 from psycore.seminar.lesson import Control, Lesson, Panel, Position, Scene, span
 
 DEGREES = np.arange(1, 8)

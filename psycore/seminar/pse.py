@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from psycore import theme
-from psycore.psychometric.fit import fit_psychometric
-from psycore.psychometric.simulate import Observer
+from psycore.models.psychometric.fit import fit_psychometric
+from psycore.models.psychometric.simulate import Observer
+from psycore.present import theme
 from psycore.seminar.lesson import Control, Lesson, Panel, Position, Scene, span
 
 LEVELS = np.linspace(0.1, 0.9, 9)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from psycore import theme
-from psycore.regression import pooling
-from psycore.regression.fit import fit_regression
-from psycore.regression.simulate import simulate_durations
+from psycore.models.regression import pooling
+from psycore.models.regression.fit import fit_regression
+from psycore.models.regression.simulate import simulate_durations
+from psycore.present import theme
 from psycore.seminar.lesson import Control, Lesson, Panel, Position, Scene, labelled_bars, span
 
 TRIALS = (3, 4, 5, 7, 10, 15, 20, 30, 45, 60, 90, 180, 360)

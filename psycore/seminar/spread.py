@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from psycore import theme
-from psycore.location_scale import fit as fitting
-from psycore.location_scale.ladder import constant_variance
-from psycore.location_scale.simulate import simulate_location_scale, true_model
+from psycore.models.location_scale import fit as fitting
+from psycore.models.location_scale.ladder import constant_variance
+from psycore.models.location_scale.simulate import simulate_location_scale, true_model
+from psycore.present import theme
 from psycore.seminar.lesson import Control, Lesson, Panel, Position, Scene, labelled_bars, span
 
 SLOPES = np.linspace(0, 0.6, 7)

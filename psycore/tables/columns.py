@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_any_real_numeric_dtype, is_bool_dtype, is_string_dtype
 
-from psycore import words
-from psycore.choices import Levels
-from psycore.errors import InputError
+from psycore.core.choices import Levels
+from psycore.core.errors import InputError
+from psycore.core.results import Caution
 from psycore.numerics.arrays import Array, Index
-from psycore.results import Caution
+from psycore.present import words
 
 LARGEST = 1e60  # sums of squares and products of such numbers still fit a float
 

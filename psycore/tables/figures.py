@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from psycore import theme
-from psycore.errors import InputError
+from psycore.core.errors import InputError
+from psycore.present import theme
 from psycore.tables import columns
 
 MOST_LEVELS = 60

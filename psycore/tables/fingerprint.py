@@ -6,8 +6,8 @@ import json
 import numpy as np
 import pandas as pd
 
-from psycore import words
-from psycore.choices import Choices
+from psycore.core.choices import Choices
+from psycore.present import words
 from psycore.tables import columns
 
 

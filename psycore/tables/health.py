@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from psycore import words
+from psycore.present import words
 from psycore.tables.roles import Roles
 from psycore.tables.steps import AnyStep
 from psycore.tables.steps.rows import Exclude

@@ -6,9 +6,9 @@ from typing import Annotated, Any, NamedTuple
 import pandas as pd
 from msgspec import Meta
 
-from psycore import words
-from psycore.choices import validated
-from psycore.errors import InputError
+from psycore.core.choices import validated
+from psycore.core.errors import InputError
+from psycore.present import words
 from psycore.tables import columns
 from psycore.tables.steps import AnyStep
 from psycore.tables.steps.base import Step, Tables

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from psycore import progress, words
-from psycore.choices import validated
-from psycore.errors import InputError
+from psycore.core import progress
+from psycore.core.choices import validated
+from psycore.core.errors import InputError
+from psycore.present import words
 from psycore.tables.reading.cells import decimal_mark
 from psycore.tables.reading.files import File, Source, collect
 from psycore.tables.reading.formats import read_sheet

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from psycore import words
+from psycore.present import words
 from psycore.tables import columns
 
 SAMPLE = 20_000

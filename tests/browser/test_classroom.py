@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from psycore import seminar
-from psycore.psychometric.simulate import simulate_surround
+from psycore.models.psychometric.simulate import simulate_surround
 from tests.browser.visitor import listening
 
 pytestmark = pytest.mark.xdist_group("browser")  # one worker, so that browsers do not starve each other

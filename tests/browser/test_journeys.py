@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import psycore
-from psycore.psychometric.simulate import simulate_surround
+from psycore.models.psychometric.simulate import simulate_surround
 from tests.browser.visitor import running_app
 
 pytestmark = pytest.mark.xdist_group("browser")  # one worker, so that browsers do not starve each other

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 import psycore
 from psycore import InputError, certify, prepare, read_table, run_analysis, save_analysis, verify
-from psycore.certificate.document import digest, schema
-from psycore.certificate.issue import claims
+from psycore.project.certificate import claims
+from psycore.project.document import digest, schema
 
 FIXTURES = Path(__file__).parent / "format_1"
 MODELS = ["regression", "psychometric", "location_scale"]

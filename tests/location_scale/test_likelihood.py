@@ -9,9 +9,9 @@ from scipy import special, stats
 from scipy.optimize import approx_fprime
 
 from psycore import simulate_location_scale
-from psycore.location_scale.estimate import Likelihood
-from psycore.location_scale.fit import fit
-from psycore.location_scale.simulate import true_model
+from psycore.models.location_scale.estimate import Likelihood
+from psycore.models.location_scale.fit import fit
+from psycore.models.location_scale.simulate import true_model
 
 
 def plain_quadrature(data, found, points):

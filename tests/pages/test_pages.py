@@ -6,7 +6,7 @@ import pytest
 
 import psycore
 from psycore import seminar
-from psycore.psychometric.simulate import simulate_surround
+from psycore.models.psychometric.simulate import simulate_surround
 from tests.pages.user import User
 
 

@@ -4,7 +4,7 @@ import re
 
 from streamlit.testing.v1 import AppTest
 
-from psycore.locations import APP
+from psycore.core.locations import APP
 
 # The harness reads session state outside a run, which Streamlit warns of each time.
 logging.getLogger("streamlit.runtime.scriptrunner_utils.script_run_context").disabled = True

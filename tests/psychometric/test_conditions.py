@@ -7,8 +7,8 @@ from statsmodels.api import families
 from statsmodels.stats.meta_analysis import combine_effects
 
 from psycore import fit_psychometric, fit_regression
-from psycore.psychometric.group import pool
-from psycore.psychometric.simulate import Observer
+from psycore.models.psychometric.group import pool
+from psycore.models.psychometric.simulate import Observer
 
 PROBIT = {"trials": "n", "by": ["condition"], "guess": 0, "lapse": 0, "method": "ml"}
 

@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 from scipy import optimize, special, stats
 
 from psycore import InputError, compare_shapes, fit_psychometric
-from psycore.psychometric.sigmoids import SIGMOIDS
-from psycore.psychometric.simulate import Observer
+from psycore.models.psychometric.sigmoids import SIGMOIDS
+from psycore.models.psychometric.simulate import Observer
 
 LEVELS = np.linspace(1, 9, 9)
 DISTRIBUTIONS = {

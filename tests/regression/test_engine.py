@@ -7,10 +7,10 @@ from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
 
 from psycore import fit_regression
+from psycore.mixed.engine.products import Coupling, SparseCoupling
+from psycore.mixed.engine.system import triangles
+from psycore.mixed.estimate import likelihood
 from psycore.numerics.newton import minimise
-from psycore.regression.engine.products import Coupling, SparseCoupling
-from psycore.regression.engine.system import triangles
-from psycore.regression.estimate import likelihood
 
 ONE = np.zeros(1, np.intp)
 FORMULAS = [

@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from psycore import InputError, certify, compare_models, fit_regression, simulate_power
-from psycore.regression import pooling
-from psycore.regression.suggest import Picks, formula_for, identifiable_slopes, picks_of, simpler_formula
-from psycore.regression.tendency import central_tendency
+from psycore.models.regression import pooling
+from psycore.models.regression.suggest import Picks, formula_for, identifiable_slopes, picks_of, simpler_formula
+from psycore.models.regression.tendency import central_tendency
 
 SLEEP = "Reaction ~ Days + (Days | Subject)"
 

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from psycore import words
-from psycore.errors import InputError
+from psycore.core.errors import InputError
 from psycore.numerics.arrays import Mask
+from psycore.present import words
 from psycore.tables.reading.cells import GAPS, tidy, trimmed
 from psycore.tables.reading.layout import NUMBER, Start, shown
 from psycore.tables.reading.sheet import Note, ReadOptions, Sheet

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from psycore.errors import InputError
+from psycore.core.errors import InputError
 from psycore.numerics.arrays import Array, Mask
 from psycore.tables.reading.sheet import Sheet
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from psycore.errors import InputError
+from psycore.core.errors import InputError
 from psycore.tables.reading.body import finish
 from psycore.tables.reading.layout import COMMENT, HEAD, NUMBER, Start, find_start
 from psycore.tables.reading.mend import with_empty_cells, with_literal_quotes

@@ -12,8 +12,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from psycore import words
-from psycore.errors import InputError
+from psycore.core.errors import InputError
+from psycore.present import words
 from psycore.tables.reading.sheet import MOST_BYTES, MOST_FILES, Note
 
 TABLE_SUFFIX = re.compile(r"\.(csv|tsv|txt|dat|tab|iqdat|xls[xm]?|ods|z?sav|jsonl?|parquet)", re.IGNORECASE)

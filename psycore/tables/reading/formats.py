@@ -10,8 +10,8 @@ import charset_normalizer
 import pandas as pd
 import pyarrow as pa
 
-from psycore import words
-from psycore.errors import InputError
+from psycore.core.errors import InputError
+from psycore.present import words
 from psycore.tables.reading.body import finish
 from psycore.tables.reading.delimited import read_delimited
 from psycore.tables.reading.layout import HEAD, find_start

@@ -8,8 +8,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from psycore import words
-from psycore.errors import InputError
+from psycore.core.errors import InputError
+from psycore.present import words
 from psycore.tables.reading.cells import GAPS
 from psycore.tables.reading.sheet import Note, ReadOptions
 

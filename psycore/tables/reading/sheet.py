@@ -6,8 +6,8 @@ from typing import Annotated, Literal, NamedTuple
 import pyarrow as pa
 from msgspec import Meta
 
-from psycore.choices import Choices
-from psycore.errors import InputError
+from psycore.core.choices import Choices
+from psycore.core.errors import InputError
 
 MOST_BYTES = 1_000_000_000  # of all files together, unpacked
 MOST_FILES = 10_000

@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from psycore import words
 from psycore.numerics.arrays import Array, Index, Mask
+from psycore.present import words
 from psycore.tables.reading.cells import (
     CHOICES,
     GAPS,

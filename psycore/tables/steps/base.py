@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from msgspec import Meta
 
-from psycore import words
-from psycore.choices import Choices, Label
-from psycore.errors import InputError
+from psycore.core.choices import Choices, Label
+from psycore.core.errors import InputError
 from psycore.numerics.arrays import Array, Mask
+from psycore.present import words
 from psycore.tables import columns
 
 Tables = Mapping[str, pd.DataFrame]

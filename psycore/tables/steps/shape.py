@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from msgspec import Meta
 
-from psycore import words
-from psycore.errors import InputError
+from psycore.core.errors import InputError
+from psycore.present import words
 from psycore.tables import columns
 from psycore.tables.reading.sheet import check_size
 from psycore.tables.steps.base import Step, Tables

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from msgspec import Meta
 
-from psycore import words
-from psycore.choices import Label
-from psycore.errors import InputError
+from psycore.core.choices import Label
+from psycore.core.errors import InputError
 from psycore.numerics.arrays import Array
+from psycore.present import words
 from psycore.tables import columns
 from psycore.tables.steps.base import Number, Some, Step, Tables, among, group_codes, per_group, within_each
 

@@ -1,0 +1,1 @@
+"""What a browser session holds: the open project, caches and progress."""

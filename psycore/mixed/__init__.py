@@ -1,0 +1,1 @@
+"""Mixed models of every family: the engine, and inference from its fits."""

@@ -1,0 +1,85 @@
+"""What either likelihood hands back, and the search for its best optimum."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from psycore.mixed.engine.derivatives import Derivatives
+from psycore.mixed.engine.products import Layout
+from psycore.numerics.arrays import Array, Index, Mask
+from psycore.numerics.newton import Optimum
+
+NOTHING_LEARNED = 1e-4  # an axis along which all levels together learn less than this has no variance
+LITTLE_LEARNED = 4.0  # below this many effects' worth, the likelihood may have another optimum
+
+
+@dataclass(frozen=True, kw_only=True)
+class Solution:
+    """A batch of fitted models on whitened columns."""
+
+    theta: Array
+    beta: Array
+    sigma: Array  # 1 for binomial and Poisson outcomes
+    deviance: Array
+    converged: Mask
+    covariance: Array  # of beta
+    theta_covariance: Array
+    modes: Array  # of the spherical effects u
+    derivatives: Derivatives
+
+    @property
+    def effective_parameters(self) -> Array:
+        """The fixed effects, and as many random ones as the data have in effect determined."""
+        return self.beta.shape[1] + sum(np.trace(learned, axis1=1, axis2=2) for learned in self.derivatives.learned)
+
+    @property
+    def vanished(self) -> list[Mask]:
+        """For each factor, the principal axes whose variance is zero."""
+        pairs = zip(self.derivatives.learned, self.derivatives.system.roots, strict=True)
+        return [(learned.diagonal(0, 1, 2) < NOTHING_LEARNED) & (root.sd < 0.01) for learned, root in pairs]
+
+    @property
+    def roots(self) -> list[Array]:
+        """Each factor's σΛ, with exact zeros along the vanished axes."""
+        pairs = zip(self.derivatives.system.roots, self.vanished, strict=True)
+        return [root.matrix * ~gone[:, None] * self.sigma[:, None, None] for root, gone in pairs]
+
+    @property
+    def spreads(self) -> list[Array]:
+        """The same for the groups' separate estimates, which vary by their true differences and by noise."""
+        system = self.derivatives.system
+        found = []
+        for root, learned, block in zip(system.roots, self.derivatives.learned, system.layout.blocks, strict=True):
+            reliability = np.maximum(learned.diagonal(0, 1, 2) / block.levels, 1e-9)
+            found.append(root.matrix / np.sqrt(reliability)[:, None] * self.sigma[:, None, None])
+        return found
+
+
+def doubtful(derivatives: Derivatives) -> Mask:
+    """Which fits have a variance that is so weakly determined that other starts are worth trying."""
+    least = [learned.diagonal(0, 1, 2).min(axis=1, initial=np.inf) for learned in derivatives.learned]
+    return np.min(least, axis=0) < LITTLE_LEARNED
+
+
+def other_starts(layout: Layout, theta: Array) -> Array:
+    """(starts, batch, parameters): large variances, small ones, and the correlations reversed."""
+    unit = layout.identity
+    small = np.concatenate([np.eye(b.k)[b.free] * np.sqrt(b.levels / layout.rows) for b in layout.blocks])
+    size = 1 + np.abs(theta).max(axis=1, keepdims=True)
+    starts = [2 * size * unit, np.broadcast_to(0.2 * small, theta.shape)]
+    if not unit.all():
+        starts.append(np.where(unit, theta, -theta) + 0.1 * small)
+    return np.array(starts)
+
+
+def best_of(found: Optimum, retry: Index, starts: Array, search: Callable[[Array, Index], Optimum]) -> Optimum:
+    """Search again from `starts` (starts, len(retry), k), and keep what is clearly better."""
+    again = search(starts.reshape(-1, starts.shape[2]), np.tile(retry, len(starts)))
+    rank = np.where(again.converged, again.value, np.inf).reshape(len(starts), -1)
+    best = rank.argmin(axis=0) * len(retry) + np.arange(len(retry))
+    better = rank.min(axis=0) < np.where(found.converged[retry], -1e-6, 1e-6) + np.nan_to_num(
+        found.value[retry], nan=np.inf
+    )
+    found.replace(retry[better], again.take(best[better]))
+    return found

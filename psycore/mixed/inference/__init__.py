@@ -1,0 +1,1 @@
+"""Tests, means, profiles and resampling."""

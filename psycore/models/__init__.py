@@ -1,0 +1,1 @@
+"""One folder for each model, and the registry that lists them."""

@@ -1,0 +1,169 @@
+"""From trials to counts: k of n at each level of each curve."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from msgspec.structs import replace
+
+from psycore.core.errors import InputError
+from psycore.models.psychometric.spec import CurveSpec
+from psycore.numerics.arrays import Array, Index
+from psycore.present import words
+from psycore.tables import columns
+
+MOST_CURVES = 5000
+BLANK = -1e4  # where a stimulus of zero stands on a log axis: so far out that every curve is at its asymptote
+
+
+class Axis(NamedTuple):
+    """The stimulus as t, which runs from −1 to 1 over a curve's levels whatever their units."""
+
+    log: bool
+    centre: float
+    half_range: float
+
+    def t(self, x: Array) -> Array:
+        if not self.log:
+            return (x - self.centre) / self.half_range
+        return np.where(x == 0, BLANK, (np.log(np.where(x > 0, x, np.nan)) - self.centre) / self.half_range)
+
+    def x(self, t: Array) -> Array:
+        value = self.centre + self.half_range * t
+        return np.exp(np.minimum(value, 700)) if self.log else value
+
+
+class Counts(NamedTuple):
+    key: tuple[Any, ...]  # the values of the `by` columns
+    x: Array  # the levels, in order
+    k: Array
+    n: Array
+    axis: Axis
+    standard: float
+    condition: int  # its condition's place in the order of levels
+
+    @property
+    def t(self) -> Array:
+        return self.axis.t(self.x)
+
+    def only(self, levels: slice) -> "Counts":
+        return self._replace(x=self.x[levels], k=self.k[levels], n=self.n[levels])
+
+    def on_axis(self, log: bool) -> "Counts":
+        values = np.log(self.x[self.x > 0]) if log else self.x
+        low, high = (values[0], values[-1]) if len(values) else (0, 0)
+        return self._replace(axis=Axis(log, (low + high) / 2, (high - low) / 2 or 1))
+
+
+class Trials(NamedTuple):
+    """The rows, in their own order."""
+
+    curve: Index
+    x: Array
+    k: Array
+    n: Array
+
+
+def settled(spec: CurveSpec, frame: pd.DataFrame) -> CurveSpec:
+    """The choices as they are applied, with defaults filled in."""
+    by = tuple(
+        dict.fromkeys([*([spec.participant] if spec.participant and spec.participant not in spec.by else []), *spec.by])
+    )
+    roles = [spec.stimulus, spec.response, *([spec.trials] if spec.trials else []), *by]
+    if len(set(roles)) < len(roles):
+        raise InputError(
+            f"Column {next(name for name in roles if roles.count(name) > 1)!r} has two roles. Give it one."
+        )
+    if spec.trials and spec.positive is not None:
+        raise InputError(
+            "Give either the response that counts, for trials, or the number of trials, for counts; not both."
+        )
+    guess = spec.max_guess if spec.guess == "free" else spec.guess
+    lapse = spec.max_lapse if spec.lapse == "free" else spec.lapse
+    if (lapse if isinstance(guess, str) else guess) + lapse > 1:
+        raise InputError("The largest guess and lapse rates add up to more than 1. Lower one of them.")
+    spec = replace(spec, by=by, axis="log" if spec.sigmoid == "weibull" else spec.axis)
+    return replace(spec, levels=columns.declared_levels(frame, spec.conditions, spec.levels))
+
+
+def read_trials(frame: pd.DataFrame, spec: CurveSpec) -> tuple[Trials, list[Counts]]:
+    """`frame` holds complete rows."""
+    x = columns.numbers(frame[spec.stimulus])
+    if x.min() == x.max():
+        raise InputError(
+            f"The stimulus {spec.stimulus!r} is {words.label(x[0])} on every trial. Pick the column that varies."
+        )
+    if spec.axis == "log" and x.min() < 0:
+        raise InputError(
+            f"A log axis, which the Weibull also uses, cannot hold the level {x.min():g} of {spec.stimulus!r}. "
+            "If the levels are already logarithms, choose the Gumbel on a linear axis."
+        )
+    k, n = _counted(frame, spec) if spec.trials else (_answers(frame[spec.response], spec.positive), np.ones(len(x)))
+    curve, keys = columns.combinations(frame[list(spec.by)], spec.levels)
+    if len(keys) > MOST_CURVES:
+        raise InputError(
+            f"{words.listing(spec.by)} split the data into {len(keys):,} curves; the limit is {MOST_CURVES:,}."
+        )
+    level, values = pd.factorize(x, sort=True)
+    # Levels that differ only by rounding, such as 0.3 and 0.1 + 0.2, are one level.
+    distinct = np.append(True, np.diff(values) > 1e-13 * np.abs(values[1:]))
+    level, values = (np.cumsum(distinct) - 1)[level], values[distinct]
+    cell, cells = pd.factorize(curve * len(values) + level, sort=True)
+    pooled = np.array([values[cells % len(values)], np.bincount(cell, k), np.bincount(cell, n)])
+    parts = np.split(pooled, np.searchsorted(cells // len(values), np.arange(1, len(keys))), axis=1)
+    conditions = np.empty(len(keys), int)
+    conditions[curve] = columns.combinations(frame[list(spec.conditions)], spec.levels, labelled=False).codes
+    curves = [
+        Counts(key, x[n > 0], k[n > 0], n[n > 0], Axis(False, 0, 1), standard, condition).on_axis(spec.axis == "log")
+        for key, (x, k, n), standard, condition in zip(
+            keys, parts, _standards(frame, spec, curve, len(keys)), conditions, strict=True
+        )
+    ]
+    if max(len(counts.x) for counts in curves) < 2:
+        raise InputError(f"Within each curve, {spec.stimulus!r} has only one level. Split by fewer columns.")
+    return Trials(curve, values[level], k, n), curves
+
+
+def _answers(response: pd.Series, positive: object) -> Array:
+    codes, levels = columns.factor(response)
+    labels = [{"True": "1", "False": "0"}.get(words.label(level), words.label(level)) for level in [*levels, positive]]
+    wanted = labels.pop()
+    if positive is None and not set(labels) <= {"0", "1"}:
+        raise InputError(f"Say which value of {response.name!r} counts as a yes: it holds {words.listing(levels)}.")
+    if positive is not None and wanted not in labels:
+        raise InputError(
+            f"The response {positive!r} never occurs in {response.name!r}, which holds {words.listing(levels)}."
+        )
+    if len(levels) > 2:
+        raise InputError(
+            f"Column {response.name!r} must hold two responses, but it holds {len(levels):,}: {words.listing(levels)}. "
+            "Treat a timeout as missing; or, if these are counts, name the column with the number of trials."
+        )
+    return np.array([label == ("1" if positive is None else wanted) for label in labels], float)[codes]
+
+
+def _counted(frame: pd.DataFrame, spec: CurveSpec) -> tuple[Array, Array]:
+    k = columns.counts(frame[spec.response])
+    n = columns.counts(frame[spec.trials])
+    if (k > n).any():
+        raise InputError(
+            f"{spec.response!r} exceeds {spec.trials!r} in row {frame.index[k > n][0]}. Are the two swapped?"
+        )
+    return k, n
+
+
+def _standards(frame: pd.DataFrame, spec: CurveSpec, curve: Index, count: int) -> Array:
+    if not isinstance(spec.standard, str):
+        return np.full(count, np.nan if spec.standard is None else spec.standard)
+    values, standards = columns.numbers(frame[spec.standard]), np.empty(count)
+    standards[curve] = values
+    if (standards[curve] != values).any():
+        raise InputError(f"The standard {spec.standard!r} varies within a curve. Add it to the conditions.")
+    return standards
+
+
+def keyed(keys: Sequence[tuple[Any, ...]], names: Sequence[str], table: pd.DataFrame) -> pd.DataFrame:
+    """`table` with the key columns in front. A key called like a result, such as "width", is marked as a condition."""
+    titles = [f"{name} (condition)" if name in table.columns else name for name in names]
+    return pd.concat([pd.DataFrame(keys, columns=titles), table], axis=1) if names else table

@@ -1,0 +1,1 @@
+"""Numbers, sentences, tables and charts as people read them."""

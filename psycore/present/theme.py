@@ -1,0 +1,168 @@
+"""One look for all charts. Colours are Okabe and Ito's, safe for colour-blind readers, on light and dark pages."""
+
+import html
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+from numpy.typing import ArrayLike
+
+from psycore.numerics.arrays import Index
+from psycore.present import words
+
+Trace = dict[str, Any]
+
+BLUE, ORANGE, GREEN, PINK, SKY, AMBER = PALETTE = ("#1F83C4", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00")
+GREY = "#858B93"
+MOST_POINTS = 3000  # drawn in one chart
+MOST_PANELS = 48
+
+
+def colour(index: int) -> str:
+    return PALETTE[index % len(PALETTE)]
+
+
+def faded(colour: str, opacity: float) -> str:
+    return f"rgba({int(colour[1:3], 16)},{int(colour[3:5], 16)},{int(colour[5:7], 16)},{opacity})"
+
+
+def literal(text: object) -> str:
+    """Plotly reads tags and $LaTeX$ in any text; a user's words must stay words."""
+    return html.escape(words.label(text), quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
+
+
+def thin(total: int, noun: str = "rows", most: int = MOST_POINTS) -> tuple[Index, str]:
+    """Which of `total` things to draw, always the same ones, and the note that says so."""
+    if total <= most:
+        return np.arange(total), ""
+    chosen = np.sort(np.random.default_rng(0).choice(total, most, replace=False))
+    return chosen, f"{most:,} of {total:,} {noun} are drawn; all are analysed."
+
+
+def line(x: ArrayLike, y: ArrayLike, colour: str = BLUE, name: object = None, **style: Any) -> Trace:
+    """`style` is Plotly's line style (width, dash). A two-dimensional `y` draws a line a row, as one trace."""
+    x, y = (np.asarray(values, float) for values in np.broadcast_arrays(x, y))
+    if y.ndim == 2:
+        x, y = (np.pad(values, [(0, 0), (0, 1)], constant_values=np.nan).ravel() for values in (x, y))
+    return _trace(x, y, name) | {"mode": "lines", "line": {"color": colour, "width": 3} | style}
+
+
+def band(x: ArrayLike, lower: ArrayLike, upper: ArrayLike, colour: str = BLUE) -> Trace:
+    outline = line(np.append(x, np.flip(x)), np.append(lower, np.flip(upper)), colour, width=0)
+    return outline | {"fill": "toself", "fillcolor": faded(colour, 0.18), "hoverinfo": "skip"}
+
+
+def points(x: ArrayLike, y: ArrayLike, colour: str = BLUE, name: object = None, **style: Any) -> Trace:
+    """`style` is Plotly's marker style (size, symbol, opacity)."""
+    marker = {"color": colour, "size": 8} | style
+    return _trace(np.asarray(x), np.asarray(y), name) | {"mode": "markers", "marker": marker}
+
+
+def bars(x: ArrayLike, y: ArrayLike, colour: str = BLUE, name: object = None) -> Trace:
+    return _trace(np.asarray(x), np.asarray(y), name) | {"type": "bar", "marker": {"color": colour}}
+
+
+def with_intervals(trace: Trace, axis: str, lower: ArrayLike, upper: ArrayLike) -> Trace:
+    """Add error bars along "x" or "y" to points or bars."""
+    error = {"array": np.asarray(upper) - trace[axis], "arrayminus": trace[axis] - np.asarray(lower)}
+    return trace | {f"error_{axis}": error | {"width": 0, "thickness": 2, "color": trace["marker"]["color"]}}
+
+
+def with_labels(trace: Trace, labels: Iterable[object]) -> Trace:
+    """Name each point when the pointer is over it."""
+    return trace | {"hovertext": [literal(label) for label in labels]}
+
+
+def ticks(labels: Iterable[object]) -> dict[str, Any]:
+    """Axis settings that write `labels` at 0, 1, 2, …"""
+    text = [literal(label) for label in labels]
+    return {"tickmode": "array", "tickvals": list(range(len(text))), "ticktext": text, "range": [-0.6, len(text) - 0.4]}
+
+
+def figure(traces: Iterable[Trace], x: object, y: object, note: str = "", **layout: Any) -> go.Figure:
+    """A chart with axis titles `x` and `y`, and a note under the top edge. `layout` is Plotly's, as nested dicts."""
+    axes = {"xaxis": axis(x) | layout.pop("xaxis", {}), "yaxis": axis(y) | layout.pop("yaxis", {})}
+    base: dict[str, Any] = {
+        "template": {},
+        "height": 400,
+        "font": {"size": 14},
+        "margin": {"l": 10, "r": 10, "t": 50 if note else 30, "b": 10},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 14}},
+        "hovermode": "closest",
+    }
+    if note:
+        font = {"size": 12, "color": GREY, "weight": 400}
+        base["title"] = {"text": literal(note), "font": font, "x": 0, "xref": "paper", "y": 0.99, "yanchor": "top"}
+    # Validating every property costs more than most fits; the tests validate the charts instead.
+    return go.Figure({"data": list(traces), "layout": base | axes | layout}, _validate=False)
+
+
+def panels(
+    traces: Mapping[Any, Sequence[Trace]], x: object, y: object, note: str = "", shared: bool = True, **layout: Any
+) -> go.Figure:
+    """Small multiples, one for each title. Settings given as `xaxis` or `yaxis` apply to every panel."""
+    count = len(traces)
+    columns = (
+        count
+        if count <= 4
+        else min((4, 3, 5, 6) if count <= 20 else (6,), key=lambda each: -count % each + (count > 4 * each))
+    )
+    rows = math.ceil(count / columns)
+    height = 400 if rows == 1 else 90 + 170 * rows
+    gap_x, gap_y = 0.015 if shared else 0.07, (30 if shared else 70) / height
+    every = {side: layout.pop(f"{side}axis", {}) for side in "xy"}
+    placed, titles, named = [], [], set()
+    for index, (title, members) in enumerate(traces.items()):
+        row, column = divmod(index, columns)
+        suffix = str(index + 1) if index else ""
+        left, top = column * (1 + gap_x) / columns, 1 - row / rows - 24 / height
+        right = min(left + (1 + gap_x) / columns - gap_x, 1)
+        bottom = max(top - 1 / rows + gap_y, 0)
+        sides = {"x": (x, [left, right], index + columns >= count, "y"), "y": (y, [bottom, top], column == 0, "x")}
+        for side, (name, domain, outer, other) in sides.items():
+            place = {"domain": domain, "anchor": other + suffix, "showticklabels": outer or not shared}
+            link = {"matches": side} if shared and index else {}
+            layout[f"{side}axis{suffix}"] = axis(name if outer else "") | place | link | every[side]
+        where = {"x": (left + right) / 2, "y": top, "xref": "paper", "yref": "paper"}
+        titles.append(where | {"text": literal(title), "showarrow": False, "xanchor": "center", "yanchor": "bottom"})
+        for trace in members:
+            first = trace["showlegend"] and trace["name"] not in named
+            named.add(trace["name"])
+            placed.append(trace | {"xaxis": "x" + suffix, "yaxis": "y" + suffix, "showlegend": first})
+    return figure(placed, x, y, note, **{"height": height, "annotations": titles} | layout)
+
+
+def _trace(x: Any, y: Any, name: object) -> Trace:
+    text = "" if name is None else literal(name)
+    return {"type": "scatter", "x": x, "y": y, "name": text, "legendgroup": text, "showlegend": name is not None}
+
+
+def axis(title: object, size: float = 1) -> dict[str, Any]:
+    text = {"text": literal(title), "font": {"size": 15 * size}, "standoff": 8}
+    return {"title": text, "tickfont": {"size": 13 * size}, "zeroline": False, "automargin": True}
+
+
+def for_print(chart: go.Figure, width: int, height: int | None = None) -> go.Figure:
+    """Black on white, with axis lines and no grid."""
+    content = chart.to_dict()
+    rule = {"showline": True, "linecolor": "black", "ticks": "outside", "tickcolor": "black", "showgrid": False}
+    white = {
+        "paper_bgcolor": "white",
+        "plot_bgcolor": "white",
+        "font": {"family": "Arial, sans-serif", "color": "black", "size": 14},
+    }
+    layout = content["layout"] | white | {"width": width, "height": height or content["layout"]["height"]}
+    layout |= {name: settings | rule for name, settings in layout.items() if name[1:5] == "axis"}
+    return go.Figure(content | {"layout": layout}, _validate=False)
+
+
+def toolbar(name: str, kind: str = "svg", width: int | None = None, height: int | None = None) -> dict[str, Any]:
+    """Plotly's settings for a toolbar whose camera saves the chart. A PNG has four pixels for each one on screen."""
+    saving = {"format": kind, "filename": name, "width": width, "height": height, "scale": 4 if kind == "png" else 1}
+    return {
+        "displaylogo": False,
+        "modeBarButtons": [["toImage", "zoom2d", "resetScale2d"]],
+        "toImageButtonOptions": saving,
+    }

@@ -1,0 +1,153 @@
+"""The simulated examples, and two published data sets to download. Running this module remakes data/."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from psycore.core.errors import InputError
+from psycore.core.locations import APP
+from psycore.models.location_scale.spec import LocationScaleSpec
+from psycore.models.psychometric.spec import CurveSpec
+from psycore.models.regression.spec import RegressionSpec
+from psycore.present import words
+from psycore.project.analysis import Analysis
+from psycore.tables.read import read_table
+from psycore.tables.steps.rows import Filter
+from psycore.tables.steps.values import Centre, MarkFactor
+
+HOST = "https://raw.githubusercontent.com"
+
+
+class Example(NamedTuple):
+    title: str
+    credit: str
+    files: dict[str, str | None]  # names, with the SHA-256 of those that are downloaded
+    analysis: Analysis
+    folder: str = ""  # under HOST, pinned to a commit
+
+    def load(self, host: str = HOST, cache: Path | None = None) -> list[tuple[str, bytes]]:
+        if not self.folder:
+            return [(name, (APP / "data" / name).read_bytes()) for name in self.files]
+        import pooch
+
+        try:
+            paths = [
+                pooch.retrieve(
+                    f"{host}/{self.folder}/{name}",
+                    f"sha256:{digest}",
+                    name,
+                    cache or pooch.os_cache("psycore"),
+                    downloader=pooch.HTTPDownloader(timeout=15),
+                )
+                for name, digest in self.files.items()
+            ]
+        except OSError:
+            raise InputError(
+                f"{words.listing(self.files)} could not be downloaded. Check the internet connection, "
+                "or use a simulated example."
+            ) from None
+        except ValueError:
+            raise InputError(
+                f"The download of {words.listing(self.files)} is not the published file. Try again later."
+            ) from None
+        return [(Path(path).name, Path(path).read_bytes()) for path in paths]
+
+
+SIMULATED = "Simulated data: no real observers."
+EXAMPLES = {
+    "duration": Example(
+        "Duration reproduction under memory load (simulated)",
+        SIMULATED,
+        {"simulated_duration.csv": None},
+        Analysis(
+            "regression",
+            RegressionSpec(formula="reproduced ~ duration * load + (duration | participant)"),
+            (MarkFactor(column="load"),),
+        ),
+    ),
+    "surround": Example(
+        "Surround suppression, eight observers (simulated)",
+        SIMULATED,
+        {"simulated_surround.csv": None},
+        Analysis(
+            "psychometric",
+            CurveSpec(
+                stimulus="contrast",
+                response="higher",
+                positive="test",
+                by=("observer", "surround"),
+                participant="observer",
+                standard="standard",
+            ),
+        ),
+    ),
+    "spread": Example(
+        "Spread that grows with a predictor (simulated)",
+        SIMULATED,
+        {"simulated_spread.csv": None},
+        Analysis(
+            "location_scale",
+            LocationScaleSpec(outcome="outcome", group="participant", mean=("x",), scale=("x",), scale_slope="x"),
+        ),
+    ),
+    "published-duration": Example(
+        "Duration reproduction (Zang et al., 2025)",
+        "Data of Zang, Zhu, Allenmark, Wu, Glasauer, Müller and Shi (2025), "
+        "from github.com/msenselab/working_memory_reproduction.",
+        {"AllValidData.csv": "a899e0fd034922e28c338e49d84e9480e4333628a48031217e577c4a73425ccb"},
+        Analysis(
+            "regression",
+            RegressionSpec(formula="repDur ~ dur_c * WMSize + (dur_c | NSub)"),
+            (
+                Filter(column="Exp", values=("Exp1",)),
+                Centre(column="curDur", into="dur_c"),
+                MarkFactor(column="WMSize"),
+            ),
+        ),
+        "msenselab/working_memory_reproduction/b488d9efc5339346f301561838b05fe9f7e96906/data",
+    ),
+    "published-surround": Example(
+        "Surround suppression (Rokem and Landau)",
+        "Data of Ariel Rokem and Ayelet Landau, from github.com/arokem/teach_optimization.",
+        {
+            "ortho.csv": "539d8db4ae02906a626f484a4813677eead8f2e5e4466a9a99770884153e789f",
+            "para.csv": "655625a8763f71e84850be62a4881ed6441d294dc4cba646b1b318470fd13b7a",
+        },
+        Analysis(
+            "psychometric",
+            CurveSpec(stimulus="contrast1", response="answer", positive=1, by=("file",), standard="contrast2"),
+        ),
+        "arokem/teach_optimization/49d4365176ab5cbdf2558fbe76c3df09f63c57fd/data",
+    ),
+}
+
+
+def load_example(name: str) -> pd.DataFrame:
+    """ "duration", "surround" or "spread" (simulated); "published-duration" or "published-surround" (downloaded)."""
+    if name not in EXAMPLES:
+        raise InputError(f"There is no example {name!r}. Choose {words.listing(map(repr, EXAMPLES), last='or')}.")
+    return read_table(EXAMPLES[name].load()).data
+
+
+def simulated_files() -> dict[str, str]:
+    """The text of each file in data/."""
+    from psycore.models.location_scale.simulate import simulate_location_scale
+    from psycore.models.psychometric.simulate import simulate_surround
+    from psycore.models.regression.simulate import simulate_durations
+
+    makers: dict[str, Callable[[], pd.DataFrame]] = {
+        "duration": lambda: simulate_durations(seed=1),
+        "surround": lambda: simulate_surround(seed=1),
+        "spread": lambda: simulate_location_scale(30, 40, seed=1),
+    }
+    return {
+        next(iter(EXAMPLES[name].files)): make().round(4).to_csv(index=False, lineterminator="\n")
+        for name, make in makers.items()
+    }
+
+
+if __name__ == "__main__":
+    for file, text in simulated_files().items():
+        (APP / "data" / file).write_bytes(text.encode())
