@@ -14,7 +14,7 @@ from pages.widgets import display, loading
 from pages.widgets.pickers import Form
 from psycore.core.choices import Spec
 from psycore.core.errors import InputError
-from psycore.core.results import Fit
+from psycore.models.common.fit import Fit
 from psycore.present import words
 from psycore.project.analysis import Analysis, Study, fit_model
 from psycore.tables.roles import Roles

@@ -1,19 +1,11 @@
-"""What every fit is: a frozen result that carries its own doubts, can be reported, and can be certified."""
+"""What a fit says, as data: its findings, its doubts, and the numbers that a certificate binds."""
 
-import html
-import textwrap
-from abc import ABC, abstractmethod
-from collections.abc import Iterable
+import math
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-
-from psycore.core.choices import Spec
-from psycore.core.errors import InputError
-from psycore.present import words
 
 
 class Caution(NamedTuple):
@@ -34,13 +26,36 @@ NOT_CONVERGED = Caution(
 NO_ANSWER = "The fit did not converge, so there is no result to report."
 
 
+class Test(NamedTuple):
+    """A test statistic, such as F(2, 14.3) = 5.20."""
+
+    name: str  # "t", "z", "F" or "χ²"
+    df: tuple[float, ...]
+    statistic: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """One claim. The answer, the cards, the paragraph and the certificate are all renderings of findings."""
+
+    about: str  # unique within a report, and free of labels and coding: "cond", "cond:load", "jnd: cond"
+    sentence: str  # the claim in the experimenter's words, with its numbers
+    scale: str = ""  # of the estimate: "outcome", "ratio", "log-odds" and so on; empty for a test alone
+    estimate: float = math.nan
+    lower: float = math.nan
+    upper: float = math.nan
+    test: Test | None = None
+    p: float = math.nan
+    obstacle: str = ""  # why the claim cannot be made at all. That is never the same as "no evidence"
+
+
 class Headline(NamedTuple):
     """One of the three or four numbers that a page shows first, with its 95% interval where it has one."""
 
     name: str
     value: float
-    lower: float = np.nan
-    upper: float = np.nan
+    lower: float = math.nan
+    upper: float = math.nan
     help: str = ""
 
 
@@ -49,7 +64,8 @@ class Report:
     """A fit in plain text and tables. Pages, printouts and every export are made from this."""
 
     title: str
-    answer: str  # the finding, in one sentence
+    findings: tuple[Finding, ...] = ()  # the main one first
+    answer: str  # the main finding, in one sentence
     headlines: tuple[Headline, ...]
     paragraph: str  # APA style: the model and its estimates. Exports add the exclusions and cautions
     tables: dict[str, pd.DataFrame]  # by caption, most important first
@@ -60,77 +76,3 @@ class Claim(NamedTuple):
 
     values: ArrayLike
     tolerance: ArrayLike  # broadcasts against `values`
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Fit(ABC):
-    """Base of the three models' results. Subclasses repeat the decorator and narrow the type of `spec`."""
-
-    model: ClassVar[str]  # the name in certificates, and the address of the page
-    version: ClassVar[int] = 1  # raised only when the same choices come to mean another model
-
-    spec: Spec
-    source: pd.DataFrame  # the columns that were read, incomplete rows included
-    n_obs: int
-    converged: bool
-    cautions: tuple[Caution, ...]
-
-    @property
-    def terms(self) -> dict[str, list[str]]:
-        """The names behind the claims' rows, such as design columns. Never a participant's label."""
-        return {}
-
-    @abstractmethod
-    def predict(self, data: pd.DataFrame) -> pd.DataFrame: ...
-
-    @abstractmethod
-    def report(self) -> Report: ...
-
-    @abstractmethod
-    def claims(self) -> dict[str, Claim]:
-        """Every number that a certificate binds. Per-group numbers come in `label_order`."""
-
-    @property
-    def certifiable(self) -> bool:
-        """Whether a refit can be expected to give the same numbers."""
-        return self.converged and not any(caution.code == "unidentified" for caution in self.cautions)
-
-    def require_converged(self, wanted: str) -> None:
-        if not self.converged:
-            raise InputError(f"This fit did not converge, so it cannot have {wanted}. Read its cautions first.")
-
-    def __repr__(self) -> str:
-        report = self.report()
-        sentences = [report.answer, *(f"Caution: {caution}" for caution in self.cautions)]
-        tables = [f"{name}\n{table.to_string(index=False)}" for name, table in _short_tables(report)]
-        return "\n\n".join([report.title, *(textwrap.fill(sentence, 100) for sentence in sentences), *tables])
-
-    def _repr_html_(self) -> str:
-        report = self.report()
-        parts = [f"<h4>{html.escape(report.title)}</h4><p>{html.escape(report.answer)}</p>"]
-        parts += [f"<p><b>Caution:</b> {html.escape(caution.text)}</p>" for caution in self.cautions]
-        parts += [f"<h5>{html.escape(name)}</h5>{table.to_html(index=False)}" for name, table in _short_tables(report)]
-        return "".join(parts)
-
-
-def _short_tables(report: Report, most: int = 30) -> list[tuple[str, pd.DataFrame]]:
-    return [
-        (name if len(table) <= most else f"{name} (first {most} of {len(table):,})", words.written(table.head(most)))
-        for name, table in report.tables.items()
-    ]
-
-
-def label_order(labels: Iterable[object]) -> list[int]:
-    """Positions that sort labels (or tuples of them) as text, so that no dtype or level order matters."""
-    keys = [tuple(map(words.label, key if isinstance(key, tuple) else (key,))) for key in labels]
-    return sorted(range(len(keys)), key=keys.__getitem__)
-
-
-def coefficient_claims(name: str, table: pd.DataFrame) -> dict[str, Claim]:
-    """Estimates, standard errors and interval ends to within 1% of a standard error, and the tests that follow."""
-    se, df, p = (table[column].to_numpy() for column in ("se", "df", "p"))
-    margin = (table["upper"] - table["estimate"]).to_numpy()
-    claims = {f"{name}: {column}": Claim(table[column].to_numpy(), 0.01 * se) for column in ("estimate", "se")}
-    claims |= {f"{name}: {column}": Claim(table[column].to_numpy(), 0.01 * margin) for column in ("lower", "upper")}
-    claims[f"{name}: df"] = Claim(np.where(np.isfinite(df), df, np.nan), 0.01 * df)
-    return claims | {f"{name}: p": Claim(p, np.minimum(0.05 * p, 0.01) + 1e-6)}

@@ -9,13 +9,13 @@ import pandas as pd
 
 from psycore.core import progress
 from psycore.core.errors import InputError
-from psycore.core.results import Fit
 from psycore.export.page import html_report
 from psycore.export.paper import Paper
-from psycore.export.scripts import python_script, r_files
+from psycore.export.scripts import python_script
 from psycore.export.tables import csv_files, latex_tables, workbook, zipped
 from psycore.export.word import word_document
-from psycore.models.regression.result import RegressionFit
+from psycore.models.common.fit import Fit
+from psycore.models.registry import MODELS
 from psycore.project.certificate import analysis_file, certificate, study_of
 from psycore.project.document import as_text
 from psycore.tables.read import Table
@@ -49,9 +49,9 @@ def exports(paper: Paper) -> dict[str, Export]:
         found["certificate.json"] = Export(
             "Certificate", "Lets anyone with the data files check these results.", lambda: as_text(certificate(study))
         )
-    if isinstance(fit, RegressionFit):
+    if r_files := MODELS[fit.model].r_files:
         found["analysis-r.zip"] = Export(
-            "R script", "The same model in lme4, with the prepared rows.", lambda: zipped(r_files(fit))
+            "R script", "The same model in R, with the prepared rows.", lambda: zipped(r_files(fit))
         )
     return found
 

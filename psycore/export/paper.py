@@ -1,6 +1,5 @@
 """The content that every export shares."""
 
-import importlib
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -9,6 +8,7 @@ import jinja2
 import pandas as pd
 
 from psycore.core.results import Report
+from psycore.models.registry import MODELS
 from psycore.project.analysis import Study
 from psycore.tables.prepare import replay, sentence, trace
 from psycore.tables.roles import Roles
@@ -42,7 +42,7 @@ class Paper:
 
     @property
     def usual_charts(self) -> dict[str, "go.Figure"]:
-        return importlib.import_module(f"psycore.models.{self.study.fit.model}.figures").for_report(self.study.fit)
+        return MODELS[self.study.fit.model].charts(self.study.fit)
 
     @property
     def charts(self) -> dict[str, "go.Figure"]:

@@ -12,7 +12,7 @@ from psycore.mixed.engine.solution import Solution
 from psycore.mixed.estimate import linear_predictor, pearson_residuals
 from psycore.mixed.families.links import LINKS
 from psycore.mixed.problem import Problem
-from psycore.numerics.covariance import singularity
+from psycore.mixed.singular import singularity
 from psycore.present import words
 
 FEW_GROUPS = 5

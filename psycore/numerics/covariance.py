@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from psycore.numerics.arrays import Array, Mask
-from psycore.present import words
 
 
 def pairs(free: Mask) -> list[tuple[int, int]]:
@@ -24,15 +23,3 @@ def sds_and_correlations(root: Array, free: Mask) -> Array:
 def parameter_names(terms: Sequence[str], free: Mask, group: str) -> list[str]:
     correlations = [f"cor({terms[a]}, {terms[b]} | {group})" for a, b in pairs(free)]
     return [*(f"sd({term} | {group})" for term in terms), *correlations]
-
-
-def singularity(root: Array, terms: Sequence[str]) -> str:
-    """In what way a singular covariance is singular, in plain words."""
-    free = np.tri(len(terms), dtype=bool)
-    sd, correlation = np.split(sds_and_correlations(root, free), [len(terms)])
-    if (sd == 0).any():
-        return f"the SD of {words.listing(np.array(terms)[sd == 0])} is estimated at zero"
-    for (a, b), value in zip(pairs(free), correlation, strict=True):
-        if abs(value) > 1 - 1e-9:
-            return f"the correlation of {terms[a]} and {terms[b]} is estimated at {'+' if value > 0 else '−'}1"
-    return "one of the random effects is estimated to follow exactly from the others"

@@ -1,6 +1,5 @@
 """An analysis, which is everything between the files and the fit, and running one."""
 
-import importlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,10 +9,8 @@ from typing import Any, NamedTuple, TypeAlias
 import pandas as pd
 
 from psycore.core.choices import Spec, plain, validated
-from psycore.core.results import Fit
-from psycore.models.location_scale.spec import LocationScaleSpec
-from psycore.models.psychometric.spec import CurveSpec
-from psycore.models.regression.spec import RegressionSpec
+from psycore.models.common.fit import Fit
+from psycore.models.registry import MODELS
 from psycore.project.document import Data, Document, read_document
 from psycore.tables import columns
 from psycore.tables.fingerprint import fingerprint
@@ -25,11 +22,6 @@ from psycore.tables.steps import AnyStep
 from psycore.tables.steps.base import Tables
 from psycore.tables.steps.shape import Join
 
-SPECS: dict[str, type[Spec]] = {
-    "regression": RegressionSpec,
-    "psychometric": CurveSpec,
-    "location_scale": LocationScaleSpec,
-}
 Given: TypeAlias = pd.DataFrame | Table | Source | Iterable[Source]
 
 
@@ -43,7 +35,7 @@ class Analysis(NamedTuple):
     def of(cls, document: Document) -> "Analysis":
         return cls(
             document.model,
-            validated(document.spec, SPECS[document.model], "the saved choices"),
+            validated(document.spec, MODELS[document.model].spec, "the saved choices"),
             document.steps,
             document.read,
         )
@@ -103,7 +95,7 @@ class Study:
 
 
 def fit_model(model: str, data: pd.DataFrame, spec: Spec) -> Fit:
-    return importlib.import_module(f"psycore.models.{model}.fit").fit(data, spec)
+    return MODELS[model].fit(data, spec)
 
 
 def run(analysis: Analysis, inputs: Inputs) -> Study:

@@ -10,7 +10,8 @@ import pandas as pd
 
 from psycore.core.choices import plain
 from psycore.core.errors import InputError
-from psycore.core.results import Claim, Fit
+from psycore.core.results import Claim
+from psycore.models.common.fit import Fit
 from psycore.project.analysis import Analysis, Inputs, Study
 from psycore.project.document import FORMAT, Document, sealed
 from psycore.tables import columns

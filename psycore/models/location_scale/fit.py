@@ -9,11 +9,11 @@ from msgspec import structs
 
 from psycore.core.choices import validated
 from psycore.core.results import NOT_CONVERGED, Caution
+from psycore.mixed.singular import singularity
 from psycore.models.location_scale.estimate import ACCURACY, maximise
 from psycore.models.location_scale.problem import build_problem
 from psycore.models.location_scale.result import LocationScaleFit
 from psycore.models.location_scale.spec import LocationScaleSpec
-from psycore.numerics.covariance import singularity
 from psycore.present import words
 from psycore.tables import columns
 

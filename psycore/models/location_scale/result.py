@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, ndtri
 
-from psycore.core.results import Claim, Fit, Report, coefficient_claims, label_order
+from psycore.core.results import Claim, Report
 from psycore.formula.parser import Name
+from psycore.models.common.claims import coefficient_claims, label_order
+from psycore.models.common.fit import Fit
 from psycore.models.location_scale.estimate import Estimate, Likelihood
 from psycore.models.location_scale.mixture import Mixture
 from psycore.models.location_scale.problem import Equation, Problem

@@ -10,7 +10,9 @@ import pandas as pd
 
 from psycore.core import progress
 from psycore.core.errors import InputError
-from psycore.core.results import Claim, Fit, Report, label_order
+from psycore.core.results import Claim, Report
+from psycore.models.common.claims import label_order
+from psycore.models.common.fit import Fit
 from psycore.models.psychometric import contrasts, goodness, group
 from psycore.models.psychometric.counts import Trials, keyed
 from psycore.models.psychometric.observer import Curve

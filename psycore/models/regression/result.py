@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from psycore.core.errors import InputError
-from psycore.core.results import Claim, Fit, Report, coefficient_claims, label_order
+from psycore.core.results import Claim, Report
 from psycore.formula.parser import columns_in
 from psycore.mixed import parameters
 from psycore.mixed.engine.solution import Solution
@@ -19,6 +19,8 @@ from psycore.mixed.inference import means, profile, resample
 from psycore.mixed.inference import tests as anova
 from psycore.mixed.inference.linear import Inference
 from psycore.mixed.problem import Grouping, Problem, group_labels
+from psycore.models.common.claims import coefficient_claims, label_order
+from psycore.models.common.fit import Fit
 from psycore.models.regression.report import report
 from psycore.models.regression.spec import RegressionSpec
 from psycore.numerics.arrays import Array

@@ -1,0 +1,1 @@
+"""What the models share: the shape of a fit and of a registry entry, claims, and R scripts."""

@@ -1,0 +1,30 @@
+"""What the rest of the package needs to know about a model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+import pandas as pd
+
+from psycore.core.advice import Advice
+from psycore.core.choices import Spec
+from psycore.models.common.fit import Fit
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+S = TypeVar("S", bound=Spec)
+F = TypeVar("F", bound=Fit)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model(Generic[S, F]):
+    name: str  # in certificates, and the address of the page
+    title: str
+    spec: type[S]
+    fit: Callable[[pd.DataFrame, S], F]
+    suggest: Callable[..., Advice] | None = None  # of the table, and what the user gave as keywords
+    charts: Callable[[F], dict[str, "go.Figure"]]  # those of a report, by caption
+    r_files: Callable[[F], dict[str, bytes]] | None = None
+    # From the saved choices of a format 1 document to today's choices for the very same method.
+    from_format_1: Callable[[dict[str, Any]], dict[str, Any]] = field(default=dict)

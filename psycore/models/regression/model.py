@@ -1,0 +1,16 @@
+"""This model's entry in the registry."""
+
+from psycore.models.common.model import Model
+from psycore.models.regression.figures import for_report
+from psycore.models.regression.fit import fit
+from psycore.models.regression.r_script import r_files
+from psycore.models.regression.spec import RegressionSpec
+
+MODEL = Model(
+    name="regression",
+    title="Regression & mixed models",
+    spec=RegressionSpec,
+    fit=fit,
+    charts=for_report,
+    r_files=r_files,
+)
