@@ -3,8 +3,10 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
+from scipy import stats
 from statsmodels.api import families
 from statsmodels.stats.meta_analysis import combine_effects
+from statsmodels.stats.multitest import multipletests
 
 from psycore import fit_psychometric, fit_regression
 from psycore.models.psychometric.group import pool
@@ -91,3 +93,24 @@ def test_without_lapses_the_group_effect_is_a_probit_glmms(lab_data, method):
     fit = fit_psychometric(pd.read_csv(lab_data / "pf_vibro_exp3.csv"), "speed", "faster", **choices)
     assert fit.group("pse").contrasts["estimate"].item() == pytest.approx(-0.1495, abs=0.02)  # a tenth of its SE
     assert fit.group("jnd").contrasts["estimate"].item() == pytest.approx(1.2113, abs=0.006)
+
+
+def test_group_contrasts_are_holm_adjusted():
+    data = experiment(8)
+    data = pd.concat([data, experiment(8, seed=1).query("condition == 1").assign(condition=2)])
+    contrasts = fit_psychometric(data, "level", "k", participant="who", **PROBIT).group().contrasts
+    raw = 2 * stats.t.sf(contrasts["statistic"].abs(), contrasts["df"])
+    assert_allclose(contrasts["p"], multipletests(raw, method="holm")[1])
+    assert contrasts["p"].min() == pytest.approx(3 * raw.min())
+
+
+@pytest.mark.parametrize("method", ["bayes", "ml"])
+def test_a_difference_and_its_interval_run_from_a_to_b(method):
+    rng = np.random.default_rng(0)
+    observers = {"early": Observer(-0.5, 0.7), "late": Observer(0.5, 0.3)}
+    data = pd.concat(o.counts(np.linspace(-2, 2, 9), 80, rng).assign(when=name) for name, o in observers.items())
+    found = fit_psychometric(data, "level", "k", trials="n", by=["when"], method=method).differences()
+    assert found[["a", "b"]].drop_duplicates().to_numpy().tolist() == [["early", "late"]]
+    pse, jnd = found.itertuples()
+    assert 0 < pse.lower < 1 < pse.upper
+    assert jnd.lower < -0.4 < jnd.upper < 0
