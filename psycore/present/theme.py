@@ -2,8 +2,9 @@
 
 import html
 import math
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import plotly.graph_objects as go
@@ -11,17 +12,38 @@ from numpy.typing import ArrayLike
 
 from psycore.numerics.arrays import Index
 from psycore.present import words
+from psycore.present.labels import Labels
 
 Trace = dict[str, Any]
+T = TypeVar("T")
 
 BLUE, ORANGE, GREEN, PINK, SKY, AMBER = PALETTE = ("#1F83C4", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00")
 GREY = "#858B93"
 MOST_POINTS = 3000  # drawn in one chart
-MOST_PANELS = 48
+MOST_PANELS = 24  # on one page
+LETTERS_ACROSS = 84  # of a panel's title, across the narrowest chart: 700 px in a report
+TITLE_LINE = 17  # px
+MOST_TICKS = 8
+
+
+class Look(NamedTuple):
+    """How one level of a column is drawn."""
+
+    value: Any
+    name: str
+    colour: str
 
 
 def colour(index: int) -> str:
     return PALETTE[index % len(PALETTE)]
+
+
+def looks(labels: Labels, column: str, values: Iterable[object]) -> list[Look]:
+    """The levels in the order in which they are shown, each with the user's name and colour, or else the next one."""
+    return [
+        Look(value, labels.level(column, value), labels.colour(column, value) or colour(index))
+        for index, value in enumerate(labels.ordered(column, values))
+    ]
 
 
 def faded(colour: str, opacity: float) -> str:
@@ -39,6 +61,18 @@ def thin(total: int, noun: str = "rows", most: int = MOST_POINTS) -> tuple[Index
         return np.arange(total), ""
     chosen = np.sort(np.random.default_rng(0).choice(total, most, replace=False))
     return chosen, f"{most:,} of {total:,} {noun} are drawn; all are analysed."
+
+
+def paged(keys: Sequence[T], page: int, noun: str = "panels") -> tuple[list[T], str]:
+    """The keys of one page of panels, counted from 0, and the note that says so. Past the end is the last page."""
+    start = min(page, page_count(len(keys)) - 1) * MOST_PANELS
+    shown = list(keys[start : start + MOST_PANELS])
+    note = f"{noun.capitalize()} {start + 1:,} to {start + len(shown):,} of {len(keys):,}."
+    return shown, note if len(keys) > MOST_PANELS else ""
+
+
+def page_count(panels: int) -> int:
+    return max(math.ceil(panels / MOST_PANELS), 1)
 
 
 def line(x: ArrayLike, y: ArrayLike, colour: str = BLUE, name: object = None, **style: Any) -> Trace:
@@ -81,6 +115,24 @@ def ticks(labels: Iterable[object]) -> dict[str, Any]:
     return {"tickmode": "array", "tickvals": list(range(len(text))), "ticktext": text, "range": [-0.6, len(text) - 0.4]}
 
 
+def log_ticks(values: ArrayLike) -> dict[str, Any]:
+    """Settings for a log axis over `values`, with whole numbers as ticks where Plotly would write 2, 5, 0.1, 2, 5."""
+    numbers = np.asarray(values, float)
+    numbers = numbers[np.isfinite(numbers) & (numbers > 0)]
+    if not len(numbers):
+        return {"type": "log"}
+    low, high = numbers.min() / 1.05, numbers.max() * 1.05
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    for steps in ([1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8], [1, 2, 3, 5], [1, 2, 5], [1, 3], [1]):
+        marks = [mark for power in powers for step in steps if low <= (mark := float(f"{step}e{power}")) <= high]
+        if len(marks) <= MOST_TICKS:
+            break
+    if len(marks) < 2:  # so short a stretch that Plotly ticks it evenly
+        return {"type": "log"}
+    marks = marks[:: math.ceil(len(marks) / MOST_TICKS)]
+    return {"type": "log", "tickmode": "array", "tickvals": marks, "ticktext": [f"{mark:g}" for mark in marks]}
+
+
 def figure(traces: Iterable[Trace], x: object, y: object, note: str = "", **layout: Any) -> go.Figure:
     """A chart with axis titles `x` and `y`, and a note under the top edge. `layout` is Plotly's, as nested dicts."""
     axes = {"xaxis": axis(x) | layout.pop("xaxis", {}), "yaxis": axis(y) | layout.pop("yaxis", {})}
@@ -95,8 +147,12 @@ def figure(traces: Iterable[Trace], x: object, y: object, note: str = "", **layo
     if note:
         font = {"size": 12, "color": GREY, "weight": 400}
         base["title"] = {"text": literal(note), "font": font, "x": 0, "xref": "paper", "y": 0.99, "yanchor": "top"}
+    data, layout = list(traces), base | axes | layout
+    for name, settings in layout.items():
+        if name[1:5] == "axis" and settings.get("type") == "log" and not {"tickvals", "dtick"} & set(settings):
+            layout[name] = settings | log_ticks(np.concatenate([[], *(np.ravel(trace[name[0]]) for trace in data)]))
     # Validating every property costs more than most fits; the tests validate the charts instead.
-    return go.Figure({"data": list(traces), "layout": base | axes | layout}, _validate=False)
+    return go.Figure({"data": data, "layout": layout}, _validate=False)
 
 
 def panels(
@@ -104,34 +160,56 @@ def panels(
 ) -> go.Figure:
     """Small multiples, one for each title. Settings given as `xaxis` or `yaxis` apply to every panel."""
     count = len(traces)
-    columns = (
-        count
-        if count <= 4
-        else min((4, 3, 5, 6) if count <= 20 else (6,), key=lambda each: -count % each + (count > 4 * each))
-    )
+    columns = _columns(count)
     rows = math.ceil(count / columns)
-    height = 400 if rows == 1 else 90 + 170 * rows
-    gap_x, gap_y = 0.015 if shared else 0.07, (30 if shared else 70) / height
+    lines = {title: _wrapped(words.label(title), LETTERS_ACROSS // columns) for title in traces}
+    head = 7 + TITLE_LINE * max(map(len, lines.values()))  # px above each panel
+    height = layout.pop("height", 400 if rows == 1 else 90 + (146 + head) * rows)
+    inner = height - 90  # what the margins leave
+    gap_x, gap_y = 0.02 if shared else 0.07, (8 if shared else 40) / inner
     every = {side: layout.pop(f"{side}axis", {}) for side in "xy"}
+    # An axis title that is longer than a panel stands once, at the middle one.
+    titled_columns = range(columns) if len(str(x)) <= 0.8 * LETTERS_ACROSS / columns else [(columns - 1) // 2]
+    titled_rows = range(rows) if len(str(y)) <= inner / rows / 9 else [(rows - 1) // 2]
     placed, titles, named = [], [], set()
     for index, (title, members) in enumerate(traces.items()):
         row, column = divmod(index, columns)
         suffix = str(index + 1) if index else ""
-        left, top = column * (1 + gap_x) / columns, 1 - row / rows - 24 / height
+        left = column * (1 + gap_x) / columns
         right = min(left + (1 + gap_x) / columns - gap_x, 1)
-        bottom = max(top - 1 / rows + gap_y, 0)
-        sides = {"x": (x, [left, right], index + columns >= count, "y"), "y": (y, [bottom, top], column == 0, "x")}
+        top = 1 - row * (1 + gap_y) / rows - head / inner
+        bottom = max(1 - (row + 1) * (1 + gap_y) / rows + gap_y, 0)
+        lowest = index + columns >= count
+        sides = {
+            "x": (x if lowest and column in titled_columns else "", [left, right], lowest, "y"),
+            "y": (y if column == 0 and row in titled_rows else "", [bottom, top], column == 0, "x"),
+        }
         for side, (name, domain, outer, other) in sides.items():
             place = {"domain": domain, "anchor": other + suffix, "showticklabels": outer or not shared}
             link = {"matches": side} if shared and index else {}
-            layout[f"{side}axis{suffix}"] = axis(name if outer else "") | place | link | every[side]
-        where = {"x": (left + right) / 2, "y": top, "xref": "paper", "yref": "paper"}
-        titles.append(where | {"text": literal(title), "showarrow": False, "xanchor": "center", "yanchor": "bottom"})
+            layout[f"{side}axis{suffix}"] = axis(name) | place | link | every[side]
+        where = {"x": (left + right) / 2, "y": top, "xref": "paper", "yref": "paper", "showarrow": False}
+        text = {"name": "panel", "text": "<br>".join(map(literal, lines[title])), "font": {"size": 13}}
+        titles.append(where | text | {"xanchor": "center", "yanchor": "bottom"})
         for trace in members:
             first = trace["showlegend"] and trace["name"] not in named
-            named.add(trace["name"])
+            if first:
+                named.add(trace["name"])
             placed.append(trace | {"xaxis": "x" + suffix, "yaxis": "y" + suffix, "showlegend": first})
     return figure(placed, x, y, note, **{"height": height, "annotations": titles} | layout)
+
+
+def _columns(panels: int) -> int:
+    """As few empty places as can be, in no more than four rows."""
+    if panels <= 4:
+        return panels
+    return min((4, 3, 5, 6) if panels <= 20 else (6,), key=lambda each: -panels % each + (panels > 4 * each))
+
+
+def _wrapped(title: str, letters: int) -> list[str]:
+    """At most three lines. Long labels tend to differ at their ends, so it is the middle that is left out."""
+    lines = textwrap.wrap(title, letters) or [""]
+    return lines if len(lines) <= 3 else [*lines[:2], "…" + title[1 - letters :]]
 
 
 def _trace(x: Any, y: Any, name: object) -> Trace:

@@ -1,35 +1,14 @@
-"""Numbers and labels as they are written in sentences and tables."""
+"""Numbers and labels as they are written in sentences. `printed` writes tables."""
 
-import html
 import math
-import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-HEADINGS = {
-    **{
-        name: name.capitalize()
-        for name in ("estimate", "term", "parameter", "model", "deviance", "dispersion", "design", "power")
-    },
-    "se": "SE",
-    "statistic": "t",
-    "chi2": "χ²",
-    "log_likelihood": "Log-likelihood",
-    "n_parameters": "Parameters",
-    "n_trials": "Trials",
-    "delta_AIC": "ΔAIC",
-    "pse": "PSE",
-    "jnd": "JND",
-    "sse": "Error, fitted",
-    "cv_sse": "Error, held out",
-    "cv_deviance": "Deviance, held out",
-    "leaves_range": "Leaves [0, 1]",
-    "n_failed": "Not converged",
-    "flag": "Marked",
-    "tau": "SD between observers",
-}
+Writer = Callable[[float, float], str]  # of a value, and the uncertainty that its digits must resolve
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def label(value: object) -> str:
@@ -56,15 +35,41 @@ def number(value: float, within: float = math.nan) -> str:
     return text.replace("-", "−")
 
 
-def interval(lower: float, upper: float) -> str:
+def share(value: float, within: float = math.nan) -> str:
+    """What cannot pass 1, such as r, R², ICC or η², has no leading zero in APA style: .432, −.050."""
+    if not math.isfinite(value):
+        return number(value)
+    return f"{value:z.3f}".replace("0.", ".", abs(round(value, 3)) < 1).replace("-", "−")
+
+
+def percent(value: float, within: float = math.nan) -> str:
+    """0.125 is 12.5%."""
+    return f"{100 * value:z.1f}%".replace("-", "−") if math.isfinite(value) else number(value)
+
+
+def bayes_factor(value: float) -> str:
+    """0.214, 12.4, 3.20 × 10⁸."""
+    if not 0 < value < math.inf or 1e-3 <= value < 1e4:
+        return number(float(f"{value:.3g}"))
+    digits, power = f"{value:.2e}".split("e")
+    return f"{digits} × 10{str(int(power)).translate(SUPERSCRIPTS)}"
+
+
+def degrees(df: float) -> str:
+    """Degrees of freedom: 14, 14.3."""
+    return f"{df:.1f}".removesuffix(".0") if math.isfinite(df) else number(df)
+
+
+def interval(lower: float, upper: float, write: Writer = number) -> str:
     if math.isnan(lower) and math.isnan(upper):
         return "—"
-    return f"[{number(lower, (upper - lower) / 4)}, {number(upper, (upper - lower) / 4)}]"
+    return f"[{write(lower, (upper - lower) / 4)}, {write(upper, (upper - lower) / 4)}]"
 
 
-def estimate(value: float, lower: float, upper: float) -> str:
-    """As APA writes it: 0.592, 95% CI [0.484, 0.700]."""
-    return f"{number(value, (upper - lower) / 4)}, 95% CI {interval(lower, upper)}"
+def estimate(value: float, lower: float, upper: float, write: Writer = number, unit: str = "") -> str:
+    """As APA writes it: 34.1 ms, 95% CI [20.4, 47.8]."""
+    amount = f"{write(value, (upper - lower) / 4)} {unit}".rstrip()
+    return f"{amount}, 95% CI {interval(lower, upper, write)}"
 
 
 def p_value(p: float) -> str:
@@ -76,8 +81,8 @@ def p_value(p: float) -> str:
 
 def test(name: str, df: Iterable[float], statistic: float, p: float) -> str:
     """As APA writes it: F(2, 14.3) = 5.20, p = .020. An infinite df is left out."""
-    degrees = ", ".join(_cell("df", float(each), math.nan) for each in df if math.isfinite(each))
-    return f"{name}{f'({degrees})' if degrees else ''} = {statistic:.2f}, {p_value(p)}".replace("-", "−")
+    finite = ", ".join(degrees(each) for each in df if math.isfinite(each))
+    return f"{name}{f'({finite})' if finite else ''} = {statistic:.2f}, {p_value(p)}".replace("-", "−")
 
 
 def coefficients(table: pd.DataFrame, most: int = 15) -> str:
@@ -102,58 +107,10 @@ def listing(items: Iterable[object], most: int = 6, last: str = "and") -> str:
     return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def flat(table: pd.DataFrame) -> pd.DataFrame:
-    """With a named index as its first columns."""
-    return table.reset_index(allow_duplicates=True) if any(table.index.names) else table
+def __getattr__(name: str) -> Any:
+    """Tables are written by `printed`."""
+    if name not in ("flat", "written", "html_table"):
+        raise AttributeError(name)
+    from importlib import import_module
 
-
-def html_table(table: pd.DataFrame) -> str:
-    text = written(table)
-    worded = [any(re.search(r"[^\W\d]{2}", cell) for cell in cells) for cells in text.to_numpy().T]
-    kinds = [' class="words"' if each else "" for each in worded]  # set to the left, and numbers to the right
-
-    def row(cells: Iterable[str], tag: str) -> str:
-        parts = (f"<{tag}{kind}>{html.escape(cell)}</{tag}>" for kind, cell in zip(kinds, cells, strict=True))
-        return f"<tr>{''.join(parts)}</tr>"
-
-    body = "".join(row(cells, "td") for cells in text.to_numpy())
-    return f'<table class="results"><thead>{row(text.columns, "th")}</thead><tbody>{body}</tbody></table>'
-
-
-def written(table: pd.DataFrame) -> pd.DataFrame:
-    """A result table as it is printed: every cell as text, a named index in front, and readable headings.
-
-    `lower` and `upper` become one interval, whose length decides how many digits the estimate needs.
-    """
-    table = flat(table)
-    names = [str(name) for name in table.columns]
-    bounded = all(names.count(end) == 1 and table[end].dtype.kind == "f" for end in ("lower", "upper"))
-    within = ((table["upper"] - table["lower"]) / 4).tolist() if bounded else [math.nan] * len(table)
-    normal = names.count("df") == 1 and bool(table["df"].isin([math.inf]).any())
-    headings, cells = [], []
-    for name, (_, column) in zip(names, table.items(), strict=True):
-        if bounded and name == "lower":
-            headings.append("95% CI")
-            cells.append([interval(*ends) for ends in zip(column, table["upper"], strict=True)])
-        elif not ((bounded and name == "upper") or (normal and name == "df")):
-            headings.append("z" if normal and name == "statistic" else HEADINGS.get(name, name))
-            cells.append([_cell(name, value, gap) for value, gap in zip(column.tolist(), within, strict=True)])
-    return pd.DataFrame(dict(enumerate(cells)), dtype=object).set_axis(headings, axis=1)
-
-
-def _cell(column: str, value: object, within: float) -> str:
-    if isinstance(value, bool | np.bool_):
-        return "yes" if value else "no"
-    if not isinstance(value, float):
-        return "—" if pd.isna(value) else label(value)
-    if column in ("p", "drift p"):
-        return p_value(value).removeprefix("p ").removeprefix("= ")
-    if column.startswith("df") and math.isfinite(value):
-        return f"{value:.1f}".removesuffix(".0")
-    if column in ("statistic", "F", "chi2") and abs(value) < 1e6:
-        return f"{value:z.2f}".replace("-", "−")
-    if column in ("log_likelihood", "deviance", "AIC", "BIC", "delta_AIC"):
-        return number(value, 0.01)
-    if value.is_integer() and abs(value) < 1000:
-        return label(value).replace("-", "−")
-    return number(value, within if column == "estimate" else math.nan)
+    return getattr(import_module("psycore.present.printed"), name)
