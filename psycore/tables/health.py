@@ -1,76 +1,158 @@
-"""What in a table would spoil an analysis, each with the step that mends it where one does."""
+"""What in a table would spoil an analysis, each with the step that mends it."""
 
 import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from psycore.present import words
-from psycore.tables.roles import Roles
+from psycore.tables.grouping import Partition
+from psycore.tables.hints import hinted
+from psycore.tables.roles import SAMPLE, Roles
 from psycore.tables.steps import AnyStep
 from psycore.tables.steps.rows import Exclude
 from psycore.tables.steps.values import Missing, Recode
 
-PLACEHOLDERS = (0, -1, -99, -999, 999, 9999)
+NINES = (-9, -99, -999, -9999, 99, 999, 9999, 99999)
+PLACEHOLDERS = (0, -1, *NINES)
+MANY_VALUES = 20  # with more, a number is a measurement and ties are rare
+MOST_LABELS = 2000
+FEWEST_PLANNED = 8  # rows a participant; of fewer, some are often missing
 
 
-class Finding(NamedTuple):
+class Problem(NamedTuple):
+    code: str  # such as "placeholder:rt:0"
     text: str
     remedy: str
     step: AnyStep
+    question: str = ""  # where a result would depend on the answer, what to ask before showing one
 
 
-def find_problems(roles: Roles) -> Iterator[Finding]:
-    data = roles.data
+def find_problems(roles: Roles, participant: str | None = "") -> Iterator[Problem]:
+    """In the columns of `roles`, and in the table's files and participants. By default `roles` guesses who is who."""
+    data, participant = roles.data, roles.participant if participant == "" else participant
     for name, numeric, distinct, _ in roles.columns.values():
-        if numeric and distinct > 20 and not roles.hinted(name, "bookkeeping"):
+        if numeric and distinct > 2 and name != participant and not hinted(name, "bookkeeping"):
             yield from _placeholders(data[name])
-        elif not numeric and 1 < distinct < 2000:
+        elif not numeric and 1 < distinct < MOST_LABELS and name != "file":
             yield from _spellings(data[name])
-    if participant := roles.participant:
-        counts = data[participant].value_counts().loc[lambda count: count > 0]
-        if len(few := counts[counts < counts.median() / 2]):
-            text = (
-                f"{participant} {words.listing(few.index)}: fewer than half of the usual {counts.median():,.0f} rows."
-            )
-            yield Finding(
-                text, "Exclude them", Exclude(participant=participant, values=tuple(map(words.label, few.index)))
-            )
-    if "file" in data and roles.columns["file"].distinct > 1 and data.shape[1] > 1:
-        hashes = pd.util.hash_pandas_object(data.drop(columns="file").iloc[:, :30], index=False)
-        files = hashes.groupby(data["file"]).sum().sort_index()
-        if len(copies := files.index[files.duplicated()]):
-            text = f"{words.listing(copies)}: the same rows as another file, so every trial in it counts twice."
-            yield Finding(text, "Drop the copy", Exclude(participant="file", values=tuple(map(words.label, copies))))
+    people = Partition.of(data[participant]) if participant else None
+    files = Partition.of(data["file"]) if "file" in data else None
+    if people:
+        yield from _few_rows(people)
+    if files and files.count > 1:
+        yield from _copies(data, files)
+        if people:
+            yield from _aborted(files, people)
 
 
-def _placeholders(column: pd.Series) -> Iterator[Finding]:
-    """A code that is far more frequent than any measured value, and lies beyond them all."""
-    for code in {column.min(), column.max()} & set(PLACEHOLDERS):
+def _placeholders(column: pd.Series) -> Iterator[Problem]:
+    for code in sorted({column.min(), column.max()} & set(PLACEHOLDERS)):
         rest = column[column != code].dropna()
-        count, sample = int((column == code).sum()), rest.head(20_000)
-        if count >= max(3, 5 * sample.value_counts().max() * len(rest) / len(sample), 0.01 * len(column) * (code == 0)):
-            text = (
-                f"{column.name} is exactly {words.label(code)} in {count / len(column):.0%} of rows, "
-                "which looks like a placeholder for no response."
+        count = int((column == code).sum())
+        if _stands_apart(code, count, rest):
+            label = words.label(code)
+            yield Problem(
+                f"placeholder:{column.name}:{label}",
+                f"{column.name} is exactly {label} in {count:,} of {words.count(len(column), 'row')}, "
+                "which looks like a placeholder for no response.",
+                "Treat as missing",
+                Missing(column=str(column.name), codes=(int(code),)),
+                "Are those values missing?",
             )
-            yield Finding(text, "Treat as missing", Missing(column=str(column.name), codes=(int(code),)))
 
 
-def _spellings(column: pd.Series) -> Iterator[Finding]:
+def _stands_apart(code: float, count: int, rest: pd.Series) -> bool:
+    """Whether a code lies beyond all the other values, and is either far from them or far more frequent."""
+    sample = rest.iloc[:: max(len(rest) // SAMPLE, 1)]
+    ties = sample.value_counts()
+    lowest, low, first, third, high, highest = np.quantile(sample, [0, 0.05, 0.25, 0.75, 0.95, 1])
+    if code in NINES and max(lowest - code, code - highest) > 2 * (highest - lowest):
+        return True
+    if len(ties) <= MANY_VALUES:  # a scale from 1, or right and wrong
+        scale = hinted(str(rest.name), "accuracy") or (lowest == 1 and len(ties) >= 4)
+        return code < 0 <= lowest and scale
+    if code <= 0 < lowest and hinted(str(rest.name), "latency") and low > (third - first) / 2:
+        return True  # nobody responds in no time
+    apart = max(low - code, code - high) > (third - first) / 4  # the floor of a scale has close neighbours
+    tied = ties.max() * len(rest) / len(sample)
+    return apart and count >= max(3, 5 * tied, 0.01 * len(rest) * (code == 0))
+
+
+def _spellings(column: pd.Series) -> Iterator[Problem]:
     usual: dict[str, str] = {}
     labels = [words.label(label) for label, count in column.value_counts().items() if count]
     merged = {label: first for label in labels if (first := usual.setdefault(_bare(label), label)) != label}
     if merged:
         pairs = words.listing((f"{label!r} and {first!r}" for label, first in merged.items()), 3)
-        yield Finding(
+        yield Problem(
+            f"spellings:{column.name}",
             f"{column.name} has labels that differ only in case or form: {pairs}.",
             "Merge them",
             Recode(column=str(column.name), labels=dict(merged)),
+            "Do they mean the same?",
         )
 
 
 def _bare(label: str) -> str:
-    """Without capitals, full-width letters or a closing full stop."""
-    return unicodedata.normalize("NFKC", label).casefold().rstrip(".") or label
+    """Without capitals, full-width letters, outer spaces or a closing full stop."""
+    return unicodedata.normalize("NFKC", label).casefold().strip().rstrip(".") or label
+
+
+def _short(groups: Partition) -> np.ndarray:
+    """The groups with under half the usual rows, where there is a usual number."""
+    usual = np.median(groups.sizes)
+    planned = usual >= FEWEST_PLANNED and np.mean(np.abs(groups.sizes - usual) <= 0.25 * usual) >= 0.5
+    return np.flatnonzero((groups.sizes < usual / 2) & planned & pd.notna(groups.labels))
+
+
+def _labels(groups: Partition, codes: np.ndarray) -> tuple[str, ...]:
+    return tuple(words.label(groups.labels[code]) for code in codes)
+
+
+def _few_rows(people: Partition) -> Iterator[Problem]:
+    if few := _labels(people, _short(people)):
+        text = f"{people.name} {words.listing(few)}: fewer than half of the usual {np.median(people.sizes):,.0f} rows."
+        yield Problem(f"few_rows:{people.name}", text, "Exclude them", Exclude(participant=people.name, values=few))
+
+
+def _aborted(files: Partition, people: Partition) -> Iterator[Problem]:
+    """A short file of someone who also has a whole one."""
+    short, owners = _short(files), people.codes[files.first_rows]
+    restarted = short[np.isin(owners[short], np.delete(owners, short))]
+    if len(restarted) and files.determines(people):
+        names = _labels(files, restarted)
+        yield Problem(
+            "aborted",
+            f"{words.listing(names, 3)}: fewer than half of the usual {np.median(files.sizes):,.0f} rows, "
+            f"and {people.name} {words.listing(_labels(people, np.unique(owners[restarted])))} also has a whole file.",
+            "Drop the aborted run",
+            Exclude(participant="file", values=names),
+            "Was that run aborted?",
+        )
+
+
+def _copies(data: pd.DataFrame, files: Partition) -> Iterator[Problem]:
+    """Column by column, so that files which differ are soon set aside."""
+    place = pd.Series(files.codes).groupby(files.codes).cumcount().to_numpy(np.uint64)
+    rows, sums = np.arange(len(data)), np.zeros(files.count, np.uint64)
+    others = data.drop(columns="file")
+    for index in np.argsort(-others.head(SAMPLE // 10).nunique().to_numpy(), kind="stable"):
+        hashes = pd.util.hash_pandas_object(others.iloc[rows, index], index=False).to_numpy()
+        sums *= np.uint64(31)
+        np.add.at(sums, files.codes[rows], pd.util.hash_array(hashes + place[rows]))
+        rows = rows[pd.Series(sums).duplicated(keep=False).to_numpy()[files.codes[rows]]]
+        if len(rows) == 0:
+            return
+    by_length = np.array(sorted(np.unique(files.codes[rows]), key=lambda code: len(str(files.labels[code]))))
+    if others.shape[1]:  # of twins, the one with the longer name is the copy
+        names = _labels(files, by_length[pd.Series(sums[by_length]).duplicated()])
+        yield Problem(
+            "copy",
+            f"{words.listing(names)}: the same rows as another file, so every trial in it counts twice.",
+            "Drop the copy",
+            Exclude(participant="file", values=names),
+            "Is it a copy?",
+        )

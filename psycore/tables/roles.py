@@ -1,7 +1,7 @@
 """What each column could serve as, judged by its name and its values."""
 
-import re
 from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,21 +9,11 @@ import pandas as pd
 
 from psycore.present import words
 from psycore.tables import columns
+from psycore.tables.grouping import Groupings
+from psycore.tables.hints import hinted
 
 SAMPLE = 20_000
 FEW = 12  # a number with no more distinct values than this may be a condition
-HINTS = {
-    "participant": r"participant|subj|^n?sub|observer|^pp$|^vp|^p?id$|person|worker|private id",
-    "item": r"item|^word$|sentence",
-    "outcome": r"^rep|(^|[^a-z])rt($|[^a-z])|reaction|response_time|latency|outcome|^y$|estimate|rating|score|zeit",
-    "stimulus": r"contr|level|stim|intens|coher|dur|speed|phase|soa|days|^x$|orient",
-    "response": r"resp|answer|corr|acc|choice|said|^rp$|^k$|yes|faster|key",
-    "accuracy": r"corr|acc",
-    "trials": r"^n$|total|n_?trials",
-    "standard": r"standard|reference|^ref",
-    "condition": r"cond|load|size|congru|task|group|surround|cue|^file$",
-    "bookkeeping": r"^n?t$|trial|this[A-Z]|\.(started|stopped|ran)$|index|^row$|^column|date|version|frame|valid$",
-}
 
 
 class Column(NamedTuple):
@@ -36,8 +26,9 @@ class Column(NamedTuple):
 class Roles:
     """Each list holds the columns that can serve, most likely first."""
 
-    def __init__(self, data: pd.DataFrame) -> None:
+    def __init__(self, data: pd.DataFrame, only: Iterable[str] | None = None) -> None:
         self.data, self.columns = data, {}
+        data = data if only is None else columns.select(data, only)
         sample = data if len(data) <= SAMPLE else data.iloc[np.linspace(0, len(data) - 1, SAMPLE).astype(int)]
         for name, column in data.items():
             distinct = sample[name].nunique()
@@ -107,13 +98,12 @@ class Roles:
         """The first of `names` whose name suggests the role."""
         return next((name for name in names if self.hinted(name, role)), None)
 
-    @property
+    @cached_property
     def participant(self) -> str | None:
-        many_files = "file" if "file" in self.columns and self.columns["file"].distinct > 4 else None
-        return self.guess("participant", self.groups("participant")) or many_files
+        return Groupings(self.data).participant() if len(self.data) else None
 
     def hinted(self, name: str, role: str) -> bool:
-        return bool(re.search(HINTS[role], name, re.IGNORECASE))
+        return hinted(name, role)
 
     def summary(self) -> pd.DataFrame:
         rows = []

@@ -1,0 +1,35 @@
+"""What the name of a column, or the stem of its labels, suggests that it holds."""
+
+import re
+from functools import lru_cache
+
+# Matched against the name in lower case, with its words set apart: "NSub" is "n sub", "key_resp.rt" is "key resp rt".
+HINTS = {
+    "participant": r"partici|subj(?!ecti)|observer|person\b|worker|prolific|proband|respondent|sujet|private id|^p?id$"
+    r"|\b(n?sub|ppn?|ppt|pno|pnr|vpn?|vp ?nr|pid|sid|uid|ssid|sona|run id)\b|^(user|rater|judge|listener)( ?id)?$",
+    "item": r"item|^word$|sentence|^(picture|image|face|scene|video|vignette|stim(ulus)?) ?(id|name|file|nr|no)?$",
+    "outcome": r"^rep(?!e[at]|lic|$)|\brts?\b|reaction|response time|latency|zeit"
+    r"|outcome|^(y|dv)$|estimate|rating|score",
+    "latency": r"\b(rts?|rtms|rz)\b|rea[ck]tion|resp(onse)? ?time|latenc",
+    "rating": r"rating|rated|likert|confiden|\bconf\b|sure|agree|scale|liking|pleasant|valence|arousal|judge?ment",
+    "count": r"count|^(n|num|number|no) |\b(errors|fixations|saccades|blinks|spikes|clicks|intrusions)\b",
+    "stimulus": r"contr|level|stim|intens|coher|dur|speed|phase|soa|days|^x$|orient",
+    "response": r"resp|answer|corr|acc|choice|said|^rp$|^k$|yes|faster|key",
+    "accuracy": r"corr|acc",
+    "trials": r"^n$|total|n ?trials",
+    "standard": r"standard|reference|^ref",
+    "condition": r"cond|load|size|congru|task|group|surround|cue|^file$|prime|treat|\btrt\b|bedingung",
+    "bookkeeping": r"^n?t$|trial|\bthis |\b(started|stopped|ran)$|index|^row$|^column|date|version|frame|valid$",
+    "occasion": r"block|sess|^run( n[or])?$|round|\b(day|wave|visit|phase|part|order|time|rep|repetition|position)\b",
+    "cohort": r"^(exp|expt|experiment|study|studie|cohort|site|lab|data ?set)( ?(name|id|nr|no|number))?$"
+    r"|gr(ou|u)pp?e?\b|^grp$|diagnos|patient|population",
+    "source": r"^(file|sheet)$",  # where the reader found the rows
+    "sitting": r"^(file|sheet|session( id)?)$",
+    "trait": r"\b(age|alter|sex|gender|hand|handedness|education|language|country|list|counterbalanc\w*)\b",
+}
+
+
+@lru_cache(maxsize=4096)
+def hinted(name: str, role: str) -> bool:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[\W_]+|\d+", " ", str(name))
+    return bool(re.search(HINTS[role], " ".join(spaced.lower().split())))
