@@ -1,8 +1,9 @@
 """Lab files, as they were saved, into one table."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,11 +13,20 @@ from psycore.core import progress
 from psycore.core.choices import validated
 from psycore.core.errors import InputError
 from psycore.present import words
+from psycore.present.labels import Labels
+from psycore.tables.reading.belonging import files_left_out, named_alike, not_trials
 from psycore.tables.reading.cells import decimal_mark
-from psycore.tables.reading.files import File, Source, collect
+from psycore.tables.reading.files import File, Source, collect, file_labels
 from psycore.tables.reading.formats import read_sheet
-from psycore.tables.reading.sheet import Note, ReadOptions, Sheet, check_size
+from psycore.tables.reading.sheet import Note, ReadOptions, Sheet, free_name, stacked
 from psycore.tables.reading.types import Typer
+
+MOST_BESIDE = 20  # tables that are kept for joining; more are another task's trials
+
+
+class LeftOut(NamedTuple):
+    file: str
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -24,8 +34,11 @@ class Table:
     data: pd.DataFrame
     notes: tuple[Note, ...]  # every assumption, each with the option that overrides it
     options: ReadOptions
-    files: tuple[str, ...]
-    sheets: tuple[str, ...] = ()  # of the workbooks among the files
+    files: tuple[str, ...]  # those that were stacked
+    sheets: tuple[str, ...] = ()  # the tables to pick from, in the files that hold several
+    labels: Labels = field(default_factory=Labels)  # as the files declare them
+    left_out: tuple[LeftOut, ...] = ()
+    beside: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # other tables that were found, for a join
 
     def __repr__(self) -> str:
         return "\n".join([repr(self.data), *map(str, self.notes)])
@@ -38,54 +51,111 @@ def read_table(files: Source | Iterable[Source], **options: Any) -> Table:
     """
     chosen = validated(options, ReadOptions, "these read options")
     found, notes = collect(files)
-    sheets: dict[File, Sheet] = {}
-    for done, file in enumerate(found):
-        progress.report(done / len(found), "Reading files")
-        if len(sheet := _read(file, chosen)):
-            sheets[file._replace(content=b"")] = sheet
-        else:
-            notes.append(Note(f"Skipped {file.name}: it is empty."))
-    if not sheets:
+    every, failures = _read_all(found, chosen)
+    notes += [Note(f"Skipped {name}: it is empty.") for name, sheet in every.items() if not len(sheet)]
+    every = {name: sheet for name, sheet in every.items() if len(sheet)}
+    if not every and not failures:
         raise InputError(
             f"{words.listing(file.name for file in found)}: empty, with no rows of data. Check the export."
         )
-    names = dict.fromkeys(name for sheet in sheets.values() for name in sheet.columns)
-    sizes = [len(sheet) for sheet in sheets.values()]
-    check_size(sum(sizes), len(names))
-    stacked = {
-        name: pa.concat_arrays(
-            [sheet.columns[name] if name in sheet.columns else pa.repeat("", len(sheet)) for sheet in sheets.values()]
-        )
-        for name in names
-    }
-    typer = Typer(np.repeat([sheet.decimal == "," for sheet in sheets.values()], sizes), chosen)
-    data = typer.frame(stacked)
-    for name, order in {name: order for sheet in sheets.values() for name, order in sheet.orders.items()}.items():
-        present = {words.label(value): value for value in data[name].dropna().unique()}
-        data[name] = pd.Categorical(
-            data[name], [present[label] for label in dict.fromkeys([*order, *present]) if label in present]
-        )
-    column = next(name for count in range(len(names) + 1) if (name := "source_" * count + "file") not in names)
-    labels = pa.array([file.label for file in sheets]).take(np.repeat(np.arange(len(sheets)), sizes))
-    data[column] = pd.array(labels, dtype="str")
-    notes += [*_merged_notes(sheets, names), *typer.notes]
-    workbooks = dict.fromkeys(name for sheet in sheets.values() for name in sheet.sheet_names)
-    return Table(data, tuple(notes), chosen, tuple(file.name for file in sheets), tuple(workbooks))
+    reasons = files_left_out(every, _model(every, chosen)) if every and not chosen.keep_all_files else {}
+    sheets = {name: sheet for name, sheet in every.items() if name not in reasons}
+    notes += _grouped(reasons, "keep_all_files")
+    _refuse_lost_trials(failures, sheets)
+    notes += _grouped(unread := dict.fromkeys(failures, "not readable as a table"), "")
+    data, typing_notes = _typed(sheets, chosen)
+    notes += [*_merged_notes(sheets), *typing_notes]
+    labels = {name: label for sheet in sheets.values() for name, label in sheet.labels.items()}
+    return Table(
+        data,
+        tuple(notes),
+        chosen,
+        files=tuple(sheets),
+        sheets=tuple(dict.fromkeys(name for sheet in sheets.values() for name in sheet.sheet_names)),
+        labels=Labels(columns=labels),
+        left_out=tuple(map(LeftOut._make, (reasons | unread).items())),
+        beside=_beside(every, sheets),
+    )
 
 
-def _read(file: File, options: ReadOptions) -> Sheet:
-    try:
-        sheet = read_sheet(file.content, options)
-        sheet.decimal = sheet.decimal or options.decimal or (decimal_mark(sheet) if len(sheet) else ".")
-    except InputError as error:
-        raise InputError(f"Cannot read {file.name}. {error}") from None
+def _read_all(files: list[File], options: ReadOptions) -> tuple[dict[str, Sheet], dict[str, InputError]]:
+    sheets, failures = {}, {}
+    for done, file in enumerate(files):
+        progress.report(done / len(files), "Reading files")
+        try:
+            sheets[file.name] = _with_decimal(read_sheet(file, options), options)
+        except InputError as error:
+            failures[file.name] = InputError(f"Cannot read {file.name}. {error}")
+    return sheets, failures
+
+
+def _with_decimal(sheet: Sheet, options: ReadOptions) -> Sheet:
+    sheet.decimal = sheet.decimal or options.decimal or (decimal_mark(sheet) if len(sheet) else ".")
     if sheet.decimal == ",":
         sheet.notes.append(Note("Numbers have a decimal comma.", "decimal"))
     return sheet
 
 
-def _merged_notes(sheets: dict[File, Sheet], names: Iterable[str]) -> list[Note]:
+def _model(sheets: dict[str, Sheet], options: ReadOptions) -> str | None:
+    """The file that the option `like` names. Other files than those that it was chosen among may be named alike."""
+    if options.like is None or options.like in sheets:
+        return options.like
+    if not (alike := [name for name in sheets if named_alike(name, options.like)]):
+        raise InputError(f"There is no file like {options.like!r}. The tables are {words.listing(sheets)}.")
+    return alike[0]
+
+
+def _refuse_lost_trials(failures: dict[str, InputError], sheets: dict[str, Sheet]) -> None:
+    """A folder's README may fail to be a table. A file that may hold somebody's trials may not."""
+    suffixes = {PurePosixPath(name).suffix.lower() for name in sheets}
+    only_extras = all(map(not_trials, sheets))
+    for name in sorted(failures, key=not_trials):
+        like_trials = PurePosixPath(name).suffix.lower() in suffixes or only_extras
+        if not sheets or (like_trials and not not_trials(name)) or any(named_alike(name, kept) for kept in sheets):
+            raise failures[name]
+
+
+def _typed(sheets: dict[str, Sheet], options: ReadOptions) -> tuple[pd.DataFrame, list[Note]]:
+    sizes = [len(sheet) for sheet in sheets.values()]
+    typer = Typer(np.repeat([sheet.decimal == "," for sheet in sheets.values()], sizes), options)
+    data = typer.frame(stacked(sheets.values()))
+    for name, order in {name: order for sheet in sheets.values() for name, order in sheet.orders.items()}.items():
+        present = {words.label(value): value for value in data[name].dropna().unique()}
+        data[name] = pd.Categorical(
+            data[name], [present[label] for label in dict.fromkeys([*order, *present]) if label in present]
+        )
+    labels = pa.array(file_labels(list(sheets)), pa.large_string()).take(np.repeat(np.arange(len(sheets)), sizes))
+    data[free_name("file", data.columns)] = pd.array(labels, dtype="str")
+    return data, typer.notes
+
+
+def _beside(every: dict[str, Sheet], kept: dict[str, Sheet]) -> dict[str, pd.DataFrame]:
+    """Each as it is read alone. A file goes by its name without the folder, and a sheet by `file: sheet`."""
+    others = {PurePosixPath(name).name: (name, sheet) for name, sheet in every.items() if name not in kept}
+    for name, sheet in every.items():
+        others |= {f"{PurePosixPath(name).name}: {other.name}": (name, other) for other in sheet.others}
+    tables = {}
+    likeliest = sorted(others, key=lambda title: not not_trials(title))[:MOST_BESIDE]
+    for title in likeliest:
+        name, sheet = others[title]
+        try:
+            tables[title] = _typed({name: _with_decimal(sheet, ReadOptions())}, ReadOptions())[0]
+        except InputError:
+            continue  # it was not asked for, so its faults stop nothing
+    return tables
+
+
+def _grouped(reasons: dict[str, str], option: str) -> Iterator[Note]:
+    files: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        files.setdefault(reason, []).append(name)
+    for reason, names in files.items():
+        yield Note(f"Left out {words.listing(names)} ({reason}).", option, earlier=bool(option))
+
+
+def _merged_notes(sheets: dict[str, Sheet]) -> list[Note]:
     """Each assumption once, with the files that it concerns unless it concerns all."""
+    names = dict.fromkeys(name for sheet in sheets.values() for name in sheet.columns)
     where: dict[Note, dict[str, None]] = {}
     for file, sheet in sheets.items():
         absent = [repr(name) for name in names if name not in sheet.columns]
@@ -93,7 +163,7 @@ def _merged_notes(sheets: dict[File, Sheet], names: Iterable[str]) -> list[Note]
             *sheet.notes,
             *([Note(f"There is no column {words.listing(absent)}, so those cells are gaps.")] if absent else []),
         ]:
-            where.setdefault(note, {})[file.name] = None
+            where.setdefault(note, {})[file] = None
     return [
         note if len(files) == len(sheets) else note._replace(text=f"{words.listing(files, 4)}: {note.text}")
         for note, files in where.items()

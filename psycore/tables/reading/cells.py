@@ -1,19 +1,27 @@
 """What a cell's text says: a number under one decimal mark, a gap, or a label."""
 
+import json
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from psycore.core.errors import InputError
 from psycore.numerics.arrays import Array, Mask
+from psycore.present import words
 from psycore.tables.reading.sheet import Sheet
 
-LABEL_OR_GAP = ("NA", "None", "none", "null")  # these also name conditions
-GAPS = frozenset(
-    [*LABEL_OR_GAP, "N/A", "n/a", "na", "NaN", "nan", "NAN", "NULL", "undefined", "<NA>", "#N/A", "#NULL!", "[]"]
-)
+LABEL_OR_GAP = ("NA", "None", "none", "null", ".")  # these also name conditions or keys
+ONLY_GAP = ("N/A", "n/a", "na", "NaN", "nan", "NAN", "NULL", "undefined", "<NA>", "#N/A", "#NULL!", "[]")
+GAPS = frozenset([*LABEL_OR_GAP, *ONLY_GAP])
+PERCENT = r"[ \x{a0}\x{202f}]?%"
 CHOICES = r"\d+(,\d+){2,}"  # several ticked answers, among which 1,2 is no number either
 SAMPLE = 3000
+
+
+def as_cell(value: object) -> str:
+    """A value of a format that has types, as text."""
+    return "" if value is None else json.dumps(value) if isinstance(value, list) else words.label(value).strip()
 
 
 def tidy(cells: pa.Array) -> pa.Array:
@@ -53,6 +61,11 @@ def _grouped(mark: str) -> str:
     return rf"[-+]?[1-9]\d{{0,2}}([{',' if mark == '.' else '.'}'\x{{a0}}\x{{202f}}]\d{{3}})+([{mark}]\d*)?"
 
 
+def without_percent(cells: pa.Array) -> pa.Array:
+    """85% as 85e-2, which gives the very float that 0.85 does."""
+    return pc.replace_substring_regex(cells, rf"^([-+]?[\d.,]*\d){PERCENT}$", r"\1e-2")
+
+
 def to_numbers(cells: pa.Array, mark: str, insist: bool) -> Array:
     """NaN for what is no number. 1,234 is 1234 only if the column shows that it groups digits, or on `insist`."""
     if not pc.all(pc.string_is_ascii(cells)).as_py():  # full-width digits; a no-break space still groups digits
@@ -79,7 +92,7 @@ def decimal_mark(sheet: Sheet) -> str:
     votes, doubts = {".": 0, ",": 0}, []
     for name, column in sheet.columns.items():
         cells = pc.unique(column.take(np.linspace(0, len(column) - 1, min(len(column), SAMPLE)).astype(int)))
-        cells = leading_minus(tidy(cells.filter(~matches(cells, "|\\D*"))))
+        cells = without_percent(leading_minus(tidy(cells.filter(~matches(cells, "|\\D*")))))
         point, comma = (matches(cells, f"{_plain(mark)}|{_grouped(mark)}") for mark in ".,")
         if not len(cells) or (point | comma).mean() < 0.8 or (matches(cells, CHOICES) & ~point).any():
             continue

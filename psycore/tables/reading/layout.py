@@ -12,9 +12,10 @@ from psycore.core.errors import InputError
 from psycore.present import words
 from psycore.tables.reading.cells import GAPS
 from psycore.tables.reading.sheet import Note, ReadOptions
+from psycore.tables.reading.vocabulary import shape
 
 HEAD = 200  # rows looked at to find the start
-NUMBER = re.compile(r"\[?(np\.\w+)?\(?[-+−–]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?[)-]?\]?")
+NUMBER = re.compile(r"\[?(np\.\w+)?\(?[-+−–]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?([)-]|\s?%)?\]?")
 COMMENT = re.compile(r"(#|%|//) +")
 Row = Sequence[str]
 
@@ -132,9 +133,6 @@ def _kinds(row: Row, numeric: set[int]) -> tuple[int, int]:
 
 def _like_later(rows: Sequence[Row], index: int, numeric: set[int]) -> list[bool]:
     """For each text cell of a row: does it recur below, apart from its digits?"""
-
-    def shape(cell: str) -> str:
-        return re.sub(r"\d+", "0", cell)
 
     cells = [(column, shape(cell)) for column, cell in enumerate(rows[index]) if cell and column not in numeric]
     later = [row for row in rows[index + 1 :] if row != rows[index]]

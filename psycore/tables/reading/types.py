@@ -2,47 +2,27 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from psycore.numerics.arrays import Array, Index, Mask
-from psycore.present import words
+from psycore.numerics.arrays import Array, Mask
 from psycore.tables.reading.cells import (
     CHOICES,
     GAPS,
     LABEL_OR_GAP,
+    PERCENT,
     leading_minus,
     looks_numeric,
     matches,
     tidy,
     to_numbers,
+    without_percent,
 )
+from psycore.tables.reading.codes import IDENTIFIER, ITEM, Distinct, tenth_items, words_are_labels
 from psycore.tables.reading.sheet import Note, ReadOptions
-
-IDENTIFIER = r"0\d+|\d{16,}"  # as numbers, 007 would become 7, and long codes would lose digits
-ITEM = r"\d+\.[1-9]\d?"  # block and item, perhaps
-
-
-@dataclass
-class Labels:
-    """A text column as its distinct cells."""
-
-    values: pa.Array
-    codes: Index
-
-    def __post_init__(self) -> None:
-        self.counts = np.bincount(self.codes, minlength=len(self.values))
-
-    def among(self, cells: object) -> Mask:
-        return pc.is_in(self.values, pa.array(cells, pa.string())).to_numpy(False)
-
-    def tally(self, which: Mask) -> str:
-        found = sorted(zip(-self.counts[which], self.values.filter(which).to_pylist(), strict=True))
-        return words.listing((f"{value[:30]!r} ({-count:,})" for count, value in found), 4)
 
 
 class Typer:
@@ -59,7 +39,7 @@ class Typer:
         found = {name: v if isinstance(v, np.ndarray) else self._column(name, v) for name, v in scanned.items()}
         gaps = [gap for values in found.values() if isinstance(values, np.ndarray) and (gap := np.isnan(values)).any()]
         typed = {
-            name: self._text(name, v, gaps) if isinstance(v, Labels) else _whole_if_possible(v)
+            name: self._text(name, v, gaps) if isinstance(v, Distinct) else _whole_if_possible(v)
             for name, v in found.items()
         }
         return pd.DataFrame(typed)
@@ -69,11 +49,11 @@ class Typer:
         plain = not (self.commas.any() or self.options.missing or name in self.options.as_text)
         return clean if plain and (clean := _clean_numbers(cells)) is not None else cells.dictionary_encode()
 
-    def _column(self, name: str, first: pa.DictionaryArray) -> Array | Labels:
+    def _column(self, name: str, first: pa.DictionaryArray) -> Array | Distinct:
         if name in self.options.as_text:
-            return Labels(first.dictionary, first.indices.to_numpy())
+            return Distinct(first.dictionary, first.indices.to_numpy())
         second = tidy(first.dictionary).dictionary_encode()
-        labels = Labels(second.dictionary, second.indices.to_numpy()[first.indices.to_numpy()])
+        labels = Distinct(second.dictionary, second.indices.to_numpy()[first.indices.to_numpy()])
         forced = name in self.options.as_number
         if (
             not forced
@@ -83,44 +63,52 @@ class Typer:
             return labels
         declared = labels.among(["", *self.options.missing])
         values, signed = np.full(len(first), np.nan), leading_minus(labels.values)
+        digits = without_percent(signed)
         for mark, rows in ((".", ~self.commas), (",", self.commas)):
             if rows.any():
-                parsed = to_numbers(signed, mark, forced or self.options.decimal is not None)
+                parsed = to_numbers(digits, mark, forced or self.options.decimal is not None)
                 values = np.where(rows, np.where(declared, np.nan, parsed)[labels.codes], values)
         failed = (np.bincount(labels.codes, np.isnan(values), len(labels.values)) > 0) & ~declared
         gaps = failed & labels.among(list(GAPS))
         if not forced and not self._holds_numbers(name, labels, ~failed & ~declared, failed & ~gaps):
             return labels
+        if (percent := matches(signed, f".*{PERCENT}") & ~failed & ~declared).any():
+            if not forced and (np.abs(values[~percent[labels.codes]]) > 1).any():  # is 85 beside 85% the same?
+                self.notes.append(Note(f"Column {name!r} is text: only some of its numbers have a %.", "as_number"))
+                return labels
+            text = f"In column {name!r}, percentages such as {labels.first(percent)!r} are proportions: 100% is 1."
+            self.notes.append(Note(text, "as_text", earlier=name))
         self._gap_words |= set(labels.values.filter(gaps).to_pylist())
         if signed is not labels.values:
             self.notes.append(Note(f"In column {name!r}, brackets or a closing minus mean negative.", "as_text"))
         if failed.any():
-            self.notes.append(
-                Note(f"Column {name!r} holds numbers; these cells are gaps: {labels.tally(failed)}.", "as_text")
-            )
+            text = f"Column {name!r} holds numbers; these cells are gaps: {labels.tally(failed)}."
+            self.notes.append(Note(text, "as_text", earlier="." in labels.values.filter(gaps).to_pylist() and name))
         return values
 
-    def _holds_numbers(self, name: str, labels: Labels, numbers: Mask, strays: Mask) -> bool:
+    def _holds_numbers(self, name: str, labels: Distinct, numbers: Mask, strays: Mask) -> bool:
         if (strays & looks_numeric(labels.values)).any():
             example = labels.tally(strays & looks_numeric(labels.values))
             self.notes.append(
                 Note(f"Column {name!r} is text, because {example} does not fit the file's decimal mark.", "decimal")
             )
             return False
-        if (strays & matches(labels.values, CHOICES)).any() or _as_common_as_levels(labels, numbers, strays):
+        if (strays & matches(labels.values, CHOICES)).any():
             return False
         share = labels.counts[strays].sum() / max(labels.counts[strays | numbers].sum(), 1)
         # A few words among many different numbers are timeouts; among a few numbers, they are conditions.
         if not numbers.any() or share > (0.5 if numbers.sum() >= 5 + 3 * strays.sum() else 0.1):
             return False
-        if (codes := numbers & (matches(labels.values, IDENTIFIER) | _tenth_items(labels, numbers))).any():
-            example = labels.values.filter(codes)[0].as_py()
-            self.notes.append(
-                Note(f"Column {name!r} is text, so that a code such as {example!r} keeps all its digits.", "as_number")
-            )
+        if words_are_labels(name, labels, numbers, strays):
+            text = f"Column {name!r} holds labels: among its numbers it has {labels.tally(strays)}."
+            self.notes.append(Note(text, "as_number", earlier=name))
+            return False
+        if (codes := numbers & (matches(labels.values, IDENTIFIER) | tenth_items(labels, numbers))).any():
+            text = f"Column {name!r} is text, so that a code such as {labels.first(codes)!r} keeps all its digits."
+            self.notes.append(Note(text, "as_number", earlier="." in labels.first(codes) and name))
         return not codes.any()
 
-    def _text(self, name: str, labels: Labels, numeric_gaps: list[Mask]) -> pd.Series:
+    def _text(self, name: str, labels: Distinct, numeric_gaps: list[Mask]) -> pd.Series:
         gaps = labels.among(["", *self.options.missing])
         if name not in self.options.as_text:
             gaps |= labels.among(list(self._gaps_in(name, labels, gaps, numeric_gaps)))
@@ -132,7 +120,7 @@ class Typer:
                 return pd.Series(values).astype("boolean" if gaps.any() else bool)
         return pd.Series(pd.array(pc.if_else(gaps, None, labels.values).take(labels.codes), dtype="str"))
 
-    def _gaps_in(self, name: str, labels: Labels, blank: Mask, numeric_gaps: list[Mask]) -> Iterator[str]:
+    def _gaps_in(self, name: str, labels: Distinct, blank: Mask, numeric_gaps: list[Mask]) -> Iterator[str]:
         """NA or None is a gap where numbers are missing with it, and a label where it is as common as other levels."""
         doubtful = labels.among(list(GAPS)) & ~blank
         others = labels.counts[~doubtful & ~blank]
@@ -143,32 +131,15 @@ class Typer:
             filled = ~(doubtful | blank)[labels.codes]
             together = any(gap[rows].all() and gap[filled].sum() < filled.sum() / 2 for gap in numeric_gaps)
             balanced = len(others) > 0 and count > 1 and np.abs(others - count).max() <= 0.1 * count
-            unlike_a_level = word not in LABEL_OR_GAP or not len(others) or (word == "NA" and count < others.min() / 2)
+            rare = len(others) == 0 or (word in ("NA", ".") and count < others.min() / 2)
+            unlike_a_level = word not in LABEL_OR_GAP or rare
             used = word in self._gap_words
             if (used and together) or (not balanced and (used or together or unlike_a_level)):
-                self.notes.append(Note(f"In column {name!r}, {word!r} is a gap ({count:,}).", "as_text"))
+                text = f"In column {name!r}, {word!r} is a gap ({count:,})."
+                self.notes.append(Note(text, "as_text", earlier=word == "." and name))
                 yield word
             else:
                 self.notes.append(Note(f"In column {name!r}, {word!r} is a label ({count:,}), not a gap.", "missing"))
-
-
-def _as_common_as_levels(labels: Labels, numbers: Mask, strays: Mask) -> bool:
-    """Participant 12b has about as many rows as 1 to 20 each have; a timeout is not so regular."""
-    if not strays.any() or numbers.sum() < 5 or not matches(labels.values.filter(numbers), r"\d+").all():
-        return False
-    usual = np.median(labels.counts[numbers])
-    regular = np.abs(labels.counts - usual) <= 0.1 * usual
-    return bool(usual >= 5 and regular[numbers].mean() >= 0.8 and regular[strays].any())
-
-
-def _tenth_items(labels: Labels, numbers: Mask) -> Mask:
-    """Codes that count 1.1, 1.2, … 1.10 without a break. As numbers, the first and the tenth would be one item."""
-    cells = labels.values.filter(numbers)
-    blocks: dict[str, set[int]] = {}
-    if matches(cells, ITEM).all():
-        for block, item in (cell.split(".") for cell in cells.to_pylist()):
-            blocks.setdefault(block, set()).add(int(item))
-    return labels.among([f"{block}.10" for block, items in blocks.items() if len(items) == max(items)])
 
 
 def _clean_numbers(cells: pa.Array) -> Array | None:

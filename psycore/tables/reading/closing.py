@@ -1,0 +1,144 @@
+"""Where a table ends, above its means, totals and remarks."""
+
+import itertools
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from psycore.numerics.arrays import Index, Mask
+from psycore.tables.reading.cells import GAPS, to_numbers
+from psycore.tables.reading.layout import NUMBER, Start
+from psycore.tables.reading.vocabulary import no_value, shape
+
+TAIL = 60  # rows looked at to find the end
+MOST_SUMMARISED = 5000  # rows; nobody types a mean under a longer table without naming it
+TOTAL = re.compile(
+    r"(?i)((grand|group|overall) )?(totals?|sum|means?|average|avg|median|summe|gesamt|mittelwerte?|durchschnitt"
+    r"|moyenne|gemiddelde|promedio|m[eé]dia|平均值?)( ?\(.*\)| (rt|score|all|total))?[:.]?"
+)
+STATISTIC = re.compile(
+    r"(?i)(m|mw|md|mdn|n|s\.?d|s\.?e\.?m?|st(an)?d?\.? ?(dev|abw|err)?|min(imum)?|max(imum)?|range|count|var(iance)?"
+    r"|(95 ?% ?)?ci|standard ?(deviation|error|abweichung|fehler)|[eé]cart.type|[øØ∅σ])[:.]?"
+)
+
+
+def closing_rows(columns: list[pa.Array], filled: list[Mask], keep: Mask, start: Start) -> list[int]:
+    used = [place for place, cells in enumerate(filled) if cells.any()]
+    if len(used) < 2:
+        return []
+    end = _End(
+        [columns[place] for place in used],
+        [filled[place] for place in used],
+        [place in start.numeric for place in used],
+        np.flatnonzero(keep),
+    )
+    return max(end.after_a_blank_row(), end.summary(), end.remarks(), key=len)
+
+
+class _End:
+    """A closing row begins with a word that its column does not otherwise hold, or lacks what all other rows have."""
+
+    def __init__(self, columns: list[pa.Array], filled: list[Mask], numeric: list[bool], rows: Index) -> None:
+        self.columns, self.filled, self.numeric, self.rows = columns, filled, numeric, rows
+        self.tail: list[int] = rows[-TAIL:].tolist()
+        self.labelled = filled[0]
+
+    def after_a_blank_row(self) -> list[int]:
+        starts = [place for place in range(1, len(self.tail)) if self.tail[place] > self.tail[place - 1] + 1]
+        for block in (self.tail[place:] for place in starts):
+            above = self.rows[: -len(block)]
+            if not self.labelled[block].any():  # averages with no label, below an unbroken table
+                if len(block) <= 3 < len(above) and self.labelled[above[0] : above[-1] + 1].all():
+                    return block
+            elif self._closes(block[0]) and all(self._novel(row) or self._unlabelled(row, block[0]) for row in block):
+                return block
+        return []
+
+    def remarks(self) -> list[int]:
+        block = list(itertools.takewhile(self._closes, reversed(self.tail)))[::-1]
+        statistics = sum(bool(STATISTIC.fullmatch(self._label(row))) for row in block)
+        # SD alone may be a participant's initials, and so may M and MW among others of their kind.
+        named = statistics > 1 and not self._labels_are_initials()
+        return block if named or any(self._sparse(row) or TOTAL.fullmatch(self._label(row)) for row in block) else []
+
+    def summary(self) -> list[int]:
+        """From a row that holds the means or sums of the rows above, whatever it is called."""
+        if len(self.rows) > MOST_SUMMARISED:
+            return []
+        unusual = itertools.takewhile(lambda row: self._novel(row) or not self.labelled[row], reversed(self.tail[3:]))
+        block = list(unusual)[::-1][-12:]
+        return next((block[place:] for place, row in enumerate(block) if self._summarises(row)), [])
+
+    def _summarises(self, row: int) -> bool:
+        if not (self.labelled[row] or self._unlabelled(row, row)):
+            return False
+        cells = list(self._against_the_rows_above(row))
+        if not cells or not all(fits for fits, _ in cells):
+            return False
+        # One participant may be average by chance, but not to several digits.
+        label = self._label(row)
+        expected = TOTAL.fullmatch(label) or STATISTIC.fullmatch(label) or not self.labelled[row]
+        return bool(expected) or np.prod([chance for _, chance in cells]) < 1e-4
+
+    def _against_the_rows_above(self, row: int) -> Iterator[tuple[bool, float]]:
+        """For each number in the row: is it their mean or sum, as rounded? And how likely is that by chance?"""
+        for column, numeric in zip(self.columns[1:], self.numeric[1:], strict=True):
+            cell = column[row].as_py().replace(",", ".")
+            if numeric and re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", cell):
+                above = to_numbers(pc.replace_substring(column[:row], ",", "."), ".", False)
+                above = above[np.abs(above) < 1e60]
+                if len(above) > 2 and np.ptp(above) > 0:
+                    step = max(10.0 ** -len(cell.partition(".")[2]), 1e-9 * np.abs(above).max())
+                    fits = min(abs(float(cell) - above.mean()), abs(float(cell) - above.sum())) <= step / 2
+                    yield bool(fits), min(step / above.std(), 1)
+                    if not fits:
+                        return
+
+    def _closes(self, row: int) -> bool:
+        label = self._label(row)
+        named = TOTAL.fullmatch(label) or STATISTIC.fullmatch(label)
+        if not self.labelled[row]:
+            worded = self._worded(row) and self._unlabelled(row, self.tail[0] + 1) and self._below_all_labels(row)
+            return worded and bool(named or self._sparse(row))
+        return bool(named or self._sparse(row)) and self._novel(row)
+
+    def _unlabelled(self, row: int, before: int) -> bool:
+        """Without a first cell, in a table whose rows so far all have one."""
+        above = self.rows[self.rows < before]
+        return bool(not self.labelled[row] and len(above) and self.labelled[above].all())
+
+    def _below_all_labels(self, row: int) -> bool:
+        """In some tables the first column is filled only here and there."""
+        above = self.rows[self.rows < row]
+        return bool(self.labelled[above].mean() >= 0.8)
+
+    def _sparse(self, row: int) -> bool:
+        width, count = len(self.filled), sum(cells[row] for cells in self.filled)
+        if width == 2 and self.labelled[row] and self._label(row).isalnum() and (row == 0 or self.labelled[row - 1]):
+            return False  # with two columns, one word may be a row with a gap
+        return count <= (width / 2 if self.numeric[0] or not self.labelled[row] else 1)
+
+    def _novel(self, row: int) -> bool:
+        return bool(self.labelled[row]) and self._worded(row)
+
+    def _worded(self, row: int) -> bool:
+        """Whether the row's first filled cell is a word unlike all others in its column."""
+        label, column = self._label(row), self._first_column(row)
+        if NUMBER.fullmatch(label) or label in GAPS or pc.sum(pc.equal(column, label)).as_py() > 1:
+            return False
+        if not self.labelled[row] and no_value(label) and " " not in label:
+            return False
+        shapes = pc.replace_substring_regex(pc.unique(column), r"\d+", "0")
+        return pc.sum(pc.equal(shapes, shape(label))).as_py() == 1
+
+    def _labels_are_initials(self) -> bool:
+        return bool(re.fullmatch(r"[^\W\d]{1,3}", self._label(self.tail[0])))
+
+    def _first_column(self, row: int) -> pa.Array:
+        return next(column for column, cells in zip(self.columns, self.filled, strict=True) if cells[row])
+
+    def _label(self, row: int) -> str:
+        return self._first_column(row)[row].as_py()

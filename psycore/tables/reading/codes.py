@@ -1,0 +1,89 @@
+"""Columns that look like numbers, but name participants, items or conditions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from psycore.numerics.arrays import Index, Mask
+from psycore.present import words
+from psycore.tables.reading.cells import matches
+from psycore.tables.reading.vocabulary import FEW_LEVELS, ITEM_NAME, MEASURE, NAMED_LEVEL, PERSON, no_value
+
+IDENTIFIER = r"0\d+|\d{16,}"  # as numbers, 007 would become 7, and long codes would lose digits
+ITEM = r"\d+\.[1-9]\d?"  # block and item, perhaps
+LETTERED = r"\d+[-_ ]?\pL\d*|\pL+[-_ ]?\d+|\d+[-_]\d+"  # 12b, P12, 12_2
+
+
+@dataclass
+class Distinct:
+    """A text column as its distinct cells."""
+
+    values: pa.Array
+    codes: Index
+
+    def __post_init__(self) -> None:
+        self.counts = np.bincount(self.codes, minlength=len(self.values))
+
+    def among(self, cells: object) -> Mask:
+        return pc.is_in(self.values, pa.array(cells, pa.string())).to_numpy(False)
+
+    def first(self, which: Mask) -> str:
+        return self.values[int(which.argmax())].as_py()
+
+    def tally(self, which: Mask) -> str:
+        found = sorted(zip(-self.counts[which], self.values.filter(which).to_pylist(), strict=True))
+        return words.listing((f"{value[:30]!r} ({-count:,})" for count, value in found), 4)
+
+
+def words_are_labels(name: str, cells: Distinct, numbers: Mask, strays: Mask) -> bool:
+    """A word among a few numbered levels, or among identifiers, is one more of them. Among measures it is a gap."""
+    if not strays.any():
+        return False
+    whole = matches(cells.values.filter(numbers), r"\d+").all()
+    if whole and _as_common_as_levels(cells, numbers, strays):
+        return True
+    meant = [word for word in cells.values.filter(strays).to_pylist() if not no_value(word)]
+    if not meant or MEASURE.search(name):
+        return False
+    repeated = cells.counts[numbers].sum() >= 2 * numbers.sum()
+    if repeated and (numbers.sum() <= FEW_LEVELS or any(map(NAMED_LEVEL.match, meant))):
+        return True
+    lettered = (strays & matches(cells.values, LETTERED)).any()
+    return bool(whole and (PERSON.search(name) or ITEM_NAME.search(name) or (lettered and _counts_up(cells, numbers))))
+
+
+def tenth_items(cells: Distinct, numbers: Mask) -> Mask:
+    """Codes such as 1.10, which as a number would be one item with 1.1."""
+    written = cells.values.filter(numbers)
+    blocks: dict[str, set[int]] = {}
+    if matches(written, ITEM).all():
+        for block, item in (cell.split(".") for cell in written.to_pylist()):
+            blocks.setdefault(block, set()).add(int(item))
+    return cells.among(
+        [f"{block}.{item}" for block, items in blocks.items() for item in _with_meant_zero(block, items)]
+    )
+
+
+def _with_meant_zero(block: str, items: set[int]) -> set[int]:
+    if len(items) == max(items):  # an unbroken count
+        return items & {10}
+    twins = {item for item in items if item % 10 == 0 and item // 10 in items}
+    # Levels that one file writes as 0.1 and another as 0.10 lie below one, or all have such a twin.
+    two_spellings = block == "0" or 1 < len(twins) == sum(item < 10 for item in items)
+    return set() if two_spellings else twins
+
+
+def _as_common_as_levels(cells: Distinct, numbers: Mask, strays: Mask) -> bool:
+    """Participant 12b has about as many rows as 1 to 20 each have; a timeout is not so regular."""
+    usual = np.median(cells.counts[numbers])
+    regular = np.abs(cells.counts - usual) <= 0.1 * usual
+    return bool(numbers.sum() >= 5 and usual >= 5 and regular[numbers].mean() >= 0.8 and regular[strays].any())
+
+
+def _counts_up(cells: Distinct, numbers: Mask) -> bool:
+    """Identifiers fill their range, or each has a run of rows. Measures do neither."""
+    values = pc.utf8_normalize(cells.values.filter(numbers), "NFKC").cast(pa.float64()).to_numpy()
+    runs = np.count_nonzero(np.diff(cells.codes)) + 1
+    return bool(np.ptp(values) < 2 * len(values) or len(cells.codes) >= 3 * runs)

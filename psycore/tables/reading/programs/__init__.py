@@ -1,0 +1,1 @@
+"""Layouts and formats that one program alone writes, a module each."""

@@ -1,0 +1,103 @@
+"""JSON: a list of trials, an object that holds one, or several of these in a row."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from psycore.core.errors import InputError
+from psycore.present import words
+from psycore.tables.reading.cells import as_cell
+from psycore.tables.reading.sheet import REMEDY, Note, Sheet, free_name, from_records
+from psycore.tables.reading.vocabulary import PERSON
+
+Record = dict[str, str]
+NOT_BLANK = re.compile(r"\S")
+
+
+def read_json(text: str) -> Sheet:
+    try:
+        values, notes = _values(text)
+        sessions = [rows for value in values if (rows := [_flat(record) for record in _records(value)])]
+        if len(sessions) > 1 and max(map(len, sessions)) > 1:
+            notes += _tell_apart(sessions)
+        return from_records([row for rows in sessions for row in rows], notes)
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"It starts like JSON, but is damaged or cut short ({error}). Export it again.") from None
+
+
+def _values(text: str) -> tuple[list[Any], list[Note]]:
+    """Where each session has a line, one that broke off does not cost the others."""
+    try:
+        return list(_in_a_row(text)), []
+    except ValueError:
+        values, broken, lines = [], [], text.split("\n")
+        for number, line in enumerate(lines, 1):
+            try:
+                values += [value for value in list(_in_a_row(line)) if _records(value)]
+            except ValueError:
+                broken.append(number)
+        # A single document over many lines has a whole value on hardly any of them.
+        if not values or len(broken) > 2 * len(values) or any(line.startswith((" ", "\t")) for line in lines[:3]):
+            raise
+        lines_named = f"line{'s' * (len(broken) > 1)} {words.listing(broken)}"
+        return values, [Note(f"Skipped {lines_named}: broken off, as when a participant leaves early.")]
+
+
+def _in_a_row(text: str) -> Iterator[Any]:
+    decoder, place = json.JSONDecoder(), 0
+    while more := NOT_BLANK.search(text, place):
+        value, place = decoder.raw_decode(text, more.start())
+        yield value
+
+
+def _records(value: Any) -> list[dict[str, Any]]:
+    if isinstance(value, dict):
+        lists = [item for item in value.values() if _are_records(item) and item]
+        shared = {key: item for key, item in value.items() if not isinstance(item, list)}
+        return [shared | record for record in max(lists, key=len)] if lists else [value]
+    if isinstance(value, list) and value and all(map(_are_records, value)):  # a list for each block
+        return [record for block in value for record in block]
+    if not _are_records(value):
+        raise InputError(f"It is JSON, but not a list of trials, so it is not a table. {REMEDY}")
+    return value
+
+
+def _are_records(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
+
+
+def _flat(record: dict[str, Any], prefix: str = "") -> Record:
+    row: Record = {}
+    for key, value in record.items():
+        row |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: as_cell(value)}
+    return row
+
+
+def _tell_apart(sessions: list[list[Record]]) -> list[Note]:
+    """Numbers the sessions, and gives all records of one what was said just once about it."""
+    rows_of: list[dict[str, list[int]]] = [{} for _ in sessions]
+    for rows, places in zip(sessions, rows_of, strict=True):
+        for place, row in enumerate(rows):
+            for name in (name for name, cell in row.items() if cell):
+                places.setdefault(name, []).append(place)
+    names = dict.fromkeys(name for rows in sessions for row in rows for name in row)
+    varying = {
+        name
+        for places in rows_of
+        for name, found in places.items()
+        if len(found) > 1 or (found != [0] and not PERSON.search(name))
+    }
+    column, spread = free_name("session", names), set()
+    for number, (rows, places) in enumerate(zip(sessions, rows_of, strict=True), 1):
+        once = {name: rows[found[0]][name] for name, found in places.items() if name not in varying and len(rows) > 1}
+        spread |= set(once)
+        for row in rows:
+            row |= once | {column: str(number)}
+    notes = [Note(f"The file holds {len(sessions):,} sessions, which are numbered in the column {column!r}.")]
+    if spread:
+        text = f"Given once in a session, and copied to all its rows: {words.listing(map(repr, sorted(spread)))}."
+        notes.append(Note(text, earlier=True))
+    return notes

@@ -1,0 +1,42 @@
+"""What labs call their columns, files and special cells.
+
+Unlike the hints behind suggestions, these decide what a table holds: a change here can change a certificate's data.
+"""
+
+import re
+
+FEW_LEVELS = 12  # more different numbers than this are seldom a design's conditions
+
+PERSON = re.compile(
+    r"(?i)(^|[._ ])(participant|subj(ect)?|sub|observer|person|worker|proband|pp|vpn?|[ps]?id|prolific_?pid|srid)"
+    r"([._ -]?(private |public )?(id|nr|no|num(ber)?|code|name))?$"
+)
+SESSION = re.compile(r"(?i)^(sess(ion)?|run|day|visit|part)[._ -]?(id|nr|no|num(ber)?)?$")
+ITEM_NAME = re.compile(r"(?i)^(item|stim(ulus)?|block|list|group|cond(ition)?|code)[._ -]?(id|nr|no|num(ber)?)?$")
+# Words are parted by anything but letters, or by a capital: key_resp.rt, ProbeRT.
+MEASURE = re.compile(
+    r"(?i:(?<![a-z])(rts?|acc(uracy)?|corr(ect)?|age|zeit)(?![a-z])|rea[ck]tion|latency|resp(onse)?.?time|rating|score"
+    r"|confidence)|[a-z]RT"
+)
+NOT_TRIALS = re.compile(
+    r"(?i)(?<![a-z])(conditions|conds?|stim(ul[a-z]+|s)?|demographics?|demog?|participants|subjects|meta(data)?|settings"
+    r"|param(eter)?s|config|readme|codebook|dictionary|description|summary|means|notes|scans|sessions)(?![a-z])"
+    r"|(trial|stim|word|item).?(list|types)"
+)
+# A level that is set apart from the numbered ones.
+NAMED_LEVEL = re.compile(r"(?i)pra[ck]|train|warm|[uü]bung|base|control|catch|neutral|filler|pilot|test|sham|placebo")
+NO_VALUE = re.compile(
+    r"(?i)[\W_]*|x+|n[./]?[adr]\.?|k\.? ?a\.?|dk|nan|null|none|undefined|[-+]?inf(inity)?|#.*|.*time.?(d.)?out.*|miss.*"
+    r"|no.?(resp|answ|key|data|val).*|too.?(slow|late|fast|early).*|(slow|late|error|err|skip(ped)?|invalid|unknown)"
+    r"|(do not|don.?t) know|not? .*|prefer not.*|refused|zu .*|keine.*|fehl.*|wei(ß|ss) nicht"
+)
+
+
+def no_value(cell: object) -> bool:
+    """Whether a word among numbers says that there is no number, as timeout does."""
+    return bool(NO_VALUE.fullmatch(str(cell)))
+
+
+def shape(text: str) -> str:
+    """What P1 and P12 have in common."""
+    return re.sub(r"\d+", "0", text)
