@@ -11,7 +11,7 @@ from pages.widgets.pickers import Form
 from psycore.tables import columns
 from psycore.tables.read import read_table
 from psycore.tables.roles import Roles
-from psycore.tables.steps.values import FUNCTIONS
+from psycore.tables.steps.computed import TRANSFORMS
 
 MOST_LABELS = 2000
 
@@ -132,7 +132,7 @@ class StepForm:
         return {
             "op": "transform",
             "column": self._number(),
-            "function": self.form.one("Function", FUNCTIONS.keys(), None, "log is the natural logarithm."),
+            "function": self.form.one("Function", TRANSFORMS.keys(), None, "log is the natural logarithm."),
             "into": self._into(),
         }
 

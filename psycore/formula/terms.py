@@ -110,7 +110,7 @@ def _expand(node: Node, seen: dict[Node, int]) -> list[frozenset[int]]:
             raise InputError("A random term stands in its own brackets and is added with +, as in + (x | id).")
         case Chain(Name() as name, (("^", power),)):
             raise InputError(f"For a power of a predictor, write I({spelled(name)}^{spelled(power)}).")
-        case Chain(first, rest):
+        case Chain(first, rest) if rest[0][0] in ("*", "/", ":", "^"):
             terms = _expand(first, seen)
             for sign, operand in rest:
                 terms = _power(terms, operand) if sign == "^" else _join(sign, terms, _expand(operand, seen))

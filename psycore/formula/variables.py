@@ -1,6 +1,5 @@
 """The values of a formula's variables: columns, factors, and a fixed list of functions of them."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,26 +8,19 @@ import pandas as pd
 from psycore.core.choices import Levels
 from psycore.core.errors import InputError
 from psycore.formula.parser import Call, Chain, Name, Node, Number, columns_in, spelled
-from psycore.numerics.arrays import Array
+from psycore.numerics.arrays import Array, Mask
 from psycore.numerics.whiten import whiten
 from psycore.present import words
 from psycore.tables import columns
+from psycore.tables.expressions.evaluate import Evaluator
+from psycore.tables.expressions.tree import Text
+from psycore.tables.expressions.values import Value
 
 FACTORS = ("C", "factor")
-ELEMENTWISE: dict[str, Callable[[Array], Array]] = {
-    "": np.positive,
-    "-": np.negative,
-    "I": np.positive,
-    "log": np.log,
-    "log2": np.log2,
-    "log10": np.log10,
-    "log1p": np.log1p,
-    "exp": np.exp,
-    "sqrt": np.sqrt,
-    "abs": np.abs,
-}
+# What a formula takes from expressions: the functions and signs that a reference grid and R can follow.
+ELEMENTWISE = ("", "-", "I", "log", "log2", "log10", "log1p", "exp", "sqrt", "abs")
+OPERATORS = ("+", "-", "*", "/", "^")
 LEARNED = ("center", "centre", "scale")
-OPERATORS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
 
 
 def check_functions(node: Node, outermost: bool = True) -> None:
@@ -42,9 +34,12 @@ def check_functions(node: Node, outermost: bool = True) -> None:
         case Chain(first, rest) if rest[0][0] in OPERATORS and (rest[0][0] != "^" or len(rest) == 1):
             for operand in (first, *(operand for _, operand in rest)):
                 check_functions(operand, False)
-        case Call() | Chain():
-            known = ", ".join(f"{name}(x)" for name in ["C", *list(ELEMENTWISE)[2:], *LEARNED[1:]])
-            raise InputError(f"A formula cannot use {spelled(node)}. It knows {known}, poly(x, 2) and offset(x).")
+        case Call() | Chain() | Text():
+            known = ", ".join(f"{name}(x)" for name in ["C", *ELEMENTWISE[2:], *LEARNED[1:]])
+            raise InputError(
+                f"A formula cannot use {spelled(node)}. It knows {known}, poly(x, 2) and offset(x). "
+                "For anything else, compute a column first."
+            )
 
 
 class Variable(NamedTuple):
@@ -82,7 +77,10 @@ class Variables:
     def numbers(self, node: Node, frame: pd.DataFrame) -> Array:
         """(rows, width); only poly is wider than 1."""
         with np.errstate(all="ignore"):
-            values = self._evaluate(node, frame)
+            if isinstance(node, Call) and node.function == "poly":
+                values = self._polynomials(node, frame)
+            else:
+                values = np.broadcast_to(_Numbers(frame, self).number(node), len(frame))[:, None].copy()
         if not isinstance(node, Name) and (bad := ~(np.abs(values) < columns.LARGEST).all(axis=1)).any():
             raise InputError(
                 f"{spelled(node)} has no finite value in {words.count(int(bad.sum()), 'row')} "
@@ -107,31 +105,18 @@ class Variables:
         self.fitted[variable] = self.numbers(node, self.frame)
         return variable
 
-    def _evaluate(self, node: Node, frame: pd.DataFrame) -> Array:
-        match node:
-            case Name(column):
-                return columns.numbers(frame[column])[:, None]
-            case Number(value):
-                return np.full((len(frame), 1), value)
-            case Chain(first, rest):
-                values = self._evaluate(first, frame)
-                for sign, operand in rest:
-                    values = OPERATORS[sign](values, self._evaluate(operand, frame))
-                return values
-            case Call(function, (inner,)) if function in ELEMENTWISE:
-                return ELEMENTWISE[function](self._evaluate(inner, frame))
-        if node.function in FACTORS:
-            raise InputError(f"{spelled(node)} is a factor, but a number is needed there.")
+    def centred(self, node: Call, frame: pd.DataFrame) -> tuple[Array, float]:
+        """The node's argument less its mean over the fitted rows, (rows, 1), and its SD over those rows."""
         values = self.numbers(node.arguments[0], frame)
         if node not in self._learned:
             self._learned[node] = values.mean(), values.std(ddof=min(len(values) - 1, 1))
         mean, sd = self._learned[node]
-        if node.function == "poly":
-            return self._polynomials(node, (values - mean) / (sd or 1))
-        return (values - mean) / (sd if node.function == "scale" else 1)
+        return values - mean, sd
 
-    def _polynomials(self, node: Call, z: Array) -> Array:
+    def _polynomials(self, node: Call, frame: pd.DataFrame) -> Array:
         """Orthonormal on the fitted rows, as R's poly is."""
+        centred, sd = self.centred(node, frame)
+        z = centred / (sd or 1)
         key, degree = Call("basis", (node,)), node.arguments[1]
         assert isinstance(degree, Number)
         powers = z ** np.arange(degree.value + 1)
@@ -142,3 +127,22 @@ class Variables:
             white = powers @ back
             self._learned[key] = back @ np.linalg.inv(np.linalg.cholesky(white.T @ white).T)
         return (powers @ self._learned[key])[:, 1:]
+
+
+class _Numbers(Evaluator):
+    """Expressions, with the functions that learn from the fitted rows."""
+
+    def __init__(self, frame: pd.DataFrame, variables: Variables) -> None:
+        super().__init__(frame)
+        self.variables = variables
+
+    def call(self, node: Call, rows: Mask) -> Value:
+        if node.function in FACTORS:
+            raise InputError(f"{spelled(node)} is a factor, but a number is needed there.")
+        if node.function in LEARNED:
+            centred, sd = self.variables.centred(node, self.frame)
+            return centred[:, 0] / (sd if node.function == "scale" else 1)
+        return super().call(node, rows)
+
+    def check_defined(self, node: Node, result: Array, operands: list[Array], rows: Mask) -> None:
+        """Fitted rows have no gaps, so `Variables.numbers` can judge the end result: exp(-1 / x) is 0 at x = 0."""

@@ -1,82 +1,79 @@
 """Applying steps in order, with an account of every row that they remove."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import pandas as pd
 from msgspec import Meta
 
 from psycore.core.choices import validated
 from psycore.core.errors import InputError
-from psycore.present import words
+from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables import columns
+from psycore.tables.expressions.evaluate import check_names
+from psycore.tables.expressions.parser import read_expression
+from psycore.tables.expressions.tree import NOWHERE, ExpressionError
+from psycore.tables.prose import sentence
 from psycore.tables.steps import AnyStep
-from psycore.tables.steps.base import Step, Tables
-from psycore.tables.steps.rows import RowStep
+from psycore.tables.steps.account import Entry, Notice, entry_of
+from psycore.tables.steps.base import Outcome, Step, Tables
+from psycore.tables.steps.format_1 import spelling_fault
+from psycore.tables.steps.order import misplaced
 
 Steps = Annotated[tuple[AnyStep, ...], Meta(max_length=200)]
 
 
-class Entry(NamedTuple):
-    """What one step did."""
-
-    step: Step
-    rows_before: int
-    rows_removed: int
-    participants_removed: list[Any]
-
-    @property
-    def loss(self) -> str:
-        lost = f", {words.count(len(self.participants_removed), 'participant')}" if self.participants_removed else ""
-        return f"{words.count(self.rows_removed, 'row')}, {self.rows_removed / max(self.rows_before, 1):.1%}{lost}"
-
-
 def prepare(data: pd.DataFrame, steps: Iterable[Any], tables: Tables | None = None) -> pd.DataFrame:
     """The table after `steps`, such as {"op": "trim", "column": "rt", "lower": 0.2}. `data` is left as it is."""
-    for data, _ in replay(data, read_steps(steps), tables or {}):  # noqa: B007, B020
-        pass
+    for number, step in enumerate(read_steps(steps), 1):
+        data = _numbered_outcome(number, step, data, tables or {}).data
     return data
 
 
 def exclusions(
-    data: pd.DataFrame, steps: Iterable[Any], participant: str | None = None, tables: Tables | None = None
+    data: pd.DataFrame,
+    steps: Iterable[Any],
+    participant: str | None = None,
+    tables: Tables | None = None,
+    labels: Labels = NO_LABELS,
 ) -> str:
-    """The sentence for a methods section."""
-    return sentence([entry for _, entry in replay(data, read_steps(steps), tables or {}, participant)])
+    """The sentences for a methods section."""
+    return sentence([entry for _, entry in replay(data, read_steps(steps), tables or {}, participant)], labels)
 
 
 def read_steps(steps: Iterable[Any]) -> tuple[AnyStep, ...]:
     return validated(steps if isinstance(steps, dict | str) else list(steps), Steps, "these steps")
 
 
+def outcome_of(step: Step, data: pd.DataFrame, tables: Tables) -> Outcome:
+    if step.typed:
+        check_names(read_expression(step.typed), data)
+    columns.select(data, step.reads())
+    outcome = step.run(data, tables)
+    if len(outcome.data) == 0:
+        raise InputError(" ".join(["It would remove every row.", *(outcome.doubts or ["Loosen it."])]))
+    return outcome
+
+
 def replay(
     data: pd.DataFrame, steps: Sequence[Step], tables: Tables, participant: str | None = None
 ) -> Iterator[tuple[pd.DataFrame, Entry]]:
-    for number, step in enumerate(steps, 1):
-        try:
-            columns.select(data, step.reads())
-            after = step.apply(data, tables)
-            if len(after) == 0:
-                raise InputError("It would remove every row. Loosen it.")
-        except InputError as error:
-            raise InputError(f"Step {number} cannot be applied. {error}") from None
-        who, gone = getattr(step, "participant", participant), []
-        if len(after) < len(data) and who in data.columns:
-            left = set(after[who].dropna().unique())
-            gone = [level for level in columns.factor(data[who]).levels if level not in left]
-        yield after, Entry(step, len(data), max(len(data) - len(after), 0), gone)
-        data = after
+    """The table after each step, with its account. People are counted by `participant`, or as the steps name them."""
+    source, participant = data, participant or _participant_in(steps)
+    for place, step in enumerate(steps):
+        outcome = _numbered_outcome(place + 1, step, data, tables)
+        notices = [Notice("doubt", doubt) for doubt in dict.fromkeys(outcome.doubts)]
+        notices += misplaced(source, steps, place, outcome, tables)
+        if fault := spelling_fault(step, data, outcome.data, tables):
+            notices.append(Notice("as_spelled", fault))
+        yield outcome.data, entry_of(step, data, outcome, participant, tuple(notices))
+        data = outcome.data
 
 
-def sentence(entries: Sequence[Entry]) -> str:
-    removals = [entry for entry in entries if isinstance(entry.step, RowStep)]
-    if not removals:
-        return "No rows were excluded."
-    parts = "; then ".join(f"{entry.step.describe()} ({entry.loss})" for entry in removals)
-    left = removals[-1].rows_before - removals[-1].rows_removed
-    return (
-        f"Of {words.count(removals[0].rows_before, 'row')}, we excluded {parts}. This left {words.count(left, 'row')}."
-    )
+def mended_faults(data: pd.DataFrame, steps: Sequence[Step], tables: Tables) -> list[str]:
+    """A sentence for each step of format 1 whose result differs from what that step gives today."""
+    notices = (notice for _, entry in replay(data, steps, tables) for notice in entry.notices)
+    return [notice.text for notice in notices if notice.code == "as_spelled"]
 
 
 def trace(steps: Sequence[AnyStep], used: Iterable[str]) -> tuple[list[AnyStep], list[str]]:
@@ -84,6 +81,21 @@ def trace(steps: Sequence[AnyStep], used: Iterable[str]) -> tuple[list[AnyStep],
     needed, relevant = set(used), []
     for step in reversed(steps):
         if step.changes_rows or needed & set(step.writes()):
-            needed = (needed - set(step.writes())) | set(step.reads())
+            needed = step.sources(needed)
             relevant.append(step)
     return relevant[::-1], sorted(needed)
+
+
+def _numbered_outcome(number: int, step: Step, data: pd.DataFrame, tables: Tables) -> Outcome:
+    try:
+        return outcome_of(step, data, tables)
+    except InputError as error:
+        span = error.span if isinstance(error, ExpressionError) else NOWHERE
+        place = "" if span == NOWHERE else f" (character {span[0] + 1} of its expression)"
+        raise InputError(f"Step {number} cannot be applied{place}. {error}") from None
+
+
+def _participant_in(steps: Sequence[Step]) -> str | None:
+    """Leaving out a file, such as a copy, does not say that files are people."""
+    named = (getattr(step, "participant", "file") for step in steps)
+    return next((column for column in named if column != "file"), None)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from psycore import InputError, exclusions, prepare
+from psycore import InputError, prepare
 from psycore.tables.fingerprint import fingerprint
 from psycore.tables.health import find_problems
 from psycore.tables.prepare import read_steps, trace
@@ -99,17 +99,6 @@ def test_factor_and_lengthen():
         [1, "ok", 1],
         [2, "ok", 1],
     ]
-
-
-def test_the_exclusion_sentence_accounts_for_every_row():
-    steps = [
-        {"op": "exclude_by_rule", "participant": "id", "column": "ok", "lower": 0.5},
-        {"op": "trim", "column": "rt", "upper": 5},
-    ]
-    assert exclusions(DATA, steps, "id") == (
-        "Of 8 rows, we excluded each id whose mean of ok was below 0.5 (4 rows, 50.0%, 1 participant); "
-        "then rows with rt above 5 (1 row, 25.0%). This left 3 rows."
-    )
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,13 @@
 """The steps that prepare a table. Each is plain JSON, and says which columns it reads and writes."""
 
+from psycore.tables.steps.computed import Arithmetic, Bin, Centre, Combine, Compute, Transform
+from psycore.tables.steps.join import Join
 from psycore.tables.steps.rows import Exclude, ExcludeByRule, Filter, Trim
-from psycore.tables.steps.shape import Join, Lengthen
-from psycore.tables.steps.values import Arithmetic, Centre, Extract, MarkFactor, Missing, Previous, Recode, Transform
+from psycore.tables.steps.sequence import Fill, NumberRows, Previous
+from psycore.tables.steps.shape import Lengthen, Summarise, Widen
+from psycore.tables.steps.values import Extract, MarkFactor, Missing, Recode
 
 _Rows = Filter | Exclude | ExcludeByRule | Trim
-_Values = Missing | Recode | MarkFactor | Centre | Transform | Arithmetic | Previous | Extract
-AnyStep = _Rows | _Values | Lengthen | Join
+_Labels = Missing | Recode | MarkFactor | Extract
+_Computed = Compute | Arithmetic | Transform | Centre | Bin | Combine
+AnyStep = _Rows | _Labels | _Computed | Previous | Fill | NumberRows | Lengthen | Summarise | Widen | Join

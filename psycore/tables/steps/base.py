@@ -1,7 +1,8 @@
-"""What every step is, and the groups and values that several kinds look up."""
+"""What every step is, and the groups that several kinds work within."""
 
-from collections.abc import Mapping
-from typing import Annotated, ClassVar
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -11,29 +12,65 @@ from psycore.core.choices import Choices, Label
 from psycore.core.errors import InputError
 from psycore.numerics.arrays import Array, Mask
 from psycore.present import words
-from psycore.tables import columns
+from psycore.present.labels import NO_LABELS, Labels
 
 Tables = Mapping[str, pd.DataFrame]
 Some = Annotated[tuple[Label, ...], Meta(min_length=1)]
+Names = Annotated[tuple[str, ...], Meta(min_length=1)]
+NewName = Annotated[str, Meta(min_length=1)]
 Number = Annotated[float, Meta(ge=-1e60, le=1e60)]
+# Why a row was removed: it broke the rule, a gap left the rule undecided, or it belonged to no participant.
+Cause = Literal["rule", "gap", "nameless"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The table after a step, and what there is to tell about it."""
+
+    data: pd.DataFrame
+    removed: dict[Cause, Mask] = field(default_factory=dict)  # of the rows before; no row has two causes
+    doubts: tuple[str, ...] = ()  # for the user
+    remark: str = ""  # for the methods section
+    powerless: bool = False  # a rule whose column had one value, so that it could tell nobody apart
 
 
 class Step(Choices, frozen=True, kw_only=True, tag_field="op"):
     changes_rows: ClassVar[bool] = False
+    reshapes: ClassVar[bool] = False  # a row means something else afterwards
 
     def reads(self) -> list[str]:
         """The columns that the fields name."""
-        named = [getattr(self, field, None) for field in ("column", "participant", "right", "trial")]
-        return list(dict.fromkeys([*(name for name in named if isinstance(name, str)), *getattr(self, "within", ())]))
+        fields = ("participant", "column", "right", "trial", "within")
+        return distinct(name for each in fields for name in several(getattr(self, each, None)))
 
     def writes(self) -> list[str]:
         return []
 
-    def apply(self, data: pd.DataFrame, tables: Tables) -> pd.DataFrame:
+    def deciding(self) -> list[str]:
+        """The columns in which a gap can cost a row its place."""
+        return self.reads()
+
+    def sources(self, needed: set[str]) -> set[str]:
+        """The columns that must be there before the step, for `needed` to be there after it."""
+        return (needed - set(self.writes())) | set(self.reads())
+
+    @property
+    def typed(self) -> str | None:
+        """The step's expression, if it has one."""
+        return getattr(self, "expression", None) or getattr(self, "where", None)
+
+    @property
+    def needs_row_order(self) -> bool:
+        return False
+
+    def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
         raise NotImplementedError
 
-    def describe(self) -> str:
-        """For a step that removes rows, which ones; for any other, what it does."""
+    def apply(self, data: pd.DataFrame, tables: Tables) -> pd.DataFrame:
+        return self.run(data, tables).data
+
+    def describe(self, labels: Labels = NO_LABELS) -> str:
+        """What it does, as an order that begins with its verb."""
         raise NotImplementedError
 
     @property
@@ -41,28 +78,61 @@ class Step(Choices, frozen=True, kw_only=True, tag_field="op"):
         return self.describe()
 
 
-def among(column: pd.Series, values: tuple[Label, ...], required: bool = False) -> Mask:
-    found = columns.positions(column, values) >= 0
-    if required and not found.any():
-        holds = words.listing(columns.factor(column).levels)
-        raise InputError(
-            f"Column {column.name!r} never holds {words.listing(values, 6, 'or') or 'a chosen value'}. "
-            f"It holds {holds}."
-        )
-    return found
+class ColumnStep(Step, frozen=True, kw_only=True):
+    """Makes one column: the one named `into`, or else the step's default. It may replace only its own source."""
+
+    into: str | None = None
+
+    def writes(self) -> list[str]:
+        return [self.into or self.default_name()]
+
+    def default_name(self) -> str:
+        raise NotImplementedError
+
+    def values(self, data: pd.DataFrame) -> Any:
+        raise NotImplementedError
+
+    def replaceable(self) -> list[str]:
+        return several(getattr(self, "column", None))
+
+    def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
+        return Outcome(self.holding(data, self.values(data)))
+
+    def holding(self, data: pd.DataFrame, values: Any) -> pd.DataFrame:
+        (name,), result = self.writes(), data.copy(deep=False)
+        if name in data.columns and name not in self.replaceable():
+            raise InputError(f"There is already a column {name!r}. Choose another name for the new one.")
+        result[name] = values.array if isinstance(values, pd.Series) else values
+        return result
+
+    def named(self, labels: Labels) -> str:
+        """Ends a description with the new column's name, unless the step changes its own source."""
+        (name,) = self.writes()
+        return "" if name in self.replaceable() else f", as {labels.column(name)}"
 
 
-def group_codes(data: pd.DataFrame, within: tuple[str, ...]) -> np.ndarray:
-    return (
-        data.groupby(list(dict.fromkeys(within)), dropna=False).ngroup().to_numpy()
-        if within
-        else np.zeros(len(data), int)
-    )
+def several(names: object) -> list[str]:
+    """A field that holds a column, several, or something else."""
+    return [names] if isinstance(names, str) else list(names) if isinstance(names, tuple) else []
 
 
-def per_group(values: Array, data: pd.DataFrame, within: tuple[str, ...], statistic: str) -> Array:
-    return pd.Series(values).groupby(group_codes(data, within)).transform(statistic).to_numpy(float)
+def distinct(names: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(names))
 
 
-def within_each(names: tuple[str, ...]) -> str:
-    return f" within each {words.listing(names)}" if names else ""
+def group_codes(data: pd.DataFrame, within: Iterable[str]) -> np.ndarray:
+    """A gap is a group like any other."""
+    names = distinct(within)
+    return data.groupby(names, dropna=False).ngroup().to_numpy() if names else np.zeros(len(data), int)
+
+
+def per_group(values: Array, groups: np.ndarray, statistic: str) -> Array:
+    return pd.Series(values).groupby(groups).transform(statistic).to_numpy(float)
+
+
+def listed(names: Iterable[str], labels: Labels, last: str = "and") -> str:
+    return words.listing(map(labels.column, names), last=last)
+
+
+def within_each(names: tuple[str, ...], labels: Labels = NO_LABELS) -> str:
+    return f" within each {listed(names, labels)}" if names else ""

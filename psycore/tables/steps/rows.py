@@ -1,5 +1,6 @@
 """Steps that remove rows."""
 
+from dataclasses import replace
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
@@ -10,58 +11,103 @@ from psycore.core.choices import Label
 from psycore.core.errors import InputError
 from psycore.numerics.arrays import Array, Mask
 from psycore.present import words
+from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables import columns
-from psycore.tables.steps.base import Number, Some, Step, Tables, among, per_group, within_each
+from psycore.tables.expressions.evaluate import Evaluator
+from psycore.tables.expressions.parser import read_expression
+from psycore.tables.expressions.tree import Call, Chain, Name, Node, Text, columns_in
+from psycore.tables.expressions.tree import Number as Numeral
+from psycore.tables.expressions.values import numbers_of
+from psycore.tables.expressions.wording import MOST_VALUES, worded
+from psycore.tables.steps.base import (
+    Cause,
+    Number,
+    Outcome,
+    Some,
+    Step,
+    Tables,
+    distinct,
+    group_codes,
+    per_group,
+    within_each,
+)
+from psycore.tables.steps.matching import among, by_spelling, by_value
 
 MAD_TO_SD = 1.4826
-WORDS = {"is": "", "is missing": "missing", "<": "below ", "<=": "at most ", ">": "above ", ">=": "at least "}
-TESTS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
+TIE = 1e-12  # keeps rounding from deciding whether a value on a bound is beyond it
 
 
 class RowStep(Step, frozen=True, kw_only=True):
     changes_rows: ClassVar[bool] = True
+    reason: Annotated[str, Meta(max_length=500)] = ""  # the methods section gives it
 
-    def apply(self, data: pd.DataFrame, tables: Tables) -> pd.DataFrame:
-        return data[~self.removes(data)]
+    def describe(self, labels: Labels = NO_LABELS) -> str:
+        return self.action(labels) + (f" ({self.reason})" if self.reason else "")
 
-    def removes(self, data: pd.DataFrame) -> Mask:
-        raise NotImplementedError
+    def why(self, labels: Labels) -> str:
+        """Completes "12 rows …" or "2 participants …", for those that broke its rule."""
+        return ""
 
-    @property
-    def title(self) -> str:
-        return f"Remove {self.describe()}"
+    def action(self, labels: Labels) -> str:
+        return f"Remove rows {self.why(labels)}"
 
 
 class Filter(RowStep, frozen=True, kw_only=True, tag="filter"):
-    column: str
+    """Keeps, or drops, the rows that pass a test of one column or meet an expression. A gap passes neither."""
+
+    column: str | None = None
     test: Literal["is", "<", "<=", ">", ">=", "is missing"] = "is"
     values: tuple[Label, ...] = ()
+    expression: str | None = None
     keep: bool = True
+    as_spelled: bool = False
 
-    def removes(self, data: pd.DataFrame) -> Mask:
-        column = data[self.column]
+    @property
+    def condition(self) -> Node:
+        if self.expression is not None and self.column is None:
+            return read_expression(self.expression)
+        if self.column is None or self.expression is not None:
+            raise InputError("A filter takes either a column or an expression.")
         if self.test == "is missing":
-            return column.isna().to_numpy() != self.keep
+            return Call("is_missing", (Name(self.column),))
         if self.test == "is":
-            return among(column, self.values, required=True) != self.keep
+            return Chain(Name(self.column), (("in", Call("", tuple(Text(words.label(each)) for each in self.values))),))
         if len(self.values) != 1 or isinstance(self.values[0], str):
             raise InputError(f"The test {self.test} compares with one number.")
-        return TESTS[self.test](columns.numbers(column), self.values[0]) != self.keep
+        return Chain(Name(self.column), ((self.test, Numeral(float(self.values[0]))),))
 
-    def describe(self) -> str:
-        test = WORDS[self.test] + words.listing(self.values, 20, "or")
-        return f"rows where {self.column} was {'not ' if self.keep else ''}{test}"
+    def reads(self) -> list[str]:
+        return distinct(columns_in(self.condition))
+
+    def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
+        if self.column is not None and self.test == "is":
+            found, doubts = among(data[self.column], self.values, by_spelling if self.as_spelled else by_value)
+            passes = np.where(data[self.column].isna(), np.nan, found)
+        else:
+            passes, doubts = _met(self.condition, data)
+        if self.keep:
+            return _without(data, {"rule": passes == 0, "gap": np.isnan(passes)}, doubts)
+        return _without(data, {"rule": passes == 1}, doubts)
+
+    def why(self, labels: Labels) -> str:
+        return f"in which {worded(self.condition, labels, holds=not self.keep)}"
+
+    def action(self, labels: Labels) -> str:
+        return f"{'Keep' if self.keep else 'Remove'} rows in which {worded(self.condition, labels)}"
 
 
 class Exclude(RowStep, frozen=True, kw_only=True, tag="exclude"):
     participant: str
     values: Some
+    as_spelled: bool = False
 
-    def removes(self, data: pd.DataFrame) -> Mask:
-        return among(data[self.participant], self.values, required=True)
+    def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
+        found, doubts = among(data[self.participant], self.values, by_spelling if self.as_spelled else by_value)
+        return _without(data, {"rule": found}, doubts)
 
-    def describe(self) -> str:
-        return f"the rows of {self.participant} {words.listing(self.values, 20)}"
+    def action(self, labels: Labels) -> str:
+        names = (labels.level(self.participant, value) for value in self.values)
+        return f"Remove the rows of {labels.column(self.participant)} {words.listing(names, MOST_VALUES)}"
 
 
 class ExcludeByRule(RowStep, frozen=True, kw_only=True, tag="exclude_by_rule"):
@@ -72,18 +118,46 @@ class ExcludeByRule(RowStep, frozen=True, kw_only=True, tag="exclude_by_rule"):
     statistic: Literal["mean", "median", "count"] = "mean"
     lower: Number | None = None
     upper: Number | None = None
+    where: str | None = None  # an expression for the rows that they are judged by, such as catch trials
 
-    def removes(self, data: pd.DataFrame) -> Mask:
-        values = (
-            np.where(data[self.column].notna(), 1, np.nan)
-            if self.statistic == "count"
-            else columns.numbers(data[self.column])
-        )
-        score = per_group(values, data, (self.participant,), self.statistic).round(12)
-        return _outside(score, self.lower, self.upper) | np.isnan(score)
+    def reads(self) -> list[str]:
+        return distinct([*super().reads(), *(columns_in(read_expression(self.where)) if self.where else [])])
 
-    def describe(self) -> str:
-        return f"each {self.participant} whose {self.statistic} of {self.column} was {_beyond(self.lower, self.upper)}"
+    def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
+        counting, column = self.statistic == "count", data[self.column]
+        values = np.where(column.notna(), 1, np.nan) if counting else numbers_of(column)
+        doubts: tuple[str, ...] = ()
+        if self.where:
+            judged, doubts = _met(read_expression(self.where), data)
+            values = np.where(judged == 1, values, np.nan)
+        score = per_group(values, group_codes(data, [self.participant]), self.statistic).round(12)
+        beyond, blank = _outside(score, self.lower, self.upper), np.isnan(score)
+        if blank.all():
+            raise InputError(
+                f"No row has a value of {self.column!r}{self.subset(NO_LABELS)}. "
+                "If an earlier step removes those rows, put this one before it."
+            )
+        named = data[self.participant].notna().to_numpy()
+        removed: dict[Cause, Mask] = {
+            "rule": beyond & named,
+            "gap": blank & named,
+            "nameless": (beyond | blank) & ~named,
+        }
+        powerless = not counting and bool(np.nanmin(values) == np.nanmax(values))
+        return replace(_without(data, removed, doubts), powerless=powerless)
+
+    def why(self, labels: Labels) -> str:
+        if self.statistic == "count":
+            counted = f"number of values of {labels.column(self.column)}{self.subset(labels)}"
+            return f"whose {counted} was {_beyond(self.lower, self.upper, '', labels)}"
+        score = f"{self.statistic} of {labels.column(self.column)}{self.subset(labels)}"
+        return f"whose {score} was {_beyond(self.lower, self.upper, self.column, labels)}"
+
+    def action(self, labels: Labels) -> str:
+        return f"Remove each {labels.column(self.participant)} {self.why(labels)}"
+
+    def subset(self, labels: Labels) -> str:
+        return f" (over rows in which {worded(read_expression(self.where), labels)})" if self.where else ""
 
 
 class Trim(RowStep, frozen=True, kw_only=True, tag="trim"):
@@ -94,26 +168,38 @@ class Trim(RowStep, frozen=True, kw_only=True, tag="trim"):
     limit: Annotated[float, Meta(gt=0, le=1000)] = 2.5
     within: tuple[str, ...] = ()
 
-    def removes(self, data: pd.DataFrame) -> Mask:
+    def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
         values = columns.numbers(data[self.column])
         if self.method == "bounds":
-            return _outside(values, self.lower, self.upper)
+            return _without(data, {"rule": _outside(values, self.lower, self.upper)})
         if self.lower is not None or self.upper is not None:
             raise InputError("Trim by bounds and by spread in two separate steps.")
-        distance = np.abs(values - per_group(values, data, self.within, "mean" if self.method == "sd" else "median"))
-        spread = (
-            per_group(values, data, self.within, "std")
-            if self.method == "sd"
-            else MAD_TO_SD * per_group(distance, data, self.within, "median")
-        )
-        # A spread of zero gives no scale to judge by. The margin keeps rounding from deciding a tie.
-        return (distance > self.limit * spread * (1 + 1e-12)) & (spread > 0)
+        groups = group_codes(data, self.within)
+        if self.method == "sd":
+            distance = np.abs(values - per_group(values, groups, "mean"))
+            spread = per_group(values, groups, "std")
+        else:
+            distance = np.abs(values - per_group(values, groups, "median"))
+            spread = MAD_TO_SD * per_group(distance, groups, "median")
+        outlying = distance > self.limit * spread * (1 + TIE)
+        return _without(data, {"rule": outlying & (spread > 0)})  # a spread of zero gives no scale to judge by
 
-    def describe(self) -> str:
+    def why(self, labels: Labels) -> str:
         if self.method == "bounds":
-            return f"rows with {self.column} {_beyond(self.lower, self.upper)}"
-        unit = "SDs from the mean" if self.method == "sd" else "scaled MADs from the median"
-        return f"rows with {self.column} more than {self.limit:g} {unit}{within_each(self.within)}"
+            where = _beyond(self.lower, self.upper, self.column, labels)
+        else:
+            unit = "SDs from the mean" if self.method == "sd" else "scaled MADs from the median"
+            where = f"more than {self.limit:g} {unit}{within_each(self.within, labels)}"
+        return f"in which {labels.column(self.column)} was {where}"
+
+
+def _without(data: pd.DataFrame, removed: dict[Cause, Mask], doubts: tuple[str, ...] = ()) -> Outcome:
+    return Outcome(data[~np.any(list(removed.values()), axis=0)], removed, doubts)
+
+
+def _met(condition: Node, data: pd.DataFrame) -> tuple[Array, tuple[str, ...]]:
+    evaluator = Evaluator(data)
+    return np.broadcast_to(evaluator.condition(condition), len(data)), tuple(evaluator.doubts)
 
 
 def _outside(values: Array, lower: float | None, upper: float | None) -> Mask:
@@ -122,7 +208,8 @@ def _outside(values: Array, lower: float | None, upper: float | None) -> Mask:
     return (values < (-np.inf if lower is None else lower)) | (values > (np.inf if upper is None else upper))
 
 
-def _beyond(lower: float | None, upper: float | None) -> str:
+def _beyond(lower: float | None, upper: float | None, column: str, labels: Labels) -> str:
+    bounds = (("below", lower), ("above", upper))
     return " or ".join(
-        f"{side} {words.label(bound)}" for side, bound in (("below", lower), ("above", upper)) if bound is not None
+        f"{side} {labels.amount(column, words.label(bound))}" for side, bound in bounds if bound is not None
     )

@@ -1,0 +1,96 @@
+"""What an expression works on: numbers or labels, for each row or one for all rows, and when two are equal."""
+
+import math
+import re
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype
+
+from psycore.numerics.arrays import Array, Mask
+from psycore.present import words
+from psycore.tables import columns
+from psycore.tables.columns import Factor
+from psycore.tables.expressions.functions import TRUTHS
+
+Value = Array | Factor  # numbers, with NaN for a gap, or text. Either has the length of the table, or length 1
+NUMERAL = re.compile(r"\s*[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?\s*", re.ASCII)
+
+
+def value_of(column: pd.Series) -> Value:
+    """True and false are 1 and 0, and marking numbers as a factor leaves them numbers."""
+    if columns.is_number(column) or is_bool_dtype(column.dtype):
+        return column.to_numpy(float, na_value=np.nan)
+    codes, levels = columns.factor(column)
+    if all(isinstance(level, int | float) for level in levels):
+        return by_level(codes, levels)
+    return Factor(codes, [words.label(level) for level in levels])
+
+
+def numbers_of(column: pd.Series) -> Array:
+    """As `columns.numbers`, and also from TRUE and FALSE that are held as text."""
+    if not columns.is_number(column):
+        codes, levels = columns.factor(column)
+        if all(str(level) in TRUTHS for level in levels):
+            return by_level(codes, [TRUTHS[str(level)] for level in levels])
+    return columns.numbers(column)
+
+
+def as_column(value: Value, rows: int) -> Array | pd.api.extensions.ExtensionArray:
+    if isinstance(value, Factor):
+        return pd.array(value.levels, dtype="str").take(np.broadcast_to(value.codes, rows), allow_fill=True)
+    return np.broadcast_to(value, rows) + 0.0  # a copy, in which −0 is 0
+
+
+def number_in(label: str) -> float:
+    """The number that a label spells, such as 1 for 01 or for TRUE; else NaN."""
+    return float(label) if NUMERAL.fullmatch(label) else TRUTHS.get(label, math.nan)
+
+
+def by_level(codes: np.ndarray, numbers: list[float] | list[bool]) -> Array:
+    return np.array([*numbers, math.nan], float)[codes]
+
+
+def as_labels(value: Value) -> Factor:
+    if isinstance(value, Factor):
+        return value
+    codes, numbers = pd.factorize(value, sort=True)
+    return Factor(codes, [words.label(number) for number in numbers.tolist()])
+
+
+def gaps_in(value: Value) -> Mask:
+    return value.codes < 0 if isinstance(value, Factor) else np.isnan(value)
+
+
+def truth(holds: Mask, *operands: Value) -> Array:
+    """1 or 0, or a gap where an operand has one."""
+    result = holds.astype(float)
+    for operand in operands:
+        result = np.where(gaps_in(operand), np.nan, result)
+    return result
+
+
+def equal(left: Value, right: Value) -> Array:
+    """Text equals text that is spelled alike, and the number that it spells."""
+    if isinstance(left, Factor) and isinstance(right, Factor):
+        ours, theirs, _ = _on_common_levels(left, right)
+        return truth(ours == theirs, left, right)
+    return truth(_spelled_numbers(left) == _spelled_numbers(right), left, right)
+
+
+def either(takes_first: Mask, first: Value, second: Value) -> Value:
+    """If one of the two is text, so is the result."""
+    if isinstance(first, Factor) or isinstance(second, Factor):
+        ours, theirs, levels = _on_common_levels(as_labels(first), as_labels(second))
+        return Factor(np.where(takes_first, ours, theirs), levels)
+    return np.where(takes_first, first, second)
+
+
+def _spelled_numbers(value: Value) -> Array:
+    return by_level(value.codes, list(map(number_in, value.levels))) if isinstance(value, Factor) else value
+
+
+def _on_common_levels(left: Factor, right: Factor) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    place = {level: index for index, level in enumerate(dict.fromkeys([*left.levels, *right.levels]))}
+    ours, theirs = (np.array([*map(place.get, side.levels), -1])[side.codes] for side in (left, right))
+    return ours, theirs, list(place)

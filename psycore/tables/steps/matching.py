@@ -1,0 +1,66 @@
+"""Finding labels in a column that spells them another way: a spreadsheet stores a typed 01 as 1."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+
+from psycore.core.errors import InputError
+from psycore.numerics.arrays import Index, Mask
+from psycore.present import words
+from psycore.tables import columns
+from psycore.tables.expressions.functions import TRUTHS
+from psycore.tables.expressions.values import NUMERAL
+
+Key = Callable[[str], Hashable]  # labels with the same key may be the same
+LEADING_ZEROS = re.compile(r"(?<![\d.,])0+(?=\d)")
+
+
+def by_spelling(label: str) -> Hashable:
+    return label
+
+
+def by_value(label: str) -> Hashable:
+    """01, 1.0 and TRUE are all 1. Decimals keep every digit of a long code."""
+    return Decimal(label) if NUMERAL.fullmatch(label) else TRUTHS.get(label, label)
+
+
+def by_code(label: str) -> Hashable:
+    """For codes that people typed twice: "P01" is also "p1 "."""
+    return by_value(LEADING_ZEROS.sub("", unicodedata.normalize("NFKC", label).strip().casefold()))
+
+
+def matches(column: pd.Series, wanted: Sequence[object], key: Key) -> Index:
+    """Where each cell stands in `wanted`, or −1.
+
+    Labels that are spelled alike match. Others match if they share a key that no third label has: where a column
+    holds both 01 and 1, they may be two people.
+    """
+    codes, levels = pd.factorize(column)
+    ours = [words.label(level) for level in levels.tolist()]
+    theirs = {words.label(value): place for place, value in enumerate(wanted)}
+    if spare := theirs.keys() - ours:
+        our_keys = list(map(key, ours))
+        holders = Counter([*our_keys, *map(key, theirs)])
+        alike = {key(label): theirs[label] for label in spare if holders[key(label)] == 2}
+        theirs |= {label: alike[each] for label, each in zip(ours, our_keys, strict=True) if each in alike}
+    return np.array([*(theirs.get(label, -1) for label in ours), -1])[codes]
+
+
+def among(column: pd.Series, values: Sequence[object], key: Key) -> tuple[Mask, tuple[str, ...]]:
+    """The cells that hold one of `values`, and a doubt about values that none holds. If that is all, an error."""
+    wanted = list(dict.fromkeys(map(words.label, values)))
+    places = matches(column, wanted, key)
+    found = np.bincount(places + 1, minlength=len(wanted) + 1)[1:] > 0
+    if found.any() and found.all():
+        return places >= 0, ()
+    absent = words.listing((label for label, seen in zip(wanted, found, strict=True) if not seen), 6, "or")
+    holds = words.listing(columns.factor(column).levels)
+    doubt = f"Column {column.name!r} never holds {absent or 'a chosen value'}. It holds {holds}."
+    if not found.any():
+        raise InputError(doubt)
+    return places >= 0, (doubt,)
