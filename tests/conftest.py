@@ -15,6 +15,14 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_home(tmp_path_factory):
+    """No test may touch the projects of whoever runs it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PSYCORE_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def lme4():
     """lme4's own data sets, by name."""

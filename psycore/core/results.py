@@ -1,6 +1,7 @@
 """What a fit says, as data: its findings, its doubts, and the numbers that a certificate binds."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -68,7 +69,7 @@ class Report:
     answer: str  # the main finding, in one sentence
     headlines: tuple[Headline, ...]
     paragraph: str  # APA style: the model and its estimates. Exports add the exclusions and cautions
-    tables: dict[str, pd.DataFrame]  # by caption, most important first
+    tables: Mapping[str, pd.DataFrame]  # by caption, most important first
 
 
 class Claim(NamedTuple):
