@@ -1,6 +1,6 @@
 """Lab files, as they were saved, into one table."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
@@ -22,11 +22,20 @@ from psycore.tables.reading.sheet import Note, ReadOptions, Sheet, free_name, st
 from psycore.tables.reading.types import Typer
 
 MOST_BESIDE = 20  # tables that are kept for joining; more are another task's trials
+MOST_PEOPLE = 50_000  # rows of such a table
 
 
 class LeftOut(NamedTuple):
     file: str
     reason: str
+
+
+class Beside(NamedTuple):
+    """Another table among the files, such as one of the participants' ages."""
+
+    file: str
+    sheet: str | None  # if the file has several
+    data: pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -38,7 +47,7 @@ class Table:
     sheets: tuple[str, ...] = ()  # the tables to pick from, in the files that hold several
     labels: Labels = field(default_factory=Labels)  # as the files declare them
     left_out: tuple[LeftOut, ...] = ()
-    beside: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # other tables that were found, for a join
+    beside: tuple[Beside, ...] = ()
 
     def __repr__(self) -> str:
         return "\n".join([repr(self.data), *map(str, self.notes)])
@@ -74,7 +83,7 @@ def read_table(files: Source | Iterable[Source], **options: Any) -> Table:
         sheets=tuple(dict.fromkeys(name for sheet in sheets.values() for name in sheet.sheet_names)),
         labels=Labels(columns=labels),
         left_out=tuple(map(LeftOut._make, (reasons | unread).items())),
-        beside=_beside(every, sheets),
+        beside=tuple(_beside(every, sheets)),
     )
 
 
@@ -129,20 +138,16 @@ def _typed(sheets: dict[str, Sheet], options: ReadOptions) -> tuple[pd.DataFrame
     return data, typer.notes
 
 
-def _beside(every: dict[str, Sheet], kept: dict[str, Sheet]) -> dict[str, pd.DataFrame]:
-    """Each as it is read alone. A file goes by its name without the folder, and a sheet by `file: sheet`."""
-    others = {PurePosixPath(name).name: (name, sheet) for name, sheet in every.items() if name not in kept}
-    for name, sheet in every.items():
-        others |= {f"{PurePosixPath(name).name}: {other.name}": (name, other) for other in sheet.others}
-    tables = {}
-    likeliest = sorted(others, key=lambda title: not not_trials(title))[:MOST_BESIDE]
-    for title in likeliest:
-        name, sheet = others[title]
+def _beside(every: dict[str, Sheet], kept: dict[str, Sheet]) -> Iterator[Beside]:
+    others = [(name, sheet, bool(sheet.others)) for name, sheet in every.items() if name not in kept]
+    others += [(name, other, True) for name, sheet in every.items() for other in sheet.others]
+    small = [(name, sheet, several) for name, sheet, several in others if len(sheet) <= MOST_PEOPLE]
+    for name, sheet, several in sorted(small, key=lambda other: not not_trials(other[0]))[:MOST_BESIDE]:
         try:
-            tables[title] = _typed({name: _with_decimal(sheet, ReadOptions())}, ReadOptions())[0]
+            data, _ = _typed({name: _with_decimal(sheet, ReadOptions())}, ReadOptions())
         except InputError:
             continue  # it was not asked for, so its faults stop nothing
-    return tables
+        yield Beside(name, sheet.name if several else None, data.iloc[:, :-1])
 
 
 def _grouped(reasons: dict[str, str], option: str) -> Iterator[Note]:
