@@ -20,7 +20,9 @@ LOOP = re.compile(r"\.this(Trial)?N$")  # PsychoPy counts each loop's trials, an
 KIND_OF_ROW = re.compile(
     r"(?i)task|type|phase|part$|block|display|screen|sender|label|proc|running|stage|section|cond|name$|tag$|mode|session"
 )
-PRACTICE = re.compile(r"(?i)(?<![a-z])(pra[ck](ti[cs]e|t|(?![a-z])|list|proc|trial|block)|training|warm.?up|[uü]e?bung)")
+PRACTICE = re.compile(
+    r"(?i)(?<![a-z])(pra[ck](ti[cs]e|t|(?![a-z])|list|proc|trial|block)|training|warm.?up|[uü]e?bung)"
+)
 NO_TRIAL = re.compile(
     r"(?i)instru[ck]|welcome|consent|debrief|preload|fullscreen|browser.check|goodbye|thank|^intro|^fixation|^feedback$"
     r"|^(break|pause|iti|end)$"

@@ -133,8 +133,9 @@ def _typed(sheets: dict[str, Sheet], options: ReadOptions) -> tuple[pd.DataFrame
         data[name] = pd.Categorical(
             data[name], [present[label] for label in dict.fromkeys([*order, *present]) if label in present]
         )
-    labels = pa.array(file_labels(list(sheets)), pa.large_string()).take(np.repeat(np.arange(len(sheets)), sizes))
-    data[free_name("file", data.columns)] = pd.array(labels, dtype="str")
+    labels = pa.array(file_labels(list(sheets)), pa.large_string())
+    origin = pa.concat_arrays([pa.repeat(label, size) for label, size in zip(labels, sizes, strict=True)])
+    data[free_name("file", data.columns)] = pd.Series(pd.array(origin, dtype="str", copy=False), copy=False)
     return data, typer.notes
 
 

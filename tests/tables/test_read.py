@@ -36,13 +36,21 @@ def test_layouts_of_lab_software(path):
         return
     data = read_table(paths).data
     assert len(data) == case["rows"]
-    found = {
-        name: (column.count(), pytest.approx(column.sum())) for name, column in data.select_dtypes("number").items()
-    }
+
+    def meant(name):
+        return [data[column] for column in data if name.startswith("?") or column == name.removeprefix("*")]
+
     for name, want in case["numeric"].items():
-        assert (want["count"], want["sum"]) in (found.values() if name.startswith("?") else [found[name]])
+        assert any(
+            column.dtype.kind in "if"
+            and column.sum() == pytest.approx(want["sum"])
+            and column.count() == want.get("count", column.count())
+            for column in meant(name)
+        )
     for name, want in case["text"].items():
-        assert sorted(data[name].dropna().unique()) == want
+        assert any(sorted(column.dropna().unique()) == want for column in meant(name))
+    if "groups" in case:
+        assert data.groupby("session").size().tolist() == case["groups"]
 
 
 @settings(max_examples=250)

@@ -19,6 +19,7 @@ Reasons = Iterator[tuple[str, str]]  # a file's name, and why it is left out
 UNLIKELY = 20  # a table that is named like a list of stimuli, or has one row, must be this much larger to be the trials
 LIKELY = 4  # and one with a column such as rt may be this much smaller
 BROKEN_OFF = 0.9  # of the usual number of rows
+FIRST_ROWS = 1000  # in which a file has named its participant
 STAMP = re.compile(r"(19|20)\d\d[-_.]?(\d\d|[A-Za-z]{3})[-_.]?\d\d([-_ T]?\d\d[-_.:h]?\d\d([-_.:]?\d\d)?(\.\d+)?)?")
 REVISED = re.compile(r"(?i)clean|copy|kopie|backup|filter|trim|sorted|bereinigt|(?<![a-z])(old|alt|raw|roh)|\(\d\)")
 
@@ -130,7 +131,7 @@ def _restarted_runs(sheets: Sheets) -> Reasons:
     runs: dict[tuple[str, ...], list[str]] = {}
     for name, sheet in sheets.items():
         who = [sheet.columns[column] for column in sheet.columns if PERSON.search(column) or SESSION.search(column)]
-        runs.setdefault((STAMP.sub("", name), *(pc.max(cells).as_py() for cells in who)), []).append(name)
+        runs.setdefault((STAMP.sub("", name), *(pc.max(cells[:FIRST_ROWS]).as_py() for cells in who)), []).append(name)
     usual_count, usual_rows = median_low(map(len, runs.values())), median(map(len, sheets.values()))
     for names in runs.values():
         short = [name for name in names if len(sheets[name]) < BROKEN_OFF * usual_rows]

@@ -14,7 +14,7 @@ from psycore.present import words
 from psycore.tables.reading.cells import tidy, trimmed
 from psycore.tables.reading.closing import closing_rows
 from psycore.tables.reading.layout import HEAD, NUMBER, Row, Start, find_start, shown
-from psycore.tables.reading.sheet import Note, ReadOptions, Sheet, check_size
+from psycore.tables.reading.sheet import Cells, Note, ReadOptions, Sheet, check_size
 
 
 def from_rows(rows: Sequence[Row], options: ReadOptions) -> Sheet:
@@ -25,9 +25,9 @@ def from_rows(rows: Sequence[Row], options: ReadOptions) -> Sheet:
     return finish([pa.array(column, pa.string()) for column in columns], start, options)
 
 
-def finish(columns: list[pa.Array], start: Start, options: ReadOptions) -> Sheet:
-    columns, notes = [trimmed(column.fill_null("")) for column in columns], list(start.notes)
-    filled = [pc.binary_length(column).to_numpy() > 0 for column in columns]
+def finish(columns: list[Cells], start: Start, options: ReadOptions) -> Sheet:
+    columns, notes = list(map(trimmed, columns)), list(start.notes)
+    filled = [pc.not_equal(pc.binary_length(column), 0).to_numpy(False) for column in columns]
     keep = np.any(filled, axis=0) if columns else np.zeros(0, bool)
     names = (start.names + [""] * len(columns))[: len(columns)]
     if not options.keep_all_rows and keep.any():
@@ -55,7 +55,7 @@ def finish(columns: list[pa.Array], start: Start, options: ReadOptions) -> Sheet
     return Sheet(found, notes)
 
 
-def _repeated_headers(columns: list[pa.Array], names: list[str], numeric: set[int]) -> Mask:
+def _repeated_headers(columns: list[Cells], names: list[str], numeric: set[int]) -> Mask:
     """Where one session's file was appended to another's. Other names there would put values in wrong columns."""
     named = [place for place, name in enumerate(names) if name]
     repeats = np.zeros(len(columns[0]), bool)
@@ -63,6 +63,8 @@ def _repeated_headers(columns: list[pa.Array], names: list[str], numeric: set[in
         return repeats
     known = pa.array([names[place] for place in named if not NUMBER.fullmatch(names[place])], pa.string())
     rows = np.flatnonzero(pc.is_in(columns[named[0]], known).to_numpy(False))
+    if not len(rows):
+        return repeats
     cells = {place: columns[place].take(rows) for place in named}
     same = np.all([pc.equal(part, names[place]).to_numpy(False) for place, part in cells.items()], axis=0)
     for place in numeric.intersection(named[1:]):

@@ -1,6 +1,7 @@
 """What a cell's text says: a number under one decimal mark, a gap, or a label."""
 
 import json
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 from psycore.core.errors import InputError
 from psycore.numerics.arrays import Array, Mask
 from psycore.present import words
-from psycore.tables.reading.sheet import Sheet
+from psycore.tables.reading.sheet import Cells, Sheet, chunks
 
 LABEL_OR_GAP = ("NA", "None", "none", "null", ".")  # these also name conditions or keys
 ONLY_GAP = ("N/A", "n/a", "na", "NaN", "nan", "NAN", "NULL", "undefined", "<NA>", "#N/A", "#NULL!", "[]")
@@ -39,14 +40,18 @@ def leading_minus(cells: pa.Array) -> pa.Array:
     return signed
 
 
-def raw_bytes(cells: pa.Array) -> np.ndarray:
+def raw_bytes(cells: Cells) -> Iterator[np.ndarray]:
     """All the cells' bytes, and perhaps more: a quick way to rule out a character."""
-    return np.frombuffer(cells.buffers()[2] or b"", np.uint8)
+    return (np.frombuffer(chunk.buffers()[2] or b"", np.uint8) for chunk in chunks(cells))
 
 
-def trimmed(cells: pa.Array) -> pa.Array:
-    blank = (raw_bytes(cells).view(np.int8) <= ord(" ")).any()  # bytes beyond ASCII are negative
-    return pc.utf8_trim(cells, " \t\r\n\xa0\0") if blank else cells
+def may_hold(cells: Cells, character: str) -> bool:
+    return any((part == ord(character)).any() for part in raw_bytes(cells))
+
+
+def trimmed(cells: Cells) -> Cells:
+    lowest = min((part.view(np.int8).min(initial=127) for part in raw_bytes(cells)), default=127)
+    return pc.utf8_trim(cells, " \t\r\n\xa0\0") if lowest <= ord(" ") else cells  # bytes beyond ASCII are negative
 
 
 def matches(cells: pa.Array, pattern: str) -> Mask:
@@ -87,7 +92,7 @@ def looks_numeric(cells: pa.Array) -> Mask:
 
 def decimal_mark(sheet: Sheet) -> str:
     """By a vote of the cells that can be read only one way, in the columns that hold numbers."""
-    if sheet.separator != ";" and not any((raw_bytes(cells) == ord(",")).any() for cells in sheet.columns.values()):
+    if sheet.separator != ";" and not any(may_hold(cells, ",") for cells in sheet.columns.values()):
         return "."
     votes, doubts = {".": 0, ",": 0}, []
     for name, column in sheet.columns.items():

@@ -1,6 +1,7 @@
 """Columns that look like numbers, but name participants, items or conditions."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +10,7 @@ import pyarrow.compute as pc
 from psycore.numerics.arrays import Index, Mask
 from psycore.present import words
 from psycore.tables.reading.cells import matches
+from psycore.tables.reading.sheet import Cells, chunks
 from psycore.tables.reading.vocabulary import FEW_LEVELS, ITEM_NAME, MEASURE, NAMED_LEVEL, PERSON, no_value
 
 IDENTIFIER = r"0\d+|\d{16,}"  # as numbers, 007 would become 7, and long codes would lose digits
@@ -22,9 +24,23 @@ class Distinct:
 
     values: pa.Array
     codes: Index
+    written: Cells | None = None  # every cell, while none is respelled
 
-    def __post_init__(self) -> None:
-        self.counts = np.bincount(self.codes, minlength=len(self.values))
+    @classmethod
+    def of(cls, cells: Cells) -> "Distinct":
+        coded = pa.chunked_array(chunks(cells), pa.string()).dictionary_encode().combine_chunks()
+        return cls(coded.dictionary, coded.indices.to_numpy(), cells)
+
+    @cached_property
+    def counts(self) -> Index:
+        return np.bincount(self.codes, minlength=len(self.values))
+
+    def respelled(self, values: pa.Array) -> "Distinct":
+        """With these in place of the distinct cells, some of which may then be the same."""
+        if values.equals(self.values):
+            return self
+        merged = Distinct.of(values)
+        return Distinct(merged.values, merged.codes[self.codes])
 
     def among(self, cells: object) -> Mask:
         return pc.is_in(self.values, pa.array(cells, pa.string())).to_numpy(False)

@@ -6,6 +6,7 @@ import itertools
 import re
 from collections import Counter
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,20 +16,22 @@ from psycore.core.errors import InputError
 from psycore.tables.reading.body import finish
 from psycore.tables.reading.layout import COMMENT, HEAD, NUMBER, Start, find_start
 from psycore.tables.reading.mend import with_empty_cells, with_literal_quotes
-from psycore.tables.reading.sheet import MOST_CELLS, MOST_COLUMNS, Note, ReadOptions, Sheet, check_size
+from psycore.tables.reading.sheet import MOST_CELLS, MOST_COLUMNS, Cells, Note, ReadOptions, Sheet, check_size
 
 NAMES = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", "spaces": "spaces"}  # in order of preference
-LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+BLOCK = 1 << 22  # bytes that one thread parses at a time
+LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
-def read_delimited(text: str, options: ReadOptions) -> Sheet:
+def read_delimited(text: bytes, options: ReadOptions) -> Sheet:
+    """`text` is UTF-8."""
     separator = options.separator or _separator(_head(text))
     original = text
     text = with_empty_cells(text, _head(text)) if separator == "spaces" else with_literal_quotes(text, separator)
     lines = _head(text)
     rows, ends = _split(lines, separator)
     start = find_start(rows, options)
-    offset = sum(map(len, lines[: ends[start.first - 1]])) if start.first else 0
+    offset = len("".join(lines[: ends[start.first - 1]]).encode()) if start.first else 0
     sample = [row for row in rows[start.first :] if any(cell.strip() for cell in row)]
     if not sample and not text[offset:].strip():
         return Sheet({})
@@ -36,7 +39,7 @@ def read_delimited(text: str, options: ReadOptions) -> Sheet:
     if separator == "spaces" and len(start.names) == width + 1 and COMMENT.fullmatch(start.names[0] + " "):
         start = start._replace(names=start.names[1:])
     # R writes row names without a heading, so its header is one cell short. So is one over unquoted decimal commas.
-    as_r_writes = separator != "," or '"' in text[:offset]
+    as_r_writes = separator != "," or b'"' in text[:offset]
     if start.names and width == len(start.names) + 1 and as_r_writes and _has_row_names(sample):
         start = start._replace(
             names=["row", *start.names],
@@ -44,7 +47,7 @@ def read_delimited(text: str, options: ReadOptions) -> Sheet:
         )
     width = max(width, len(start.names), 1)
     if len(text) * width > MOST_CELLS or width > MOST_COLUMNS:  # only then are the lines worth counting
-        check_size(text.count("\n") or text.count("\r"), width)
+        check_size(text.count(b"\n") or text.count(b"\r"), width)
     columns = _cells(text, offset, separator, width, ends[start.first - 1] if start.first else 0)
     _check_extra_cells(columns, start)
     sheet = finish(columns, start, options)
@@ -58,8 +61,8 @@ def read_delimited(text: str, options: ReadOptions) -> Sheet:
     return sheet
 
 
-def _head(text: str) -> list[str]:
-    return [match[0] for match in itertools.islice(LINE.finditer(text), 3 * HEAD)]
+def _head(text: bytes) -> list[str]:
+    return [match[0].decode() for match in itertools.islice(LINE.finditer(text), 3 * HEAD)]
 
 
 def _has_row_names(sample: list[list[str]]) -> bool:
@@ -112,27 +115,29 @@ def _separator(lines: list[str]) -> str:
     return best if scores[best] else ","
 
 
-def _cells(text: str, offset: int, separator: str, width: int, skipped: int) -> list[pa.Array]:
+def _cells(text: bytes, offset: int, separator: str, width: int, skipped: int) -> list[Cells]:
     """From `offset` on, which is after `skipped` lines."""
     names = [str(index) for index in range(width)]
-    quoted = text.find('"', offset) >= 0
+    quoted = text.find(b'"', offset) >= 0
     # Arrow is several times faster, but takes only rectangles with plain quoting.
-    if separator != "spaces" and not (quoted and (text.count('"', offset) % 2 or f'{separator} "' in text[offset:])):
+    if separator != "spaces" and (not quoted or _plainly_quoted(text, offset, separator)):
         try:
             table = pyarrow.csv.read_csv(
-                pa.py_buffer(text.encode())[len(text[:offset].encode()) :],
-                pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 22),
+                pa.py_buffer(text)[offset:],
+                pyarrow.csv.ReadOptions(column_names=names, block_size=BLOCK),
                 pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False),
-                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+                pyarrow.csv.ConvertOptions(
+                    column_types=dict.fromkeys(names, pa.string()), check_utf8=not text.isascii()
+                ),
             )
-            return [column.combine_chunks() for column in table.columns]
+            return table.columns
         except pa.ArrowInvalid:
             pass
     # A made-up first row leaves room for stray separators at the ends of rows.
     top = (" " if separator == "spaces" else separator).join(["x"] * (width + 20))
     try:
         frame = pd.read_csv(
-            io.StringIO(top + "\n" + re.sub(r"\r\n?", "\n", text[offset:])),
+            io.StringIO(top + "\n" + re.sub(r"\r\n?", "\n", text[offset:].decode())),
             sep=r"\s+" if separator == "spaces" else separator,
             header=None,
             dtype=object,
@@ -146,10 +151,18 @@ def _cells(text: str, offset: int, separator: str, width: int, skipped: int) -> 
             "a quotation mark is never closed" if "EOF" in str(error) else "a row has far more cells than the header"
         )
         raise InputError(f"Near line {line}, {cause}. Correct it, or export the file again.") from None
-    return [pa.array(column.to_numpy()[1:], pa.string()) for _, column in frame.items()]
+    return [pa.array(column.to_numpy()[1:], pa.string()).fill_null("") for _, column in frame.items()]
 
 
-def _check_extra_cells(columns: list[pa.Array], start: Start) -> None:
+def _plainly_quoted(text: bytes, offset: int, separator: str) -> bool:
+    """Every quotation mark is closed, and none has a space between it and the separator before it."""
+    body = np.frombuffer(text, np.uint8)[offset:]
+    quotes = np.flatnonzero(body == ord('"'))
+    spaced = quotes[body[quotes - 1] == ord(" ")]
+    return len(quotes) % 2 == 0 and not (body[spaced[spaced > 1] - 2] == ord(separator)).any()
+
+
+def _check_extra_cells(columns: list[Cells], start: Start) -> None:
     """A cell beyond the last heading means that the cells before it may have slipped."""
     for column in columns[len(start.names) :] if start.names else []:
         row = pc.index(pc.not_equal(pc.utf8_trim_whitespace(column), ""), True).as_py()

@@ -1,5 +1,6 @@
 """One file's bytes as a sheet, whatever its format. The content decides, because extensions are often wrong."""
 
+import codecs
 import re
 from collections.abc import Callable
 from pathlib import PurePosixPath
@@ -25,8 +26,8 @@ BINARY: dict[bytes, tuple[str, Reader]] = {  # by a pattern for the first bytes
     rb"RD[XA][23]\r?\n|X\n\x00\x00\x00[\x02\x03]|A\r?\n[23]\r?\n\d{6}\r?\n\d{6}": ("an R file", r.read),
 }
 NOT_TABLES = {b"%PDF": "a PDF", b"\x89PNG": "a picture", b"\xff\xd8\xff": "a picture", b"{\\rtf": "a document"}
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-HEAD = 4000  # characters that tell one layout from another
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+HEAD = 4000  # bytes that tell one layout from another
 
 
 def read_sheet(file: File, options: ReadOptions) -> Sheet:
@@ -39,32 +40,32 @@ def read_sheet(file: File, options: ReadOptions) -> Sheet:
         raise InputError(f"It is {kind}, not a table. {REMEDY}")
     encoding = options.encoding or detected(content, ENCODINGS)
     try:
-        text = content.decode(encoding).removeprefix("\ufeff")
-    except LookupError:
-        raise InputError(f"There is no text encoding {encoding!r}. Name one such as utf-8 or cp1250.") from None
-    except ValueError:
+        as_utf8 = codecs.lookup(encoding).name in ("ascii", "utf-8")
+        text = content if as_utf8 else content.decode(encoding).encode()
+        sheet = _read_text(text.removeprefix(codecs.BOM_UTF8), options)
+    except UnicodeError:
         raise InputError(f"It is binary, or text that is not {encoding}. If it is text, choose its encoding.") from None
-    sheet = _read_text(text, options)
-    if not text.isascii() and not options.encoding and not encoding.startswith("utf-8"):
+    if not (as_utf8 or options.encoding or encoding == "utf-8-sig" or text.isascii()):
         sheet.notes.append(Note(f"The text is read as {encoding}.", "encoding"))
     return sheet
 
 
-def _read_text(text: str, options: ReadOptions) -> Sheet:
-    head = text[:HEAD].lstrip()
+def _read_text(text: bytes, options: ReadOptions) -> Sheet:
+    """`text` is UTF-8, which Arrow reads as it is."""
+    head = text[:HEAD].decode(errors="ignore").lstrip()
     if len(re.findall(r"[\0-\x08\x0e-\x1a]", head)) > 2 + len(head) / 50:
         raise InputError(f"It is binary, or text in another encoding, and not a table. {REMEDY}")
     if re.match(r"<(!doctype|html|\?xml|table)", head, re.IGNORECASE):
         raise InputError(f"It is a web page or XML, not a table. {REMEDY}")
     if re.match(r'\[\s*[\[{\]]|\{\s*["}]', head):
-        return read_json(text)
+        return read_json(text.decode())
     if options.header_row is None:
         if eprime.is_log(head):
-            return eprime.read_log(text)
+            return eprime.read_log(text.decode())
         if presentation.is_log(head):
-            return presentation.read_log(text, options)
+            return presentation.read_log(text.decode(), options)
         if ibex.is_results(head):
-            return ibex.read_results(text)
+            return ibex.read_results(text.decode())
         if eprime.is_export(head):
             return eprime.read_export(text, options)
     sheet = read_delimited(text, options)

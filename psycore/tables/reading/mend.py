@@ -6,15 +6,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+OTHER_BYTES = bytes(byte for byte in range(256) if byte not in b'"\n')
 
-def with_literal_quotes(text: str, separator: str) -> str:
+
+def with_literal_quotes(text: bytes, separator: str) -> bytes:
     """A quotation mark that is left open on a whole row belongs to its cell, as in a sentence read word by word."""
-    if '"' not in text:
+    if b'"' not in text or b'"' not in text.translate(None, OTHER_BYTES).replace(b'""', b""):
         return text
-    lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").values
+    lines = pc.split_pattern(pa.array([text.decode()], pa.large_string()), "\n").values
     open_ended = np.flatnonzero(pc.count_substring(lines, '"').to_numpy() % 2)
-    if not len(open_ended):
-        return text
     separators = pc.count_substring(lines, separator).to_numpy()
     closed = np.delete(separators, open_ended)
     usual = np.bincount(closed)[1:].argmax() + 1 if closed.any() else -1
@@ -23,17 +23,17 @@ def with_literal_quotes(text: str, separator: str) -> str:
     mended = lines.to_pylist()
     for row in open_ended:
         mended[row] = separator.join(_quoted(cell) for cell in mended[row].rstrip("\r").split(separator))
-    return "\n".join(mended)
+    return "\n".join(mended).encode()
 
 
 def _quoted(cell: str) -> str:
     return '"' + cell.replace('"', '""') + '"' if cell.count('"') % 2 else cell
 
 
-def with_empty_cells(text: str, head: list[str]) -> str:
+def with_empty_cells(text: bytes, head: list[str]) -> bytes:
     """Where single spaces part the cells of every row, two in a row enclose an empty one."""
     rows = [line.rstrip("\r\n") for line in head if line.strip()]
     single = len({row.count(" ") for row in rows}) == 1 and not all("  " in row or row[0] == " " for row in rows[1:])
-    return (
-        re.sub(r"(?m)(?<= )(?= )|^(?= )", '""', text) if single and "  " not in rows[0] and rows[0][0] != " " else text
-    )
+    if single and "  " not in rows[0] and rows[0][0] != " ":
+        return re.sub(rb"(?m)(?<= )(?= )|^(?= )", b'""', text)
+    return text

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 import pyarrow as pa
 from msgspec import Meta
@@ -16,6 +16,9 @@ MOST_FILES = 10_000
 MOST_CELLS = 300_000_000
 MOST_COLUMNS = 20_000
 REMEDY = "Export the trials as CSV or Excel."
+Cells: TypeAlias = (
+    pa.Array | pa.ChunkedArray
+)  # of text. Chunks stay as they were parsed, because joining them is a copy
 
 
 class ReadOptions(Choices, frozen=True, kw_only=True):
@@ -33,6 +36,12 @@ class ReadOptions(Choices, frozen=True, kw_only=True):
     as_number: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()  # cells that are gaps in any column
 
+    def __post_init__(self) -> None:
+        try:
+            "".encode("utf-8" if self.encoding is None else self.encoding)
+        except (LookupError, ValueError):
+            raise InputError(f"There is no text encoding {self.encoding!r}; try one such as cp1250") from None
+
 
 class Note(NamedTuple):
     """An assumption, and the read option that overrides it."""
@@ -49,7 +58,7 @@ class Note(NamedTuple):
 class Sheet:
     """One table of a file, with every cell as text."""
 
-    columns: dict[str, pa.Array]
+    columns: dict[str, Cells]
     notes: list[Note] = field(default_factory=list)
     separator: str = ""
     decimal: str = ""  # known for a format that stores numbers as numbers
@@ -75,18 +84,20 @@ def from_records(records: Sequence[Mapping[str, str]], notes: Sequence[Note] = (
     return Sheet(columns, list(notes), decimal=".")
 
 
-def stacked(sheets: Collection[Sheet]) -> dict[str, pa.Array]:
+def stacked(sheets: Collection[Sheet]) -> dict[str, Cells]:
     """Matched by column name, with blanks where a sheet lacks one."""
-    if len(sheets) == 1:
-        return dict(next(iter(sheets)).columns)
     names = dict.fromkeys(name for sheet in sheets for name in sheet.columns)
     check_size(sum(map(len, sheets)), len(names))
-    return {
-        name: pa.concat_arrays(
-            [sheet.columns[name] if name in sheet.columns else pa.repeat("", len(sheet)) for sheet in sheets]
-        )
-        for name in names
-    }
+
+    def column(name: str) -> Cells:
+        parts = [sheet.columns[name] if name in sheet.columns else pa.repeat("", len(sheet)) for sheet in sheets]
+        return parts[0] if len(parts) == 1 else pa.concat_arrays([chunk for part in parts for chunk in chunks(part)])
+
+    return {name: column(name) for name in names}
+
+
+def chunks(cells: Cells) -> list[pa.Array]:
+    return cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
 
 
 def free_name(name: str, taken: Collection[str]) -> str:

@@ -21,8 +21,9 @@ from psycore.tables.reading.cells import (
     to_numbers,
     without_percent,
 )
-from psycore.tables.reading.codes import IDENTIFIER, ITEM, Distinct, tenth_items, words_are_labels
-from psycore.tables.reading.sheet import Note, ReadOptions
+from psycore.tables.reading.codes import IDENTIFIER, Distinct, tenth_items, words_are_labels
+from psycore.tables.reading.plain import SAMPLE, Numbers, plain_numbers
+from psycore.tables.reading.sheet import Cells, Note, ReadOptions
 
 
 class Typer:
@@ -33,27 +34,41 @@ class Typer:
         self.notes: list[Note] = []
         self._gap_words: set[str] = set()  # those seen among numbers
 
-    def frame(self, columns: dict[str, pa.Array]) -> pd.DataFrame:
+    def frame(self, columns: dict[str, Cells]) -> pd.DataFrame:
         with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow works without Python's lock
             scanned = dict(zip(columns, pool.map(self._scan, columns, columns.values()), strict=True))
-        found = {name: v if isinstance(v, np.ndarray) else self._column(name, v) for name, v in scanned.items()}
+        found = {
+            name: self._noted(name, *scan) if isinstance(scan, Numbers) else self._column(name, scan)
+            for name, scan in scanned.items()
+        }
         gaps = [gap for values in found.values() if isinstance(values, np.ndarray) and (gap := np.isnan(values)).any()]
         typed = {
             name: self._text(name, v, gaps) if isinstance(v, Distinct) else _whole_if_possible(v)
             for name, v in found.items()
         }
-        return pd.DataFrame(typed)
+        return pd.DataFrame(typed, copy=False)
 
-    def _scan(self, name: str, cells: pa.Array) -> Array | pa.DictionaryArray:
+    def _scan(self, name: str, cells: Cells) -> Numbers | Distinct:
         """The pass over every cell: plain numbers, or else the distinct cells."""
-        plain = not (self.commas.any() or self.options.missing or name in self.options.as_text)
-        return clean if plain and (clean := _clean_numbers(cells)) is not None else cells.dictionary_encode()
+        one_mark = self.commas.all() or not self.commas.any()
+        plain = one_mark and not (self.options.missing or name in self.options.as_text)
+        return (plain and plain_numbers(cells, "," if self.commas.any() else ".")) or Distinct.of(cells)
 
-    def _column(self, name: str, first: pa.DictionaryArray) -> Array | Distinct:
+    def _noted(self, name: str, values: Array, gaps: Distinct) -> Array:
+        self._note_gaps(name, gaps, gaps.counts > 0)
+        return values
+
+    def _note_gaps(self, name: str, labels: Distinct, gaps: Mask) -> None:
+        found = GAPS.intersection(labels.values.filter(gaps).to_pylist())
+        self._gap_words |= found
+        if gaps.any():
+            text = f"Column {name!r} holds numbers; these cells are gaps: {labels.tally(gaps)}."
+            self.notes.append(Note(text, "as_text", earlier="." in found and name))
+
+    def _column(self, name: str, written: Distinct) -> Array | Distinct:
         if name in self.options.as_text:
-            return Distinct(first.dictionary, first.indices.to_numpy())
-        second = tidy(first.dictionary).dictionary_encode()
-        labels = Distinct(second.dictionary, second.indices.to_numpy()[first.indices.to_numpy()])
+            return written
+        labels = written.respelled(tidy(written.values))
         forced = name in self.options.as_number
         if (
             not forced
@@ -62,7 +77,7 @@ class Typer:
         ):
             return labels
         declared = labels.among(["", *self.options.missing])
-        values, signed = np.full(len(first), np.nan), leading_minus(labels.values)
+        values, signed = np.full(len(labels.codes), np.nan), leading_minus(labels.values)
         digits = without_percent(signed)
         for mark, rows in ((".", ~self.commas), (",", self.commas)):
             if rows.any():
@@ -78,12 +93,9 @@ class Typer:
                 return labels
             text = f"In column {name!r}, percentages such as {labels.first(percent)!r} are proportions: 100% is 1."
             self.notes.append(Note(text, "as_text", earlier=name))
-        self._gap_words |= set(labels.values.filter(gaps).to_pylist())
         if signed is not labels.values:
             self.notes.append(Note(f"In column {name!r}, brackets or a closing minus mean negative.", "as_text"))
-        if failed.any():
-            text = f"Column {name!r} holds numbers; these cells are gaps: {labels.tally(failed)}."
-            self.notes.append(Note(text, "as_text", earlier="." in labels.values.filter(gaps).to_pylist() and name))
+        self._note_gaps(name, labels, failed)
         return values
 
     def _holds_numbers(self, name: str, labels: Distinct, numbers: Mask, strays: Mask) -> bool:
@@ -118,13 +130,16 @@ class Typer:
                     pc.equal(truth, "true").to_numpy(False)[labels.codes], gaps[labels.codes]
                 )
                 return pd.Series(values).astype("boolean" if gaps.any() else bool)
-        return pd.Series(pd.array(pc.if_else(gaps, None, labels.values).take(labels.codes), dtype="str"))
+        cells = labels.written
+        if cells is None or gaps.any():
+            cells = pc.if_else(gaps, None, labels.values).take(labels.codes)
+        return pd.Series(pd.array(cells.cast(pa.large_string()), dtype="str", copy=False), copy=False)
 
     def _gaps_in(self, name: str, labels: Distinct, blank: Mask, numeric_gaps: list[Mask]) -> Iterator[str]:
         """NA or None is a gap where numbers are missing with it, and a label where it is as common as other levels."""
         doubtful = labels.among(list(GAPS)) & ~blank
-        others = labels.counts[~doubtful & ~blank]
         for index in np.flatnonzero(doubtful):
+            others = labels.counts[~doubtful & ~blank]
             word = labels.values[index].as_py()
             count = labels.counts[index]
             rows = labels.codes == index
@@ -142,23 +157,8 @@ class Typer:
                 self.notes.append(Note(f"In column {name!r}, {word!r} is a label ({count:,}), not a gap.", "missing"))
 
 
-def _clean_numbers(cells: pa.Array) -> Array | None:
-    """Most columns hold nothing but numbers and blanks, and need no look at their distinct cells."""
-    lengths = pc.binary_length(cells).to_numpy()
-    known = cells if lengths.all() else pc.if_else(lengths > 0, cells, None)
-    try:
-        known[:200].cast(pa.float64())  # a cast that fails is slow, so a sample is tried first
-        values = known.cast(pa.float64()).to_numpy(False)
-    except pa.ArrowInvalid:
-        return None
-    if np.isfinite(values).sum() < np.count_nonzero(lengths):
-        return None
-    if lengths.any() and matches(known.drop_null()[:200], ITEM).all():
-        return None  # only the distinct cells can tell item codes from numbers
-    digits = pc.ascii_is_decimal(cells).to_numpy(False) & (lengths > 1)
-    padded = digits.any() and pc.any(pc.starts_with(cells.filter(digits), "0")).as_py()
-    return None if padded or (digits & (lengths > 15)).any() else values  # an IDENTIFIER, found without a regex
-
-
 def _whole_if_possible(values: Array) -> np.ndarray:
-    return values.astype(np.int64) if (values == np.floor(values)).all() and (np.abs(values) < 2**53).all() else values
+    if (values[:SAMPLE] != np.floor(values[:SAMPLE])).any() or not max(-values.min(), values.max()) < 2**53:
+        return values
+    whole = values.astype(np.int64)
+    return whole if (whole == values).all() else values

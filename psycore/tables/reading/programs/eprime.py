@@ -10,7 +10,10 @@ from psycore.tables.reading.delimited import read_delimited
 from psycore.tables.reading.sheet import Note, ReadOptions, Sheet, check_size, from_records
 
 # A row of types, perhaps below the file's name. Rows of roles and of levels follow, and then the column names.
-TYPES = re.compile(r'(?P<above>(.*\n){0,2}?)("?[A-Z]+"?[\t,;])*"?(STRING|INTEGER)"?([\t,;]"?[A-Z]*"?)*\r?\n.*VARIABLE')
+TYPES = re.compile(
+    r'(?P<above>(.*\n){0,2}?)"?(STRING|INTEGER)"?([\t,;]"?(STRING|INTEGER|FLOAT|DOUBLE|REAL|DATE|TIME)"?)+'
+)
+LONGEST_HEAD = 4000  # bytes
 MOST_LEVELS = 10  # E-Prime's own limit
 BOOKKEEPING = ("VersionPersist", "LevelName", "Clock.Information")
 
@@ -26,8 +29,9 @@ def is_export(head: str) -> bool:
     return bool(TYPES.match(head))
 
 
-def read_export(text: str, options: ReadOptions) -> Sheet:
-    above = found["above"].count("\n") if (found := TYPES.match(text)) else 0
+def read_export(text: bytes, options: ReadOptions) -> Sheet:
+    found = TYPES.match(text[:LONGEST_HEAD].decode(errors="ignore"))
+    above = found["above"].count("\n") if found else 0
     sheet = read_delimited(text, replace(options, header_row=above + 4))
     sheet.notes.append(Note("This is an export of E-DataAid, whose fourth header row names the columns.", earlier=True))
     return sheet
