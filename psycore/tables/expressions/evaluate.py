@@ -25,6 +25,7 @@ from psycore.tables.expressions.values import Value
 
 ALL = np.ones(1, bool)
 GAP = np.full(1, np.nan)
+MOST_DOUBTS = 5  # more would not be read
 GAP_TESTS = ("is_missing", "is.na", "isna")
 USAGES = {
     "ifelse": "ifelse(condition, if true, if false)",
@@ -180,7 +181,8 @@ class Evaluator:
             raise ExpressionError("Nothing equals a gap. To find gaps, write is_missing(x).", right.span)
         other = self.value(right, rows)
         found = values.equal(subject, other)
-        if (isinstance(subject, Factor) or isinstance(other, Factor)) and not (found == 1).any():
+        textual = isinstance(subject, Factor) or isinstance(other, Factor)
+        if textual and len(self.doubts) < MOST_DOUBTS and not (found == 1).any():
             holds = words.listing(values.as_labels(subject).levels) or "only gaps"
             self.doubts.append(f"{spelled(left)} never equals {spelled(right)}. It holds {holds}.")
         return found
