@@ -83,6 +83,8 @@ def test_quantile_bins_are_those_of_pandas(bins):
         ({"op": "fill", "column": "rt", "direction": "up"}, [1, 2, 3, 30, 10, 20, 30, 30]),
         ({"op": "fill", "column": "rt", "within": ["id", "ok"]}, [1, 2, 3, 30, 10, 20, NAN, 30]),
         ({"op": "previous", "column": "rt", "within": ["id"], "back": 2}, [NAN, NAN, 1, 2, NAN, NAN, 10, 20]),
+        ({"op": "recode", "column": "ok", "labels": {"1": 5, "0": 7}}, [5, 5, 5, 7, 7, 7, 5, 7]),
+        ({"op": "missing", "column": "id", "codes": [2]}, [1] * 4 + [NAN] * 4),
         ({"op": "number", "within": ["id"]}, [1, 2, 3, 4] * 2),
     ],
 )

@@ -12,7 +12,7 @@ import pandas as pd
 from psycore.present import words
 from psycore.tables.steps.base import Step, Tables
 
-MATCHING = ("filter", "exclude", "arithmetic", "join")
+MATCHING = ("filter", "exclude", "missing", "recode", "arithmetic", "join")
 
 
 def steps_from_format_1(steps: list[Any]) -> list[Any]:
@@ -25,12 +25,14 @@ def spelling_fault(step: Step, before: pd.DataFrame, after: pd.DataFrame, tables
     if not getattr(step, "as_spelled", False):
         return ""
     right = msgspec.structs.replace(step, as_spelled=False).apply(before, tables)
+    if right.equals(after):
+        return ""
     if step.changes_rows:
         wrong = abs(len(after) - len(right))
         fate = "removed" if len(after) > len(right) else "kept"
     else:
-        same = [right[name].isna() | right[name].eq(after[name]).fillna(False) for name in step.writes()]
-        wrong = int((~np.all(same, axis=0)).sum())
+        differ = [_labels(right[name]) != _labels(after[name]) for name in step.writes()]
+        wrong = int(np.any(differ, axis=0).sum())
         fate = f"given another value of {words.listing(step.writes(), last='or')}"
     if not wrong:
         return ""
@@ -39,6 +41,11 @@ def spelling_fault(step: Step, before: pd.DataFrame, after: pd.DataFrame, tables
         f"differ from 1. Matched by value, {wrong:,} of {words.count(len(before), 'row')} would instead be {fate}. "
         "Results that use this step rest on that difference."
     )
+
+
+def _labels(column: pd.Series) -> np.ndarray:
+    codes, levels = pd.factorize(column)
+    return np.array([*map(words.label, levels.tolist()), None], object)[codes]
 
 
 def _matches(step: object) -> bool:

@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from decimal import Decimal
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,6 @@ import pandas as pd
 from psycore.core.errors import InputError
 from psycore.numerics.arrays import Index, Mask
 from psycore.present import words
-from psycore.tables import columns
 from psycore.tables.expressions.functions import TRUTHS
 from psycore.tables.expressions.values import NUMERAL
 
@@ -51,16 +51,23 @@ def matches(column: pd.Series, wanted: Sequence[object], key: Key) -> Index:
     return np.array([*(theirs.get(label, -1) for label in ours), -1])[codes]
 
 
-def among(column: pd.Series, values: Sequence[object], key: Key) -> tuple[Mask, tuple[str, ...]]:
-    """The cells that hold one of `values`, and a doubt about values that none holds. If that is all, an error."""
+class Found(NamedTuple):
+    places: Index  # of each cell among the values looked for, or −1
+    doubts: tuple[str, ...]  # about values that no cell holds
+
+    def required(self) -> Mask:
+        """The cells that hold one of the values, of which there must be some."""
+        if (self.places < 0).all():
+            raise InputError(" ".join(self.doubts) or "Choose at least one value.")
+        return self.places >= 0
+
+
+def find(column: pd.Series, values: Iterable[object], as_spelled: bool) -> Found:
     wanted = list(dict.fromkeys(map(words.label, values)))
-    places = matches(column, wanted, key)
-    found = np.bincount(places + 1, minlength=len(wanted) + 1)[1:] > 0
-    if found.any() and found.all():
-        return places >= 0, ()
-    absent = words.listing((label for label, seen in zip(wanted, found, strict=True) if not seen), 6, "or")
-    holds = words.listing(columns.factor(column).levels)
-    doubt = f"Column {column.name!r} never holds {absent or 'a chosen value'}. It holds {holds}."
-    if not found.any():
-        raise InputError(doubt)
-    return places >= 0, (doubt,)
+    places = matches(column, wanted, by_spelling if as_spelled else by_value)
+    seen = np.bincount(places + 1, minlength=len(wanted) + 1)[1:] > 0
+    if seen.all():
+        return Found(places, ())
+    absent = words.listing((label for label, found in zip(wanted, seen, strict=True) if not found), last="or")
+    holds = words.listing(column.dropna().drop_duplicates()) or "only gaps"
+    return Found(places, (f"Column {column.name!r} never holds {absent}. It holds {holds}.",))

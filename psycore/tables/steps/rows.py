@@ -31,7 +31,7 @@ from psycore.tables.steps.base import (
     per_group,
     within_each,
 )
-from psycore.tables.steps.matching import among, by_spelling, by_value
+from psycore.tables.steps.matching import find
 
 MAD_TO_SD = 1.4826
 TIE = 1e-12  # keeps rounding from deciding whether a value on a bound is beyond it
@@ -81,8 +81,8 @@ class Filter(RowStep, frozen=True, kw_only=True, tag="filter"):
 
     def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
         if self.column is not None and self.test == "is":
-            found, doubts = among(data[self.column], self.values, by_spelling if self.as_spelled else by_value)
-            passes = np.where(data[self.column].isna(), np.nan, found)
+            found = find(data[self.column], self.values, self.as_spelled)
+            passes, doubts = np.where(data[self.column].isna(), np.nan, found.required()), found.doubts
         else:
             passes, doubts = _met(self.condition, data)
         if self.keep:
@@ -102,8 +102,8 @@ class Exclude(RowStep, frozen=True, kw_only=True, tag="exclude"):
     as_spelled: bool = False
 
     def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
-        found, doubts = among(data[self.participant], self.values, by_spelling if self.as_spelled else by_value)
-        return _without(data, {"rule": found}, doubts)
+        found = find(data[self.participant], self.values, self.as_spelled)
+        return _without(data, {"rule": found.required()}, found.doubts)
 
     def action(self, labels: Labels) -> str:
         names = (labels.level(self.participant, value) for value in self.values)

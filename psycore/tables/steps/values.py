@@ -10,9 +10,9 @@ from psycore.core.errors import InputError
 from psycore.present import words
 from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables import columns
-from psycore.tables.steps.base import ColumnStep, Some
+from psycore.tables.steps.base import ColumnStep, Outcome, Some, Tables
 from psycore.tables.steps.computed import Centre  # noqa: F401
-from psycore.tables.steps.matching import among, by_spelling
+from psycore.tables.steps.matching import find
 from psycore.tables.steps.sequence import Previous  # noqa: F401
 
 
@@ -25,11 +25,13 @@ class _InPlace(ColumnStep, frozen=True, kw_only=True):
 
 class Missing(_InPlace, frozen=True, kw_only=True, tag="missing"):
     codes: Some
+    as_spelled: bool = False
 
-    def values(self, data: pd.DataFrame) -> pd.Series:
+    def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
         column = data[self.column]
-        masked = column.astype("boolean") if column.dtype == bool else column
-        return columns.numbers_if_all_are(masked.mask(columns.positions(column, self.codes) >= 0))
+        found = find(column, self.codes, self.as_spelled)
+        masked = (column.astype("boolean") if column.dtype == bool else column).mask(found.places >= 0)
+        return Outcome(self.holding(data, columns.numbers_if_all_are(masked)), doubts=found.doubts)
 
     def describe(self, labels: Labels = NO_LABELS) -> str:
         return f"Treat {words.listing(self.codes, 20)} in {labels.column(self.column)} as missing{self.named(labels)}"
@@ -39,14 +41,19 @@ class Recode(_InPlace, frozen=True, kw_only=True, tag="recode"):
     """Old labels to new ones. If only numbers are left, the column is numeric."""
 
     labels: dict[str, Label]
+    as_spelled: bool = False
 
-    def values(self, data: pd.DataFrame) -> pd.Series:
+    def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
         codes, levels = columns.factor(data[self.column])
-        new = [words.label(self.labels.get(words.label(level), level)) for level in levels]
+        found = find(pd.Series(map(words.label, levels), name=self.column), self.labels, self.as_spelled)
+        given = list(self.labels.values())
+        new = [words.label(old if place < 0 else given[place]) for old, place in zip(levels, found.places, strict=True)]
         values = pd.Series(new, dtype="str").reindex(codes)
         if isinstance(data[self.column].dtype, pd.CategoricalDtype):
-            return values.astype(pd.CategoricalDtype(list(dict.fromkeys(new))))
-        return columns.numbers_if_all_are(values)
+            values = values.astype(pd.CategoricalDtype(list(dict.fromkeys(new))))
+        else:
+            values = columns.numbers_if_all_are(values)
+        return Outcome(self.holding(data, values), doubts=found.doubts)
 
     def describe(self, labels: Labels = NO_LABELS) -> str:
         changes = words.listing(f"{old} to {words.label(new)}" for old, new in self.labels.items())
@@ -56,10 +63,12 @@ class Recode(_InPlace, frozen=True, kw_only=True, tag="recode"):
 class MarkFactor(_InPlace, frozen=True, kw_only=True, tag="factor"):
     levels: tuple[Label, ...] = ()  # these come first; the first is the reference
 
-    def values(self, data: pd.DataFrame) -> pd.Categorical:
+    def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
+        found = find(data[self.column], self.levels, as_spelled=True)  # as models spell the order of levels
         if self.levels:
-            among(data[self.column], self.levels, by_spelling)
-        return pd.Categorical.from_codes(*columns.factor(data[self.column], self.levels))
+            found.required()
+        factor = pd.Categorical.from_codes(*columns.factor(data[self.column], self.levels))
+        return Outcome(self.holding(data, factor), doubts=found.doubts)
 
     def describe(self, labels: Labels = NO_LABELS) -> str:
         order = words.listing(labels.level(self.column, level) for level in self.levels)
