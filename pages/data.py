@@ -10,12 +10,13 @@ from pages.session import state
 from pages.session.cache import session
 from pages.widgets import display, loading
 from pages.widgets.pickers import Form
-from pages.widgets.step_forms import StepForm
+from pages.widgets.step_forms import step_form
 from psycore.present import words
 from psycore.tables import figures
 from psycore.tables.health import find_problems
-from psycore.tables.prepare import read_steps, sentence
+from psycore.tables.prepare import sentence
 from psycore.tables.steps import AnyStep
+from psycore.tables.steps.join import read_joined
 
 PREVIEW_CELLS = 20_000
 
@@ -67,15 +68,12 @@ def steps_tab() -> None:
                 icon=":material/close:",
             )
     with st.container(border=True):
-        builder = StepForm(form, workspace, roles)
-        kind = form.one(
-            "Add a step", builder.kinds().keys(), None, "Steps apply in order, and the files are never changed."
-        )
-        builder.form = form.given(kind, len(workspace.steps))
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            draft = builder.kinds()[kind]()
-        if st.button("Add step", type="primary", disabled=draft is None):
-            append(read_steps([draft])[0], builder.workspace)
+        draft = step_form(form.given(len(workspace.steps)), roles)
+        if st.button("Add step", type="primary", disabled=draft is None) and draft:
+            base = workspace
+            for name, table in read_joined([draft.step], draft.files).items():
+                base = state.join_table(base, name, table)
+            append(draft.step, base)
     if any(entry.rows_removed for entry in prepared.entries):
         st.markdown("**For the methods section**")
         st.code(sentence(prepared.entries), language=None, wrap_lines=True)
