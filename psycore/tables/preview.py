@@ -10,6 +10,8 @@ from psycore.tables import columns
 from psycore.tables.prepare import outcome_of
 from psycore.tables.steps.account import Entry, entry_of
 from psycore.tables.steps.base import Step, Tables, distinct
+from psycore.tables.steps.order import powerless
+from psycore.tables.steps.rows import ExcludeByRule
 
 SHOWN = 5  # rows
 SEARCHED = 2000  # rows, for ones that differ
@@ -34,9 +36,8 @@ def preview(step: Step, data: pd.DataFrame, tables: Tables, participant: str | N
         return Preview(summary, outcome.doubts, "The first rows", _text(shown))
     if step.changes_rows:
         removed = data.loc[np.any(list(outcome.removed.values()), axis=0), step.reads()[:WIDEST]]
-        return Preview(
-            _removal(entry), outcome.doubts, "Some of the rows that go", _text(_varied(removed, step.reads()))
-        )
+        doubts = (*outcome.doubts, *([powerless(step)] if isinstance(step, ExcludeByRule) and entry.powerless else []))
+        return Preview(_removal(entry), doubts, "Some of the rows that go", _text(_varied(removed, step.reads())))
     made = step.writes()[:WIDEST]
     sources = {f"{name} (before)" if name in made else name: data[name].array for name in step.reads()[:WIDEST]}
     both = pd.DataFrame(sources | {name: after[name].array for name in made})

@@ -92,6 +92,7 @@ def test_true_is_one_however_it_is_held(column):
         ("1 + x.__class__", "x.__class__", "no column"),
         ("__import__('os')", "__import__('os')", "no function"),
         ("cond == hard", "hard", "put it in quotes"),
+        ("cond == cond", "cond", "with itself"),
         ("x = 1", "=", "=="),
         ("x + (1", "(", "never closed"),
         ("cond == 'hard", "'", "never closes"),

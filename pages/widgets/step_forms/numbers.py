@@ -10,7 +10,7 @@ OPERATORS = {"-": "−", "+": "+", "*": "×", "/": "÷", "==": "equals (1 or 0)"
 
 
 def compute(fields: Fields) -> Filled:
-    into = fields.text("into", "New column", "Or a column of the expression, to replace it.", "computed").strip()
+    into = fields.text("into", "New column", "Or a column of the expression, to replace it.", "result").strip()
     example = "ifelse(cond == 'hard' & correct, round(1000 * rt), 0)"
     expression = fields.expression("expression", "Expression", example, "It is worked out for each row.")
     return {"into": into, "expression": expression} if into and expression else None

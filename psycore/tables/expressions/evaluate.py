@@ -20,7 +20,18 @@ from psycore.tables.columns import Factor
 from psycore.tables.expressions import values
 from psycore.tables.expressions.functions import ARITHMETIC, CONSTANTS, FUNCTIONS, ORDERINGS
 from psycore.tables.expressions.parser import COMPARISONS
-from psycore.tables.expressions.tree import Call, Chain, ExpressionError, Name, Node, Number, Text, parts, spelled
+from psycore.tables.expressions.tree import (
+    NOWHERE,
+    Call,
+    Chain,
+    ExpressionError,
+    Name,
+    Node,
+    Number,
+    Text,
+    parts,
+    spelled,
+)
 from psycore.tables.expressions.values import Value
 
 ALL = np.ones(1, bool)
@@ -179,6 +190,9 @@ class Evaluator:
     def _equal(self, left: Node, subject: Value, right: Node, rows: Mask) -> Array:
         if Call("NA", ()) in (left, right):
             raise ExpressionError("Nothing equals a gap. To find gaps, write is_missing(x).", right.span)
+        if isinstance(left, Name) and left == right and right.span != NOWHERE:
+            advice = f"If you mean the label, put it in quotes: {spelled(Text(left.column))}."
+            raise ExpressionError(f"This compares the column {spelled(left)} with itself. {advice}", right.span)
         other = self.value(right, rows)
         found = values.equal(subject, other)
         textual = isinstance(subject, Factor) or isinstance(other, Factor)
@@ -192,7 +206,9 @@ def check_names(node: Node, frame: pd.DataFrame) -> None:
     """A name that is no column is often text without its quotes."""
     for part in parts(node):
         if isinstance(part, Name) and part.column not in frame.columns:
-            with _pointing_at(part, f" If it is text, put it in quotes: {spelled(Text(part.column))}."):
+            misspelled = difflib.get_close_matches(part.column, list(map(str, frame.columns)))
+            advice = "" if misspelled else f" If it is text, put it in quotes: {spelled(Text(part.column))}."
+            with _pointing_at(part, advice):
                 columns.select(frame, [part.column])
 
 

@@ -66,6 +66,11 @@ class Compute(_Evaluated, frozen=True, kw_only=True, tag="compute"):
     def replaceable(self) -> list[str]:
         return self.reads()
 
+    def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
+        if isinstance(self.node, Name):  # a copy under another name keeps true and false, and the order of levels
+            return Outcome(self.holding(data, data[self.node.column]))
+        return super().run(data, tables)
+
     def describe(self, labels: Labels = NO_LABELS) -> str:
         return f"Compute {labels.column(self.into)} as {' '.join(self.expression.split())}"
 

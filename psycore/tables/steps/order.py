@@ -33,8 +33,12 @@ def misplaced(
     return []
 
 
+def powerless(rule: ExcludeByRule) -> str:
+    return f"This rule can tell nobody apart, because {rule.column} has the same value in every row that it judges."
+
+
 def _rule_too_late(rule: ExcludeByRule, moves: Iterator[_Move], tables: Tables) -> Notice:
-    fault = f"This rule can tell nobody apart, because {rule.column} has the same value in every row that it judges."
+    fault = powerless(rule)
     for move in moves:
         if not rule.run(move.data, tables).powerless:
             cause = f"The others were removed by “{move.remover.title}”. Move the rule before that step."
