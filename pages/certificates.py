@@ -2,14 +2,12 @@
 
 import streamlit as st
 
-from pages.session import state
+from pages.session import place
 from pages.session.cache import session
 from pages.widgets import display
-from pages.widgets.loading import KINDS
 from psycore.present import words
 from psycore.project.analysis import Analysis, Inputs
 from psycore.project.document import read_document
-from psycore.project.examples import EXAMPLES
 from psycore.project.verify import compare
 
 HOW = """
@@ -18,6 +16,7 @@ HOW = """
 3. **Open this analysis** then restores the steps and every choice on the model's page.
 """
 
+place.arrive("certificates")
 st.title("Certificates", anchor=False)
 st.write(
     "A certificate lets anyone with the data files confirm that an analysis gives the stated numbers. "
@@ -30,7 +29,7 @@ upload = left.file_uploader("Certificate or saved analysis", help="The .json fil
 uploads = right.file_uploader(
     "The data files",
     accept_multiple_files=True,
-    help=f"{KINDS} Add any joined table. Without files, the loaded data are used.",
+    help="Add any joined table. Without files, the loaded data are used.",
 )
 # An uploader comes back empty after a visit to another page, so what it held is kept here.
 held = st.session_state.setdefault("certificates.held", {})
@@ -44,24 +43,15 @@ with display.explained():
     document, intact = session("documents", 2).get(
         held["document"].file_id, lambda: read_document(held["document"].getvalue())
     )
-    analysis, workspace = Analysis.of(document), state.loaded()
-    if "files" in held:
-        files = [(each.name, each.getvalue()) for each in held["files"]]
-        tables = {}
-        key = [each.file_id for each in held["files"]]
-    else:
-        example = next(name for name, each in EXAMPLES.items() if each.analysis.model == analysis.model)
-        workspace = workspace or state.simulated(example)
-        files = workspace.files
-        tables = dict(workspace.inputs.tables)
-        key = [workspace.token]
+    if "files" not in held:
+        st.info("Now add the data files.", icon=":material/upload_file:")
+        st.stop()
+    analysis, tables = Analysis.of(document), {}
+    files, key = [(each.name, each.getvalue()) for each in held["files"]], [each.file_id for each in held["files"]]
     inputs = session("checked", 4).get(
         (held["document"].file_id, key, "read"), lambda: Inputs.of(files, analysis, tables)
     )
     found = session("checked", 4).get((held["document"].file_id, key), lambda: compare(document, intact, inputs))
-    if "files" not in held and not state.loaded() and not found.checks[1].passed:  # it is not of an example
-        st.info("Now add the data files.", icon=":material/upload_file:")
-        st.stop()
     with st.container(horizontal=True, vertical_alignment="center"):
         display.note(f"{held['document'].name}, against {words.listing(name for name, _ in files)}.")
         if not (upload and uploads) and "files" in held:
@@ -81,10 +71,4 @@ with display.explained():
         show(f"**{verdict}.** {cause}", icon=":material/difference:")
     if found.study:
         display.answer(found.study.fit.report().answer)
-        if st.button(
-            "Open this analysis", type="primary", help="Restores the steps and every choice, with these data."
-        ):
-            own = [file for file in files if file[0] not in analysis.joined]
-            state.change(state.Workspace(own, inputs, analysis.steps, opened=analysis))
-            st.switch_page(f"pages/{analysis.model}.py")
     display.table("What was compared", found.table)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from pages.session import place
 from pages.widgets import display
 
 SKETCHES = Path(display.__file__).with_name("sketches")
@@ -39,6 +40,7 @@ OTHERS = {
     "seminar": ("Teach a seminar", "school", "Six lessons in which the models move as you drag."),
 }
 
+place.arrive("home")
 st.title("psycore", anchor=False)
 display.answer("From trial files to results for a paper, for experimental psychologists.")
 st.write("Upload trials, pick columns, and read the answer. Your data never leave the computer that runs this app.")
@@ -48,7 +50,7 @@ for column, (page, (title, question, what)) in zip(st.columns(3), MODELS.items()
         st.image(str(SKETCHES / f"{page}.svg"), width="stretch", alt=f"A sketch of the chart of {title}")
         st.markdown(f"**{question}**\n\n{what}")
         if st.button(
-            "Open with your data" if st.session_state.get("workspace") else "See a fitted example",
+            "Open with your data" if place.own_project() else "See a fitted example",
             key=page,
             type="primary",
         ):

@@ -12,8 +12,8 @@ from psycore import InputError
 from psycore.core.locations import APP
 from psycore.export.paper import Paper
 from psycore.present import theme
-from psycore.project.analysis import Inputs, run
-from psycore.project.examples import EXAMPLES, simulated_files
+from psycore.project.bench import Bench
+from psycore.project.examples import EXAMPLES, example_seed, simulated_files
 
 CONTENT = b"x,y\n1,2\n"
 PUBLISHED = EXAMPLES["published-surround"]._replace(files={"ortho.csv": hashlib.sha256(CONTENT).hexdigest()})
@@ -26,8 +26,8 @@ def test_the_shipped_files_are_what_the_simulators_make():
 
 @pytest.mark.parametrize("name", ["duration", "surround", "spread"])
 def test_examples_fit_without_cautions_and_their_charts_are_valid(name):
-    example = EXAMPLES[name]
-    study = run(example.analysis, Inputs.of(example.load(), example.analysis))
+    project, contents = example_seed(name)
+    study = Bench(project, contents.__getitem__).study(project.analyses[0])
     assert study.fit.converged and not study.fit.cautions
     assert "95% CI" in repr(study.fit) and "<table" in study.fit._repr_html_()
     for figure in Paper(study).charts.values():

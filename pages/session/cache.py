@@ -1,22 +1,26 @@
-"""Remembering work within one browser session, and showing its progress.
+"""Remembering a visitor's work, and showing its progress.
 
 Streamlit's own cache samples large tables and ignores level order, so it can return a stale result. Keys here
-are exact: a token that is new for each reading of files, and the steps and choices as JSON.
+are exact: digests of the files, and the steps and choices as JSON.
 """
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 import streamlit as st
-from cachetools import LRUCache
+from cachetools import LRUCache, TTLCache
 
+from pages.session import visitors
 from psycore.core import progress
 
 T = TypeVar("T")
 PATIENCE = 0.7  # seconds before progress is shown
+_lock = threading.Lock()  # each tab runs in a thread of its own
 
 
 class Memo:
@@ -27,14 +31,30 @@ class Memo:
 
     def get(self, key: object, work: Callable[[], T], weight: float = 1) -> T:
         exact = msgspec.json.encode(key)
-        if (item := self._items.get(exact)) is None:
+        with _lock:
+            item = self._items.get(exact)
+        if item is None:
             with stoppable(exact):
-                item = self._items[exact] = work(), min(max(weight, 1), self._items.maxsize / 2)
+                item = work(), max(min(weight, self._items.maxsize / 2), 1)
+            with _lock:
+                self._items[exact] = item
         return item[0]
 
 
+# By the visitor's folder, so that a reload finds its fits again and nobody finds another's. Idle ones go in an hour.
+_memos: TTLCache[Path, dict[str, Memo]] = TTLCache(maxsize=200, ttl=3600)
+
+
 def session(name: str, size: int) -> Memo:
-    return st.session_state.setdefault(f"memo.{name}", Memo(size))
+    folder = visitors.store().folder
+    with _lock:
+        memos = _memos[folder] = _memos.get(folder, {})
+        return memos.setdefault(name, Memo(size))
+
+
+def forget_everything() -> None:
+    with _lock:
+        _memos.pop(visitors.store().folder, None)
 
 
 @contextmanager

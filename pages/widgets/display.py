@@ -4,18 +4,22 @@ import html
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
+from pages.session import place
 from psycore.core.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
     import plotly.graph_objects as go
 
+    from pages.widgets.pickers import Form
+    from psycore.present.labels import Labels
+
 MOST_ROWS = 1000
+ROWS_IN_SIGHT = 18  # the rest of a table is scrolled to
 
 
 def literal(text: object) -> str:
@@ -23,15 +27,6 @@ def literal(text: object) -> str:
     escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(str(text).split()))
     # Not within numbers, which people copy.
     return re.sub(r"[:@<>](?=\S)|(?<!\d\\)\.(?=\S)|[-.](?=[^\d\s])", "\\g<0>\u2060", escaped)
-
-
-def prepare_browser() -> None:
-    """The styles; and once, an unseen chart, so that the browser loads Plotly while Python loads its libraries."""
-    st.html(Path(__file__).with_name("style.css"))
-    with st.container(key="unseen"):
-        if not st.session_state.get("browser prepared"):
-            st.session_state["browser prepared"] = True
-            st.plotly_chart({"data": [{"type": "scatter"}], "layout": {"template": {}}})
 
 
 @contextmanager
@@ -60,36 +55,73 @@ def cautions(found: Iterable[object]) -> None:
         st.warning(literal(caution), icon=":material/warning:")
 
 
+def choices(chosen: Mapping[str, object]) -> str:
+    """Such as: outcome: rt; predictors: cond and load. Those that are empty are left out."""
+    from psycore.present import words
+
+    def spelled(value: object) -> str:
+        if isinstance(value, Mapping):
+            return words.listing(f"{key} ({spelled(each)})" if each else key for key, each in value.items())
+        return words.listing(map(spelled, value)) if isinstance(value, list | tuple) else words.label(value)
+
+    named = {key.replace("_", " "): spelled(value) for key, value in chosen.items() if value is not None}
+    return "; ".join(f"{key}: {value}" for key, value in named.items() if value)
+
+
 def subtitle(text: str) -> None:
     st.html(f'<p class="table-title">{html.escape(text)}</p>')
 
 
-def table(title: str, content: "pd.DataFrame") -> None:
-    from psycore.present import words
+def table(title: str, content: "pd.DataFrame", labels: "Labels | None" = None) -> None:
+    subtitle(table_title(title, content))
+    table_body(content, labels)
 
+
+def table_title(title: str, content: "pd.DataFrame") -> str:
     if len(content) > MOST_ROWS:
-        title += f" (first {MOST_ROWS:,} of {len(content):,} rows; the exports have all)"
-    elif len(content) > 18:  # the rest is scrolled to
-        title += f" ({len(content):,} rows)"
-    caption = f'<p class="table-title">{html.escape(title)}</p>'
-    st.html(f'{caption}<div class="table">{words.html_table(content.head(MOST_ROWS))}</div>')
+        return f"{title} (first {MOST_ROWS:,} of {len(content):,} rows; the exports have all)"
+    return f"{title} ({len(content):,} rows)" if len(content) > ROWS_IN_SIGHT else title
 
 
-def chart(title: str, figure: "go.Figure", **options: Any) -> None:
+def table_body(content: "pd.DataFrame", labels: "Labels | None" = None) -> None:
+    from psycore.present import printed
+
+    written = printed.html_table(content.head(MOST_ROWS), labels or printed.NO_LABELS)
+    st.html(f'<div class="table">{written}</div>')
+
+
+def chart(title: str, figure: "go.Figure", **options: Any) -> Any:
+    """Gives the selection, if `on_select` asks for one."""
     from psycore.present import theme
 
     config = theme.toolbar("chart") | options.pop("config", {})
     options.setdefault("key", f"chart.{title}")
-    st.plotly_chart(figure, alt=title, config=config, height=figure.layout.height, **options)
+    return st.plotly_chart(figure, alt=title, config=config, height=figure.layout.height, **options)
 
 
-def tabs(page: str, contents: Mapping[str, Callable[[], None]]) -> None:
-    """Only the open tab's work is done, and it is still open after a visit to another page."""
-    if f"{page}.tab" not in st.session_state and (last := st.session_state.get(f"{page}.tab.kept")):
-        st.session_state[f"{page}.tab"] = last
-    shown = st.tabs(list(contents), key=f"{page}.tab", on_change="rerun")
+def icon_button(label: str, icon: str, key: str, action: Callable[[], object], disabled: bool = False) -> None:
+    """A button in a row of a list. Its label is for screen readers, and a double click counts once."""
+    st.button(
+        label, f"once.icon.{key}.{label}", label, action, icon=f":material/{icon}:", type="tertiary", disabled=disabled
+    )
+
+
+def messages() -> None:
+    """What changes and callbacks had to say."""
+    shown = {"error": st.error, "warning": st.warning, "info": st.info, "toast": st.toast}
+    with st.container(key="messages"):  # always there, so that a message does not redraw what follows it
+        for kind, text in dict.fromkeys(st.session_state.pop("messages", [])):
+            shown[kind](literal(text))
+
+
+def tabs(form: "Form", contents: Mapping[str, Callable[[], None]]) -> None:
+    """Only the open tab's work is done, and it is still open after a reload or a visit to another page."""
+    key = f"{getattr(form, 'scope', form)}.tab"
+    if st.session_state.get(key) not in contents:
+        st.session_state[key] = place.recall(key) if place.recall(key) in contents else next(iter(contents))
+    shown = st.tabs(list(contents), key=key, on_change="rerun")
     for (name, fill), tab in zip(contents.items(), shown, strict=True):
         if tab.open:
-            st.session_state[f"{page}.tab.kept"] = name
+            place.keep(key, name)
             with tab, explained():
                 fill()

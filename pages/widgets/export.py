@@ -5,17 +5,16 @@ from typing import Any
 import streamlit as st
 
 from pages.widgets import display
-from pages.widgets.model import Result
-from pages.widgets.pickers import Form
 from psycore.present import theme
 
 
-def export_tab(result: Result[Any]) -> None:
+def export_tab(page: Any, result: Any = None) -> None:
+    page, result = (page, result) if result else (page.page, page)
     from psycore.export.bundle import exports
     from psycore.export.paper import Paper
     from psycore.export.tables import slug
 
-    paper = result.memo.get("paper", lambda: Paper(result.study, result.tables, result.charts))
+    paper = result.memo.get("paper", lambda: Paper(result.study))
     st.markdown("**Results paragraph**")
     st.code(result.memo.get("paragraph", lambda: paper.paragraph), language=None, wrap_lines=True)
     with st.container(horizontal=True):
@@ -28,7 +27,7 @@ def export_tab(result: Result[Any]) -> None:
         + (" This fit gets no certificate: see its cautions." if not result.fit.certifiable else "")
     )
 
-    form = Form(f"export.{result.fit.model}")
+    form = page.view
     charts = result.memo.get("charts", lambda: paper.usual_charts) | result.charts
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = form.one("Chart for print", charts.keys(), None, "Black on white, whatever the app's theme.")

@@ -1,131 +1,178 @@
-"""Getting data in: uploads, examples, and the options that override what the reader assumed."""
+"""Getting data in: uploads, the question "add or replace?", examples, and the list of the project's files."""
 
-from typing import Any, get_args, get_type_hints
+from functools import partial
+from pathlib import PurePosixPath
+from typing import Literal, NamedTuple
 
 import streamlit as st
 
-from pages.session import state
-from pages.session.cache import stoppable
-from pages.widgets import display
+from pages.session import place, visitors
+from pages.session.workspace import Workspace, remember, stored
+from pages.widgets import display, reading
 from pages.widgets.pickers import Form
 from psycore.core.errors import InputError
 from psycore.present import words
-from psycore.project.examples import EXAMPLES
-from psycore.tables.reading.delimited import NAMES
+from psycore.project import edits
+from psycore.project.bench import Bench
+from psycore.project.examples import EXAMPLES, example_seed
+from psycore.project.journal import Seed
+from psycore.project.store import EXAMPLE
+from psycore.project.value import Project, StoredFile
 from psycore.tables.reading.sheet import ReadOptions
 
-KINDS = "CSV, TSV, text, Excel, ODS, SPSS, jsPsych JSON, Parquet, or a ZIP of these. Several files are stacked."
+Way = Literal["add", "replace", "new"]
+MOST_LISTED = 40  # files; more are searched
 
 
-def uploader(label: str, key: str, folder: bool = False, add: bool = False) -> None:
-    """Reads what is dropped here. If it is refused, what was loaded stays."""
-    uploads = st.file_uploader(label, accept_multiple_files="directory" if folder else True, key=key, help=KINDS)
-    identities = [upload.file_id for upload in uploads]
-    if identities != st.session_state.get(f"{key}.seen", []):
-        st.session_state[f"{key}.seen"] = identities
-        old = state.loaded()
-        files = [(upload.name, upload.getvalue()) for upload in uploads]
-        if files and add and old and not old.example:
-            read([*(dict(old.files) | dict(files)).items()], old.inputs.table.options)
-        elif files:
-            read(files, None)
-        else:
-            st.session_state.pop("refused", None)
+class Arrival(NamedTuple):
+    """Files that are not part of a project yet."""
+
+    files: list[tuple[str, bytes]]
+    way: Way | None = None  # None until the user has said
+    options: ReadOptions | None = None  # in place of the project's
+    refusal: str = ""
 
 
-def read(files: state.Files, options: ReadOptions | None) -> None:
-    st.session_state["refused"] = files, "Reading was interrupted. Try again."
-    try:
-        with stoppable(str([name for name, _ in files]).encode()):
-            state.load(files, options)
-        del st.session_state["refused"]
-    except InputError as error:
-        st.session_state["refused"] = files, str(error)
+def uploader(label: str, folder: bool = False) -> None:
+    """It hands its files on and is empty again, so it never holds files that the project lacks."""
+    key = f"upload.{label}.{st.session_state.get('uploads', 0)}"
+
+    def arrive() -> None:
+        if uploads := st.session_state[key]:
+            st.session_state["arrival"] = Arrival([(upload.name, upload.getvalue()) for upload in uploads])
+            st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
+
+    many: Literal["directory", True] = "directory" if folder else True
+    st.file_uploader(label, accept_multiple_files=many, key=key, help=reading.KINDS, on_change=arrive)
 
 
-def refusal() -> None:
-    """Why the last files were not read, with the options that may get them read."""
-    if refused := st.session_state.get("refused"):
-        files, message = refused
-        st.error(
-            display.literal(message) + (" What was loaded before is unchanged." if state.loaded() else ""),
-            icon=":material/error:",
+def receive(space: Workspace | None) -> None:
+    """Take in what was uploaded. Whatever is refused or not yet settled leaves the project as it is."""
+    if not (arrival := st.session_state.get("arrival")):
+        return
+    own = space if space and not space.project.example else None
+    way = arrival.way or ("new" if not own else "replace" if own.absent or not own.project.files else None)
+    if arrival.refusal:
+        _refusal(arrival, own is not None)
+    elif way:
+        try:
+            _take(arrival, way, own)
+        except InputError as error:
+            st.session_state["arrival"] = arrival._replace(way=way, refusal=str(error))
+        st.rerun()
+    elif own:
+        _ask(arrival, own.project)
+
+
+def _take(arrival: Arrival, way: Way, space: Workspace | None) -> None:
+    files, contents = stored(arrival.files)
+    names = words.listing((file.name for file in files), 3)
+    if way == "new" or not space:
+        project = Project(name=_project_name(files), files=files, read=arrival.options or ReadOptions())
+        _ = Bench(project, contents.__getitem__, remember).table
+        place.enter(visitors.store().create(Seed(project, contents)).id)
+    else:
+
+        def edit(now: Project) -> Project:
+            now = edits.with_files(now, files, keep_others=way == "add")
+            return now.but(read=arrival.options or now.read)
+
+        _ = space.trial(edit(space.project), contents).table
+        if not space.change(f"Add {names}" if way == "add" else f"Replace the files with {names}", edit, contents):
+            return _retry_later(arrival)
+    del st.session_state["arrival"]
+    return None
+
+
+def _retry_later(arrival: Arrival) -> None:
+    st.session_state["arrival"] = arrival._replace(refusal="The files were read, but could not be saved.")
+
+
+def _ask(arrival: Arrival, project: Project) -> None:
+    names = [name for name, _ in arrival.files]
+    again = [file.name for file in project.files if file.name in names]
+    ways: dict[Way, tuple[str, str]] = {
+        "add": ("Add to them", "For a late participant. All the files are stacked."),
+        "replace": ("Replace them", "For a newer version. Steps, analyses and the report stay."),
+        "new": ("Start a new project", "For another study. This project is kept, and is listed on Home."),
+    }
+    with st.container(border=True):
+        display.answer(f"Add {words.listing(names, 3)}, or replace?")
+        display.sentence(
+            f"“{project.name}” has {words.count(len(project.files), 'file')}."
+            + (f" Even if you add, the new {words.listing(again, 3)} takes the place of the old." if again else "")
         )
         with st.container(horizontal=True):
-            with st.popover("Read it another way"):
-                options_form(files, ReadOptions(), [], (), "refused")
-            st.button("Dismiss", on_click=st.session_state.pop, args=("refused",))
+            for way, (label, help) in ways.items():
+                chosen = arrival._replace(way=way)
+                st.button(label, help=help, on_click=st.session_state.__setitem__, args=("arrival", chosen))
+            st.button("Cancel", on_click=_dismiss, type="tertiary")
 
 
-def options_form(files: state.Files, now: ReadOptions, columns: list[str], sheets: tuple[str, ...], key: str) -> None:
-    form, automatic = Form(f"read.{key}"), "Decide for each file"
-    encodings = get_args(get_args(get_type_hints(ReadOptions)["encoding"])[0])
-    with st.form(form.key("form"), border=False):
-        with st.container(horizontal=True):
-            chosen: dict[str, Any] = {
-                "separator": form.one(
-                    "Separator", NAMES, now.separator, "What stands between the cells.", none=automatic
-                ),
-                "decimal": form.one(
-                    "Decimal mark",
-                    {".": "Point: 0.5", ",": "Comma: 0,5"},
-                    now.decimal,
-                    "The other mark may group thousands.",
-                    none=automatic,
-                ),
-                "encoding": form.one(
-                    "Text encoding", encodings, now.encoding, "Change it if accents look wrong.", none=automatic
-                ),
-                "header_row": form.number(
-                    "Row with the column names",
-                    now.header_row,
-                    "Counted from 1; 0 if there is none.",
-                    min_value=0,
-                    max_value=100,
-                ),
-                "sheet": form.one("Sheet", sheets, now.sheet, "Of each workbook.", none="The largest")
-                if len(sheets) > 1
-                else None,
-            }
-        with st.container(horizontal=True):
-            chosen["as_text"] = form.several(
-                "Keep as text", columns, now.as_text, "Exactly as written, NA and None included."
-            )
-            chosen["as_number"] = form.several(
-                "Read as numbers", columns, now.as_number, "Any other cell becomes a gap."
-            )
-            chosen["missing"] = form.several(
-                "Cells that are gaps", now.missing, now.missing, "Type a value such as -99.", accept_new_options=True
-            )
-        chosen["keep_all_rows"] = form.switch(
-            "Keep every row below the column names", now.keep_all_rows, "Units, repeated headers and footers too."
-        )
-        if st.form_submit_button("Read again"):
-            read(files, ReadOptions(**chosen))
-            st.rerun()
+def _refusal(arrival: Arrival, has_data: bool) -> None:
+    """Why the files were not read, with the options that may get them read."""
+    unchanged = " What was loaded before is unchanged." if has_data else ""
+    st.error(display.literal(arrival.refusal + unchanged), icon=":material/error:")
+    with st.container(horizontal=True):
+        with st.popover("Read it another way"):
+            form = Form(f"refused.{st.session_state.get('uploads')}")
+            if options := reading.options_form(form, arrival.options or ReadOptions(), None):
+                st.session_state["arrival"] = arrival._replace(options=options, refusal="")
+                st.rerun()
+        st.button("Dismiss", on_click=_dismiss)
+
+
+def _dismiss() -> None:
+    st.session_state.pop("arrival", None)
+
+
+def _project_name(files: tuple[StoredFile, ...]) -> str:
+    first = PurePosixPath(min(file.name for file in files))
+    if len(first.parts) > 1:
+        return first.parts[0]
+    return first.stem if len(files) == 1 else f"{first.stem} and {len(files) - 1:,} more"
 
 
 def examples() -> None:
-    with st.popover("Examples", icon=":material/dataset:", width="stretch"):
+    with st.popover("Examples", icon=":material/dataset:", width="stretch", key=f"examples.{place.recall('page')}"):
         for name, example in EXAMPLES.items():
             icon = ":material/download:" if example.folder else None
-            if st.button(
-                display.literal(example.title), icon=icon, help=display.literal(example.credit), type="tertiary"
-            ):
-                with display.explained(), st.spinner("Loading"):
-                    state.change(state.example_workspace(name))
-                    st.session_state.pop("refused", None)
-                    st.switch_page(f"pages/{example.analysis.model}.py")
+            title, credit = display.literal(example.title), display.literal(example.credit)
+            st.button(title, icon=icon, help=credit, type="tertiary", on_click=open_example, args=(name,))
 
 
-def describe(workspace: state.Workspace, prepared: state.Prepared) -> str:
-    table = workspace.inputs.table
-    removed = sum(entry.rows_removed for entry in prepared.entries)
-    size = words.count(len(prepared.data), "row") + (f", after steps that removed {removed:,}" if removed else "")
-    if workspace.example:
-        example = EXAMPLES[workspace.example]
-        return (
-            f"Example: {example.title}. {size}. "
-            f"{example.credit if example.folder else 'Upload a file to use your own data.'}"
+def open_example(name: str) -> None:
+    """As it was shipped. It is a project of its own, so the user's stays as it is."""
+    try:
+        seed = example_seed(name)
+        visitors.store().journal(EXAMPLE + name).change(
+            "Start the example again", lambda _: seed.project, seed.contents
         )
-    return f"{words.listing(table.files, 3)}: {size}."
+    except InputError as error:
+        place.tell(str(error))
+        return
+    _dismiss()
+    st.session_state.get("revisions", {}).pop(EXAMPLE + name, None)
+    place.enter(EXAMPLE + name)
+    place.go(EXAMPLES[name].model)
+
+
+def file_list(space: Workspace) -> None:
+    files = sorted(space.project.files, key=lambda file: file.name.casefold())
+    if len(files) > MOST_LISTED:
+        part = Form("files").text("Find a file", "", "Any part of its name.").casefold()
+        files = [file for file in files if part in file.name.casefold()]
+        display.note(f"The first {MOST_LISTED} of {len(files):,} are listed." if len(files) > MOST_LISTED else "")
+    for file in files[:MOST_LISTED]:
+        key = f"{file.sha256[:12]}.{file.name}"
+        with st.container(key=f"row.{key}", horizontal=True, vertical_alignment="center", border=True):
+            display.sentence(file.name)
+            st.caption(_size(file.size) if space.journal.has(file.sha256) else "Not here", width="content")
+            remove = partial(space.change, f"Remove {file.name}", partial(edits.without_file, file=file))
+            display.icon_button("Remove", "close", key, remove)
+    if joined := space.project.joined_names():
+        display.note(f"Joined by steps: {words.listing(joined)}. Upload a file of the same name to replace one.")
+
+
+def _size(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{size / 1e3:,.1f} kB"

@@ -10,9 +10,6 @@ import pandas as pd
 from psycore.core.results import Report
 from psycore.models.registry import MODELS
 from psycore.project.analysis import Study
-from psycore.tables.prepare import replay, sentence, trace
-from psycore.tables.roles import Roles
-from psycore.tables.steps.rows import RowStep
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -48,14 +45,6 @@ class Paper:
     def charts(self) -> dict[str, "go.Figure"]:
         return self.usual_charts | self.more_charts
 
-    @cached_property
+    @property
     def paragraph(self) -> str:
-        """APA style: the preparation and exclusions, the model, its estimates, and the cautions."""
-        analysis, inputs = self.study.analysis, self.study.inputs
-        steps, _ = trace(analysis.steps, analysis.spec.columns)
-        participant = Roles(inputs.table.data).participant if steps else None
-        entries = [entry for _, entry in replay(inputs.table.data, steps, inputs.tables, participant)]
-        others = [entry.step.title for entry in entries if not isinstance(entry.step, RowStep)]
-        preparation = [f"The data were prepared by these steps: {'; '.join(others)}."] if others else []
-        exclusions = [sentence(entries)] if len(others) < len(entries) else []
-        return " ".join([*exclusions, *preparation, self.report.paragraph, *map(str, self.study.fit.cautions)])
+        return self.study.paragraph

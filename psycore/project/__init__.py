@@ -1,1 +1,1 @@
-"""Saved analyses, and certificates that a stranger can check."""
+"""Projects that keep themselves, saved analyses, and certificates that a stranger can check."""

@@ -12,15 +12,15 @@ from psycore.core.choices import Spec, plain, validated
 from psycore.models.common.fit import Fit
 from psycore.models.registry import MODELS
 from psycore.project.document import Data, Document, read_document
-from psycore.tables import columns
+from psycore.tables import columns, prose
 from psycore.tables.fingerprint import fingerprint
-from psycore.tables.prepare import prepare, trace
+from psycore.tables.prepare import prepare, replay, trace
 from psycore.tables.read import Table, read_table
 from psycore.tables.reading.files import Source, collect
 from psycore.tables.reading.sheet import ReadOptions
-from psycore.tables.steps import AnyStep
+from psycore.tables.roles import Roles
+from psycore.tables.steps import AnyStep, Join
 from psycore.tables.steps.base import Tables
-from psycore.tables.steps.shape import Join
 
 Given: TypeAlias = pd.DataFrame | Table | Source | Iterable[Source]
 
@@ -92,6 +92,16 @@ class Study:
     @cached_property
     def data(self) -> Data:
         return self.inputs.fingerprint(self.analysis)
+
+    @cached_property
+    def paragraph(self) -> str:
+        """APA style: the preparation and exclusions, the model, its estimates, and the cautions."""
+        analysis, inputs = self.analysis, self.inputs
+        steps, _ = trace(analysis.steps, analysis.spec.columns)
+        participant = Roles(inputs.table.data).participant if steps else None
+        entries = [entry for _, entry in replay(inputs.table.data, steps, inputs.tables, participant)]
+        parts = [prose.paragraph(entries, self.fit.labels), self.fit.report().paragraph, *map(str, self.fit.cautions)]
+        return " ".join(filter(None, parts))
 
 
 def fit_model(model: str, data: pd.DataFrame, spec: Spec) -> Fit:

@@ -1,21 +1,20 @@
 """The simulated examples, and two published data sets to download. Running this module remakes data/."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from psycore.core.errors import InputError
 from psycore.core.locations import APP
-from psycore.models.location_scale.spec import LocationScaleSpec
-from psycore.models.psychometric.spec import CurveSpec
-from psycore.models.regression.spec import RegressionSpec
 from psycore.present import words
-from psycore.project.analysis import Analysis
+from psycore.present.labels import NO_LABELS, Labels
+from psycore.project.journal import Seed
+from psycore.project.value import NamedAnalysis, Project, Slot, StoredFile
+from psycore.tables.prepare import read_steps
 from psycore.tables.read import read_table
-from psycore.tables.steps.rows import Filter
-from psycore.tables.steps.values import Centre, MarkFactor
 
 HOST = "https://raw.githubusercontent.com"
 
@@ -24,10 +23,13 @@ class Example(NamedTuple):
     title: str
     credit: str
     files: dict[str, str | None]  # names, with the SHA-256 of those that are downloaded
-    analysis: Analysis
+    model: str
+    given: Mapping[str, Any]  # the roles, as JSON; `suggest` makes the rest, as for anyone's data
+    steps: tuple[Mapping[str, Any], ...] = ()
+    labels: Labels = NO_LABELS
     folder: str = ""  # under HOST, pinned to a commit
 
-    def load(self, host: str = HOST, cache: Path | None = None) -> list[tuple[str, bytes]]:
+    def load(self, host: str = HOST, kept_in: Path | None = None) -> list[tuple[str, bytes]]:
         if not self.folder:
             return [(name, (APP / "data" / name).read_bytes()) for name in self.files]
         import pooch
@@ -38,7 +40,7 @@ class Example(NamedTuple):
                     f"{host}/{self.folder}/{name}",
                     f"sha256:{digest}",
                     name,
-                    cache or pooch.os_cache("psycore"),
+                    kept_in or pooch.os_cache("psycore"),
                     downloader=pooch.HTTPDownloader(timeout=15),
                 )
                 for name, digest in self.files.items()
@@ -61,52 +63,44 @@ EXAMPLES = {
         "Duration reproduction under memory load (simulated)",
         SIMULATED,
         {"simulated_duration.csv": None},
-        Analysis(
-            "regression",
-            RegressionSpec(formula="reproduced ~ duration * load + (duration | participant)"),
-            (MarkFactor(column="load"),),
-        ),
+        "regression",
+        {"formula": "reproduced ~ duration * load + (duration | participant)"},
+        ({"op": "factor", "column": "load"},),
     ),
     "surround": Example(
         "Surround suppression, eight observers (simulated)",
         SIMULATED,
         {"simulated_surround.csv": None},
-        Analysis(
-            "psychometric",
-            CurveSpec(
-                stimulus="contrast",
-                response="higher",
-                positive="test",
-                by=("observer", "surround"),
-                participant="observer",
-                standard="standard",
-            ),
-        ),
+        "psychometric",
+        {
+            "stimulus": "contrast",
+            "response": "higher",
+            "positive": "test",
+            "by": ["observer", "surround"],
+            "participant": "observer",
+            "standard": "standard",
+        },
     ),
     "spread": Example(
         "Spread that grows with a predictor (simulated)",
         SIMULATED,
         {"simulated_spread.csv": None},
-        Analysis(
-            "location_scale",
-            LocationScaleSpec(outcome="outcome", group="participant", mean=("x",), scale=("x",), scale_slope="x"),
-        ),
+        "location_scale",
+        {"outcome": "outcome", "group": "participant", "mean": ["x"], "scale": ["x"], "scale_slope": "x"},
     ),
     "published-duration": Example(
         "Duration reproduction (Zang et al., 2025)",
         "Data of Zang, Zhu, Allenmark, Wu, Glasauer, Müller and Shi (2025), "
         "from github.com/msenselab/working_memory_reproduction.",
         {"AllValidData.csv": "a899e0fd034922e28c338e49d84e9480e4333628a48031217e577c4a73425ccb"},
-        Analysis(
-            "regression",
-            RegressionSpec(formula="repDur ~ dur_c * WMSize + (dur_c | NSub)"),
-            (
-                Filter(column="Exp", values=("Exp1",)),
-                Centre(column="curDur", into="dur_c"),
-                MarkFactor(column="WMSize"),
-            ),
+        "regression",
+        {"formula": "repDur ~ dur_c * WMSize + (dur_c | NSub)"},
+        (
+            {"op": "filter", "column": "Exp", "values": ["Exp1"]},
+            {"op": "centre", "column": "curDur", "into": "dur_c"},
+            {"op": "factor", "column": "WMSize"},
         ),
-        "msenselab/working_memory_reproduction/b488d9efc5339346f301561838b05fe9f7e96906/data",
+        folder="msenselab/working_memory_reproduction/b488d9efc5339346f301561838b05fe9f7e96906/data",
     ),
     "published-surround": Example(
         "Surround suppression (Rokem and Landau)",
@@ -115,11 +109,9 @@ EXAMPLES = {
             "ortho.csv": "539d8db4ae02906a626f484a4813677eead8f2e5e4466a9a99770884153e789f",
             "para.csv": "655625a8763f71e84850be62a4881ed6441d294dc4cba646b1b318470fd13b7a",
         },
-        Analysis(
-            "psychometric",
-            CurveSpec(stimulus="contrast1", response="answer", positive=1, by=("file",), standard="contrast2"),
-        ),
-        "arokem/teach_optimization/49d4365176ab5cbdf2558fbe76c3df09f63c57fd/data",
+        "psychometric",
+        {"stimulus": "contrast1", "response": "answer", "positive": 1, "by": ["file"], "standard": "contrast2"},
+        folder="arokem/teach_optimization/49d4365176ab5cbdf2558fbe76c3df09f63c57fd/data",
     ),
 }
 
@@ -129,6 +121,22 @@ def load_example(name: str) -> pd.DataFrame:
     if name not in EXAMPLES:
         raise InputError(f"There is no example {name!r}. Choose {words.listing(map(repr, EXAMPLES), last='or')}.")
     return read_table(EXAMPLES[name].load()).data
+
+
+@cache
+def example_seed(name: str) -> Seed:
+    """The example as a project. Its ids are fixed, so that it is the same one each time."""
+    example = EXAMPLES[name]
+    contents = {StoredFile.of(*file): file[1] for file in example.load()}
+    project = Project(
+        name=example.title,
+        example=name,
+        files=tuple(contents),
+        steps=tuple(Slot(id=f"step-{number}", step=step) for number, step in enumerate(read_steps(example.steps))),
+        labels=example.labels,
+        analyses=(NamedAnalysis(id=example.model, name="Example", model=example.model, given=dict(example.given)),),
+    )
+    return Seed(project, {file.sha256: content for file, content in contents.items()})
 
 
 def simulated_files() -> dict[str, str]:

@@ -1,6 +1,9 @@
 import html
 import logging
+import os
 import re
+import tempfile
+from pathlib import Path
 
 from streamlit.testing.v1 import AppTest
 
@@ -13,13 +16,19 @@ logging.getLogger("streamlit.runtime.scriptrunner_utils.script_run_context").dis
 class User:
     """Drives the app by the labels on its widgets. Any traceback fails the test."""
 
-    def __init__(self, page):
+    def __init__(self, page, returning=False):
+        """A new user has no projects. A returning one is the last one again, in a new tab."""
+        if not returning:
+            os.environ["PSYCORE_HOME"] = tempfile.mkdtemp(dir=Path(os.environ["PSYCORE_HOME"]).parent)
         self.app = AppTest.from_file(str(APP / "app.py"), default_timeout=600).run()
         self.go(page)
 
     def run(self):
         self.app.run()
-        assert not self.app.exception, self.app.exception[0].stack_trace
+        assert not self.app.exception, (self.app.exception[0].message, self.app.exception[0].stack_trace)
+        if self.page != "seminar" and (page := self.app.session_state["page"]) != self.page:
+            self.page = page  # the harness does not follow a page that leads to another
+            self.app.switch_page(f"pages/{page}.py")
         return self
 
     def go(self, page):
@@ -27,14 +36,18 @@ class User:
         self.app.switch_page(f"pages/{page}.py")
         return self.run()
 
-    def upload(self, *files, place=0):
+    def upload(self, *files, place=0, answer="Replace them"):
         self.app.file_uploader[place].set_value(
             [
                 (name, content if isinstance(content, bytes) else content.to_csv(index=False).encode(), "text/csv")
                 for name, content in files
             ]
         )
-        return self.run()
+        self.run()
+        return self.click(answer) if answer and self.offers(answer) else self
+
+    def offers(self, label):
+        return any(plain(widget.label) == label for widget in self.widgets())
 
     def widgets(self):
         kinds = (

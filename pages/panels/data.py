@@ -1,0 +1,75 @@
+"""The parts of the Data page."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from pages.session.cache import session
+from pages.session.workspace import Workspace
+from pages.widgets import display, loading, reading
+from pages.widgets.pickers import Form
+from pages.widgets.step_list import StepList
+from psycore.tables import prose
+from psycore.tables.health import find_problems
+
+MOST_PROBLEMS = 6
+
+
+def tabs(space: Workspace) -> dict[str, Callable[[], None]]:
+    contents = {
+        "Table": table_tab,
+        "Clean": steps_tab,
+        "Files": loading.file_list,
+        "How it was read": reading.notes,
+    }
+    return {name: partial(fill, space) for name, fill in contents.items()}
+
+
+def problems(space: Workspace) -> None:
+    """What is obvious to clean, and what would spoil an analysis, each with the step that mends it."""
+    reading.offers(space)
+    prepared = space.prepared()
+    for problem in session("problems", 8).get(prepared.key, lambda: list(find_problems(prepared.roles)))[
+        :MOST_PROBLEMS
+    ]:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            display.cautions([problem.text])
+            st.button(problem.remedy, f"once.mend.{problem.code}", on_click=space.add_steps, args=(problem.step,))
+
+
+def table_tab(space: Workspace) -> None:
+    reading.preview(space)
+    cleaned_table(space)
+
+
+def cleaned_table(space: Workspace) -> None:
+    from psycore.export.tables import csv_bytes
+
+    prepared = space.prepared()
+    st.download_button(
+        "Cleaned table",
+        partial(csv_bytes, prepared.data),
+        "cleaned.csv",
+        help="Every row and column after the shared steps, as CSV.",
+        on_click="ignore",
+        icon=":material/download:",
+        disabled=bool(prepared.failure),
+    )
+
+
+def steps_tab(space: Workspace) -> None:
+    StepList(space).show()
+    prepared = space.prepared()
+    if not prepared.failure and any(entry.rows_removed for entry in prepared.entries):
+        st.markdown("**For the methods section**")
+        st.code(prose.sentence(prepared.entries, space.labels), language=None, wrap_lines=True)
+
+
+def other_reading(space: Workspace) -> None:
+    """For files that cannot be read with the project's options."""
+    if not space.project.files or space.absent:
+        return
+    if options := reading.options_form(Form("unread").given(space.project.read), space.project.read, None):
+        space.set_read(options)
+        st.rerun()

@@ -1,0 +1,92 @@
+"""Where this tab is: its project, page, analyses and open tabs. A reload returns there, and Undo leaves it alone."""
+
+from contextlib import suppress
+
+import streamlit as st
+
+from pages.session import visitors
+from psycore.core.errors import InputError
+from psycore.core.locations import APP
+from psycore.project.journal import Journal
+from psycore.project.store import EXAMPLE
+
+ADDRESS = "project"  # the query parameter, by which each tab keeps its own project through a reload
+
+
+def arrive(page: str) -> None:
+    """At the start of each run of a page. A new tab with a bare address goes back to where the user was."""
+    resuming = "page" not in st.session_state and page == "home" and ADDRESS not in st.query_params
+    st.session_state["page"] = page
+    _follow_address()
+    if resuming and own_project():
+        go(recall("page"))
+    wanted = st.session_state.pop("going to", page)
+    if wanted != page and (APP / "pages" / f"{wanted}.py").is_file():
+        st.switch_page(f"pages/{wanted}.py")
+    with st.container(key="unseen-address"):
+        _show_address()
+
+
+def _follow_address() -> None:
+    """Open the project that the address names. Without one, a new tab opens the project that was used last."""
+    store, asked = visitors.store(), st.query_params.get(ADDRESS, "")
+    if asked and asked != st.session_state.get("address shown"):
+        if store.has(asked):
+            enter(asked)
+        else:
+            tell("The address names a project that is not here. It may have been deleted.", "info")
+    if "open" not in st.session_state:
+        enter(next((each.id for each in store.listing(examples=True) if each.project), None))
+    if (id := st.session_state["open"]) and not store.has(id):
+        tell("The project that was open here has been deleted.", "info")
+        enter(None)
+
+
+def _show_address() -> None:
+    """A widget that is bound to the address stays there from page to page, and adds no entry to the history."""
+    shown = st.session_state["address shown"] = own_project() or ""
+    if st.session_state.get(ADDRESS, "") != shown:
+        st.session_state[ADDRESS] = shown
+    st.text_input("Project", key=ADDRESS, bind="query-params")
+
+
+def enter(id: str | None) -> None:
+    if st.session_state.get("open", "") == id:
+        return
+    st.session_state["open"], st.session_state["place"] = id, {}
+    if id:
+        with suppress(InputError):  # the page says so, when it reads the project
+            st.session_state["place"] = dict(visitors.store().journal(id).head().place)
+
+
+def journal() -> Journal | None:
+    id = st.session_state.get("open")
+    return visitors.store().journal(id) if id else None
+
+
+def own_project() -> str | None:
+    """The id of the open project, unless it is an example."""
+    id = st.session_state.get("open")
+    return id if id and not id.startswith(EXAMPLE) else None
+
+
+def recall(key: str) -> str:
+    return st.session_state.get("place", {}).get(key, "")
+
+
+def keep(key: str, value: str) -> None:
+    place = st.session_state.setdefault("place", {})
+    if place.get(key) != value or st.session_state.get("visited") != (st.session_state.get("open"),):
+        place[key], st.session_state["visited"] = value, (st.session_state.get("open"),)
+        if opened := journal():
+            opened.visit({key: value})
+
+
+def go(page: str) -> None:
+    """From a callback too, where Streamlit cannot change the page: the next run does."""
+    st.session_state["going to"] = page
+
+
+def tell(text: str, kind: str = "error") -> None:
+    """A message for the top of the next page that is drawn. `kind` is error, warning, info or toast."""
+    st.session_state.setdefault("messages", []).append((kind, text))

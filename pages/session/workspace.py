@@ -1,0 +1,173 @@
+"""The open project. Pages read it here, and change it here; each change is on disk before it is shown."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from pages.session import place, visitors
+from pages.session.cache import session
+from pages.widgets.pickers import Form, Saved
+from psycore.core.choices import plain
+from psycore.core.errors import InputError
+from psycore.models.registry import MODELS
+from psycore.present.labels import Labels
+from psycore.project import edits
+from psycore.project.bench import Bench
+from psycore.project.edits import Edit
+from psycore.project.journal import Contents, Head, Journal
+from psycore.project.store import EXAMPLE
+from psycore.project.value import NamedAnalysis, Project, Slot, StoredFile
+from psycore.tables.prepare import read_steps
+from psycore.tables.reading.sheet import ReadOptions
+
+T = TypeVar("T")
+Files = Iterable[tuple[str, bytes]]
+CACHE_SIZES = {"tables": 4, "joined": 8, "prepared": 12, "advice": 60, "fits": 24}
+ELSEWHERE = "This project was changed in another tab or window. You now see those changes too."
+
+
+def remember(kind: str, key: str, work: Callable[[], T], weight: float = 1) -> T:
+    return session(kind, CACHE_SIZES[kind]).get(key, work, weight)
+
+
+def stored(files: Files) -> tuple[tuple[StoredFile, ...], Contents]:
+    found = {StoredFile.of(name, content): content for name, content in files}
+    return tuple(found), {file.sha256: content for file, content in found.items()}
+
+
+class Workspace(Bench):
+    """A change never raises: it says whether it was made, and if not, the page says why."""
+
+    def __init__(self, journal: Journal) -> None:
+        self.journal, self.head = journal, journal.head()
+        super().__init__(journal.project(self.head), journal.content, remember)
+        self._witness(self.head, self.head)
+
+    @property
+    def absent(self) -> list[StoredFile]:
+        """The data files of a project that came without them."""
+        return [file for file in self.project.files if not self.journal.has(file.sha256)]
+
+    def change(self, description: str, edit: Edit, contents: Contents | None = None) -> bool:
+        try:
+            self._witness(*self.journal.change(description, edit, contents))
+        except InputError as error:
+            place.tell(str(error))
+            return False
+        return True
+
+    def undo(self) -> None:
+        self._travel(self.journal.undo, f"Undone: {self.head.done[-1].change}")
+
+    def redo(self) -> None:
+        self._travel(self.journal.redo, f"Redone: {self.head.undone[-1].change}")
+
+    def trial(self, project: Project, contents: Contents) -> Bench:
+        """To try a change before it is made."""
+        return Bench(project, lambda digest: contents.get(digest) or self.content(digest), remember)
+
+    def view(self, scope: str) -> Form:
+        def keep(key: str, label: str, value: object) -> None:
+            self.change(label, lambda now: now.but(view=edits.noted(now.view, key, value)))
+
+        return Form(scope, Saved(self.journal.id, self.project.view, keep))
+
+    def set_labels(self, labels: Labels) -> bool:
+        """Only the columns whose labels differ are written, so another tab's stay."""
+        old = self.labels
+        changed = {name: each for name, each in labels.columns.items() if old.columns.get(name) != each}
+        gone = old.columns.keys() - labels.columns.keys()
+
+        def edit(now: Project) -> Project:
+            kept = {name: each for name, each in now.labels.columns.items() if name not in gone}
+            return now.but(labels=Labels(columns=kept | changed))
+
+        return self.change("Labels", edit)
+
+    def set_read(self, options: ReadOptions) -> bool:
+        return self.change_if("Read options", lambda now: now.but(read=options), lambda trial: trial.table)
+
+    def add_steps(
+        self,
+        *steps: Any,
+        files: Mapping[str, bytes] | None = None,
+        analysis: NamedAnalysis | None = None,
+        before: str | None = None,
+    ) -> bool:
+        """To the shared steps, or to those of `analysis`. `files` are tables that they join."""
+        slots = [Slot(step=step) for step in read_steps(steps)]
+        joined, contents = stored((files or {}).items())
+
+        def edit(now: Project) -> Project:
+            now = now.but(joined=edits.merged(now.joined, joined))
+            return edits.in_steps(now, analysis, lambda old: edits.inserted(old, slots, before))
+
+        def check(trial: Bench) -> None:
+            changed = trial.project.analysis(analysis.id) if analysis else None
+            if trial.failed_step(changed) in slots:
+                trial.prepared(changed).complete()
+
+        return self.change_if("; ".join(slot.step.title for slot in slots), edit, check, contents)
+
+    def change_if(
+        self, description: str, edit: Edit, check: Callable[[Bench], object], contents: Contents | None = None
+    ) -> bool:
+        """`check` sees the project as it would be, and refuses it with an InputError."""
+        try:
+            check(self.trial(edit(self.project), contents or {}))
+        except InputError as error:
+            place.tell(f"{error} Nothing was changed.")
+            return False
+        return self.change(description, edit, contents)
+
+    def current(self, model: str) -> NamedAnalysis:
+        """The analysis that this model's page shows. The first one joins the project when it is first changed."""
+        own = [each for each in self.project.analyses if each.model == model]
+        chosen = next((each for each in own if each.id == place.recall(f"{model}.analysis")), None)
+        return chosen or next(iter(own), NamedAnalysis(id=model, name=MODELS[model].title, model=model))
+
+    def open_model(self, model: str, **given: object) -> None:
+        """An analysis with these choices, which is new unless the project has one already."""
+        wanted = NamedAnalysis(name=MODELS[model].title, model=model, given=plain(given))
+        same = (each for each in self.project.analyses if (each.model, each.given) == (model, wanted.given))
+        if found := next((each for each in same if not each.steps), None):
+            self.show(found)
+        else:
+            self.start(wanted)
+
+    def start(self, analysis: NamedAnalysis) -> None:
+        if self.change(f"New analysis “{analysis.name}”", lambda now: edits.add_analysis(now, analysis)):
+            self.show(analysis)
+
+    def show(self, analysis: NamedAnalysis) -> None:
+        place.keep(f"{analysis.model}.analysis", analysis.id)
+        place.go(analysis.model)
+
+    def _travel(self, move: Callable[[int], Head | None], message: str) -> None:
+        try:
+            after = move(self.head.revision)
+        except InputError as error:
+            place.tell(str(error))
+            return
+        if after:
+            self._witness(self.head, after)
+            place.tell(message, "toast")
+
+    def _witness(self, before: Head, after: Head) -> None:
+        """This tab has seen `after`. If it had not seen `before`, another tab was at work."""
+        seen = st.session_state.setdefault("revisions", {})
+        if seen.get(self.journal.id, before.revision) != before.revision:
+            place.tell(ELSEWHERE, "info")
+        seen[self.journal.id] = after.revision
+
+
+def opened(example: str, model: str | None = None) -> Workspace:
+    """The user's project, if one is open. If not, an example: the open one where it suits the page, or the page's."""
+    journal = place.journal()
+    if journal and not place.own_project() and model:
+        suits = any(each.model == model for each in journal.project().analyses)
+        journal = journal if suits else None
+    if not journal:
+        place.enter(EXAMPLE + example)
+    return Workspace(journal or visitors.store().journal(EXAMPLE + example))

@@ -1,0 +1,87 @@
+"""The top of every page that shows data: its title, whose data these are, Undo and Redo."""
+
+import streamlit as st
+
+from pages.session import place, visitors, workspace
+from pages.session.workspace import Workspace
+from pages.widgets import display, loading
+from psycore.core.errors import InputError
+from psycore.present import words
+from psycore.project.examples import EXAMPLES
+from psycore.project.value import NamedAnalysis
+
+
+def show(title: str, example: str, model: str | None = None, needs_data: bool = True) -> Workspace:
+    """The page stops here if it needs data and the project has none that can be read."""
+    page = model or title.lower()
+    place.arrive(page)
+    heading = st.container(horizontal=True, vertical_alignment="center")
+    heading.title(title, anchor=False, width="stretch")
+    with st.sidebar:
+        loading.uploader("Upload trial data")
+        loading.examples()
+    try:
+        space = workspace.opened(example, model)
+    except InputError as error:
+        display.messages()
+        st.error(display.literal(error), icon=":material/error:")
+        loading.receive(None)
+        st.stop()
+    with heading:
+        _undo_and_redo(space)
+    place.keep("page", page)
+    line = st.container(horizontal=True, vertical_alignment="center", gap="small")
+    display.messages()
+    with st.container():
+        loading.receive(space)
+        hindrance = obstacle(space)
+        if hindrance:
+            st.warning(display.literal(hindrance), icon=":material/upload_file:")
+    with line:
+        _whose(space, None if hindrance else _size(space, space.current(model) if model else None))
+    if hindrance and needs_data:
+        st.stop()
+    return space
+
+
+def _undo_and_redo(space: Workspace) -> None:
+    done, undone = space.head.done[1:], space.head.undone
+    for label, action, states in (("Undo", space.undo, done), ("Redo", space.redo, undone)):
+        help = display.literal(f"{label}: {states[-1].change}") if states else None
+        st.button(label, label, help, action, disabled=not states, icon=f":material/{label.lower()}:")
+
+
+def obstacle(space: Workspace) -> str:
+    """Why there is no table, if there is none."""
+    if not space.project.files:
+        return "This project has no data files. Upload some, or press Undo. Its steps and analyses are kept."
+    if space.absent:
+        return f"This project came without its data. Upload {words.listing(file.name for file in space.absent)}."
+    try:
+        _ = space.table
+    except InputError as error:
+        return f"{error} The Data page lists the files and the read options."
+    return ""
+
+
+def _size(space: Workspace, analysis: NamedAnalysis | None) -> str:
+    prepared = space.prepared(analysis)
+    removed = sum(entry.rows_removed for entry in prepared.entries)
+    return words.count(len(prepared.data), "row") + (f", after steps that removed {removed:,}" if removed else "")
+
+
+def _whose(space: Workspace, size: str | None) -> None:
+    project = space.project
+    if example := EXAMPLES.get(project.example or ""):
+        st.badge("Example", color="orange")
+        st.caption(display.literal(f"Example: {example.title}. {size}. {example.credit}"), width="content")
+        if last := next((each for each in visitors.store().listing() if each.project), None):
+            label = display.literal(f"Back to your project “{last.name}”")
+            st.button(label, "exhibit.back", on_click=place.enter, args=(last.id,), type="tertiary")
+        return
+    files = words.count(len(project.files), "file")
+    st.caption(display.literal(f"{project.name}: {files}, {size}." if size else project.name), width="content")
+    if size and st.session_state["page"] != "data":
+        notes = [note for note in space.table.notes if note.option != "separator"]
+        label = f"See the {words.count(len(notes), 'note')} on reading" if notes else "Inspect and clean"
+        st.page_link("pages/data.py", label=label)

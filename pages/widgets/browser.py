@@ -1,0 +1,15 @@
+"""What the browser needs before any page. It imports nothing heavy, so it is sent at once."""
+
+from pathlib import Path
+
+import streamlit as st
+
+
+def prepare_browser() -> None:
+    """The styles; and once, an unseen chart, so that the browser loads Plotly while Python loads its libraries."""
+    st.html(Path(__file__).with_name("style.css"))
+    with st.container(key="unseen"):
+        st.html(f"<script>{Path(__file__).with_name('once.js').read_text()}</script>", unsafe_allow_javascript=True)
+        if not st.session_state.get("browser prepared"):
+            st.session_state["browser prepared"] = True
+            st.plotly_chart({"data": [{"type": "scatter"}], "layout": {"template": {}}})

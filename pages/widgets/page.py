@@ -1,0 +1,139 @@
+"""What a model's panel is made of, and what the frame hands to it."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import pandas as pd
+
+from pages.session.cache import Memo, session
+from pages.session.workspace import Workspace
+from pages.widgets.exhibits import Exhibits
+from pages.widgets.pickers import Field, Form, Saved
+from psycore.core.advice import Advice
+from psycore.core.choices import Spec
+from psycore.core.results import Report
+from psycore.models.common.fit import Fit
+from psycore.present import words
+from psycore.present.labels import Labels
+from psycore.project import edits
+from psycore.project.analysis import Study
+from psycore.project.bench import ROWS_A_UNIT
+from psycore.project.value import NamedAnalysis
+from psycore.tables.roles import Roles
+
+F = TypeVar("F", bound=Fit)
+T = TypeVar("T")
+
+
+class Result(Exhibits, Generic[F]):
+    """A fit, and what has been made from it."""
+
+    def __init__(self, space: Workspace, analysis: NamedAnalysis, study: Study, memo: Memo) -> None:
+        super().__init__(space, analysis, study.fit, memo)
+        self.study = study
+        self.fit: F = study.fit  # type: ignore[assignment]
+
+    @property
+    def report(self) -> Report:
+        return self.memo.get("report", self.fit.report)
+
+    def get(self, work: Callable[..., T], *arguments: Any, **options: Any) -> T:
+        """`work(fit, ...)`, done once."""
+        key = work.__module__, work.__qualname__, repr(arguments), repr(options)
+        return self.memo.get(key, lambda: work(self.fit, *arguments, **options))
+
+    def show_tables(self) -> None:
+        for title, content in self.report.tables.items():
+            self.table(title, content)
+
+
+@dataclass(frozen=True)
+class Page:
+    """One analysis of the open project. A panel reads it here, and changes it here."""
+
+    space: Workspace
+    analysis: NamedAnalysis
+    advice: Advice  # where a choice cannot apply, the advice without that choice
+
+    @property
+    def given(self) -> Mapping[str, Any]:
+        return self.analysis.given
+
+    @property
+    def data(self) -> pd.DataFrame:
+        return self.roles.data
+
+    @property
+    def roles(self) -> Roles:
+        return self.space.prepared(self.analysis).roles
+
+    @property
+    def labels(self) -> Labels:
+        return self.space.labels
+
+    @property
+    def view(self) -> Form:
+        def keep(key: str, label: str, value: object) -> None:
+            self.change(label, lambda now: now.but(view=edits.noted(now.view, key, value)))
+
+        return Form(self.analysis.model, Saved(self.key("view"), self.analysis.view, keep))
+
+    def key(self, name: str) -> str:
+        """For a widget of this analysis."""
+        return f"{self.space.journal.id}.{self.analysis.id}.{name}"
+
+    def value(self, key: str) -> Any:
+        """As the user chose it, or else as `suggest` did."""
+        return next((each[key] for each in (self.given, self.advice.roles, self.advice.choices) if key in each), None)
+
+    def choice(self, key: str, entry: str | None = None, resets: Iterable[str] = ()) -> Field:
+        """A keyword of `suggest`, or one `entry` of it. A change forgets the choices in `resets`."""
+        whole, forget = self.value(key), list(resets)
+
+        def keep(new: Any) -> None:
+            if entry is not None:
+                others = {name: each for name, each in (whole or {}).items() if name != entry}
+                self.choose(forget, **{key: others if new in (None, "") else others | {entry: new}})
+            else:
+                self.choose(forget, **{key: new})
+
+        def clear() -> None:
+            self.choose([*forget, key])
+
+        if entry is not None:
+            return Field(self.key(f"{key}.{entry}"), (whole or {}).get(entry), keep)
+        return Field(self.key(key), whole, keep, clear=clear)
+
+    def choose(self, forget: Iterable[str] = (), **choices: object) -> None:
+        names = list(forget)
+        description = f"Choice of {words.listing(choices or names)}".replace("_", " ")
+        self.change(description, lambda now: edits.choose(now, choices, names))
+
+    def change(self, description: str, edit: Callable[[NamedAnalysis], NamedAnalysis]) -> None:
+        self.space.change(description, lambda now: edits.in_analysis(now, self.analysis, edit))
+
+    def once(self, work: Callable[..., T], *arguments: Any) -> T:
+        """`work(data, ...)`, done once for these data."""
+        key = self.space.prepared(self.analysis).key, work.__module__, work.__qualname__, repr(arguments)
+        return session("choices", 50).get(key, lambda: work(self.data, *arguments))
+
+    def fit(self, spec: Spec) -> Result[Any]:
+        study = self.space.study(self.analysis, spec)
+        key = self.space.basis(self.analysis, spec), self.labels
+        memo = session("results", 24).get(key, lambda: Memo(60), len(self.data) / ROWS_A_UNIT)
+        return Result(self.space, self.analysis, study, memo)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Panel(Generic[F]):
+    """All that differs from one model's page to the next."""
+
+    model: str
+    example: str  # is shown until the user has data
+    pickers: Callable[[Page], None]
+    chart: Callable[[Page, Result[F]], None]
+    tabs: Callable[[F], Mapping[str, Callable[[Page, Result[F]], None]]]
+    summary: Callable[[Any], str] | None = None  # of the spec: a line of code above the answer
+    above: Callable[[Page, Result[F]], None] | None = None  # what must be read before the answer
+    shown_above: tuple[str, ...] = ()  # the codes of the cautions that `above` shows itself

@@ -1,0 +1,147 @@
+"""A project with its data: the table, the steps replayed, the advice and the fits."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol, TypeVar
+
+import pandas as pd
+
+from psycore.core.advice import Advice, Given
+from psycore.core.choices import Spec, plain, validated
+from psycore.core.errors import InputError
+from psycore.models.registry import MODELS, suggest
+from psycore.present.labels import Labels
+from psycore.project.analysis import Analysis, Inputs, Study
+from psycore.project.value import NamedAnalysis, Project, Slot, StoredFile, key_of
+from psycore.tables.prepare import Entry, replay
+from psycore.tables.read import Table, read_table
+from psycore.tables.roles import Roles
+from psycore.tables.steps import AnyStep, Join
+from psycore.tables.steps.base import Tables
+from psycore.tables.steps.join import read_joined
+
+T = TypeVar("T")
+CELLS_A_UNIT = 2e6  # of a table, in a cache whose size counts small items
+ROWS_A_UNIT = 25_000  # of a fit
+
+
+class Remember(Protocol):
+    def __call__(self, kind: str, key: str, work: Callable[[], T], weight: float = 1) -> T:
+        """`work()`, or what it gave before for this `key`."""
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """The table after as many steps as could be applied."""
+
+    key: str  # the same for the same files, read options and steps
+    data: pd.DataFrame
+    entries: list[Entry]
+    failure: InputError | None  # of the step after the last entry
+
+    @cached_property
+    def roles(self) -> Roles:
+        return Roles(self.data)
+
+    def complete(self) -> "Prepared":
+        if self.failure:
+            raise InputError(str(self.failure))
+        return self
+
+
+def remember_all() -> Remember:
+    kept: dict[tuple[str, str], Any] = {}
+
+    def remember(kind: str, key: str, work: Callable[[], T], weight: float = 1) -> T:
+        if (kind, key) not in kept:
+            kept[kind, key] = work()
+        return kept[kind, key]
+
+    return remember
+
+
+class Bench:
+    """Everything here follows from the project alone, and is cached by what it depends on."""
+
+    def __init__(self, project: Project, content: Callable[[str], bytes], remember: Remember | None = None) -> None:
+        self.project, self.content, self._remember = project, content, remember or remember_all()
+        self._source_key = key_of(project.files, project.read)
+
+    def files(self, stored: Iterable[StoredFile] | None = None) -> list[tuple[str, bytes]]:
+        """By default, the data files."""
+        return [(file.name, self.content(file.sha256)) for file in (self.project.files if stored is None else stored)]
+
+    @property
+    def table(self) -> Table:
+        size = sum(file.size for file in self.project.files)
+        return self._remember(
+            "tables", self._source_key, lambda: read_table(self.files(), **plain(self.project.read)), size / 1e7
+        )
+
+    @property
+    def labels(self) -> Labels:
+        """The user's own, and for other columns those that the files declare."""
+        return Labels(columns=self.table.labels.columns | self.project.labels.columns)
+
+    def steps(self, analysis: NamedAnalysis | None = None) -> tuple[AnyStep, ...]:
+        return tuple(slot.step for slot in self.project.slots(analysis))
+
+    def prepared(self, analysis: NamedAnalysis | None = None, *, steps: tuple[AnyStep, ...] | None = None) -> Prepared:
+        """After the shared steps and those of `analysis`, or else after `steps`."""
+        applied = self.steps(analysis) if steps is None else steps
+        key, source = key_of(self._source_key, applied, self._joined(applied)), self.table.data
+
+        def work() -> Prepared:
+            data, entries = source, []
+            participant = self.prepared(steps=()).roles.participant if applied else None
+            try:
+                for data, entry in replay(source, applied, self.tables(applied), participant):  # noqa: B007
+                    entries.append(entry)
+            except InputError as error:
+                return Prepared(key, data, entries, error)
+            return Prepared(key, data, entries, None)
+
+        return self._remember("prepared", key, work, source.size / CELLS_A_UNIT)
+
+    def failed_step(self, analysis: NamedAnalysis | None = None) -> Slot | None:
+        prepared = self.prepared(analysis)
+        return self.project.slots(analysis)[len(prepared.entries)] if prepared.failure else None
+
+    def tables(self, steps: tuple[AnyStep, ...]) -> Tables:
+        """Those that `steps` can join."""
+        joins, stored = [step for step in steps if isinstance(step, Join)], self._joined(steps)
+        return self._remember("joined", key_of(joins, stored), lambda: read_joined(joins, dict(self.files(stored))))
+
+    def advice(self, analysis: NamedAnalysis, given: Given | None = None) -> Advice:
+        prepared, chosen = self.prepared(analysis).complete(), analysis.given if given is None else given
+        key = key_of(prepared.key, analysis.model, chosen)
+        return self._remember("advice", key, lambda: suggest(prepared.data, analysis.model, **chosen))
+
+    def spec(self, analysis: NamedAnalysis) -> Spec:
+        advice = self.advice(analysis)
+        if advice.questions:
+            raise InputError(f"A question is still open, and its page asks it: {advice.questions[0].text}")
+        return validated(advice.choices, MODELS[analysis.model].spec, "these choices")
+
+    def basis(self, analysis: NamedAnalysis | None, spec: Spec | None = None) -> str:
+        """Stays the same for as long as the numbers do."""
+        data = self.prepared(analysis).complete().key
+        return key_of(data, analysis.model, spec or self.spec(analysis)) if analysis else data
+
+    def study(self, analysis: NamedAnalysis, spec: Spec | None = None) -> Study:
+        """The fit of the analysis's own choices, or of `spec` on its data."""
+        chosen, steps = spec or self.spec(analysis), self.steps(analysis)
+        data = self.prepared(analysis).complete().data
+        fit = self._remember(
+            "fits",
+            self.basis(analysis, chosen),
+            lambda: MODELS[analysis.model].fit(data, chosen),
+            len(data) / ROWS_A_UNIT,
+        )
+        exact = Analysis(analysis.model, fit.spec, steps, self.project.read)
+        return Study(exact, Inputs(self.table, self.tables(steps)), fit.labelled(self.labels))
+
+    def _joined(self, steps: tuple[AnyStep, ...]) -> list[StoredFile]:
+        names = {step.file_name for step in steps if isinstance(step, Join)}
+        return [file for file in self.project.joined if file.name in names]

@@ -1,0 +1,135 @@
+"""A project: the one record of what the user did. It is a frozen value, and plain JSON on disk."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable, Iterator
+from itertools import count
+from typing import Annotated, Any, Literal, Self
+
+import msgspec
+from msgspec import Meta, field
+
+from psycore.core.choices import Choices
+from psycore.present.labels import Labels
+from psycore.tables.reading.sheet import ReadOptions
+from psycore.tables.steps import AnyStep, Join
+
+# Both end up in paths and addresses, so a file from elsewhere may put nothing else in them.
+Digest = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
+Id = Annotated[str, Meta(pattern=r"\A[0-9a-z_-]{1,60}\Z")]
+
+
+def new_id() -> str:
+    return secrets.token_hex(5)
+
+
+def digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def key_of(*values: object) -> str:
+    """Equal for equal JSON values."""
+    return digest_of(msgspec.json.encode(values, order="sorted"))
+
+
+def unused(name: str, taken: Iterable[str]) -> str:
+    """`name`, with a number if it needs one to differ from the others."""
+    others = set(taken)
+    numbered = (name if number == 1 else f"{name} {number}" for number in count(1))
+    return next(each for each in numbered if each not in others)
+
+
+class Part(Choices, frozen=True, kw_only=True):
+    def but(self, **changes: Any) -> Self:
+        return msgspec.structs.replace(self, **changes)
+
+
+class StoredFile(Part, frozen=True, kw_only=True):
+    """An upload as it came. Its content is kept apart, once, under its digest."""
+
+    name: str
+    sha256: Digest
+    size: int
+
+    @classmethod
+    def of(cls, name: str, content: bytes) -> Self:
+        return cls(name=name, sha256=digest_of(content), size=len(content))
+
+
+class Slot(Part, frozen=True, kw_only=True):
+    """A step's place in a list. It keeps its id when the step is edited or moved."""
+
+    id: Id = field(default_factory=new_id)
+    step: AnyStep
+    on: bool = True
+
+
+class Pin(Part, frozen=True, kw_only=True):
+    """A model that is set aside for comparison."""
+
+    name: str
+    spec: dict[str, Any]
+
+
+class NamedAnalysis(Part, frozen=True, kw_only=True):
+    id: Id = field(default_factory=new_id)
+    name: str
+    model: str
+    given: dict[str, Any] = field(default_factory=dict)  # what the user chose; `suggest` makes the rest
+    steps: tuple[Slot, ...] = ()  # its own, which follow the shared ones
+    pins: tuple[Pin, ...] = ()
+    view: dict[str, Any] = field(default_factory=dict)
+    origin: str = ""  # what to know about the document that it was opened from
+
+
+class Snapshot(Part, frozen=True, kw_only=True):
+    """A table or figure as it was shown. It holds while the data and the model behind it stay the same."""
+
+    sha256: Digest
+    basis: str
+    page: Id  # where it was shown, with the tab and the view choices that show it again
+    tab: str = ""
+    view: dict[str, Any] = field(default_factory=dict)
+
+
+class Item(Part, frozen=True, kw_only=True):
+    """A part of the report."""
+
+    id: Id = field(default_factory=new_id)
+    kind: Literal["paragraph", "finding", "table", "figure"]
+    analysis: Id | None = None
+    title: str
+    caption: str = ""  # the user's own, in place of the title
+    # Its name in the fit's own report, from which it is made anew each time. Anything else has a snapshot.
+    source: str = ""
+    snapshot: Snapshot | None = None
+
+
+class Project(Part, frozen=True, kw_only=True):
+    name: str
+    example: str | None = None
+    files: tuple[StoredFile, ...] = ()
+    joined: tuple[StoredFile, ...] = ()  # the tables that steps join
+    read: ReadOptions = ReadOptions()
+    steps: tuple[Slot, ...] = ()
+    labels: Labels = field(default_factory=Labels)
+    analyses: tuple[NamedAnalysis, ...] = ()
+    items: tuple[Item, ...] = ()
+    view: dict[str, Any] = field(default_factory=dict)
+
+    def analysis(self, id: str | None) -> NamedAnalysis | None:
+        return next((each for each in self.analyses if each.id == id), None)
+
+    def slots(self, analysis: NamedAnalysis | None = None) -> tuple[Slot, ...]:
+        """The steps that apply, in order: the shared ones, then those of `analysis`."""
+        return tuple(slot for slot in (*self.steps, *(analysis.steps if analysis else ())) if slot.on)
+
+    def joined_names(self) -> list[str]:
+        """The files that any step joins, whether it is on or off."""
+        slots = [*self.steps, *(slot for analysis in self.analyses for slot in analysis.steps)]
+        return list(dict.fromkeys(slot.step.file_name for slot in slots if isinstance(slot.step, Join)))
+
+    def digests(self) -> Iterator[str]:
+        """Of all the content that is kept apart."""
+        yield from (file.sha256 for file in (*self.files, *self.joined))
+        yield from (item.snapshot.sha256 for item in self.items if item.snapshot)
