@@ -1,6 +1,6 @@
 """What each column of a result table holds, so that nothing is written by its name.
 
-A typed table is an ordinary DataFrame. Its kinds ride in `attrs`, through slicing, `assign`, `drop` and pickling.
+A typed table is an ordinary DataFrame. Its kinds ride in `attrs`, through slicing, `assign`, `drop`, pickle and Parquet.
 """
 
 from collections.abc import Mapping
@@ -104,7 +104,9 @@ def typed(table: pd.DataFrame, /, index: Kind | None = None, **kinds: Kind) -> p
             found[name] = Kind("lower" if end == "lower" else "upper", "95% CI", estimate=stem or "estimate")
     usual = USUAL.get(table.index.name, LEVEL)
     worded = usual if usual.style in ("term", "label") else LEVEL
-    return _carrying(table, found | kinds_of(table) | kinds, index or table.attrs.get("index kind", worded))
+    return _carrying(
+        table, found | kinds_of(table) | kinds, index or (index_kind(table) if "index kind" in table.attrs else worded)
+    )
 
 
 def keyed(keys: pd.DataFrame, table: pd.DataFrame, /, **kinds: Kind) -> pd.DataFrame:
@@ -124,11 +126,11 @@ def keyed(keys: pd.DataFrame, table: pd.DataFrame, /, **kinds: Kind) -> pd.DataF
 
 
 def kinds_of(table: pd.DataFrame) -> dict[str, Kind]:
-    return table.attrs.get("kinds", {})
+    return {name: Kind(*kind) for name, kind in table.attrs.get("kinds", {}).items()}  # JSON makes lists of them
 
 
 def index_kind(table: pd.DataFrame) -> Kind:
-    return table.attrs.get("index kind", LEVEL)
+    return Kind(*table.attrs.get("index kind", LEVEL))
 
 
 def _carrying(table: pd.DataFrame, kinds: Mapping[str, Kind], index: Kind) -> pd.DataFrame:

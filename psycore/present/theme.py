@@ -2,7 +2,6 @@
 
 import html
 import math
-import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -11,7 +10,7 @@ import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
 from psycore.numerics.arrays import Index
-from psycore.present import words
+from psycore.present import facets, words
 from psycore.present.labels import Labels
 
 Trace = dict[str, Any]
@@ -21,8 +20,8 @@ BLUE, ORANGE, GREEN, PINK, SKY, AMBER = PALETTE = ("#1F83C4", "#D55E00", "#009E7
 GREY = "#858B93"
 MOST_POINTS = 3000  # drawn in one chart
 MOST_PANELS = 24  # on one page
-LETTERS_ACROSS = 84  # of a panel's title, across the narrowest chart: 700 px in a report
-TITLE_LINE = 17  # px
+NARROWEST = 700  # px: a chart in a report
+TYPE_SIZE = 14  # px
 MOST_TICKS = 8
 
 
@@ -139,9 +138,9 @@ def figure(traces: Iterable[Trace], x: object, y: object, note: str = "", **layo
     base: dict[str, Any] = {
         "template": {},
         "height": 400,
-        "font": {"size": 14},
+        "font": {"size": TYPE_SIZE},
         "margin": {"l": 10, "r": 10, "t": 50 if note else 30, "b": 10},
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 14}},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": TYPE_SIZE}},
         "hovermode": "closest",
     }
     if note:
@@ -160,37 +159,32 @@ def panels(
 ) -> go.Figure:
     """Small multiples, one for each title. Settings given as `xaxis` or `yaxis` apply to every panel."""
     count = len(traces)
-    columns = _columns(count)
+    columns = facets.columns(count)
     rows = math.ceil(count / columns)
-    lines = {title: _wrapped(words.label(title), LETTERS_ACROSS // columns) for title in traces}
-    head = 7 + TITLE_LINE * max(map(len, lines.values()))  # px above each panel
-    height = layout.pop("height", 400 if rows == 1 else 90 + (146 + head) * rows)
-    inner = height - 90  # what the margins leave
-    gap_x, gap_y = 0.02 if shared else 0.07, (8 if shared else 40) / inner
+    height = layout.pop("height", 420 if rows == 1 else 90 + 180 * rows)
+    places = facets.arranged(list(map(words.label, traces)), NARROWEST, height, TYPE_SIZE - 1, shared)
     every = {side: layout.pop(f"{side}axis", {}) for side in "xy"}
     # An axis title that is longer than a panel stands once, at the middle one.
-    titled_columns = range(columns) if len(str(x)) <= 0.8 * LETTERS_ACROSS / columns else [(columns - 1) // 2]
-    titled_rows = range(rows) if len(str(y)) <= inner / rows / 9 else [(rows - 1) // 2]
+    fits_across = len(str(x)) <= facets.letters(NARROWEST, TYPE_SIZE, columns)
+    fits_up = len(str(y)) <= facets.letters(height, TYPE_SIZE + 2, rows)
     placed, titles, named = [], [], set()
-    for index, (title, members) in enumerate(traces.items()):
+    for index, ((title, members), place) in enumerate(zip(traces.items(), places, strict=True)):
         row, column = divmod(index, columns)
         suffix = str(index + 1) if index else ""
-        left = column * (1 + gap_x) / columns
-        right = min(left + (1 + gap_x) / columns - gap_x, 1)
-        top = 1 - row * (1 + gap_y) / rows - head / inner
-        bottom = max(1 - (row + 1) * (1 + gap_y) / rows + gap_y, 0)
-        lowest = index + columns >= count
         sides = {
-            "x": (x if lowest and column in titled_columns else "", [left, right], lowest, "y"),
-            "y": (y if column == 0 and row in titled_rows else "", [bottom, top], column == 0, "x"),
+            "x": (
+                x if fits_across or column == (columns - 1) // 2 else "",
+                place.across,
+                index + columns >= count,
+                "y",
+            ),
+            "y": (y if fits_up or row == (rows - 1) // 2 else "", place.up, column == 0, "x"),
         }
         for side, (name, domain, outer, other) in sides.items():
-            place = {"domain": domain, "anchor": other + suffix, "showticklabels": outer or not shared}
+            where = {"domain": domain, "anchor": other + suffix, "showticklabels": outer or not shared}
             link = {"matches": side} if shared and index else {}
-            layout[f"{side}axis{suffix}"] = axis(name) | place | link | every[side]
-        where = {"x": (left + right) / 2, "y": top, "xref": "paper", "yref": "paper", "showarrow": False}
-        text = {"name": "panel", "text": "<br>".join(map(literal, lines[title])), "font": {"size": 13}}
-        titles.append(where | text | {"xanchor": "center", "yanchor": "bottom"})
+            layout[f"{side}axis{suffix}"] = axis(name if outer else "") | where | link | every[side]
+        titles.append(panel_title(place) | {"font": {"size": TYPE_SIZE - 1}, "hovertext": literal(title)})
         for trace in members:
             first = trace["showlegend"] and trace["name"] not in named
             if first:
@@ -199,17 +193,10 @@ def panels(
     return figure(placed, x, y, note, **{"height": height, "annotations": titles} | layout)
 
 
-def _columns(panels: int) -> int:
-    """As few empty places as can be, in no more than four rows."""
-    if panels <= 4:
-        return panels
-    return min((4, 3, 5, 6) if panels <= 20 else (6,), key=lambda each: -panels % each + (panels > 4 * each))
-
-
-def _wrapped(title: str, letters: int) -> list[str]:
-    """At most three lines. Long labels tend to differ at their ends, so it is the middle that is left out."""
-    lines = textwrap.wrap(title, letters) or [""]
-    return lines if len(lines) <= 3 else [*lines[:2], "…" + title[1 - letters :]]
+def panel_title(place: facets.Facet) -> dict[str, Any]:
+    where = {"x": sum(place.across) / 2, "y": place.up[1], "xref": "paper", "yref": "paper", "showarrow": False}
+    text = "<br>".join(map(literal, place.lines))
+    return where | {"name": "panel", "text": text, "xanchor": "center", "yanchor": "bottom"}
 
 
 def _trace(x: Any, y: Any, name: object) -> Trace:

@@ -1,3 +1,4 @@
+import io
 import math
 import pickle
 
@@ -46,8 +47,9 @@ def test_infinite_degrees_of_freedom_make_z():
     ]
 
 
-def test_kinds_outlast_slicing_and_pickling_and_take_labels():
+def test_kinds_outlast_slicing_and_saving_and_take_labels():
     table = kinds.keyed(pd.DataFrame({"b": [2.0, 1.0]}), pd.DataFrame([ROW] * 2), estimate=kinds.ESTIMATE.of("rt"))
+    table = pd.read_parquet(io.BytesIO(table.to_parquet()))
     table = pickle.loads(pickle.dumps(table)).drop(columns="se").head(1)
     assert first_row(table, LABELS)[:2] == [("Prime", "unrelated"), ("Estimate (ms)", "34.1")]
 

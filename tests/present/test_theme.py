@@ -21,4 +21,4 @@ def test_pages_hold_every_panel_once_and_long_titles_stay_apart():
     figure = go.Figure(theme.panels({key: [theme.points([0], [0])] for key in pages[0]}, "x", "y").to_dict())
     titles = [title.text for title in figure.layout.annotations]
     assert len(set(titles)) == 24
-    assert max(len(line) for title in titles for line in title.split("<br>")) <= theme.LETTERS_ACROSS // 6
+    assert max(len(line) for title in titles for line in title.split("<br>")) <= 14  # 100 px
