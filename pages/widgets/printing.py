@@ -10,7 +10,7 @@ import streamlit as st
 
 from pages.widgets import display
 from pages.widgets.pickers import Form
-from psycore.present import journal
+from psycore.present import press
 
 MOST_CHARTS = 9
 LETTER_SIZE = 1.4  # times the type size
@@ -37,7 +37,7 @@ def for_print(form: Form, charts: Mapping[str, go.Figure]) -> None:
     if not chosen:
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        widths = {width: f"{name} ({width} mm)" for width, name in journal.WIDTHS.items()}
+        widths = {width: f"{name} ({width} mm)" for width, name in press.WIDTHS.items()}
         wide = len(chosen) > 1 or "xaxis2" in charts[chosen[0]].layout.to_plotly_json()
         usual = form.given(wide).one("Journal width", widths, max(widths) if wide else min(widths), "Usual widths.")
         width = form.given(usual).number("Width (mm)", usual, "Of the whole figure.", min_value=40, max_value=300)
@@ -46,8 +46,8 @@ def for_print(form: Form, charts: Mapping[str, go.Figure]) -> None:
         if len(chosen) > 1:
             across = form.number("Side by side", 2, "How many panels stand in a row.", min_value=1, max_value=3)
         inks = {"colour": "Colour", "grey": "Greys"}
-        style = journal.Style(points, form.segments("Ink", inks, "colour", "In both, levels differ by marker too."))
-        tallest = max(journal.usual_height(charts[name], style) for name in chosen)
+        style = press.Style(points, form.segments("Ink", inks, "colour", "In both, levels differ by marker too."))
+        tallest = max(press.usual_height(charts[name], style) for name in chosen)
         height = form.given(tallest).number("Height (mm)", tallest, "Of each chart.", min_value=20, max_value=400)
 
     across = min(across, len(chosen))
@@ -56,7 +56,7 @@ def for_print(form: Form, charts: Mapping[str, go.Figure]) -> None:
         letter = string.ascii_uppercase[index] if len(chosen) > 1 else ""
         edits = _edits(form.given(name), charts[name], letter)
         row, column = divmod(index, across)
-        figure = journal.restyled(charts[name], width / across, height, style, edits).to_json(validate=False)
+        figure = press.restyled(charts[name], width / across, height, style, edits).to_json(validate=False)
         panels.append({"figure": figure, "letter": letter, "left": column * width / across, "top": row * height})
     sheet = {
         "name": slug(chosen[0]) or "figure",
@@ -68,12 +68,12 @@ def for_print(form: Form, charts: Mapping[str, go.Figure]) -> None:
     script = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
     st.components.v2.component("figure_for_print", html=HTML, css=CSS, js=script)(data=sheet, key=form.key("sheet"))
     for name in chosen:
-        if note := journal.texts(charts[name]).title:
+        if note := press.texts(charts[name]).title:
             display.note(f"For the caption of “{name}”: {note}")
 
 
-def _edits(form: Form, chart: go.Figure, letter: str) -> journal.Edits:
-    now = journal.texts(chart)
+def _edits(form: Form, chart: go.Figure, letter: str) -> press.Edits:
+    now = press.texts(chart)
     form = form.given(now.x, now.y)
     with st.expander(f"Titles and limits{f' of {letter}' if letter else ''}"):
         title = form.text("Title", "", "Above the chart.")
@@ -83,7 +83,7 @@ def _edits(form: Form, chart: go.Figure, letter: str) -> journal.Edits:
         with st.container(horizontal=True):
             y = form.text("Vertical axis", now.y or "", "Its title.")
             y_limits = _limit(form, "Lower end"), _limit(form, "Upper end")
-    return journal.Edits(title, x, y, x_limits, y_limits)
+    return press.Edits(title, x, y, x_limits, y_limits)
 
 
 def _limit(form: Form, label: str) -> float | None:

@@ -1,6 +1,6 @@
 """What each column of a result table holds, so that nothing is written by its name.
 
-A typed table is an ordinary DataFrame. Its kinds ride in `attrs`, through slicing, `assign`, `drop`, pickle and Parquet.
+A typed table is an ordinary DataFrame. Its kinds ride in `attrs`, and outlast slicing, pickle and Parquet.
 """
 
 from collections.abc import Mapping
@@ -103,10 +103,9 @@ def typed(table: pd.DataFrame, /, index: Kind | None = None, **kinds: Kind) -> p
         if end in ("lower", "upper"):
             found[name] = Kind("lower" if end == "lower" else "upper", "95% CI", estimate=stem or "estimate")
     usual = USUAL.get(table.index.name, LEVEL)
-    worded = usual if usual.style in ("term", "label") else LEVEL
-    return _carrying(
-        table, found | kinds_of(table) | kinds, index or (index_kind(table) if "index kind" in table.attrs else worded)
-    )
+    if "index kind" not in table.attrs and usual.style in ("term", "label"):
+        index = index or usual
+    return _carrying(table, found | kinds_of(table) | kinds, index or index_kind(table))
 
 
 def keyed(keys: pd.DataFrame, table: pd.DataFrame, /, **kinds: Kind) -> pd.DataFrame:

@@ -91,7 +91,7 @@ def _heading(name: str, kind: Kind, labels: Labels) -> str:
     if not kind.heading:
         return labels.axis(kind.column) if kind.column else name
     unit = labels.unit(kind.column)
-    return f"{kind.heading} ({unit})" if unit else kind.heading
+    return f"{kind.heading} ({unit})" if unit and kind.style != "level" else kind.heading
 
 
 def _cell(value: object, kind: Kind, within: float, labels: Labels) -> str:

@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 BLUE, ORANGE, GREEN, PINK, SKY, AMBER = PALETTE = ("#1F83C4", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00")
 GREY = "#858B93"
+RAMP = ("#6A3D9A", "#2F6FB7", "#1FA187", "#8CC63F", "#F2C318")  # neither end is lost on a white or a dark page
 MOST_POINTS = 3000  # drawn in one chart
 MOST_PANELS = 24  # on one page
 NARROWEST = 700  # px: a chart in a report
@@ -39,10 +40,20 @@ def colour(index: int) -> str:
 
 def looks(labels: Labels, column: str, values: Iterable[object]) -> list[Look]:
     """The levels in the order in which they are shown, each with the user's name and colour, or else the next one."""
+    levels = labels.ordered(column, values)
+    usual = PALETTE if len(levels) <= len(PALETTE) else ramp(len(levels))  # no two levels share a colour
     return [
-        Look(value, labels.level(column, value), labels.colour(column, value) or colour(index))
-        for index, value in enumerate(labels.ordered(column, values))
+        Look(value, labels.level(column, value), labels.colour(column, value) or usual[index])
+        for index, value in enumerate(levels)
     ]
+
+
+def ramp(count: int) -> list[str]:
+    """Colours for ordered levels, from dark to light."""
+    stops = np.array([list(bytes.fromhex(stop[1:])) for stop in RAMP])
+    places = np.linspace(0, len(RAMP) - 1, count)
+    channels = np.array([np.interp(places, range(len(RAMP)), channel) for channel in stops.T]).round().astype(np.uint8)
+    return [f"#{shade.tobytes().hex().upper()}" for shade in channels.T]
 
 
 def faded(colour: str, opacity: float) -> str:

@@ -1,0 +1,106 @@
+"""The choices that the user has not made, so that every view opens on something worth seeing."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from psycore.explore.numbers.quantiles import MOST_RATINGS
+from psycore.explore.survey import Survey, outcomes
+from psycore.tables.hints import hinted
+from psycore.tables.roles import FEW
+
+Chosen = Mapping[str, Any]
+COLUMNS = ("condition", "along", "across", "previous", "against", "colour", "panels")  # no column serves twice
+ONE_DOT_EACH = ("odd", "measures", "pairs")
+MOST_USUAL_PANELS = 8
+
+
+def first_kind(survey: Survey) -> str:
+    """The view that shows the largest effect of the design."""
+    column = survey.roles.columns[survey.outcome]
+    if survey.predictors and survey.is_graded(survey.predictors[0]):
+        return "trend"
+    if hinted(survey.outcome, "rating") and 2 < column.distinct <= MOST_RATINGS:
+        return "ratings"
+    return "rainclouds" if survey.factors(most=FEW) else "histogram"
+
+
+def guess(field: str, survey: Survey, chosen: Chosen) -> Any:
+    """`chosen` holds the kind, what the user gave, and the guesses before this one."""
+    return GUESSES[field](survey, chosen)
+
+
+def _taken(chosen: Chosen) -> list[str | None]:
+    return [chosen.get(field) for field in COLUMNS]
+
+
+def _condition(survey: Survey, chosen: Chosen) -> str | None:
+    names = survey.factors(_taken(chosen), FEW)
+    if chosen["kind"] in ("delta", "pairs", "counts"):
+        names = [name for name in names if not survey.people.between(name)]
+    return min(names, key=survey.is_graded, default=None)
+
+
+def _along(survey: Survey, chosen: Chosen) -> str | None:
+    numbers = survey.roles.numbers("stimulus", but=[survey.outcome, *survey.people.columns])
+    return next(iter([*filter(survey.is_graded, survey.predictors), *numbers]), None)
+
+
+def _across(survey: Survey, chosen: Chosen) -> str | None:
+    return next(filter(survey.is_graded, survey.predictors[:1]), None)
+
+
+def _colour(survey: Survey, chosen: Chosen) -> str | None:
+    names = survey.factors(_taken(chosen))
+    if chosen["kind"] in ONE_DOT_EACH:
+        names = [name for name in names if survey.people.between(name)]
+    elif chosen["kind"] in ("each", "counts"):
+        names = [name for name in names if not survey.people.between(name)]
+    elif chosen["kind"] in ("running", "previous"):  # halving the trials blurs what is looked for
+        names = [name for name in names if not survey.is_graded(name)]
+    return next(iter(names), None)
+
+
+def _panels(survey: Survey, chosen: Chosen) -> str | None:
+    """Separate experiments are not averaged."""
+    apart = [name for name in survey.people.numbered_within if name not in _taken(chosen)]
+    few = [name for name in apart if survey.roles.columns[name].distinct <= MOST_USUAL_PANELS]
+    return next(iter(few), None) if chosen["kind"] != "counts" else None
+
+
+def _trial(survey: Survey, chosen: Chosen) -> str | None:
+    names = [name for name in survey.roles.numbers("bookkeeping", but=[survey.outcome]) if hinted(name, "bookkeeping")]
+    return next(filter(survey.counts_trials, names), None)
+
+
+def _previous(survey: Survey, chosen: Chosen) -> str | None:
+    varying = [name for name in survey.predictors if not survey.people.between(name)]
+    return next(iter(varying), survey.outcome)
+
+
+def _accuracy(survey: Survey, chosen: Chosen) -> str | None:
+    return survey.roles.guess("accuracy", survey.roles.two_valued([survey.outcome]))
+
+
+def _against(survey: Survey, chosen: Chosen) -> str | None:
+    """Another thing that was measured. What the experimenter set is the same for all, on average."""
+    others = [name for name in outcomes(survey.roles) if name not in (survey.outcome, *survey.people.columns)]
+    others.sort(key=lambda name: (hinted(name, "bookkeeping"), name in survey.factors(most=FEW)))
+    return next((name for name in others if not survey.repeats_outcome(name)), None)
+
+
+def _identity(survey: Survey, chosen: Chosen) -> bool:
+    return chosen["kind"] == "pairs" or bool(chosen.get("along") and survey.reproduces(chosen["along"]))
+
+
+GUESSES: dict[str, Callable[[Survey, Chosen], Any]] = {
+    "condition": _condition,
+    "along": _along,
+    "across": _across,
+    "colour": _colour,
+    "panels": _panels,
+    "trial": _trial,
+    "previous": _previous,
+    "accuracy": _accuracy,
+    "against": _against,
+    "identity": _identity,
+}

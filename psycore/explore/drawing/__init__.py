@@ -1,0 +1,1 @@
+"""How the numbers of each view are drawn. Nothing here summarises."""

@@ -1,0 +1,160 @@
+"""From a table and a few choices to a picture."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from psycore.core.choices import validated
+from psycore.core.errors import InputError
+from psycore.explore import defaults
+from psycore.explore.numbers.distribution import Distribution
+from psycore.explore.numbers.people import Gallery, Scatter, Tally
+from psycore.explore.numbers.profile import Profile
+from psycore.explore.recipes import RECIPES
+from psycore.explore.rows import Rows
+from psycore.explore.source import Source, person_name
+from psycore.explore.survey import Survey, outcomes
+from psycore.explore.view import View
+from psycore.models.common.people import People, find_people
+from psycore.present import words
+from psycore.present.labels import NO_LABELS, Labels
+from psycore.tables import columns
+from psycore.tables.roles import Roles
+
+WANTED = {
+    "participant": "a column that names the participants",
+    "along": "a number for its horizontal axis",
+    "condition": "a factor that varies within participants",
+    "accuracy": "a column that says whether each response was correct",
+    "previous": "a column to look at on the trial before",
+    "against": "a second measure",
+}
+ALWAYS = ("kind", "outcome", "participant", "numbered_within", "page", "follow")
+
+
+@dataclass(frozen=True)
+class Picture:
+    view: View
+    numbers: Profile | Distribution | Scatter | Gallery | Tally
+
+    @cached_property
+    def figure(self) -> go.Figure:
+        return RECIPES[self.view.kind].draw(self.numbers)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The numbers that are drawn."""
+        return self.numbers.table()
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """`table` and what lies behind it, by caption."""
+        found = {self.title: self.table}
+        if isinstance(self.numbers, Profile) and self.numbers.rows.several_people and self.view.kind != "running":
+            found[f"{self.title}, for each participant"] = self.numbers.by_participant()
+        if isinstance(self.numbers, Scatter) and self.numbers.odd is None and len(self.numbers.correlations):
+            found = {f"{self.title}: correlations": self.numbers.correlations} | found
+        return found
+
+    @property
+    def title(self) -> str:
+        view, name = self.view, self.numbers.rows.labels.column
+        shown = [getattr(view, field) for field in (*defaults.COLUMNS, "accuracy")]
+        by = f" by {words.listing(dict.fromkeys(map(name, filter(None, shown))))}" if any(shown) else ""
+        return f"{RECIPES[view.kind].title}: {name(view.outcome)}{by}"
+
+    @property
+    def caption(self) -> str:
+        """What is drawn, from how many rows, and how many are left out."""
+        rows = self.numbers.rows
+        return f"{self.numbers.caption} {rows.used} {rows.account}".strip()
+
+    @property
+    def people(self) -> list[str]:
+        """The participants' names. A mark's `customdata` is a place in this list."""
+        return self.numbers.rows.names
+
+    def _repr_html_(self) -> str:
+        import html
+
+        return f"{self.figure.to_html(full_html=False, validate=False)}<p>{html.escape(self.caption)}</p>"
+
+
+class Explorer:
+    """Views of one table. `excluded` holds rows that steps have removed: they are drawn in grey, and are in no mean."""
+
+    def __init__(self, data: pd.DataFrame, excluded: pd.DataFrame | None = None, roles: Roles | None = None) -> None:
+        columns.select(data, getattr(data, "columns", ()))
+        self.source, self.roles = Source(data, excluded), roles or Roles(data)
+        self._surveys: dict[str, Survey] = {}
+
+    def show(self, kind: str | None = None, labels: Labels = NO_LABELS, **given: Any) -> Picture:
+        """With no arguments, the most telling view. `given` are fields of `View`; the others are guessed."""
+        view = self.suggest(**given, **({"kind": kind} if kind else {}))
+        recipe = RECIPES[view.kind]
+        for field in recipe.needs:
+            if getattr(view, field) is None:
+                raise InputError(f"“{recipe.title}” needs {WANTED[field]}. Choose one, or another view.")
+        return Picture(view, recipe.compute(self._rows(view, labels)))
+
+    def suggest(self, **given: Any) -> View:
+        """What was given is kept, unless this kind of view does not read it."""
+        survey = self.survey(**given)
+        chosen = {"outcome": survey.outcome, "kind": defaults.first_kind(survey)} | given
+        chosen |= {"participant": survey.people.participant, "numbered_within": survey.people.numbered_within}
+        if validated(chosen, View, "this view").kind not in RECIPES:
+            raise InputError(f"There is no view {chosen['kind']!r}. Choose {words.listing(RECIPES, 20, 'or')}.")
+        choices = RECIPES[chosen["kind"]].choices
+        chosen = {field: value for field, value in chosen.items() if field in (*ALWAYS, *choices)}
+        columns.select(self.roles.data, filter(None, map(chosen.get, (*defaults.COLUMNS, "accuracy", "trial"))))
+        for field in choices:
+            if field not in chosen and field in defaults.GUESSES:
+                chosen[field] = defaults.guess(field, survey, chosen)
+        return validated(chosen, View, "this view")
+
+    @cached_property
+    def outcomes(self) -> list[str]:
+        return outcomes(self.roles)
+
+    def survey(self, **given: Any) -> Survey:
+        """Of the outcome and participants in `given`, or else of the likeliest."""
+        if "outcome" not in given and not self.outcomes:
+            raise InputError("No column holds numbers, or just two values, so there is nothing to draw.")
+        outcome = given["outcome"] if "outcome" in given else self.outcomes[0]
+        who = {field: given[field] for field in ("participant", "numbered_within") if field in given}
+        if (key := repr((outcome, who))) not in self._surveys:
+            self._surveys[key] = Survey(self.roles, outcome, self._people(outcome, who))
+        return self._surveys[key]
+
+    def participants(self, view: View) -> dict[str, tuple[object, ...]]:
+        """Each participant's name, with their values in the columns that make it."""
+        people = self.source.people(view.naming).levels if view.participant else []
+        return {person_name(person): person for person in people}
+
+    def trials_of(self, view: View, name: str) -> pd.DataFrame:
+        codes = self.source.people(view.naming).codes
+        own = codes == list(self.participants(view)).index(name)
+        return self.source.data[own & self.source.kept if (own & self.source.kept).any() else own]
+
+    def _people(self, outcome: str, given: dict[str, Any]) -> People:
+        return find_people(self.roles.data, outcome, [], given)
+
+    def _rows(self, view: View, labels: Labels) -> Rows:
+        recipe = RECIPES[view.kind]
+        factors = [view.condition, view.outcome if view.kind == "ratings" else None]
+        numbers = [view.outcome if recipe.numeric else None, view.along, view.against, view.accuracy, view.trial]
+        if view.across:
+            (numbers if self.roles.columns[view.across].numeric else factors).append(view.across)
+        positive = (view.along or view.outcome) if view.log else None
+        return Rows(
+            self.source,
+            view,
+            labels,
+            factors=factors,
+            numbers=numbers,
+            positive=positive,
+            excluded_trials=recipe.shows_trials,
+        )

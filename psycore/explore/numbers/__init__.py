@@ -1,0 +1,1 @@
+"""What each view computes. Nothing here draws."""

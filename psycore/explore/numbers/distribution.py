@@ -1,0 +1,111 @@
+"""All trials' distribution: histogram, density and cumulative curve. Trials are pooled, so there are no intervals."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from psycore.explore.numbers import bins
+from psycore.explore.numbers.cells import ratio
+from psycore.explore.rows import Rows
+from psycore.numerics.arrays import Array, Index, Mask
+from psycore.present import kinds, words
+
+POINTS = 120  # of a curve
+SLICES = 2000  # from which a density is smoothed
+
+
+@dataclass(frozen=True, kw_only=True)
+class Distribution:
+    rows: Rows
+    x: Array  # places; of a histogram, its edges
+    heights: Array  # (panels, colours, places)
+    followed: Array  # the same for one participant; NaN without one
+    excluded: Array  # (panels, places), on the scale of the trials that are kept
+    counts: Array | None  # of a histogram's bars
+    y_title: str
+    caption: str
+
+    def table(self) -> pd.DataFrame:
+        filled = ~np.isnan(self.heights)
+        panel, colour, place = np.nonzero(filled)
+        if self.counts is None:
+            numbers = {"x": self.x[place]}
+        else:
+            numbers = {"start": self.x[place], "end": self.x[place + 1], "n_trials": self.counts[filled]}
+        return kinds.keyed(
+            self.rows.keys(panel, colour),
+            pd.DataFrame(numbers | {"estimate": self.heights[filled]}),
+            x=kinds.NUMBER.of(self.rows.view.outcome),
+            start=kinds.NUMBER.headed("From"),
+            end=kinds.NUMBER.headed("To below"),
+            estimate=kinds.NUMBER.headed(self.y_title),
+        )
+
+
+def histogram(rows: Rows) -> Distribution:
+    y, low, high = _scaled(rows)
+    edges, step = bins.edges(y[rows.kept], low, high)
+    counts = _Counts(rows, np.searchsorted(edges, y, side="right"), len(edges) + 1)
+    own = f" Bars hold whole steps of {words.number(step)}, the data's own." if step and not rows.view.log else ""
+    return counts.distribution(edges, np.eye(len(edges) + 1)[:, 1:-1], "Share of trials", own, bars=True)
+
+
+def density(rows: Rows) -> Distribution:
+    y, low, high = _scaled(rows)
+    step = bins.edges(y[rows.kept], low, high)[1]
+    width = max(bins.bandwidth(y[rows.kept]), step / 2, (high - low) / POINTS)  # a narrower kernel shows the comb
+    at = np.linspace(low - 2 * width, high + 2 * width, POINTS)
+    edges = np.linspace(at[0], at[-1], SLICES + 1)
+    counts = _Counts(rows, np.searchsorted(edges, y, side="right"), SLICES + 2)
+    spread = np.pad(bins.kernel(at, (edges[1:] + edges[:-1]) / 2, width).T, [(1, 1), (0, 0)])
+    return counts.distribution(at, spread, "Density of the logarithm" if rows.view.log else "Density")
+
+
+def cumulative(rows: Rows) -> Distribution:
+    y, low, high = _scaled(rows)
+    at = bins.distinct(y, POINTS)
+    at = np.linspace(low, high, POINTS) if at is None else at
+    counts = _Counts(rows, np.searchsorted(at, y), len(at) + 1)
+    return counts.distribution(at, np.tri(len(at), len(at) + 1).T, "Share of trials at or below")
+
+
+def _scaled(rows: Rows) -> tuple[Array, float, float]:
+    y = np.log10(rows.y) if rows.view.log else rows.y
+    return y, *bins.reach(y)
+
+
+class _Counts:
+    """Trials in each slice of the axis. The first and last slices hold what lies beyond it."""
+
+    def __init__(self, rows: Rows, slices: Index, count: int) -> None:
+        self.rows = rows
+        shape = (*rows.shape[1:], count)
+        codes = rows.series * count + slices
+
+        def among(chosen: Mask) -> Array:
+            return np.bincount(codes[chosen], minlength=np.prod(shape)).reshape(shape)
+
+        self.kept, self.excluded = among(rows.kept), among(~rows.kept).sum(axis=1)
+        own = rows.person.codes == rows.followed
+        self.followed = among(own & rows.kept if (own & rows.kept).any() else own)
+
+    def distribution(self, x: Array, spread: Array, y_title: str, about: str = "", bars: bool = False) -> Distribution:
+        """`spread` (slices, places) is what one trial in each slice adds to the curve."""
+        totals = self.kept.sum(axis=-1, keepdims=True)
+        x = 10**x if self.rows.view.log else x
+        y = self.rows.y[self.rows.kept]
+        far = y[(y < x[0] - 1e-9 * abs(x[0])) | (y > x[-1] + 1e-9 * abs(x[-1]))]
+        if len(far):
+            extent = " to ".join(dict.fromkeys(map(words.number, (far.min(), far.max()))))
+            about += f" Beyond the axis, but counted in the shares: {words.count(len(far), 'trial')} ({extent})."
+        return Distribution(
+            rows=self.rows,
+            x=x,
+            heights=ratio(self.kept @ spread, totals),
+            followed=ratio(self.followed @ spread, self.followed.sum(axis=-1, keepdims=True)),
+            excluded=ratio(self.excluded @ spread, totals.sum(axis=1)),
+            counts=self.kept[..., 1:-1] if bars else None,
+            y_title=y_title,
+            caption=f"All trials are pooled.{about}",
+        )

@@ -1,0 +1,72 @@
+"""The outcome by condition, and along a number."""
+
+import numpy as np
+
+from psycore.explore.numbers import bins
+from psycore.explore.numbers.cells import Cells, over_people, ratio
+from psycore.explore.numbers.profile import Profile, title
+from psycore.explore.rows import Rows
+from psycore.numerics.arrays import Array
+
+MOST_CONDITIONS = 30
+SLICES = 100  # of the horizontal axis, from which a smooth is made
+SMOOTH_POINTS = 40
+SMOOTH_SHARE = 0.08  # the kernel's SD, of the range
+
+
+def by_condition(rows: Rows, condition: str | None) -> Profile:
+    codes, levels = rows.factor(condition, MOST_CONDITIONS)
+    cells = Cells(rows, codes, len(levels))
+    return Profile(
+        rows=rows,
+        values=cells.centres(rows.y, rows.view.statistic),
+        trials=cells.counts,
+        x=np.arange(len(levels)),
+        column=condition,
+        levels=levels,
+        x_title=rows.labels.axis(condition) if condition else "",
+        y_title=title(rows, rows.view.outcome),
+        about=f"Each participant's {rows.view.statistic} is taken first." if rows.several_people else "",
+    )
+
+
+def along_number(rows: Rows, name: str, log: bool = False) -> Profile:
+    x = rows.numbers(name)
+    codes, count, exact = bins.grouped(x, x[rows.kept])
+    cells = Cells(rows, codes, count)
+    own_x = cells.means(x)
+    places = over_people(own_x[rows.present]).round(12)
+    where = "at each value" if exact else f"in {count} bins of about equal size"
+    whose = "Each participant's" if rows.several_people else "The"
+    return Profile(
+        rows=rows,
+        values=cells.centres(rows.y, rows.view.statistic),
+        trials=cells.counts,
+        x=places,
+        own_x=own_x,
+        smooth=None if exact or rows.view.statistic != "mean" else _smooth(rows, x, log),
+        x_title=rows.labels.axis(name),
+        y_title=title(rows, rows.view.outcome),
+        about=f"{whose} {rows.view.statistic} is taken {where} of {rows.labels.column(name)}.",
+    )
+
+
+def _smooth(rows: Rows, x: Array, log: bool) -> tuple[Array, Array]:
+    """Local lines, in which each participant weighs the same. The outer 1% of x on each side is not drawn."""
+    x = np.log(x) if log else x
+    low, high = bins.reach(x[rows.kept])
+    whole = Cells(rows)
+    weights = (rows.kept & (x >= low) & (x <= high)) / whole.counts.ravel()[whole.codes]
+    slices = rows.series * SLICES + np.clip((x - low) / (high - low or 1) * SLICES, 0, SLICES - 1).astype(int)
+    shape = rows.shape[1] * rows.shape[2], SLICES
+    total, *sums = (np.bincount(slices, weights * part, shape[0] * SLICES).reshape(shape) for part in (1, x, rows.y))
+    curves = np.full((2, shape[0], SMOOTH_POINTS), np.nan)
+    for series, weight in enumerate(total):
+        if np.count_nonzero(weight) > 2:
+            across, up = (ratio(part[series], weight)[weight > 0] for part in sums)
+            share = np.cumsum(weight[weight > 0]) / weight.sum()
+            at = np.linspace(*across[np.searchsorted(share, [0.01, 0.99])], SMOOTH_POINTS)
+            width = SMOOTH_SHARE * (np.ptp(at) or np.ptp(across))
+            curves[:, series] = at, bins.local_line(at, across, up, weight[weight > 0], width)
+    at, value = curves.reshape(2, *rows.shape[1:], SMOOTH_POINTS)
+    return np.exp(at) if log else at, value

@@ -1,0 +1,112 @@
+"""The shape of each participant's own distribution, averaged: quantiles, delta plots, accuracy by speed, ratings."""
+
+import numpy as np
+
+from psycore.core.errors import InputError
+from psycore.explore.numbers.cells import Cells, over_people, ratio
+from psycore.explore.numbers.means import MOST_CONDITIONS
+from psycore.explore.numbers.profile import Profile, title
+from psycore.explore.rows import Rows
+from psycore.numerics.arrays import Array, Index
+from psycore.present import words
+
+SHARES = np.array([0.1, 0.3, 0.5, 0.7, 0.9])  # the usual ones for response times
+FIFTHS = (0.2, 0.4, 0.6, 0.8)
+MOST_RATINGS = 12
+
+
+def quantiles(rows: Rows) -> Profile:
+    cells = Cells(rows)
+    values = cells.quantiles(rows.y, SHARES)[..., 0, :]
+    return Profile(
+        rows=rows,
+        values=values,
+        trials=np.broadcast_to(cells.counts, values.shape),
+        x=SHARES,
+        x_title="Quantile",
+        y_title=title(rows, rows.view.outcome),
+        about="Quantiles are taken within each participant." if rows.several_people else "",
+        stride=len(SHARES),
+    )
+
+
+def delta(rows: Rows, condition: str) -> Profile:
+    """The second level's quantiles less the first's, against their mean."""
+    codes, levels = rows.factor(condition, MOST_CONDITIONS)
+    first, second = chosen_pair(rows, condition, levels)
+    cells = Cells(rows, codes, len(levels))
+    both = cells.quantiles(rows.y, SHARES)
+    a, b = both[..., first, :], both[..., second, :]
+    name_a, name_b = (rows.labels.level(condition, levels[code]) for code in (first, second))
+    paired = ~np.isnan(b - a)
+    account_for_pairs(rows, cells, (first, second), paired[..., :1], condition)
+    unit = rows.labels.unit(rows.view.outcome)
+    return Profile(
+        rows=rows,
+        values=b - a,
+        trials=paired * cells.counts[..., [first, second]].sum(axis=-1, keepdims=True),
+        x=over_people((a + b)[rows.present] / 2),
+        own_x=(a + b) / 2,
+        x_title=f"Mean of the two quantiles of {title(rows, rows.view.outcome)}",
+        y_title=f"{name_b} − {name_a}" + (f" ({unit})" if unit else ""),
+        about=f"The .1, .3, .5, .7 and .9 quantiles of {name_b} less those of {name_a}, within each participant.",
+        stride=None,  # a difference is read against zero
+    )
+
+
+def chosen_pair(rows: Rows, condition: str, levels: list[object]) -> tuple[int, int]:
+    spelled = list(map(words.label, levels))
+    pair = rows.view.pair or spelled[:2]
+    if len(pair) != 2 or len(set(pair) & set(spelled)) != 2:
+        raise InputError(f"Choose two levels of {rows.labels.column(condition)}. It has {words.listing(spelled)}.")
+    return spelled.index(pair[0]), spelled.index(pair[1])
+
+
+def account_for_pairs(rows: Rows, cells: Cells, pair: tuple[int, int], paired: Array, condition: str) -> None:
+    """Counts the rows that a comparison of two levels does not use. `paired`: who has both, by panel and colour."""
+    counts, paired, name = cells.counts[rows.present], paired[rows.present], rows.labels.column(condition)
+    if not paired.any():
+        raise InputError(
+            f"Nobody has trials in both levels of {name}. Choose a factor that varies within participants."
+        )
+    in_pair = counts[..., list(pair)]
+    rows.set_aside(counts.sum() - in_pair.sum(), f"in other levels of {name}")
+    rows.set_aside((in_pair * ~paired).sum(), "of participants who lack one of the two levels")
+
+
+def accuracy_by_speed(rows: Rows, accuracy: str) -> Profile:
+    cells = Cells(rows, own_fifths(Cells(rows), rows.y), len(FIFTHS) + 1)
+    own_x = cells.means(rows.y)
+    return Profile(
+        rows=rows,
+        values=cells.means(rows.numbers(accuracy)),
+        trials=cells.counts,
+        x=over_people(own_x[rows.present]),
+        own_x=own_x,
+        x_title=title(rows, rows.view.outcome),
+        y_title=title(rows, accuracy),
+        about=f"Each participant's trials are sorted into fifths by {rows.labels.column(rows.view.outcome)}.",
+    )
+
+
+def own_fifths(cells: Cells, values: Array) -> Index:
+    """Which fifth of its own cell each value is in. Shared bins would fill the slow end with the slow people."""
+    limits = cells.quantiles(values, FIFTHS).reshape(-1, len(FIFTHS))
+    return np.sum([values > limit[cells.codes] for limit in limits.T], axis=0)
+
+
+def ratings(rows: Rows) -> Profile:
+    codes, levels = rows.factor(rows.view.outcome, MOST_RATINGS, "ratings")
+    counts = Cells(rows, codes, len(levels)).counts
+    return Profile(
+        rows=rows,
+        values=ratio(counts, counts.sum(axis=-1, keepdims=True)),
+        trials=counts,
+        x=np.arange(len(levels)),
+        column=rows.view.outcome,
+        levels=levels,
+        x_title=rows.labels.axis(rows.view.outcome),
+        y_title="Share of responses",
+        about="Shares are taken within each participant, and averaged." if rows.several_people else "",
+        stride=None,
+    )
