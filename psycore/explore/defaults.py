@@ -37,7 +37,7 @@ def _condition(survey: Survey, chosen: Chosen) -> str | None:
     names = survey.factors(_taken(chosen), FEW)
     if chosen["kind"] in ("delta", "pairs", "counts"):
         names = [name for name in names if not survey.people.between(name)]
-    return min(names, key=survey.is_graded, default=None)
+    return min(names, key=lambda name: (survey.people.between(name), survey.is_graded(name)), default=None)
 
 
 def _along(survey: Survey, chosen: Chosen) -> str | None:

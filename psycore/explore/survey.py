@@ -1,5 +1,6 @@
 """What a table has to show: its outcomes, and the columns that each depends on most."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -17,6 +18,7 @@ from psycore.tables.roles import FEW, Roles
 SAMPLE = 20_000  # rows that are enough to tell which effect is largest
 FEWEST_FOR_A_TREND = 4  # values of a number
 MOST_STEPS = 40  # of a number that the experimenter set
+RARE = 0.08
 SAME_MEASURE = 0.98  # a rank correlation that only a column's own transformations reach
 NO_OUTCOME = ("bookkeeping", "participant", "item", "occasion", "trait", "cohort", "trials", "standard")
 RESPONSES = ("outcome", "latency", "rating", "response")
@@ -31,9 +33,10 @@ def outcomes(roles: Roles) -> list[str]:
 
     def rank(name: str) -> tuple[bool, ...]:
         column = roles.columns[name]
-        named = any(hinted(name, role) for role in ("outcome", "latency", "rating")) and column.distinct > 2
+        named = any(hinted(name, role) for role in ("outcome", "latency", "rating"))
+        assigned = column.distinct <= MOST_STEPS < len(roles.data) / 2 and Partition.of(roles.data[name]).even
         other = name == roles.participant or any(hinted(name, role) for role in NO_OUTCOME)
-        measured = column.distinct > FEW and not other and not hinted(name, "stimulus")
+        measured = column.distinct > FEW and not other and not assigned and not hinted(name, "stimulus")
         mostly_gaps = column.gaps > 0.8 * len(roles.data)
         return mostly_gaps, not named, not measured, other, not hinted(name, "response"), name != answer
 
@@ -82,7 +85,7 @@ class Survey:
             return False
         slope = np.cov(x, y)[0, 1] / x.var(ddof=1)
         named = hinted(name, "stimulus") and not hinted(self.outcome, "latency")
-        return bool(named and 0.3 < slope < 1.5 and abs(x.mean() - y.mean()) < x.std())
+        return bool(named and x.min() >= 0 and 0.3 < slope < 1.5 and abs(x.mean() - y.mean()) < x.std())
 
     def counts_trials(self, name: str) -> bool:
         """Whether a column rises from row to row, mostly by one."""
@@ -106,7 +109,8 @@ class Survey:
 
     def _ranked_by_name(self) -> list[str]:
         """Of columns that say the same, the first is taken: the duration itself, not its index or logarithm."""
-        return list(dict.fromkeys([*self.roles.numbers("stimulus"), *self.roles.conditions()]))
+        names = dict.fromkeys([*self.roles.numbers("stimulus"), *self.roles.conditions()])
+        return sorted(names, key=lambda name: name.lower().startswith("log"))
 
     def _may_be_design(self, name: str) -> bool:
         column = self.roles.columns[name]
@@ -114,6 +118,8 @@ class Survey:
             return False
         if not hinted(name, "condition") and any(hinted(name, role) for role in (*RESPONSES, "bookkeeping", "trials")):
             return False
+        if column.distinct == 2 and self._groups(name).sizes.min() < RARE * len(self._ranks):
+            return False  # it marks outliers or catch trials
         fine = not column.numeric and column.distinct > FEW
         return not fine and not (column.distinct > MOST_STEPS and self.repeats_outcome(name))
 
@@ -122,7 +128,8 @@ class Survey:
         named = hinted(name, "condition") or hinted(name, "stimulus")
         stepped = self.roles.columns[name].distinct <= MOST_STEPS
         aside = any(hinted(name, role) for role in ("occasion", "trait")) and not named
-        return (2 if named else 1) * (1 if stepped else 0.3) * (1 if self._groups(name).even else 0.3) / (1 + 9 * aside)
+        signs = [(2, named), (0.3, not stepped), (0.3, not self._groups(name).even), (0.1, aside)]
+        return math.prod(weight for weight, present in signs if present)
 
     def _explained(self, name: str, values: Array) -> float:
         """The share of variance, beyond what chance gives so many groups."""

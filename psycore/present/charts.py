@@ -1,6 +1,6 @@
 """The kinds of chart that more than one model draws."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,13 @@ MOST_LABELS = 60
 MOST_BINS = 20
 
 
-def forest(series: Mapping[str, pd.DataFrame], x: object, y: object = "", reference: float | None = 0) -> go.Figure:
+def forest(
+    series: Mapping[str, pd.DataFrame],
+    x: object,
+    y: object = "",
+    reference: float | None = 0,
+    colours: Sequence[str] = (),
+) -> go.Figure:
     """Intervals by row label. Each table has `estimate`, `lower` and `upper`; several are set side by side."""
     labels = pd.Index(dict.fromkeys(label for table in series.values() for label in table.index), tupleize_cols=False)
     shown, note = theme.thin(len(labels), most=500)
@@ -22,7 +28,8 @@ def forest(series: Mapping[str, pd.DataFrame], x: object, y: object = "", refere
     traces = [] if reference is None else [_upright(reference, len(labels))]
     for index, (name, table) in enumerate(series.items()):
         place = np.arange(len(labels)) + ((len(series) - 1) / 2 - index) * 0.5 / len(series)
-        traces.append(_intervals(table.reindex(labels), place, theme.colour(index), name if len(series) > 1 else None))
+        colour = colours[index] if colours else theme.colour(index)
+        traces.append(_intervals(table.reindex(labels), place, colour, name if len(series) > 1 else None))
     height = min(140 + (18 + 6 * len(series)) * len(labels), 1000)
     return theme.figure(traces, x, y, note, yaxis=_row_axis(labels), height=height)
 
@@ -42,7 +49,9 @@ def caterpillar(effects: pd.DataFrame, errors: pd.DataFrame) -> go.Figure:
     return theme.panels(traces, "Difference from average", effects.index.name, note, False, yaxis=axis, height=height)
 
 
-def shrinkage(separate: pd.Series, model: pd.Series, average: float, quantity: object) -> go.Figure:
+def shrinkage(
+    separate: pd.Series, model: pd.Series, average: float, quantity: object, colour: str = theme.BLUE
+) -> go.Figure:
     """Each group's own estimate joined to the model's, which is drawn towards the average."""
     shown, note = theme.thin(len(model), "groups", most=300)
     pairs = np.column_stack([separate.reindex(model.index), model])[shown]
@@ -50,8 +59,8 @@ def shrinkage(separate: pd.Series, model: pd.Series, average: float, quantity: o
         theme.line([-0.3, 1.3], [average, average], theme.GREY, "Average", dash="dash", width=2),
         theme.line([0, 1], pairs, theme.faded(theme.GREY, 0.5), width=1),
     ]
-    for side, colour in enumerate([theme.ORANGE, theme.BLUE]):
-        dots = theme.points(np.full(len(pairs), side), pairs[:, side], colour)
+    for side, symbol in enumerate(["circle-open", "circle"]):
+        dots = theme.points(np.full(len(pairs), side), pairs[:, side], colour, symbol=symbol)
         traces.append(theme.with_labels(dots, model.index[shown]))
     return theme.figure(traces, "", quantity, note, xaxis=theme.ticks(["Fitted separately", "In the model"]))
 

@@ -132,10 +132,8 @@ def two_conditions(rows: Rows, condition: str) -> Scatter:
     values = cells.centres(rows.y, rows.view.statistic)
     x, y = (values[..., code] for code in pair)
     account_for_pairs(rows, cells, pair, ~np.isnan(x + y)[..., None], condition)
-    x_title, y_title = (
-        f"{title(rows, rows.view.outcome)}, {rows.labels.column(condition)} {rows.labels.level(condition, levels[code])}"
-        for code in pair
-    )
+    stem = f"{title(rows, rows.view.outcome)}, {rows.labels.column(condition)}"
+    x_title, y_title = (f"{stem} {rows.labels.level(condition, levels[code])}" for code in pair)
     trials = cells.counts[..., list(pair)].sum(axis=-1)
     about = f"A dot is a participant's {rows.view.statistic}s."
     return Scatter(rows=rows, x=x, y=y, trials=trials, x_title=x_title, y_title=y_title, about=about)
