@@ -78,8 +78,8 @@ def offers(space: "Workspace") -> None:
 def _accept(space: "Workspace", offer: Offer) -> None:
     files = {}
     if isinstance(offer.step, Join):
-        name = offer.step.file_name
-        files = {name: file.content for file in collect(space.files())[0] if PurePosixPath(file.name).name == name}
+        loaded = {PurePosixPath(file.name).name: file.content for file in collect(space.files())[0]}
+        files = {offer.step.file_name: loaded[offer.step.file_name]}
     space.add_steps(offer.step, files=files)
 
 

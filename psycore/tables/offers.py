@@ -41,7 +41,9 @@ def find_offers(data: pd.DataFrame, beside: Sequence[Beside] = ()) -> list[Offer
     """For the table after the steps so far. `beside` are the other tables that were found among its files."""
     kinds = {name: labels for name in data.columns if KIND_OF_ROW.search(name) and (labels := _labels(data[name]))}
     return [
-        *_dropping(data, _instructions(data, kinds), "are no trials", "Drop them"),
+        *_dropping(
+            data, _instructions(data, kinds), "look like instructions or other screens", "Drop instruction rows"
+        ),
         *_dropping(data, _practice(data, kinds), "look like practice", "Drop practice"),
         *_participant_from_file(data),
         *(offer for other in beside if (offer := _joining(data, other))),
@@ -57,11 +59,12 @@ def _labels(column: pd.Series) -> list[str]:
 def _dropping(data: pd.DataFrame, candidates: Iterator[Filter], what: str, action: str) -> Iterator[Offer]:
     """The first of the candidates that would remove some rows, but not all."""
     for step in candidates:
-        if 0 < (count := int(step.removes(data).sum())) < len(data):
-            which = f"have no {step.column}" if not step.keep else f"have a {step.column}"
+        read = data[step.reads()]
+        if 0 < (count := len(data) - len(step.apply(read, {}))) < len(data):
+            which = f"the column {step.column} is {'filled' if step.keep else 'empty'}"
             if step.test == "is":
-                which = f"have {step.column} {words.listing(step.values, last='or')}"
-            yield Offer(f"{count:,} of {len(data):,} rows {what}: they {which}.", action, step)
+                which = f"{step.column} is {words.listing(step.values, last='or')}"
+            yield Offer(f"{count:,} of {len(data):,} rows {what}: those where {which}.", action, step)
             return
 
 
@@ -69,7 +72,7 @@ def _instructions(data: pd.DataFrame, kinds: dict[str, list[str]]) -> Iterator[F
     def without(column: str, reason: str = "not trials") -> Filter:
         return Filter(column=column, test="is missing", keep=False, reason=reason)
 
-    if loops := [name for name in data.columns if LOOP.search(name)]:
+    if loops := sorted(filter(LOOP.search, data.columns)):
         outside = data[loops].isna().all(axis=1)
         marking = [name for name in [*loops, *data.columns] if data[name].isna().equals(outside)]
         # A response may be missing in just those rows too, but would not be in tomorrow's files.
@@ -90,7 +93,7 @@ def _measured(name: str) -> bool:
 
 
 def _practice(data: pd.DataFrame, kinds: dict[str, list[str]]) -> Iterator[Filter]:
-    for name in (name for name in data.columns if PRACTICE.search(name)):
+    for name in sorted(filter(PRACTICE.search, data.columns)):
         if LOOP.search(name):
             yield Filter(column=name, test="is missing", keep=True, reason="practice")
         elif data[name].nunique() <= 2 and PRACTICE.fullmatch(re.sub(r"(?i)^is[._]?|[._]?trial$", "", name)):

@@ -19,7 +19,7 @@ Reasons = Iterator[tuple[str, str]]  # a file's name, and why it is left out
 UNLIKELY = 20  # a table that is named like a list of stimuli, or has one row, must be this much larger to be the trials
 LIKELY = 4  # and one with a column such as rt may be this much smaller
 BROKEN_OFF = 0.9  # of the usual number of rows
-FIRST_ROWS = 1000  # in which a file has named its participant
+FIRST_ROWS = 100  # in which a file has named its participant
 STAMP = re.compile(r"(19|20)\d\d[-_.]?(\d\d|[A-Za-z]{3})[-_.]?\d\d([-_ T]?\d\d[-_.:h]?\d\d([-_.:]?\d\d)?(\.\d+)?)?")
 REVISED = re.compile(r"(?i)clean|copy|kopie|backup|filter|trim|sorted|bereinigt|(?<![a-z])(old|alt|raw|roh)|\(\d\)")
 
@@ -96,7 +96,7 @@ def _likeliest(sheets: Sheets) -> str:
 
 def _unlike(sheets: Sheets, model: str) -> Reasons:
     columns = _layout(sheets[model])
-    measures = {name.casefold() for name in sheets[model].columns if MEASURE.search(name)} - {"age"}
+    measures = {name.casefold() for name in sheets[model].columns if MEASURE.search(name)}
     people = {name for name in columns if PERSON.search(name)}
     shapes = {shape(PurePosixPath(name).name) for name, sheet in sheets.items() if _layout(sheet) == columns}
     for name, sheet in sheets.items():
@@ -130,14 +130,20 @@ def _restarted_runs(sheets: Sheets) -> Reasons:
     """A short file beside a whole one, of the same participant and session, whose names differ only in the time."""
     runs: dict[tuple[str, ...], list[str]] = {}
     for name, sheet in sheets.items():
-        who = [sheet.columns[column] for column in sheet.columns if PERSON.search(column) or SESSION.search(column)]
-        runs.setdefault((STAMP.sub("", name), *(pc.max(cells[:FIRST_ROWS]).as_py() for cells in who)), []).append(name)
+        runs.setdefault((STAMP.sub("", name), *_who_and_when(sheet)), []).append(name)
     usual_count, usual_rows = median_low(map(len, runs.values())), median(map(len, sheets.values()))
     for names in runs.values():
         short = [name for name in names if len(sheets[name]) < BROKEN_OFF * usual_rows]
         if len(whole := [name for name in names if name not in short]) >= usual_count:
             for name in short:
                 yield name, f"broken off after {len(sheets[name]):,} rows; the whole run is {whole[-1]}"
+
+
+def _who_and_when(sheet: Sheet) -> Iterator[str]:
+    for name, cells in sheet.columns.items():
+        if PERSON.search(name) or SESSION.search(name):
+            values = set(cells[:FIRST_ROWS].to_pylist()) - {""}
+            yield from values if len(values) == 1 else ()
 
 
 def _share_within(part: Sheet, whole: Sheet) -> float:

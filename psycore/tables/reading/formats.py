@@ -27,6 +27,7 @@ BINARY: dict[bytes, tuple[str, Reader]] = {  # by a pattern for the first bytes
 }
 NOT_TABLES = {b"%PDF": "a PDF", b"\x89PNG": "a picture", b"\xff\xd8\xff": "a picture", b"{\\rtf": "a document"}
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+JSON = re.compile(r'\[\s*[\[{\]]|\{\s*["}]|[^\n\t,;]*\n\s*\[\{"')  # a line such as "Consent given" may come first
 HEAD = 4000  # bytes that tell one layout from another
 
 
@@ -57,7 +58,7 @@ def _read_text(text: bytes, options: ReadOptions) -> Sheet:
         raise InputError(f"It is binary, or text in another encoding, and not a table. {REMEDY}")
     if re.match(r"<(!doctype|html|\?xml|table)", head, re.IGNORECASE):
         raise InputError(f"It is a web page or XML, not a table. {REMEDY}")
-    if re.match(r'\[\s*[\[{\]]|\{\s*["}]', head):
+    if JSON.match(head):
         return read_json(text.decode())
     if options.header_row is None:
         if eprime.is_log(head):

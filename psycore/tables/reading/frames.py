@@ -9,7 +9,7 @@ import pyarrow as pa
 from psycore.core.errors import InputError
 from psycore.present import words
 from psycore.tables.reading.cells import as_cell
-from psycore.tables.reading.sheet import REMEDY, Note, ReadOptions, Sheet, check_size
+from psycore.tables.reading.sheet import REMEDY, Note, ReadOptions, Sheet, check_size, free_name
 from psycore.tables.reading.vocabulary import MEASURE, NOT_TRIALS
 
 NAMED_LIKE_TRIALS = ("data", "trial", "result", "resp", "output")
@@ -35,6 +35,14 @@ def read_parquet(content: bytes, _: ReadOptions) -> Sheet:
     check_size(file.metadata.num_rows, file.metadata.num_columns)
     frame = file.read().to_pandas()
     return from_frame(frame.reset_index() if any(frame.index.names) else frame)
+
+
+def as_elements(parts: Mapping[Any, pd.DataFrame]) -> pd.DataFrame:
+    """A list of tables with the same columns, such as one for each participant, as one."""
+    whole = pd.concat(parts.values(), ignore_index=True)
+    elements = pd.Series(list(parts)).repeat([len(part) for part in parts.values()])
+    whole.insert(0, free_name("element", whole.columns), elements.array)
+    return whole
 
 
 def one_of(tables: Mapping[str, pd.DataFrame], options: ReadOptions) -> Sheet:

@@ -72,8 +72,17 @@ def _are_records(value: object) -> bool:
 def _flat(record: dict[str, Any], prefix: str = "") -> Record:
     row: Record = {}
     for key, value in record.items():
-        row |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: as_cell(value)}
+        row |= (
+            _flat(value, f"{prefix}{key}.")
+            if isinstance(value, dict)
+            else {_spelled(prefix + key): _spelled(as_cell(value))}
+        )
     return row
+
+
+def _spelled(text: str) -> str:
+    """JSON can hold half an emoji, as where an answer was cut to length."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def _tell_apart(sessions: list[list[Record]]) -> list[Note]:

@@ -15,8 +15,8 @@ SESSION = re.compile(r"(?i)^(sess(ion)?|run|day|visit|part)[._ -]?(id|nr|no|num(
 ITEM_NAME = re.compile(r"(?i)^(item|stim(ulus)?|block|list|group|cond(ition)?|code)[._ -]?(id|nr|no|num(ber)?)?$")
 # Words are parted by anything but letters, or by a capital: key_resp.rt, ProbeRT.
 MEASURE = re.compile(
-    r"(?i:(?<![a-z])(rts?|acc(uracy)?|corr(ect)?|age|zeit)(?![a-z])|rea[ck]tion|latency|resp(onse)?.?time|rating|score"
-    r"|confidence)|[a-z]RT"
+    r"(?i:(?<![a-z])(rts?|acc(uracy)?|corr(ect)?(?!.(ans|key|resp))|zeit)(?![a-z])|rea[ck]tion|latency"
+    r"|resp(onse)?.?time|rating|score|confidence)|[a-z]RT"
 )
 NOT_TRIALS = re.compile(
     r"(?i)(?<![a-z])(conditions|conds?|stim(ul[a-z]+|s)?|demographics?|demog?|participants|subjects|meta(data)?|settings"
@@ -29,6 +29,7 @@ NO_VALUE = re.compile(
     r"(?i)[\W_]*|x+|n[./]?[adr]\.?|k\.? ?a\.?|dk|nan|null|none|undefined|[-+]?inf(inity)?|#.*|.*time.?(d.)?out.*|miss.*"
     r"|no.?(resp|answ|key|data|val).*|too.?(slow|late|fast|early).*|(slow|late|error|err|skip(ped)?|invalid|unknown)"
     r"|(do not|don.?t) know|not? .*|prefer not.*|refused|zu .*|keine.*|fehl.*|wei(ß|ss) nicht"
+    r"|(begin|start|end)( .*)?"
 )
 
 

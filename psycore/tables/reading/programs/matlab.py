@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from psycore.core.errors import InputError
-from psycore.tables.reading.frames import apart, one_of
+from psycore.tables.reading.frames import apart, as_elements, one_of
 from psycore.tables.reading.sheet import Note, ReadOptions, Sheet, check_bytes
 from psycore.tables.reading.vocabulary import MEASURE, PERSON, SESSION
 
@@ -183,6 +183,9 @@ def _lengthened(fields: dict[str, Any]) -> pd.DataFrame | None:
 
 def _matrix(value: Any, beside: dict[str, Any]) -> pd.DataFrame | None:
     """Its columns are named by its own first row, or by a list of names beside it."""
+    if isinstance(value, list) and (blocks := _blocks(value)):
+        frames = [_named_columns(pd.DataFrame(block), beside) for block in blocks]
+        return as_elements(dict(enumerate(frames, 1)))
     if isinstance(value, list) and len(value) > 1 and all(isinstance(row, list) and _vector(row) for row in value):
         if len({len(row) for row in value}) > 1:
             return None
@@ -190,7 +193,17 @@ def _matrix(value: Any, beside: dict[str, Any]) -> pd.DataFrame | None:
             return pd.DataFrame(value[1:], columns=value[0])
     elif not isinstance(value, np.ndarray) or value.ndim != 2:
         return None
-    frame = pd.DataFrame(value)
+    return _named_columns(pd.DataFrame(value), beside)
+
+
+def _blocks(cells: list[Any]) -> list[np.ndarray]:
+    """Of a cell array with a matrix for each block or participant."""
+    filled = [item for item in cells if item is not None]
+    matrices = all(isinstance(item, np.ndarray) and item.ndim == 2 for item in filled)
+    return filled if matrices and len({item.shape[1] for item in filled}) == 1 else []
+
+
+def _named_columns(frame: pd.DataFrame, beside: dict[str, Any]) -> pd.DataFrame:
     for names in (item for key, item in beside.items() if HEADINGS.search(key) and _names(item)):
         if len(names) in frame.shape:
             return (frame if len(names) == frame.shape[1] else frame.T).set_axis(names, axis=1)

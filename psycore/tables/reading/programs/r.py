@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from psycore.tables.reading.frames import one_of
+from psycore.tables.reading.frames import as_elements, one_of
 from psycore.tables.reading.sheet import ReadOptions, Sheet
 
 DEEPEST = 3  # lists within lists
@@ -31,8 +31,13 @@ def _tables(node: Any, name: str, depth: int) -> Iterator[tuple[str, pd.DataFram
     elif kind in ("REAL", "INT", "LGL", "STR") and "dim" in attributes and len(attributes["dim"].value) == 2:
         yield name or "data", _matrix(node, attributes)
     elif depth and not classes and kind in ("LIST", "VEC"):
-        for key, item in _pairs(node) if kind == "LIST" else _named(node.value, attributes):
-            yield from _tables(item, f"{name}${key}" if name else key, depth - 1)
+        items = dict(_pairs(node) if kind == "LIST" else _named(node.value, attributes))
+        titles = {key: f"{name}${key}" if name else key for key in items}
+        found = dict(table for key, item in items.items() for table in _tables(item, titles[key], depth - 1))
+        same = list(found) == list(titles.values()) and len({tuple(part.columns) for part in found.values()}) == 1
+        if kind == "VEC" and same and len(found) > 2:  # as split() or lapply() leaves them
+            yield name or "data", as_elements(dict(zip(items, found.values(), strict=True)))
+        yield from found.items()
 
 
 def _pairs(node: Any) -> Iterator[tuple[str, Any]]:
