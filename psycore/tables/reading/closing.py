@@ -103,7 +103,7 @@ class _End:
         named = TOTAL.fullmatch(label) or STATISTIC.fullmatch(label)
         if not self.labelled[row]:
             worded = self._worded(row) and self._unlabelled(row, self.tail[0] + 1) and self._below_all_labels(row)
-            return worded and bool(named or self._sparse(row))
+            return bool(worded and (named or self._sparse(row)))
         return bool(named or self._sparse(row)) and self._novel(row)
 
     def _unlabelled(self, row: int, before: int) -> bool:
