@@ -12,10 +12,14 @@ from psycore.numerics.arrays import Array, Index
 
 DF = 6  # of the proposal's t components, whose heavy tails put many draws where interval ends are read
 COMPONENTS = 4
-BLOCK = 8192
-MOST_BLOCKS = 32
-ACCURACY = 0.015  # the Monte Carlo error of an interval's ends, as a share of its length
+MOST_DRAWS = 2**18
+LEAST_EFFECTIVE = 80  # draws from which an annealed proposal's moments are taken
 SHARES = np.array([0.5, 0.025, 0.975])  # the median and a 95% interval
+
+
+class Effort(NamedTuple):
+    draws: int  # at first. They are doubled as long as accuracy needs, and the proposal is tuned on five eighths more
+    accuracy: float  # the error of an interval's ends as a share of its length, if the draws were independent
 
 
 class Sample(NamedTuple):
@@ -51,7 +55,7 @@ def _places(mass: Array, shares: ArrayLike) -> Index:
     return np.minimum(np.searchsorted(mass, np.multiply(shares, 1 - 1e-9)), len(mass) - 1)
 
 
-class Mixture(NamedTuple):
+class Proposal(NamedTuple):
     shares: Array
     means: Array  # (components, dimensions)
     roots: Array  # Cholesky factors of the scale matrices
@@ -73,44 +77,49 @@ class Mixture(NamedTuple):
 
 
 def importance_sample(
-    log_likelihood: Callable[[Array], Array], reported: Callable[[Array], Array], dimensions: int, seed: int
+    log_likelihood: Callable[[Array], Array],
+    reported: Callable[[Array], Array],
+    dimensions: int,
+    seed: int,
+    effort: Effort,
 ) -> Sample:
     """Draw until the 95% intervals of the `reported` quantities (quantities, draws) are accurate.
 
     One component is annealed from the prior to the posterior, and then refined into a mixture.
     """
 
-    def weigh(proposal: Mixture, points: Array) -> tuple[Array, Array]:
+    def weigh(proposal: Proposal, points: Array) -> tuple[Array, Array]:
         x = proposal.draw(points)
         log_weights = log_likelihood(x) - np.einsum("dn,dn->n", x, x) / 2 - np.log(proposal.densities(x).sum(axis=0))
         return x, np.nan_to_num(log_weights, nan=-np.inf)
 
-    proposal = prior = Mixture(np.ones(1), np.zeros((1, dimensions)), np.eye(dimensions)[None])
-    points = _sobol(dimensions, seed, 1)
+    proposal = prior = Proposal(np.ones(1), np.zeros((1, dimensions)), np.eye(dimensions)[None])
+    points = _sobol(dimensions, seed, effort.draws)
+    quarter = effort.draws // 4
     for _ in range(30):
-        x, log_weights = weigh(proposal, points[:, :1024])
+        x, log_weights = weigh(proposal, points[:, : quarter // 2])
         power = 1.0
-        while (sample := _normalised(x, power * log_weights)).effective_size < 80 and power > 1e-12:
+        while (sample := _normalised(x, power * log_weights)).effective_size < LEAST_EFFECTIVE and power > 1e-12:
             power *= 0.6
         proposal = _fitted(sample, np.ones((1, x.shape[1])))
         if power == 1:
             break
     # A wide component and the prior stay in every mixture, to find a second mode and to bound the weights.
-    scouts = [Mixture(np.array([0.08]), proposal.means, 2 * proposal.roots), prior._replace(shares=np.array([0.04]))]
+    scouts = [Proposal(np.array([0.08]), proposal.means, 2 * proposal.roots), prior._replace(shares=np.array([0.04]))]
 
-    def guarded(core: Mixture) -> Mixture:
-        return Mixture(*map(np.concatenate, zip(core._replace(shares=0.88 * core.shares), *scouts, strict=True)))
+    def guarded(core: Proposal) -> Proposal:
+        return Proposal(*map(np.concatenate, zip(core._replace(shares=0.88 * core.shares), *scouts, strict=True)))
 
-    for start in (2048, 4096):
-        proposal = _refined(_normalised(*weigh(guarded(proposal), points[:, start : start + 2048])), proposal)
+    for start in (quarter, 2 * quarter):
+        proposal = _refined(_normalised(*weigh(guarded(proposal), points[:, start : start + quarter])), proposal)
     parts, done = [], 0
     while True:
-        blocks = max(1, 2 * done)
-        parts.append(weigh(guarded(proposal), _sobol(dimensions, seed, blocks)[:, done * BLOCK :]))
+        total = max(effort.draws, 2 * done)
+        parts.append(weigh(guarded(proposal), _sobol(dimensions, seed, total)[:, done:]))
         sample = _normalised(*(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)))
-        done = blocks
+        done = total
         errors = [error.max() / (np.ptp(ends) or 1) for ends, error in map(sample.interval, reported(sample.values))]
-        if done == MOST_BLOCKS or (max(errors) < ACCURACY and sample.effective_size > 2000):
+        if done >= MOST_DRAWS or (max(errors) < effort.accuracy and sample.effective_size > quarter):
             return sample
         proposal = _refined(_normalised(*parts[-1]), proposal)
 
@@ -120,7 +129,7 @@ def _normalised(x: Array, log_weights: Array) -> Sample:
     return Sample(x, weights / weights.sum())
 
 
-def _fitted(sample: Sample, membership: Array) -> Mixture:
+def _fitted(sample: Sample, membership: Array) -> Proposal:
     """Each component's weighted moments, drawn a little towards those of the whole so that none collapses."""
     x, weights = sample.values, membership * sample.weights
     shares = weights.sum(axis=1) + 1e-12
@@ -130,10 +139,10 @@ def _fitted(sample: Sample, membership: Array) -> Mixture:
     prior = 5 / sample.effective_size
     whole = scatter.sum(axis=0) + 1e-12 * np.eye(len(x))
     covariances = (scatter + prior * whole) / (shares + prior)[:, None, None]
-    return Mixture((shares + 0.03) / (shares + 0.03).sum(), means, np.linalg.cholesky(0.9 * covariances))
+    return Proposal((shares + 0.03) / (shares + 0.03).sum(), means, np.linalg.cholesky(0.9 * covariances))
 
 
-def _refined(sample: Sample, proposal: Mixture) -> Mixture:
+def _refined(sample: Sample, proposal: Proposal) -> Proposal:
     """A few steps of weighted EM, with extra weight on the tails, where interval ends are read."""
     ends = np.array([sample.quantiles(row, [0.04, 0.96]) for row in sample.values])
     in_tail = ((sample.values < ends[:, :1]) | (sample.values > ends[:, 1:])).any(axis=0)
@@ -152,10 +161,10 @@ def _refined(sample: Sample, proposal: Mixture) -> Mixture:
 
 
 @lru_cache(maxsize=12)
-def _sobol(dimensions: int, seed: int, blocks: int) -> Array:
+def _sobol(dimensions: int, seed: int, draws: int) -> Array:
     """(1 + dimensions, draws): a uniform row, then a standard multivariate t."""
     from scipy.stats import qmc
 
-    uniform = qmc.Sobol(1 + dimensions + DF // 2, rng=seed).random(blocks * BLOCK).T.clip(1e-12, 1 - 1e-12)
+    uniform = qmc.Sobol(1 + dimensions + DF // 2, rng=seed).random(draws).T.clip(1e-12, 1 - 1e-12)
     chi_square = -2 * np.log(uniform[1 + dimensions :]).sum(axis=0)
     return np.vstack([uniform[0], ndtri(uniform[1 : 1 + dimensions]) * np.sqrt(DF / chi_square)])

@@ -9,7 +9,7 @@ from statsmodels.stats.meta_analysis import combine_effects
 from statsmodels.stats.multitest import multipletests
 
 from psycore import fit_psychometric, fit_regression
-from psycore.models.psychometric.group import pool
+from psycore.models.psychometric.group.two_stage import pool
 from psycore.models.psychometric.simulate import Observer
 
 PROBIT = {"trials": "n", "by": ["condition"], "guess": 0, "lapse": 0, "method": "ml"}
@@ -78,27 +78,30 @@ def test_the_group_effect_agrees_with_a_probit_mixed_model():
     assert ours["se"] == pytest.approx(glmm["se"]["condition"] / glmm["estimate"]["level"], rel=0.2)
 
 
-def test_conditions_between_participants_are_compared_as_independent():
+def test_two_stages_compare_conditions_between_participants_as_independent():
     data = experiment(16).query("who % 2 == condition")
-    group = fit_psychometric(data, "level", "k", participant="who", **PROBIT).group()
+    fit = fit_psychometric(data, "level", "k", participant="who", pooling="two-stage", **PROBIT)
+    group = fit.group()
     assert group.contrasts["design"].iloc[0] == "between"
     assert group.contrasts["se"].iloc[0] == pytest.approx(np.hypot(*group.means["se"]))
-    assert group.observers["shrunk"].std() < group.observers["estimate"].std()
+    assert group.shrunk.std() < fit.curves["pse"].std()
 
 
 @pytest.mark.parametrize("method", ["bayes", "ml"])
 def test_without_lapses_the_group_effect_is_a_probit_glmms(lab_data, method):
     """glmer(cbind(faster, slower) ~ speed * vibration + (speed | subject)), by the delta method."""
     choices = {"trials": "total", "by": ["vibration"], "participant": "subject", "lapse": 0, "method": method}
+    choices |= {"pooling": "two-stage", "prior": "psignifit"}
     fit = fit_psychometric(pd.read_csv(lab_data / "pf_vibro_exp3.csv"), "speed", "faster", **choices)
     assert fit.group("pse").contrasts["estimate"].item() == pytest.approx(-0.1495, abs=0.02)  # a tenth of its SE
     assert fit.group("jnd").contrasts["estimate"].item() == pytest.approx(1.2113, abs=0.006)
 
 
-def test_group_contrasts_are_holm_adjusted():
+@pytest.mark.parametrize("pooling", ["curve", "two-stage"])
+def test_group_contrasts_are_holm_adjusted(pooling):
     data = experiment(8)
     data = pd.concat([data, experiment(8, seed=1).query("condition == 1").assign(condition=2)])
-    contrasts = fit_psychometric(data, "level", "k", participant="who", **PROBIT).group().contrasts
+    contrasts = fit_psychometric(data, "level", "k", participant="who", pooling=pooling, **PROBIT).group().contrasts
     raw = 2 * stats.t.sf(contrasts["statistic"].abs(), contrasts["df"])
     assert_allclose(contrasts["p"], multipletests(raw, method="holm")[1])
     assert contrasts["p"].min() == pytest.approx(3 * raw.min())

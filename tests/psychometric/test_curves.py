@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, special, stats
 
 from psycore import InputError, compare_shapes, fit_psychometric
+from psycore.models.psychometric import shapes
 from psycore.models.psychometric.sigmoids import SIGMOIDS
 from psycore.models.psychometric.simulate import Observer
 
@@ -105,7 +106,16 @@ def test_estimates_follow_their_definitions():
     assert fit.threshold(0.6)["estimate"][0] == pytest.approx(level(0.6))
 
 
-def test_the_posterior_equals_a_dense_grid():
+def assert_marginals(ours, axes, density):
+    for place, name in enumerate(["midpoint", "width", "lapse", "eta"]):
+        marginal = density.sum(axis=tuple(set(range(4)) - {place}))
+        half = np.diff(axes[place])[0] / 2
+        edges = np.append(axes[place][0] - half, axes[place] + half)
+        exact = np.interp([0.5, 0.025, 0.975], np.append(0, marginal.cumsum()) / marginal.sum(), edges)
+        assert_allclose(ours.loc[name], exact, atol=0.03 * np.ptp(exact))
+
+
+def test_psignifits_posterior_equals_a_dense_grid():
     data = counts(guess=0.5, lapse=0.02, eta=0.15)
     m, w, lapse, eta = axes = [
         np.linspace(*ends, size) for *ends, size in ((2.5, 8, 56), (1, 16, 51), (0.002, 0.158, 40), (0.01, 0.59, 30))
@@ -120,13 +130,55 @@ def test_the_posterior_equals_a_dense_grid():
         density = density * np.exp(
             special.betaln(k + nu * chance, n - k + nu * (1 - chance)) - special.betaln(nu * chance, nu * (1 - chance))
         )
-    ours = fitted(data, guess=0.5).intervals().set_index("parameter")
-    for place, name in enumerate(["midpoint", "width", "lapse", "eta"]):
-        marginal = density.sum(axis=tuple(set(range(4)) - {place}))
-        half = np.diff(axes[place])[0] / 2
-        edges = np.append(axes[place][0] - half, axes[place] + half)
-        exact = np.interp([0.5, 0.025, 0.975], np.append(0, marginal.cumsum()) / marginal.sum(), edges)
-        assert_allclose(ours.loc[name], exact, atol=0.03 * np.ptp(exact))
+    ours = fitted(data, guess=0.5, prior="psignifit").intervals().set_index("parameter")
+    assert_marginals(ours, axes, density)
+
+
+def test_the_broad_priors_posterior_equals_a_dense_grid():
+    data = counts(guess=0.02, lapse=0.02, trials=30)
+    axes = [
+        np.linspace(3.5, 7.5, 49),
+        np.linspace(0, 3.2, 49),
+        np.linspace(0.003, 0.207, 35),
+        np.linspace(0.01, 0.59, 30),
+    ]
+    m, log_width, lapse, eta = np.meshgrid(*axes, indexing="ij", sparse=True)
+    density = stats.norm.pdf(m, 5, 8) * stats.norm.pdf(log_width, np.log(0.7 * 8)) * (1 - lapse) ** 24 * (1 - eta) ** 3
+    nu = 1 / eta**2 - 1
+    for x, k, n in data.to_numpy():
+        chance = lapse + (1 - 2 * lapse) * special.ndtr(2 * special.ndtri(0.95) * (x - m) / np.exp(log_width))
+        density = density * np.exp(
+            special.betaln(k + nu * chance, n - k + nu * (1 - chance)) - special.betaln(nu * chance, nu * (1 - chance))
+        )
+    ours = fitted(data).intervals().set_index("parameter")
+    ours.loc["width"] = np.log(ours.loc["width"])
+    assert_marginals(ours, axes, density)
+
+
+@pytest.mark.parametrize(("reach", "trials"), [(0.4, 40), (6, 20)])
+def test_the_jnds_interval_covers_when_the_levels_are_too_close_or_too_far_apart(reach, trials):
+    rng, levels = np.random.default_rng(0), np.linspace(-reach, reach, 7)
+    data = pd.concat(
+        Observer(rng.normal(0, 0.2), 0.5, 0.02, 0.02).counts(levels, trials, rng).assign(id=i) for i in range(25)
+    )
+    ends = fitted(data, by=["id"]).intervals().query("parameter == 'jnd'")
+    assert ((ends["lower"] < 0.5) & (ends["upper"] > 0.5)).sum() >= 22
+
+
+def test_one_slip_among_held_out_trials_does_not_decide_between_sigmoids():
+    data = pd.concat(counts(seed, 20, guess=0.02, lapse=0.02, jnd=0.6).assign(id=seed) for seed in range(8))
+    held_out = fitted(data, by=["id"], method="ml").compare_sigmoids()["cv_deviance"]
+    assert held_out.max() < 1.5 * held_out.min()
+
+
+def test_the_verdict_on_shapes_says_which_are_not_ranked():
+    fit = fitted(counts().head(7), method="ml")
+    (tally,) = fit.experiment.tallies
+    degree = shapes.testable_degree(tally)
+    said = shapes.verdict(tally, shapes.fit_shapes([tally], fit.spec, degree, True).table(()), degree)
+    ranked, _, rest = said.partition("The Weibull is not ranked")
+    assert all(name in ranked for name in ("line", "Gaussian", "polynomial"))
+    assert "this curve has 7" in rest
 
 
 @pytest.mark.parametrize("method", ["bayes", "ml", "least-squares"])
@@ -166,7 +218,8 @@ def test_bad_observers_are_marked_and_announced_and_stop_nobody(method):
     parts = [counts(seed).assign(id=f"good {seed}") for seed in range(4)] + [
         counts().assign(k=k, id=name) for name, k in bad.items()
     ]
-    fit = fitted(pd.concat([*parts, counts().head(1).assign(id="few levels")]), participant="id", method=method)
+    data = pd.concat([*parts, counts().head(1).assign(id="few levels")])
+    fit = fitted(data, participant="id", method=method, pooling="two-stage")
     assert fit.curves.set_index("id")["flag"].loc[lambda flag: flag != ""].to_dict() == {
         name: name for name in [*bad, "few levels"]
     }
@@ -210,7 +263,7 @@ def test_refusals_name_their_cause(answers, choices, named):
         fit_psychometric(pd.DataFrame({"x": np.arange(12) - 3, "r": np.resize(answers, 12)}), "x", "r", **choices)
 
 
-@pytest.mark.parametrize(("eta", "warned"), [(0, False), (0.1, False), (0.25, True)])
+@pytest.mark.parametrize(("eta", "warned"), [(0, False), (0.2, False), (0.45, True)])
 def test_more_overdispersion_than_the_prior_expects_is_pointed_out(eta, warned):
     rng, observer = np.random.default_rng(0), Observer(0, 0.5, 0.03, 0.03, eta)
     data = pd.concat(observer.counts(np.linspace(-2, 2, 9), 30, rng).assign(who=who) for who in range(10))

@@ -10,7 +10,9 @@ from scipy.special import chdtrc
 
 from psycore.core import progress
 from psycore.core.errors import InputError
-from psycore.models.psychometric.counts import Counts, keyed
+from psycore.models.psychometric.counts import keyed, pooled
+from psycore.models.psychometric.curve import CurveForm
+from psycore.models.psychometric.naming import condition_of, level_kind, participant_of, spelled
 from psycore.models.psychometric.observer import Curve
 from psycore.models.psychometric.optimum import Criterion
 from psycore.models.psychometric.spec import CurveSpec
@@ -20,12 +22,15 @@ from psycore.present import words
 
 MOST_CONDITIONS = 30
 PAIRINGS = 40_000
+SETTLED = 1e-6  # of log-likelihood: far below the two decimals of a χ²
+# What a test calls the places of a form's edges, and their slopes
+ASPECTS = {"sigmoid": ("midpoint", "slope"), "bell": ("centre", "window"), "window": ("sides", "slope")}
 
 
 def _by_observer(members: Sequence[Curve]) -> dict[tuple[Any, ...], list[Curve]]:
     found: dict[tuple[Any, ...], list[Curve]] = {}
     for curve in members:
-        found.setdefault((curve.participant,), []).append(curve)
+        found.setdefault((participant_of(curve.counts, curve.spec),), []).append(curve)
     if max(map(len, found.values())) > MOST_CONDITIONS:
         raise InputError(
             f"At most {MOST_CONDITIONS} conditions can be compared. Is one of the columns the participant?"
@@ -39,9 +44,9 @@ def differences(members: Sequence[Curve], spec: CurveSpec) -> pd.DataFrame:
     keys, rows = [], []
     for done, (who, curves) in enumerate(observers.items()):
         progress.report(done / len(observers), "Comparing conditions")
-        draws = [curve.quantities(curve.draws.resampled(PAIRINGS, rng)) for curve in curves if len(curves) > 1]
+        draws = [curve.quantities(curve.draws().resampled(PAIRINGS, rng)) for curve in curves if len(curves) > 1]
         for (a, first), (b, second) in itertools.combinations(zip(curves, draws, strict=False), 2):
-            for name in (spec.headline, "jnd"):
+            for name in (spec.headline, spec.spread):
                 with np.errstate(invalid="ignore"):
                     change = second[name] - first[name]
                 # Where both draws never reach the level, the difference could lie on either side.
@@ -52,9 +57,11 @@ def differences(members: Sequence[Curve], spec: CurveSpec) -> pd.DataFrame:
                 estimate = b.estimates[name] - a.estimates[name]
                 keys.append(who)
                 lower, upper = np.where(np.isnan(estimate), np.nan, ends)
-                rows.append([a.condition, b.condition, name, estimate, lower, upper, a.flag or b.flag])
+                pair = [spelled(condition_of(curve.counts, spec)) for curve in (a, b)]
+                rows.append([*pair, name, estimate, lower, upper, a.flag or b.flag])
     table = pd.DataFrame(rows, columns=["a", "b", "parameter", "estimate", "lower", "upper", "flag"])
-    return keyed(keys, [spec.participant] if spec.participant else [], table)
+    sides = {side: level_kind(spec.conditions).headed(side) for side in "ab"}
+    return keyed(keys, [spec.participant] if spec.participant else [], table, **sides)
 
 
 def likelihood_ratios(members: Sequence[Curve], spec: CurveSpec, shared: Sequence[str]) -> pd.DataFrame:
@@ -62,21 +69,24 @@ def likelihood_ratios(members: Sequence[Curve], spec: CurveSpec, shared: Sequenc
         raise InputError(
             f"Conditions can share 'lapse', 'guess' or 'slope', not {words.listing(map(repr, sorted(unknown)))}."
         )
-    criterion = Criterion(members[0].form)
+    form = CurveForm.of(spec)
     observers = _by_observer(members)
     keys, rows = [], []
-    rates = [("lapse" in shared and row[1]) or ("guess" in shared and row[0]) for row in criterion.form.free]
-    tests = {"midpoint": (True, "slope" in shared)} | (
-        {} if "slope" in shared else {"slope": (False, True), "both": (True, True)}
-    )
+    rates = [("lapse" in shared and row[1]) or ("guess" in shared and row[0]) for row in form.free]
+    place, slope = ASPECTS[form.kind]
+    tests = {place: (True, "slope" in shared)}
+    if "slope" not in shared:
+        tests |= {slope: (False, True), "both": (True, True)}
     for done, (who, curves) in enumerate(observers.items()):
         progress.report(done / len(observers), "Testing conditions")
-        curves = [curve for curve in curves if np.isfinite(curve.peak) and curve.flag != "flat"]
+        curves = [curve for curve in curves if np.isfinite(curve.peak) and curve.doubt != "flat"]
+        curves = [curve for curve in curves if curve.form == curves[0].form]  # the same way up
         if len(curves) < 2:
             continue
-        joint = _Joint(criterion, curves)
-        simpler = {name: joint.fit([*common, *rates]) for name, common in tests.items()}
-        loss, _, count = joint.fit([False, "slope" in shared, *rates], [found[1] for found in simpler.values()])
+        joint = _Joint(Criterion(curves[0].form), curves)
+        simpler = {name: joint.fit([*common * form.edges, *rates]) for name, common in tests.items()}
+        full = [*(False, "slope" in shared) * form.edges, *rates]
+        loss, _, count = joint.fit(full, [found[1] for found in simpler.values()])
         for name, (other, _, fewer) in simpler.items():
             chi2 = max(2 * (other - loss), 0)
             keys.append(who)
@@ -88,26 +98,20 @@ def likelihood_ratios(members: Sequence[Curve], spec: CurveSpec, shared: Sequenc
 
 
 class _Joint:
-    """Several curves on one axis, each with (midpoint, b, rates), of which some are common to all."""
+    """Several curves on one axis, with each edge's place and b, and the rates. Some of these are common to all."""
 
     def __init__(self, criterion: Criterion, curves: Sequence[Curve]) -> None:
         self.criterion = criterion
-        self.half = float(criterion.form.sigmoid.quantile(0.5))
-        first: Counts = curves[0].counts
-        axis = (
-            first._replace(x=np.unique(np.concatenate([curve.counts.x for curve in curves])))
-            .on_axis(first.axis.log)
-            .axis
-        )
+        form, axis = criterion.form, pooled([curve.counts for curve in curves]).axis
+        self.places = np.arange(0, 2 * form.edges, 2)  # where they stand among the parameters; each b comes next
         self.data = np.zeros((3, max(len(curve.counts.x) for curve in curves), len(curves)))
         self.own = criterion.packed(np.array([curve.best for curve in curves]).T)
-        for index, (counts, (a, b, *_)) in enumerate((curve.counts, curve.best) for curve in curves):
+        for index, (counts, best) in enumerate((curve.counts, curve.best) for curve in curves):
             self.data[:, : len(counts.x), index] = axis.t(counts.x), counts.k, counts.n
             stretch = counts.axis.half_range / axis.half_range
-            self.own[index, :2] = (
-                (self.half - a) / b * stretch + (counts.axis.centre - axis.centre) / axis.half_range,
-                b / stretch,
-            )
+            offset = (counts.axis.centre - axis.centre) / axis.half_range
+            self.own[index, self.places] = form.places(best) * stretch + offset
+            self.own[index, self.places + 1] /= stretch
 
     def fit(self, common: Sequence[bool], more_starts: Sequence[Array] = ()) -> tuple[float, Array, int]:
         """The least loss, the curves' parameters there, and how many were estimated."""
@@ -116,20 +120,25 @@ class _Joint:
             np.arange(size) * curves + np.arange(curves)[:, None] * ~np.array(common, bool), return_inverse=True
         )[1]
         spread = np.eye(slots.max() + 1)[slots.reshape(curves, size)]  # (curves, size, estimated)
-        mild = self.own.copy()
-        mild[:, :2], mild[:, 2:] = np.clip(mild[:, :2], [-1, -8], [1, 8]), np.maximum(mild[:, 2:], 0.1)
+        at, end = self.places, 2 * len(self.places)
+        mild = self.own.copy()  # a step, or a rate on its bound, is a poor start
+        mild[:, at] = np.clip(mild[:, at], -1, 1)
+        mild[:, at + 1] = np.clip(mild[:, at + 1], -8, 8)
+        mild[:, end:] = np.maximum(mild[:, end:], 0.1)
         options = [self.own, mild, *(np.where(common, row, mild) for row in mild), *more_starts]
         starts = np.einsum("scp,cpe->se", np.array(options), spread) / spread.sum(axis=(0, 1))
 
         def objective(x: Array, _: Index) -> tuple[Array, Array, Array]:
             own = np.einsum("cpe,se->scp", spread, x).reshape(-1, size)
-            midpoint, b = own.T[:2].copy()
+            place, b = own[:, at], own[:, at + 1]
+            own[:, at] = self.criterion.form.anchor - b * place  # a
             chain = np.tile(np.eye(size), (len(own), 1, 1))
-            own[:, 0], chain[:, 0, 0], chain[:, 0, 1] = self.half - b * midpoint, -b, -midpoint  # a = z½ − b · midpoint
+            chain[:, at, at], chain[:, at, at + 1] = -b, -place
             with np.errstate(all="ignore"):
                 value, gradient, hessian = self.criterion.derivatives(own, *np.tile(self.data, len(x)))
                 hessian = chain.mT @ hessian @ chain
-                hessian[:, [0, 1], [1, 0]] -= gradient[:, :1]
+                hessian[:, at, at + 1] -= gradient[:, at]
+                hessian[:, at + 1, at] -= gradient[:, at]
                 return (
                     value.reshape(len(x), -1).sum(axis=1),
                     np.vecmat(gradient, chain).reshape(len(x), -1) @ spread.reshape(curves * size, -1),
@@ -138,7 +147,11 @@ class _Joint:
 
         kind = spread.sum(axis=0).argmax(axis=0)
         found = minimise(
-            objective, starts, tuple(bound[kind] for bound in self.criterion.bounds), tolerance=1e-6, max_iterations=80
+            objective,
+            starts,
+            tuple(bound[kind] for bound in self.criterion.bounds),
+            tolerance=SETTLED,
+            max_iterations=80,
         )
         best = np.nan_to_num(found.value, nan=np.inf).argmin()
         return float(found.value[best]), spread @ found.x[best], spread.shape[2]

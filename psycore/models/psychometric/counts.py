@@ -8,12 +8,14 @@ import pandas as pd
 from msgspec.structs import replace
 
 from psycore.core.errors import InputError
-from psycore.models.psychometric.spec import CurveSpec
-from psycore.numerics.arrays import Array, Index
-from psycore.present import words
+from psycore.models.psychometric.sigmoids import LARGEST_EXPONENT
+from psycore.models.psychometric.spec import CurveSpec, Who
+from psycore.numerics.arrays import Array, Index, Mask
+from psycore.present import kinds, words
 from psycore.tables import columns
 
 MOST_CURVES = 5000
+SAME_LEVEL = 1e-13  # levels that differ only by rounding, such as 0.3 and 0.1 + 0.2, are one
 BLANK = -1e4  # where a stimulus of zero stands on a log axis: so far out that every curve is at its asymptote
 
 
@@ -31,10 +33,10 @@ class Axis(NamedTuple):
 
     def x(self, t: Array) -> Array:
         value = self.centre + self.half_range * t
-        return np.exp(np.minimum(value, 700)) if self.log else value
+        return np.exp(np.minimum(value, LARGEST_EXPONENT)) if self.log else value
 
 
-class Counts(NamedTuple):
+class Tally(NamedTuple):
     key: tuple[Any, ...]  # the values of the `by` columns
     x: Array  # the levels, in order
     k: Array
@@ -47,10 +49,19 @@ class Counts(NamedTuple):
     def t(self) -> Array:
         return self.axis.t(self.x)
 
-    def only(self, levels: slice) -> "Counts":
+    def binned(self, most: int) -> Array:
+        """t, k and n, with neighbouring levels pooled if there are more than `most`."""
+        t = self.t
+        if len(t) <= most:
+            return np.array([t, self.k, self.n])
+        bins = np.arange(len(t)) * (most - 1) // len(t) + (t > BLANK)
+        size = np.bincount(bins)
+        return np.array([np.bincount(bins, part)[size > 0] for part in (t / size[bins], self.k, self.n)])
+
+    def only(self, levels: slice | Mask) -> "Tally":
         return self._replace(x=self.x[levels], k=self.k[levels], n=self.n[levels])
 
-    def on_axis(self, log: bool) -> "Counts":
+    def on_axis(self, log: bool) -> "Tally":
         values = np.log(self.x[self.x > 0]) if log else self.x
         low, high = (values[0], values[-1]) if len(values) else (0, 0)
         return self._replace(axis=Axis(log, (low + high) / 2, (high - low) / 2 or 1))
@@ -83,11 +94,15 @@ def settled(spec: CurveSpec, frame: pd.DataFrame) -> CurveSpec:
     lapse = spec.max_lapse if spec.lapse == "free" else spec.lapse
     if (lapse if isinstance(guess, str) else guess) + lapse > 1:
         raise InputError("The largest guess and lapse rates add up to more than 1. Lower one of them.")
+    if spec.form != "sigmoid" and spec.method == "bayes" and spec.prior == "psignifit":
+        raise InputError(f"psignifit's prior is for sigmoids. For a {spec.form}, choose the broad prior.")
+    if spec.form == "bell" and spec.sigmoid != "gauss":
+        raise InputError("The bell is Gaussian. For sides that follow another sigmoid, choose the window.")
     spec = replace(spec, by=by, axis="log" if spec.sigmoid == "weibull" else spec.axis)
     return replace(spec, levels=columns.declared_levels(frame, spec.conditions, spec.levels))
 
 
-def read_trials(frame: pd.DataFrame, spec: CurveSpec) -> tuple[Trials, list[Counts]]:
+def read_trials(frame: pd.DataFrame, spec: CurveSpec) -> tuple[Trials, list[Tally]]:
     """`frame` holds complete rows."""
     x = columns.numbers(frame[spec.stimulus])
     if x.min() == x.max():
@@ -100,22 +115,22 @@ def read_trials(frame: pd.DataFrame, spec: CurveSpec) -> tuple[Trials, list[Coun
             "If the levels are already logarithms, choose the Gumbel on a linear axis."
         )
     k, n = _counted(frame, spec) if spec.trials else (_answers(frame[spec.response], spec.positive), np.ones(len(x)))
+    k = np.where(rows_of(frame, spec.flip, spec), n - k, k)
     curve, keys = columns.combinations(frame[list(spec.by)], spec.levels)
     if len(keys) > MOST_CURVES:
         raise InputError(
             f"{words.listing(spec.by)} split the data into {len(keys):,} curves; the limit is {MOST_CURVES:,}."
         )
     level, values = pd.factorize(x, sort=True)
-    # Levels that differ only by rounding, such as 0.3 and 0.1 + 0.2, are one level.
-    distinct = np.append(True, np.diff(values) > 1e-13 * np.abs(values[1:]))
+    distinct = np.append(True, np.diff(values) > SAME_LEVEL * np.abs(values[1:]))
     level, values = (np.cumsum(distinct) - 1)[level], values[distinct]
     cell, cells = pd.factorize(curve * len(values) + level, sort=True)
-    pooled = np.array([values[cells % len(values)], np.bincount(cell, k), np.bincount(cell, n)])
-    parts = np.split(pooled, np.searchsorted(cells // len(values), np.arange(1, len(keys))), axis=1)
+    sums = np.array([values[cells % len(values)], np.bincount(cell, k), np.bincount(cell, n)])
+    parts = np.split(sums, np.searchsorted(cells // len(values), np.arange(1, len(keys))), axis=1)
     conditions = np.empty(len(keys), int)
     conditions[curve] = columns.combinations(frame[list(spec.conditions)], spec.levels, labelled=False).codes
     curves = [
-        Counts(key, x[n > 0], k[n > 0], n[n > 0], Axis(False, 0, 1), standard, condition).on_axis(spec.axis == "log")
+        Tally(key, x[n > 0], k[n > 0], n[n > 0], Axis(False, 0, 1), standard, condition).on_axis(spec.axis == "log")
         for key, (x, k, n), standard, condition in zip(
             keys, parts, _standards(frame, spec, curve, len(keys)), conditions, strict=True
         )
@@ -123,6 +138,17 @@ def read_trials(frame: pd.DataFrame, spec: CurveSpec) -> tuple[Trials, list[Coun
     if max(len(counts.x) for counts in curves) < 2:
         raise InputError(f"Within each curve, {spec.stimulus!r} has only one level. Split by fewer columns.")
     return Trials(curve, values[level], k, n), curves
+
+
+def rows_of(frame: pd.DataFrame, people: Sequence[Who], spec: CurveSpec) -> Mask:
+    """Nobody has to be there: a saved analysis may be run on other participants."""
+    found = np.zeros(len(frame), bool)
+    for who in people:
+        if not isinstance(who, dict) and not spec.participant:
+            raise InputError(f"To leave out or flip {who!r}, name the participant column.")
+        values = who if isinstance(who, dict) else {spec.participant: who}
+        found |= np.all([columns.positions(frame[name], [value]) == 0 for name, value in values.items()], axis=0)
+    return found
 
 
 def _answers(response: pd.Series, positive: object) -> Array:
@@ -163,7 +189,16 @@ def _standards(frame: pd.DataFrame, spec: CurveSpec, curve: Index, count: int) -
     return standards
 
 
-def keyed(keys: Sequence[tuple[Any, ...]], names: Sequence[str], table: pd.DataFrame) -> pd.DataFrame:
-    """`table` with the key columns in front. A key called like a result, such as "width", is marked as a condition."""
-    titles = [f"{name} (condition)" if name in table.columns else name for name in names]
-    return pd.concat([pd.DataFrame(keys, columns=titles), table], axis=1) if names else table
+def pooled(curves: Sequence[Tally]) -> Tally:
+    """All their trials as one curve."""
+    x, k, n = (np.concatenate(part) for part in zip(*((each.x, each.k, each.n) for each in curves), strict=True))
+    levels, level = np.unique(x, return_inverse=True)
+    together = curves[0]._replace(x=levels, k=np.bincount(level, k), n=np.bincount(level, n))
+    return together.on_axis(together.axis.log)
+
+
+def keyed(
+    keys: Sequence[tuple[Any, ...]], names: Sequence[str], table: pd.DataFrame, /, **known: kinds.Kind
+) -> pd.DataFrame:
+    """`table` with the key columns in front."""
+    return kinds.keyed(pd.DataFrame(list(keys) if names else None, range(len(table)), list(names)), table, **known)

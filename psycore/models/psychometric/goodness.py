@@ -1,27 +1,27 @@
 """Whether a curve fits: deviance, residuals, and the choice of sigmoid."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 from scipy.special import ndtr
 
-from psycore.models.psychometric.counts import Counts, Trials
-from psycore.models.psychometric.curve import Form
+from psycore.models.psychometric.counts import Tally, Trials
+from psycore.models.psychometric.curve import CurveForm
 from psycore.models.psychometric.observer import Curve, saturated
-from psycore.models.psychometric.optimum import Criterion, fit_curves, refit, simulated_counts
+from psycore.models.psychometric.optimum import Criterion, binomial_loss, fit_curves, refit, simulated_counts
 from psycore.models.psychometric.sigmoids import SIGMOIDS
 from psycore.models.psychometric.spec import CurveSpec
 from psycore.numerics.arrays import Array
+from psycore.present import kinds
 
 SIMULATIONS = 999
-FOLDS = (slice(0, None, 2), slice(1, None, 2))  # alternate levels
+SAME_DEVIANCE = 1e-3  # refits are rough, and a tie counts as a deviance as large
 
 
 def deviance_residuals(k: Array, n: Array, expected: Array) -> Array:
-    expected = np.clip(expected, 1e-300, 1 - 1e-16)
-    deviance = 2 * (saturated(k, n) - k * np.log(expected) - (n - k) * np.log1p(-expected))
+    deviance = 2 * (saturated(k, n) + binomial_loss(expected, np.maximum(1 - expected, np.spacing(0.5)), k, n))
     return np.sign(k - n * expected) * np.sqrt(np.maximum(deviance, 0))
 
 
@@ -42,7 +42,7 @@ def deviance_test(curve: Curve) -> dict[str, float]:
         simulated = 2 * (
             saturated(k, counts.n[:, None]).sum(axis=0) + refit(Criterion(curve.form), counts, k, curve.best).loss
         )
-        p = (1 + np.count_nonzero(simulated >= deviance - 1e-3)) / (1 + SIMULATIONS)
+        p = (1 + np.count_nonzero(simulated >= deviance - SAME_DEVIANCE)) / (1 + SIMULATIONS)
     return {"deviance": deviance, "p": p, "dispersion": chi2 / df}
 
 
@@ -67,32 +67,54 @@ def drift(members: Sequence[Curve], trials: Trials) -> list[dict[str, float]]:
     return found
 
 
-def held_out(criterion: Criterion, curves: Sequence[Counts]) -> Array:
-    """Each curve's loss on alternate levels when it is fitted to the others; NaN where a fold has too few."""
-    loss = np.full(len(curves), np.nan)
-    enough = [index for index, counts in enumerate(curves) if len(counts.x) // 2 >= 2 + len(criterion.form.free)]
-    loss[enough] = 0
-    for train, test in (FOLDS, FOLDS[::-1]):
-        fitted = fit_curves(criterion, [curves[index].only(train) for index in enough])
-        for index, parameters in zip(enough, fitted.parameters.T, strict=True):
-            rest = curves[index].only(test)
-            loss[index] += criterion.losses(*criterion.form.chances(parameters, rest.t), rest.k, rest.n).sum()
-    return loss
-
-
-def compare_sigmoids(curves: Sequence[Counts], spec: CurveSpec) -> pd.DataFrame:
+def compare_sigmoids(members: Sequence[Curve], spec: CurveSpec) -> pd.DataFrame:
+    """For a bell or a window: the bell, and a window with each sigmoid as its sides."""
+    members = [curve for curve in members if np.isfinite(curve.peak)]
+    can_be_logged = all(c.counts.x[0] >= 0 and np.count_nonzero(c.counts.x) > 1 for c in members)
+    kind = "sigmoid" if spec.form == "sigmoid" else "window"
+    rivals = {name: replace(spec, form=kind, sigmoid=name) for name in SIGMOIDS}
+    if kind == "window":
+        rivals = {f"window, {name}": rival for name, rival in rivals.items()} | {"bell": replace(spec, form="bell")}
     rows = {}
-    perfect = np.array([saturated(counts.k, counts.n).sum() for counts in curves])
-    for name, sigmoid in SIGMOIDS.items():
-        log = spec.axis == "log" or name == "weibull"
-        if (name == "gumbel" and log) or (log and any(c.x[0] < 0 or np.count_nonzero(c.x) < 2 for c in curves)):
+    for name, rival in rivals.items():
+        log = spec.axis == "log" or rival.sigmoid == "weibull"
+        if (rival.sigmoid == "gumbel" and log) or (log and not can_be_logged):  # the first would be the Weibull again
             continue
-        criterion = Criterion(replace(Form.of(spec), sigmoid=sigmoid))
-        moved = [counts.on_axis(log) for counts in curves]
-        value = -fit_curves(criterion, moved).loss.sum()
-        deviances = pd.Series(2 * (held_out(criterion, moved) + perfect))
-        rows[name] = value, 2 * (len(curves) * (2 + len(criterion.form.free)) - value), deviances.sum(min_count=1)
-    table = pd.DataFrame.from_dict(rows, "index", columns=["log_likelihood", "AIC", "cv_deviance"]).rename_axis(
-        "sigmoid"
+        value = deviance = 0.0
+        for way in {curve.form.upside_down for curve in members}:
+            criterion = Criterion(CurveForm.of(rival, way))
+            moved = [curve.counts.on_axis(log) for curve in members if curve.form.upside_down == way]
+            value -= fit_curves(criterion, moved).loss.sum()
+            deviance += _held_out_deviance(criterion, moved, spec.seed)
+        rows[name] = value, 2 * (len(members) * CurveForm.of(rival).estimated - value), deviance
+    table = pd.DataFrame.from_dict(rows, "index", columns=["log_likelihood", "AIC", "cv_deviance"])
+    table = table.rename_axis("sigmoid").assign(delta_AIC=table["AIC"] - table["AIC"].min()).sort_values("AIC")
+    return kinds.typed(table, index=kinds.LABEL.headed("Shape"))
+
+
+def _held_out_deviance(criterion: Criterion, curves: Sequence[Tally], seed: int) -> float:
+    """Of each half of the trials, under the curve of the other half. Every shape gets the same halves.
+
+    Half the trials often fit a steep curve without lapses, under which one later slip has a probability such as
+    1e-300. That says nothing about the shape, so no response counts as rarer than half a trial among those fitted.
+    """
+    halves = [pair for counts in curves if (pair := _halves(counts, seed))]
+    fitted, scored = ([pair[side] for pair in halves] + [pair[1 - side] for pair in halves] for side in (0, 1))
+    total = 0.0 if halves else np.nan
+    for parameters, seen, rest in zip(fit_curves(criterion, fitted).parameters.T, fitted, scored, strict=True):
+        rarest = 0.5 / seen.n.sum()
+        hit = np.clip(criterion.form.chances(parameters, rest.t)[0], rarest, 1 - rarest)
+        total += 2 * np.sum(saturated(rest.k, rest.n) + binomial_loss(hit, 1 - hit, rest.k, rest.n))
+    return total
+
+
+def _halves(counts: Tally, seed: int) -> tuple[Tally, Tally] | None:
+    """Each level's trials dealt at random into two, with the odd ones going to each in turn."""
+    k, n = counts.k.astype(int), counts.n.astype(int)
+    size = np.diff(np.cumsum(n) // 2, prepend=0)
+    yes = np.random.default_rng([seed, k.sum(), n.sum()]).hypergeometric(k, n - k, size)
+    first, second = (
+        counts._replace(k=part.astype(float), n=total.astype(float)).only(total > 0)
+        for part, total in ((yes, size), (k - yes, n - size))
     )
-    return table.assign(delta_AIC=table["AIC"] - table["AIC"].min()).sort_values("AIC")
+    return (first, second) if min(np.count_nonzero(half.x) for half in (first, second)) > 1 else None

@@ -1,237 +1,180 @@
 """Psychometric curves in words and tables."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from itertools import combinations
 
 import pandas as pd
 
-from psycore.core.results import NO_ANSWER, Headline, Report
+from psycore.core.results import Finding, Headline, Report
+from psycore.core.values import own_copy
 from psycore.models.psychometric.counts import keyed
-from psycore.models.psychometric.observer import Curve
-from psycore.models.psychometric.sigmoids import SIGMOIDS
-from psycore.present import words
+from psycore.models.psychometric.estimates import CurveEstimates
+from psycore.models.psychometric.findings import ALPHA, findings, reported, term
+from psycore.models.psychometric.group.summary import ENDS, GroupResult
+from psycore.models.psychometric.marks import marks
+from psycore.models.psychometric.methods import method
+from psycore.models.psychometric.naming import Names
+from psycore.models.psychometric.quantities import DEFINITIONS, IN_STIMULUS_UNITS, TITLES
+from psycore.present import kinds, words
 
-if TYPE_CHECKING:
-    from psycore.models.psychometric.group import GroupResult
-    from psycore.models.psychometric.result import PsychometricFit
-
-GROUP_METHOD = (
-    "Observers' estimates and their uncertainties were combined in a random-effects model (Paule–Mandel variance, "
-    "t intervals)."
-)
-METHODS = {
-    "bayes": "a Bayesian beta-binomial model (Schütt et al., 2016), with posterior medians and 95% credible intervals",
-    "ml": "maximum likelihood, with {}",
-    "least-squares": "least squares on the proportions, with {}",
-}
-DEFINITIONS = {
-    "pse": ("PSE", "The level at which the whole curve is .5."),
-    "shift": ("Shift", "The PSE less the standard."),
-    "threshold": ("Threshold", "The level at the chosen proportion, or halfway between the asymptotes."),
-    "jnd": ("JND", "Half the distance from 25% to 75% of the curve's rise."),
-    "weber": ("Weber fraction", "The JND divided by the standard."),
-    "midpoint": ("Midpoint", "The level halfway between the asymptotes."),
-    "width": ("Width", "The distance from 5% to 95% of the curve's rise."),
-    "slope": ("Slope", "The change in proportion for one stimulus unit, at the midpoint."),
-    "mu": ("μ", "The Gaussian's mean, in stimulus units."),
-    "sigma": ("σ", "The Gaussian's SD; in natural-log units on a log axis."),
-    "alpha": (
-        "α",
-        "The level at which the sigmoid's argument β(x − α) is zero; on a log axis the argument is β ln(x/α).",
-    ),
-    "beta": ("β", "The sigmoid's steepness; negative for a falling curve."),
-    "guess": ("Guess rate", "The lower asymptote."),
-    "lapse": ("Lapse rate", "One less the upper asymptote."),
-    "eta": ("η", "Overdispersion, from 0 (binomial) to 1."),
-}
-TITLES = {name: title for name, (title, _) in DEFINITIONS.items()}
+MOST_CARDS = 4
+MOST_IN_A_SENTENCE = 8  # curves
+MOST_COMPARED = 6  # conditions of one observer, whose differences are all listed
+OWN_CURVES = "Each observer's own curve, with 95% intervals"
+Tables = dict[str, pd.DataFrame | Callable[[], pd.DataFrame]]
 
 
-def report(fit: PsychometricFit) -> Report:
-    spec = fit.spec
-    fit.intervals()
-    names = [
-        spec.headline,
-        *(["shift"] if spec.standard is not None and spec.headline == "pse" else []),
-        "jnd",
-        *(["weber"] if spec.standard is not None else []),
-        "lapse",
-    ]
-    rows = [
-        {"flag": curve.flag}
-        | {TITLES[name]: _cell(curve, name) for name in names[:-1]}
-        | {"Lapse rate": curve.estimates["lapse"], "n_trials": int(curve.counts.n.sum())}
-        for curve in fit.members
-    ]
-    curves = pd.DataFrame(rows).drop(columns=["flag"] if not any(curve.flag for curve in fit.members) else [])
-    tables = {"Curves, with 95% intervals": keyed([curve.counts.key for curve in fit.members], spec.by, curves)}
-    conditions = len({curve.condition for curve in fit.members})
-    if fit.has_group:
-        group, spread = fit.group(), fit.group("jnd")
-        answer = _group_answer(fit, group)
-        headlines = _group_headlines(fit, group, spread)
-        tables = group_tables(group) | group_tables(spread) | tables
-        findings = [GROUP_METHOD, answer, *_means_sentence(group), *_means_sentence(spread), *map(str, group.cautions)]
-    else:
-        if 1 < conditions <= 6 and not spec.participant:
-            tables["Differences between conditions (b − a)"] = fit.differences().replace({"parameter": TITLES})
-        answer = _curve_answer(fit, tables.get("Differences between conditions (b − a)"))
-        headlines = _curve_headlines(fit, names)
-        each = [
-            f"{curve.name}: {words.listing(f'{_title(name)} {_cell(curve, name)}' for name in names[:-1])}"
-            for curve in fit.members[:8]
-        ]
-        findings = [
-            answer,
-            "Estimates with 95% intervals were, for "
-            f"{'; for '.join(each)}{' (the table has the rest)' if len(fit.members) > 8 else ''}.",
-        ]
+class OnDemand(Mapping[str, pd.DataFrame]):
+    """Tables of which some are made only when they are read, so that the answer need not wait for them."""
+
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+
+    def __getitem__(self, caption: str) -> pd.DataFrame:
+        if callable(table := self._tables[caption]):
+            self._tables[caption] = table = table()
+        return own_copy(table)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._tables)
+
+    def __len__(self) -> int:
+        return len(self._tables)
+
+
+def report(fit: CurveEstimates) -> Report:
+    spec, found = fit.spec, findings(fit)
+    sentences = [finding.sentence for finding in found]
+    if not fit.has_group and len(fit.members) > 1:
+        sentences.append(_each_curve(fit))
+    usable = fit.converged or not fit.group_curve
     return Report(
-        title=f"Psychometric curves of {spec.response} against {spec.stimulus}",
-        answer=answer,
-        headlines=headlines,
-        paragraph=" ".join([_method(fit), *findings]),
-        tables={name: table for name, table in tables.items() if len(table)},
+        title=f"Psychometric curves of {fit.labels.column(spec.response)} against {fit.labels.column(spec.stimulus)}",
+        findings=found,
+        answer=_answer(fit, found),
+        headlines=tuple(_cards(fit))[:MOST_CARDS] if usable else (),
+        paragraph=" ".join([method(fit), *sentences]),
+        tables=OnDemand({**main_tables(fit), **_of_observers(fit)}),
     )
 
 
-def _title(name: str) -> str:
-    """As it stands within a sentence."""
-    title = DEFINITIONS[name][0]
-    return title if title.isupper() or name == "weber" else title.lower()
-
-
-def _ends(curve: Curve, name: str) -> tuple[float, float, float]:
-    _, lower, upper = curve.quantiles[name]
-    return curve.estimates[name], lower, upper
-
-
-def _cell(curve: Curve, name: str) -> str:
-    value, lower, upper = _ends(curve, name)
-    return (
-        "—"
-        if pd.isna(value)
-        else words.number(value, (upper - lower) / 4) + (f" {words.interval(lower, upper)}" if lower != upper else "")
-    )
-
-
-def _curve_answer(fit: PsychometricFit, differences: pd.DataFrame | None) -> str:
-    name = fit.spec.headline
-    usable = [curve for curve in fit.members if pd.notna(curve.estimates[fit.spec.headline])]
-    title = _title(name)
-    marked = " (marked: see the cautions)" if any(curve.flag for curve in usable) else ""
-    if not usable:
-        return f"These data give no {title}: see the cautions." if fit.converged else NO_ANSWER
-    if len(fit.members) == 1:
-        shifted = pd.notna(usable[0].estimates.get("shift")) and name == "pse"
-        shift = f", a shift of {words.estimate(*_ends(usable[0], 'shift'))} from the standard" if shifted else ""
-        return f"The {title} is {words.estimate(*_ends(usable[0], name))}{shift}{marked}."
-    if len(usable) == len(fit.members) == 2 and differences is not None:
-        each = words.listing(
-            f"{words.number(curve.estimates[name], (_ends(curve, name)[2] - _ends(curve, name)[1]) / 4)} for "
-            f"{curve.name}"
-            for curve in usable
-        )
-        return (
-            f"The {title} is {each}, a difference of "
-            f"{words.estimate(*differences.iloc[0][['estimate', 'lower', 'upper']])}{marked}."
-        )
-    low, high = (pick(usable, key=lambda curve: curve.estimates[name]) for pick in (min, max))
-    return (
-        f"Over {words.count(len(usable), 'curve')}, the {title} ranges from {_cell(low, name)} ({low.name}) to "
-        f"{_cell(high, name)} ({high.name}){marked}."
-    )
-
-
-def _curve_headlines(fit: PsychometricFit, names: list[str]) -> tuple[Headline, ...]:
-    many = len(fit.members) > 1
-    pairs = [(curve, name) for name in names for curve in fit.members][:4]
-    return tuple(
-        Headline(DEFINITIONS[name][0] + (f", {curve.name}" if many else ""), *_ends(curve, name), DEFINITIONS[name][1])
-        for curve, name in pairs
-    )
-
-
-def _group_answer(fit: PsychometricFit, group: GroupResult) -> str:
-    title = _title(group.parameter)
-    contrasts = group.contrasts.dropna(subset="estimate")
-    if contrasts.empty:
-        means = group.means.dropna(subset="estimate")
-        if means.empty:
-            return f"Too few curves are usable for a group {title}: see the cautions."
-        where = f" in {words.listing(fit.spec.conditions)} {means.index[0]}" if fit.spec.conditions else ""
-        return (
-            f"Across {means['n'].iloc[0]} observers, the mean {title}{where} is "
-            f"{words.estimate(*means.iloc[0][['estimate', 'lower', 'upper']])}."
-        )
-    (a, b), row = next(contrasts.sort_values("p", kind="stable").iterrows())
-    clearest = f", the clearest of {len(contrasts)} comparisons (Holm-adjusted)" if len(contrasts) > 1 else ""
-    return (
-        f"Across {row['n']} observers, from {words.listing(fit.spec.conditions)} {a} to {b}, the {title} changes by "
-        f"{'a factor of ' if group.ratios else ''}{words.estimate(row['estimate'], row['lower'], row['upper'])}, "
-        f"{words.test('t', [row['df']], row['statistic'], row['p'])}{clearest}."
-    )
-
-
-def _group_headlines(fit: PsychometricFit, group: GroupResult, spread: GroupResult) -> tuple[Headline, ...]:
-    conditions = words.listing(fit.spec.conditions)
-    shifts = [fit.group("shift")] if fit.spec.standard is not None and group.parameter == "pse" else []
-    found = [
-        Headline(
-            f"Mean {_title(result.parameter)}" + (f", {conditions} {name}" if conditions else ""),
-            row["estimate"],
-            row["lower"],
-            row["upper"],
-            DEFINITIONS[result.parameter][1],
-        )
-        for result in (group, *shifts, spread)
-        for name, row in result.means.iterrows()
-    ]
-    return tuple(found[:4])
-
-
-def group_tables(group: GroupResult) -> dict[str, pd.DataFrame]:
-    title = _title(group.parameter)
+def group_tables(group: GroupResult, names: Names) -> dict[str, pd.DataFrame]:
+    title = names.estimate(group.parameter)
     if group.ratios:
-        return {
-            f"Group {title} (geometric mean; SE and SD of its log)": group.means,
-            f"Group ratios of the {title} (b / a)": group.contrasts,
-        }
-    return {f"Group {title}": group.means, f"Group differences in the {title} (b − a)": group.contrasts}
+        means, pairs = f"Group {title} (geometric mean; SE of its log)", f"Group ratios of the {title} (b / a)"
+    else:
+        means, pairs = f"Group {title}", f"Group differences in the {title} (b − a)"
+    tests = group.tests if len(group.contrasts) > 1 else group.tests.head(0)  # of two conditions, it is the t test
+    named = [", ".join(map(names.labels.level, group.by, key)) for key in group.keys]
+    tables = {
+        means: keyed(group.keys, group.by, group.means.reset_index(drop=True)),
+        f"Effects on the {title}": tests,
+        pairs: group.contrasts.set_axis(pd.MultiIndex.from_tuples(combinations(named, 2), names=["a", "b"])),
+    }
+    return {caption: table for caption, table in tables.items() if len(table)}
 
 
-def _means_sentence(group: GroupResult) -> list[str]:
-    means = group.means.dropna(subset="estimate")
-    each = "; ".join(
-        words.estimate(row["estimate"], row["lower"], row["upper"]) + (f" in {name}" if len(group.means) > 1 else "")
-        for name, row in means.iterrows()
+def titled(table: pd.DataFrame) -> pd.DataFrame:
+    """With its parameters' names as they are printed."""
+    return kinds.typed(
+        table.assign(parameter=table["parameter"].map(TITLES)), parameter=kinds.LABEL.headed("Parameter")
     )
-    return [f"The {'geometric ' if group.ratios else ''}mean {_title(group.parameter)} was {each}."] if each else []
 
 
-def _method(fit: PsychometricFit) -> str:
-    spec = fit.spec
+def _answer(fit: CurveEstimates, found: tuple[Finding, ...]) -> str:
+    """The main finding, with who it is about, and what qualifies it."""
+    main, names = found[0], fit.names
+    if main.obstacle or not fit.has_group:
+        return main.sentence
+    out = list(fit.spec.leave_out)
+    if fit.group_curve and not fit.group_curve.used.all():
+        out += [mark.who for mark in marks(fit.experiment)]
+    people = len(set(fit.experiment.person[fit.group().used]))
+    without = f" (without {names.listing(map(names.who, out), 3)})" if out else ""
+    sentence = main.sentence.removesuffix(".")
+    if people > 1:
+        sentence = f"Across {people:,} observers{without}, {sentence[0].lower()}{sentence[1:]}"
+    first, *others = fit.group().effects or [None]
+    moderators = [effect for effect in others if effect.p < ALPHA and first and first.columns[0] in effect.columns]
+    if moderators:
+        sentence += f"; but see the {words.listing(term(names, effect.columns) for effect in moderators)} interaction"
+    return f"{sentence}."
 
-    def rate(value: float | str, highest: float) -> str:
-        if value == "free":
-            return "free" if spec.method == "bayes" else f"free up to {highest:g}"
-        return "equal to it" if value == "lapse" else f"fixed at {value:.3g}"
 
-    lapse, guess = rate(spec.lapse, spec.max_lapse), rate(spec.guess, spec.max_guess)
-    curves = words.count(len(fit.members), f"{SIGMOIDS[spec.sigmoid].title} curve")
-    along = f"the logarithm of {spec.stimulus}" if spec.axis == "log" else spec.stimulus
-    how = METHODS[spec.method].format(
-        f"95% percentile intervals from {spec.resamples:,} parametric bootstrap resamples"
-    )
-    sentences = [
-        f"We fitted {curves} to {words.count(int(fit.trials.n.sum()), 'trial')}, along {along}, by {how}.",
-        f"The lapse rate was {lapse}, and the guess rate {guess}.",
-    ]
-    if spec.proportion:
-        sentences.append(f"Thresholds are at a proportion of {spec.proportion:g}.")
-    elif spec.headline == "threshold":
-        sentences.append("Thresholds are halfway between the asymptotes.")
-    if spec.method == "bayes" and spec.overdispersion == "strong":
-        sentences.append("The prior of η was Beta(1, 2).")
-    return " ".join(sentences)
+def _cards(fit: CurveEstimates) -> Iterator[Headline]:
+    names = fit.names
+    for name in reported(fit):
+        unit = f" ({names.unit(name)})" if names.unit(name) else ""
+        if fit.has_group:
+            # With several factors, the cards are the first one's means, of which the answer speaks.
+            crossed = fit.group_curve and fit.group_curve.crossed
+            group = fit.group(name, by=fit.spec.conditions[:1] if crossed else None)
+            title = names.mean(name)[0].upper() + names.mean(name)[1:] + unit
+            rows = zip((names.levels(group.by, key) for key in group.keys), group.means[ENDS].to_numpy(), strict=True)
+        else:
+            title = names.heading(name) + unit
+            rows = ((names.levels(fit.spec.by, c.counts.key), c.interval(name)) for c in fit.members[:MOST_CARDS])
+        for where, ends in rows:
+            yield Headline(f"{title}, {where}" if where else title, *ends, DEFINITIONS[name][1])
+    if len(fit.experiment.tallies) == 1:
+        yield Headline(TITLES["lapse"], *fit.members[0].interval("lapse"), DEFINITIONS["lapse"][1])
+
+
+def main_tables(fit: CurveEstimates) -> dict[str, pd.DataFrame]:
+    """Those that bear out the answer."""
+    if not fit.has_group:
+        tables = {"Curves, with 95% intervals": own_curves(fit)}
+        if 1 < len(fit.members) <= MOST_COMPARED and fit.experiment.person.max() == 0:
+            tables["Differences between conditions (b − a)"] = titled(fit.differences())
+        return tables
+    if fit.group_curve and not fit.converged:
+        return {}
+    tables = {}
+    for name in reported(fit):
+        tables |= group_tables(fit.group(name), fit.names)
+    return tables | (fit.group_curve.tables() if fit.group_curve else {})
+
+
+def plain_caption(name: str, names: Names) -> str:
+    return f"Plain test of the observers' own {names.estimate(name)}"
+
+
+def _of_observers(fit: CurveEstimates) -> Tables:
+    if not fit.has_group:
+        return {}
+    tested = reported(fit)[:2] if fit.experiment.has_group else []
+    tables: Tables = {plain_caption(name, fit.names): partial(_plain_table, fit, name) for name in tested}
+    return tables | {OWN_CURVES: partial(own_curves, fit)}
+
+
+def _plain_table(fit: CurveEstimates, name: str) -> pd.DataFrame:
+    return fit.plain_test(name).table
+
+
+def own_curves(fit: CurveEstimates) -> pd.DataFrame:
+    shown, intervals = reported(fit), fit.intervals()
+    table, known = pd.DataFrame({"flag": [curve.flag for curve in fit.members]}), {}
+    for name in shown:
+        ends = intervals.loc[intervals["parameter"] == name, ENDS].to_numpy()
+        table[[name, f"{name}_lower", f"{name}_upper"]] = ends
+        kind = kinds.NUMBER.headed(fit.names.heading(name))
+        known[name] = kind.of(fit.spec.stimulus) if name in IN_STIMULUS_UNITS else kind
+    table[["lapse", "n_trials"]] = fit.curves[["lapse", "n_trials"]]
+    table = table if table["flag"].any() else table.drop(columns="flag")
+    keys = [curve.counts.key for curve in fit.members]
+    return keyed(keys, fit.spec.by, table, lapse=kinds.NUMBER.headed(TITLES["lapse"]), **known)
+
+
+def _each_curve(fit: CurveEstimates) -> str:
+    names, parts = fit.names, []
+    for curve in fit.members[:MOST_IN_A_SENTENCE]:
+        ends = {name: curve.interval(name) for name in reported(fit)}
+        each = [
+            f"{names.estimate(name)} {words.number(value, (upper - lower) / 4)} {words.interval(lower, upper)}"
+            for name, (value, lower, upper) in ends.items()
+            if pd.notna(value)
+        ]
+        parts.append(f"for {names.curve(curve.counts)}: {words.listing(each) or 'none'}")
+    rest = " (the table has the rest)" if len(fit.members) > MOST_IN_A_SENTENCE else ""
+    return f"Estimates with 95% intervals were, {'; '.join(parts)}{rest}."

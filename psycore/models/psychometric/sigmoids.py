@@ -1,19 +1,22 @@
-"""The shapes G(z) between 0 and 1. A curve is ψ = guess + (1 − guess − lapse) G(a + bt), and falls if b < 0."""
+"""The shapes G(z) between 0 and 1 that curves are made of: six sigmoids, and the bell."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import logit, ndtr, ndtri
 
 from psycore.numerics.arrays import Array
+
+LARGEST_EXPONENT = 700  # exp(±700) is still a float
 
 
 class Sigmoid(NamedTuple):
     title: str
     tails: Callable[[Array], tuple[Array, Array]]  # G and 1 − G, each accurate where it is tiny
     density: Callable[[Array], tuple[Array, Array]]  # G′ and G″
-    quantile: Callable[[Any], Array]
+    quantile: Callable[[ArrayLike], Array]
 
     def reach(self, lower: float, upper: float) -> float:
         return float(self.quantile(upper) - self.quantile(lower))
@@ -25,13 +28,17 @@ def _mirrored(z: Array, small: Array) -> tuple[Array, Array]:
     return small + above * rest, small + ~above * rest
 
 
+def _gauss_tails(z: Array) -> tuple[Array, Array]:
+    return _mirrored(z, ndtr(-np.abs(z)))
+
+
 def _gauss_density(z: Array) -> tuple[Array, Array]:
-    density = np.exp(-np.minimum(z * z, 1400) / 2) / np.sqrt(2 * np.pi)
+    density = np.exp(-np.minimum(z * z / 2, LARGEST_EXPONENT)) / np.sqrt(2 * np.pi)
     return density, -z * density
 
 
 def _logistic_tails(z: Array) -> tuple[Array, Array]:
-    odds = np.exp(np.clip(z, -700, 700))
+    odds = np.exp(np.clip(z, -LARGEST_EXPONENT, LARGEST_EXPONENT))
     upper = 1 / (1 + odds)
     return odds * upper, upper
 
@@ -41,15 +48,28 @@ def _logistic_density(z: Array) -> tuple[Array, Array]:
     return lower * upper, lower * upper * (upper - lower)
 
 
+def _gumbel_rate(z: Array) -> Array:
+    return np.exp(np.clip(z, -LARGEST_EXPONENT, np.log(LARGEST_EXPONENT)))
+
+
 def _gumbel_tails(z: Array) -> tuple[Array, Array]:
-    rate = np.exp(np.clip(z, -700, 6.55))
+    rate = _gumbel_rate(z)
     return -np.expm1(-rate), np.exp(-rate)
 
 
 def _gumbel_density(z: Array) -> tuple[Array, Array]:
-    rate = np.exp(np.clip(z, -700, 6.55))
+    rate = _gumbel_rate(z)
     density = rate * np.exp(-rate)
     return density, density * (1 - rate)
+
+
+def _gumbel_quantile(p: ArrayLike) -> Array:
+    return np.log(-np.log1p(np.negative(p)))
+
+
+def _reverse_tails(z: Array) -> tuple[Array, Array]:
+    upper, lower = _gumbel_tails(-z)
+    return lower, upper
 
 
 def _reverse_density(z: Array) -> tuple[Array, Array]:
@@ -57,24 +77,45 @@ def _reverse_density(z: Array) -> tuple[Array, Array]:
     return density, -slope
 
 
+def _reverse_quantile(p: ArrayLike) -> Array:
+    return -np.log(-np.log(p))
+
+
+def _cauchy_tails(z: Array) -> tuple[Array, Array]:
+    return _mirrored(z, np.arctan2(1, np.abs(z)) / np.pi)
+
+
 def _cauchy_density(z: Array) -> tuple[Array, Array]:
     density = 1 / (np.pi * (1 + z * z))
     return density, -2 * np.pi * z * density**2
 
 
-_GUMBEL = Sigmoid("Gumbel", _gumbel_tails, _gumbel_density, lambda p: np.log(-np.log1p(-p)))
+def _cauchy_quantile(p: ArrayLike) -> Array:
+    return np.tan(np.pi * np.subtract(p, 0.5))
+
+
+def _bell_tails(z: Array) -> tuple[Array, Array]:
+    exponent = -np.minimum(z * z / 2, LARGEST_EXPONENT)
+    return np.exp(exponent), -np.expm1(exponent)
+
+
+def _bell_density(z: Array) -> tuple[Array, Array]:
+    height, _ = _bell_tails(z)
+    return -z * height, (z * z - 1) * height
+
+
+def _bell_quantile(p: ArrayLike) -> Array:
+    """On the rising side."""
+    return -np.sqrt(-2 * np.log(p))
+
+
+_GUMBEL = Sigmoid("Gumbel", _gumbel_tails, _gumbel_density, _gumbel_quantile)
 SIGMOIDS = {
-    "gauss": Sigmoid("cumulative Gaussian", lambda z: _mirrored(z, ndtr(-np.abs(z))), _gauss_density, ndtri),
+    "gauss": Sigmoid("cumulative Gaussian", _gauss_tails, _gauss_density, ndtri),
     "logistic": Sigmoid("logistic", _logistic_tails, _logistic_density, logit),
     "weibull": _GUMBEL._replace(title="Weibull"),  # the Gumbel, on a log axis
     "gumbel": _GUMBEL,
-    "reverse-gumbel": Sigmoid(
-        "reverse Gumbel", lambda z: _gumbel_tails(-z)[::-1], _reverse_density, lambda p: -_GUMBEL.quantile(1 - p)
-    ),
-    "cauchy": Sigmoid(
-        "Cauchy (heavy-tailed)",
-        lambda z: _mirrored(z, np.arctan2(1, np.abs(z)) / np.pi),
-        _cauchy_density,
-        lambda p: np.tan(np.pi * (p - 0.5)),
-    ),
+    "reverse-gumbel": Sigmoid("reverse Gumbel", _reverse_tails, _reverse_density, _reverse_quantile),
+    "cauchy": Sigmoid("Cauchy (heavy-tailed)", _cauchy_tails, _cauchy_density, _cauchy_quantile),
 }
+BELL = Sigmoid("Gaussian bell", _bell_tails, _bell_density, _bell_quantile)  # exp(−z²/2)

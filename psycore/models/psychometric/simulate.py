@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from psycore.models.psychometric.curve import Form
+from psycore.models.psychometric.curve import CurveForm
 from psycore.models.psychometric.sigmoids import SIGMOIDS
 from psycore.numerics.arrays import Array
 
@@ -18,12 +18,15 @@ class Observer(NamedTuple):
     lapse: float = 0.0
     eta: float = 0.0  # overdispersion: the SD of each level's true rate, as a share of a single trial's
     sigmoid: str = "gauss"
+    window: float = 0.0  # if given, the curve rises and falls this far apart about the midpoint, each side with the JND
 
     def proportion(self, x: ArrayLike) -> Array:
         sigmoid = SIGMOIDS[self.sigmoid]
         b = sigmoid.reach(0.25, 0.75) / (2 * self.jnd)
-        parameters = np.array([sigmoid.quantile(0.5), b, self.guess, self.lapse])
-        return Form(sigmoid, (0, 0), (0, 0)).chances(parameters, np.asarray(x, float) - self.midpoint)[0]
+        form = CurveForm(sigmoid, (0, 0), (0, 0), kind="window" if self.window else "sigmoid")
+        sides = np.array([[1], [-1]])[: form.edges]
+        parameters = form.joined(-sides * self.window / 2, sides * b, np.array([[self.guess], [self.lapse]]))
+        return form.chances(parameters[:, 0], np.asarray(x, float) - self.midpoint)[0]
 
     def counts(self, levels: ArrayLike, trials: int, rng: np.random.Generator) -> pd.DataFrame:
         """Columns level, k and n."""

@@ -1,0 +1,106 @@
+"""The defaults for a table of curves."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import psycore
+from psycore.core.choices import plain
+from psycore.models.psychometric.simulate import Observer
+
+LEVELS = np.linspace(-2, 2, 9)
+
+
+def counts(observer, levels=LEVELS, trials=60, name="k"):
+    return observer.counts(levels, trials, np.random.default_rng(0)).rename(columns={"k": name})
+
+
+def choices(data, **given):
+    advice = psycore.suggest(data, "psychometric", **given)
+    assert not advice.questions
+    return advice.choices
+
+
+@pytest.mark.parametrize(
+    ("observer", "name", "guess"),
+    [
+        (Observer(0, 0.5, 0.02, 0.02), "k", "lapse"),
+        (Observer(0, 2.5, 0.02, 0.02), "k", "lapse"),  # responses only from 30% to 70%
+        (Observer(1.6, 0.5, 0.02, 0.02), "k", "lapse"),
+        (Observer(-1.6, 0.5, 0.02, 0.02), "k", "lapse"),
+        (Observer(0, 0.5, 0.5, 0.02), "correct", 0.5),
+        (Observer(0, 0.4, 0.5, 0.02), "k", 0.5),
+        (Observer(0, -0.4, 0.5, 0.02), "k", 0.5),
+        (Observer(0, 0.4, 0.25, 0.02), "correct", 0.25),
+        (Observer(0, 0.5, 0.0, 0.02), "hits", "free"),
+        (Observer(0, 0.5, 0.15, 0.02), "seen", "free"),
+    ],
+)
+def test_the_task_is_recognised(observer, name, guess):
+    found = choices(counts(observer, trials=100, name=name))
+    assert (found["response"], found["trials"], found["form"], found["guess"]) == (name, "n", "sigmoid", guess)
+
+
+def test_the_upper_half_of_a_curve_is_asked_about():
+    data = pd.DataFrame({"level": np.arange(6), "n": 40, "k": [20, 24, 30, 35, 38, 40]})
+    (question,) = psycore.suggest(data, "psychometric").questions
+    assert [answer.advice.choices["guess"] for answer in question.answers] == [0.5, "lapse"]
+    assert not any(answer.advice.questions for answer in question.answers)
+
+
+@pytest.mark.parametrize("upside_down", [False, True])
+def test_a_window_is_recognised_either_way_up(upside_down):
+    data = counts(Observer(0.2, 0.15, 0.02, 0.02, window=2), np.linspace(-2, 2, 13))
+    assert choices(data.assign(k=60 - data["k"]) if upside_down else data)["form"] == "window"
+
+
+def test_of_hits_and_misses_the_hits_count_along_a_log_axis():
+    table = pd.DataFrame({"coherence": [2, 4, 8, 16, 32, 64], "trials": 40, "hits": [21, 23, 27, 33, 38, 40]})
+    table.insert(1, "misses", 40 - table["hits"])
+    found = choices(table)
+    assert [found[name] for name in ("stimulus", "response", "trials", "guess", "axis")] == [
+        "coherence", "hits", "trials", 0.5, "log",
+    ]  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def trials():
+    rng = np.random.default_rng(0)
+    cells = [range(6), ["dim", "lit"], [1, 2, 3], np.linspace(-3, 3, 6), range(8)]
+    data = pd.MultiIndex.from_product(cells, names=["sub", "room", "pace", "tilt", "block"]).to_frame(index=False)
+    clockwise = rng.random(len(data)) < Observer(0, 1, 0.02, 0.02).proportion(data["tilt"])
+    return data.assign(
+        side=np.where(data["tilt"] > 0, "cw", "ccw"),
+        pressed=np.where(clockwise, "j", "f"),
+        right=clockwise == (data["tilt"] > 0),
+        rt=rng.gamma(9, 60, len(data)),
+    ).sample(frac=1, random_state=0)
+
+
+def test_roles_are_found_among_columns_that_only_look_the_part(trials):
+    found = choices(trials)
+    assert (found["stimulus"], found["response"], found["by"]) == ("tilt", "pressed", ["sub", "room", "pace"])
+
+
+def test_what_is_given_is_kept_and_a_fits_own_choices_come_back(trials):
+    given = {
+        "conditions": ["room"],
+        "positive": "f",
+        "guess": "free",
+        "pooling": "none",
+        "method": "ml",
+        "resamples": 100,
+    }
+    found = choices(trials, **given)
+    assert (found["by"], found["positive"], found["guess"]) == (["sub", "room"], "f", "free")
+    spec = plain(psycore.fit_psychometric(trials, **found).spec)
+    assert choices(trials, **spec) == spec
+
+
+@pytest.mark.parametrize(
+    ("given", "named"),
+    [({"stimulos": "tilt"}, "stimulos"), ({"conditions": ["rooms"]}, "rooms"), ({"form": "u"}, "form")],
+)
+def test_bad_choices_are_named(trials, given, named):
+    with pytest.raises(psycore.InputError, match=named):
+        psycore.suggest(trials, "psychometric", **given)
