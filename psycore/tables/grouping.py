@@ -18,13 +18,16 @@ from psycore.tables import columns
 from psycore.tables.hints import hinted
 
 CLEAR = 0.001  # a p value that chance seldom gives, though dozens of columns are tried
+USUAL = 0.05
 FEWEST_PEOPLE = 5  # fewer labels are likelier to be conditions, unless they look like participants' codes
 FEWEST_ITEMS = 6
 FEWEST_NUMBERED_ITEMS = 8  # whole numbers up to 7 are mostly levels or ratings
+MANY_WORDS = 10
 UNEVEN = 0.6  # of the labels' counts, SD / mean. What an experimenter assigns is more even than what people answer
 BINS = 10  # of a numeric predictor, when its effect is taken out of the outcome
 GLANCE = 2000  # rows that are enough to tell a measurement from labels
-NOT_PEOPLE = ("item", "condition", "stimulus", "bookkeeping", "occasion", "cohort", "trait", "outcome", "rating")
+NOT_PEOPLE = ("item", "condition", "stimulus", "occasion", "trait", "outcome", "rating")
+SELDOM_PEOPLE = ("bookkeeping", "cohort", "response")  # but there are study_id, patient and ResponseId
 NOT_ITEMS = ("condition", "bookkeeping", "occasion", "cohort", "trait", "outcome", "rating", "response", "participant")
 
 
@@ -77,8 +80,8 @@ class Partition:
         within = np.sum((values - means[self.codes]) ** 2) / max(len(values) - self.count, 1)
         return float(between / within) if within > 0 else np.inf if between > 0 else 0.0
 
-    def clusters(self, values: Array) -> bool:
-        return bool(fdtrc(self.count - 1, len(values) - self.count, self.f_ratio(values)) < CLEAR)
+    def clusters(self, values: Array, level: float = CLEAR) -> bool:
+        return bool(fdtrc(self.count - 1, len(values) - self.count, self.f_ratio(values)) < level)
 
     @cached_property
     def stem(self) -> str:
@@ -100,10 +103,11 @@ class Groupings:
         self.outcome_name = None if outcome is None else outcome.name
         self.data = data.loc[:, ~data.columns.duplicated()]
         values = np.zeros(len(data)) if outcome is None else _scores(outcome)
-        if (used := np.isfinite(values)).any() and not used.all():  # instructions and pauses are no trials
+        used = np.isfinite(values) & self.data[self.design].notna().all(axis=1).to_numpy()
+        if used.any() and not used.all():  # instructions and pauses are no trials
             self.data, values = self.data[used], values[used]
-        self._partitions: dict[str, Partition] = {}
-        self.residuals = np.nan_to_num(values)
+        self._partitions: dict[str | tuple[str, ...], Partition] = {}
+        self.scores = self.residuals = np.nan_to_num(values)
         for name in self.design:
             levels = self._binned(name)
             self.residuals = self.residuals - levels.means(self.residuals)[levels.codes]
@@ -114,10 +118,11 @@ class Groupings:
         return self._partitions[name]
 
     def crossing(self, names: Sequence[str]) -> Partition:
-        first, *rest = (self[name] for name in names)
-        for other in rest:
-            first = first * other
-        return first
+        if len(names) < 2:
+            return self[names[0]] if names else Partition("", np.zeros(len(self.data), np.intp))
+        if (key := tuple(names)) not in self._partitions:
+            self._partitions[key] = self.crossing(names[:-1]) * self[names[-1]]
+        return self._partitions[key]
 
     @cached_property
     def labelled(self) -> list[Partition]:
@@ -144,26 +149,27 @@ class Groupings:
         return [column.name for column in found[:2]]
 
     def _may_be_people(self, column: Partition) -> bool:
-        if column.named("participant") and not column.named("trait", "rating"):
+        named = column.named("participant")
+        if named and not column.named(*NOT_PEOPLE, *SELDOM_PEOPLE):
             return True
         coded = self._numbered(column) or column.stem != "?" or self._initials(column)
         if column.count < (3 if coded else FEWEST_PEOPLE) or not column.repeats:
             return False
-        together = column.runs == column.count
+        together, enough = column.runs == column.count, column.count >= FEWEST_PEOPLE
         if hinted(column.name, "source") or (together and hinted(column.name, "sitting")):
-            return column.count >= FEWEST_PEOPLE
+            return enough
         if column.named(*NOT_PEOPLE) or self._is_quantity(column, self.residuals):
             return False
-        if together or column.named("response"):
-            return together
-        enough = column.count >= FEWEST_PEOPLE and (column.even or not self._is_number(column))
-        return enough and (column.clusters(self.residuals) or self._holds_a_predictor(column))
+        if column.named(*SELDOM_PEOPLE):
+            return enough and (together or named)
+        plausible = enough and (column.even or not self._is_number(column))
+        return together or (plausible and (column.clusters(self.residuals) or self._holds_a_predictor(column)))
 
     def _likeness_to_people(self, column: Partition) -> tuple[int, int]:
         """A name counts for most, then rows that lie together. Of equals, the one with more labels."""
         signs = [
             (5, column.named("participant") or column.stem.lower() in ("s", "p")),
-            (-3, column.named(*NOT_PEOPLE)),
+            (-3, column.named(*NOT_PEOPLE, *SELDOM_PEOPLE)),
             (-10, not column.repeats),
             (3, column.runs <= len(column.codes) / 2 and column.runs <= 8 * column.count),
             (1, column.runs == column.count),
@@ -174,25 +180,28 @@ class Groupings:
         return sum(weight for weight, present in signs if present), column.count
 
     def _may_be_items(self, column: Partition, people: Partition | None, rest: Array) -> bool:
-        named = column.named("item")
-        fewest = FEWEST_NUMBERED_ITEMS if self._is_number(column) and not named else FEWEST_ITEMS
-        if column.count < fewest or (column.named(*NOT_ITEMS) and not named):
+        named, number = hinted(column.name, "item"), self._is_number(column)
+        if column.count < (FEWEST_NUMBERED_ITEMS if number and not named else FEWEST_ITEMS):
+            return False
+        # Nobody has a dozen conditions called cat, dog, …, whatever the column is called.
+        word_list = not number and column.count >= MANY_WORDS and column.even and not column.named("occasion")
+        word_list &= column.stem == "?" or not column.named("bookkeeping")
+        if column.named(*NOT_ITEMS) and not (named or word_list):
             return False
         if people and people.determines(column):
             return self._holds_people(column, people)
         if people and people.repeats and column.determines(people):
-            return False  # a file or a session of one participant
-        if hinted(column.name, "item") and not (column.named("stimulus", *NOT_ITEMS) and self._is_number(column)):
+            return self._holds_a_predictor(column) and named  # else a file or a session of one participant
+        if word_list or (named and not (number and column.named(*NOT_ITEMS))):
             return True
-        if self._is_quantity(column, rest) or (self._is_number(column) and not self._numbered(column)):
+        if self._is_quantity(column, rest) or (number and not self._numbered(column)):
             return False
-        if people and self._counts_trials(column, people) and not column.clusters(_rough(column, rest)):
-            return False
+        nested = self._holds_a_predictor(column)
+        if people and self._counts_trials(column, people):  # or items in a fixed order, if they differ one by one
+            return column.clusters(_rough(column, rest), USUAL if nested else CLEAR)
         # Where a predictor is a property of the items, a pretest of their variance would cost false positives.
-        if self._holds_a_predictor(column):
-            return True
         assigned = column.even or column.count > 10 * FEWEST_ITEMS
-        return assigned and (column.clusters(rest) or self._changes_an_effect(column, rest))
+        return nested or (assigned and (column.clusters(rest) or self._changes_an_effect(column, rest)))
 
     def _holds_people(self, column: Partition, people: Partition) -> bool:
         """Classes, labs or pairs: they were assigned to conditions whole, or their members resemble each other."""
@@ -217,11 +226,12 @@ class Groupings:
 
     def _is_quantity(self, column: Partition, values: Array) -> bool:
         """Numbers in steps of 50, or along which the outcome changes smoothly, measure something."""
-        if not self._is_number(column) or (column.runs == column.count and self._numbered(column)):
+        if not self._is_number(column):
             return False
         labels = np.nan_to_num(np.asarray(column.labels, float))
         means = column.means(values)[np.argsort(labels)]
-        smooth = np.mean(np.diff(means) ** 2) < 0.5 * means.var()  # for labels in no order it is 2 × the variance
+        # For labels in no order the squared steps average twice the variance. Rows in order of the labels ask for more.
+        smooth = np.mean(np.diff(means) ** 2) < (0.2 if column.runs == column.count else 0.5) * means.var()
         return np.gcd.reduce(np.diff(labels).astype(np.int64)) > 1 or (smooth and column.clusters(values))
 
     def _is_number(self, column: Partition) -> bool:

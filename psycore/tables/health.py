@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from psycore.present import words
+from psycore.tables.expressions.parser import literal, named
 from psycore.tables.grouping import Partition
 from psycore.tables.hints import hinted
 from psycore.tables.roles import SAMPLE, Roles
-from psycore.tables.steps import AnyStep
-from psycore.tables.steps.rows import Exclude
-from psycore.tables.steps.values import Missing, Recode
+from psycore.tables.steps import AnyStep, Compute, Exclude, Missing, Recode
 
 NINES = (-9, -99, -999, -9999, 99, 999, 9999, 99999)
 PLACEHOLDERS = (0, -1, *NINES)
@@ -22,7 +21,7 @@ MOST_LABELS = 2000
 FEWEST_PLANNED = 8  # rows a participant; of fewer, some are often missing
 
 
-class Problem(NamedTuple):
+class Flaw(NamedTuple):
     code: str  # such as "placeholder:rt:0"
     text: str
     remedy: str
@@ -30,16 +29,18 @@ class Problem(NamedTuple):
     question: str = ""  # where a result would depend on the answer, what to ask before showing one
 
 
-def find_problems(roles: Roles, participant: str | None = "") -> Iterator[Problem]:
+def find_problems(roles: Roles, participant: str | None = "") -> Iterator[Flaw]:
     """In the columns of `roles`, and in the table's files and participants. By default `roles` guesses who is who."""
     data, participant = roles.data, roles.participant if participant == "" else participant
+    people = Partition.of(data[participant]) if participant else None
+    files = Partition.of(data["file"]) if "file" in data else None
     for name, numeric, distinct, _ in roles.columns.values():
         if numeric and distinct > 2 and name != participant and not hinted(name, "bookkeeping"):
             yield from _placeholders(data[name])
+            if sources := files if files and files.count > 1 else people:
+                yield from _units(data[name], sources)
         elif not numeric and 1 < distinct < MOST_LABELS and name != "file":
             yield from _spellings(data[name])
-    people = Partition.of(data[participant]) if participant else None
-    files = Partition.of(data["file"]) if "file" in data else None
     if people:
         yield from _few_rows(people)
     if files and files.count > 1:
@@ -48,13 +49,13 @@ def find_problems(roles: Roles, participant: str | None = "") -> Iterator[Proble
             yield from _aborted(files, people)
 
 
-def _placeholders(column: pd.Series) -> Iterator[Problem]:
+def _placeholders(column: pd.Series) -> Iterator[Flaw]:
     for code in sorted({column.min(), column.max()} & set(PLACEHOLDERS)):
         rest = column[column != code].dropna()
         count = int((column == code).sum())
         if _stands_apart(code, count, rest):
             label = words.label(code)
-            yield Problem(
+            yield Flaw(
                 f"placeholder:{column.name}:{label}",
                 f"{column.name} is exactly {label} in {count:,} of {words.count(len(column), 'row')}, "
                 "which looks like a placeholder for no response.",
@@ -81,13 +82,39 @@ def _stands_apart(code: float, count: int, rest: pd.Series) -> bool:
     return apart and count >= max(3, 5 * tied, 0.01 * len(rest) * (code == 0))
 
 
-def _spellings(column: pd.Series) -> Iterator[Problem]:
+def _units(column: pd.Series, sources: Partition) -> Iterator[Flaw]:
+    """Files or people whose values are a hundred or a thousand times the others', as with seconds and milliseconds."""
+    step = max(len(column) // (SAMPLE + 50 * sources.count), 1)
+    values = column.iloc[::step].astype(float)
+    groups = values.where(values > 0).groupby(sources.codes[::step])
+    sizes = np.log10(groups.median()[(groups.count() >= FEWEST_PLANNED) & (groups.std() > 0)]).sort_values()
+    if len(sizes) < 2:
+        return
+    split = int(np.argmax(np.diff(sizes))) + 1
+    small, large = sizes.iloc[:split], sizes.iloc[split:]
+    power = round(large.median() - small.median())
+    if power not in (2, 3, 6) or large.min() - small.max() < power - 0.6 or max(np.ptp(small), np.ptp(large)) > 1:
+        return
+    odd, sign = (small, "*") if len(small) <= len(large) else (large, "/")
+    names, name, factor = [sources.labels[code] for code in sorted(odd.index)], named(str(column.name)), 10**power
+    where = f"{named(sources.name)} in [{', '.join(map(literal, names))}]"
+    yield Flaw(
+        f"units:{column.name}",
+        f"{column.name} is about {factor:,} times {'smaller' if sign == '*' else 'larger'} "
+        f"in {sources.name} {words.listing(names, 3)} than elsewhere.",
+        f"{'Multiply' if sign == '*' else 'Divide'} it by {factor:,} there",
+        Compute(into=str(column.name), expression=f"ifelse({where}, {name} {sign} {factor}, {name})"),
+        "Is it in another unit?",
+    )
+
+
+def _spellings(column: pd.Series) -> Iterator[Flaw]:
     usual: dict[str, str] = {}
     labels = [words.label(label) for label, count in column.value_counts().items() if count]
     merged = {label: first for label in labels if (first := usual.setdefault(_bare(label), label)) != label}
     if merged:
         pairs = words.listing((f"{label!r} and {first!r}" for label, first in merged.items()), 3)
-        yield Problem(
+        yield Flaw(
             f"spellings:{column.name}",
             f"{column.name} has labels that differ only in case or form: {pairs}.",
             "Merge them",
@@ -112,29 +139,29 @@ def _labels(groups: Partition, codes: np.ndarray) -> tuple[str, ...]:
     return tuple(words.label(groups.labels[code]) for code in codes)
 
 
-def _few_rows(people: Partition) -> Iterator[Problem]:
+def _few_rows(people: Partition) -> Iterator[Flaw]:
     if few := _labels(people, _short(people)):
         text = f"{people.name} {words.listing(few)}: fewer than half of the usual {np.median(people.sizes):,.0f} rows."
-        yield Problem(f"few_rows:{people.name}", text, "Exclude them", Exclude(participant=people.name, values=few))
+        yield Flaw(f"few_rows:{people.name}", text, "Exclude them", Exclude(participant=people.name, values=few))
 
 
-def _aborted(files: Partition, people: Partition) -> Iterator[Problem]:
+def _aborted(files: Partition, people: Partition) -> Iterator[Flaw]:
     """A short file of someone who also has a whole one."""
     short, owners = _short(files), people.codes[files.first_rows]
     restarted = short[np.isin(owners[short], np.delete(owners, short))]
     if len(restarted) and files.determines(people):
         names = _labels(files, restarted)
-        yield Problem(
+        yield Flaw(
             "aborted",
             f"{words.listing(names, 3)}: fewer than half of the usual {np.median(files.sizes):,.0f} rows, "
             f"and {people.name} {words.listing(_labels(people, np.unique(owners[restarted])))} also has a whole file.",
             "Drop the aborted run",
-            Exclude(participant="file", values=names),
+            Exclude(participant="file", values=names, reason="an aborted run"),
             "Was that run aborted?",
         )
 
 
-def _copies(data: pd.DataFrame, files: Partition) -> Iterator[Problem]:
+def _copies(data: pd.DataFrame, files: Partition) -> Iterator[Flaw]:
     """Column by column, so that files which differ are soon set aside."""
     place = pd.Series(files.codes).groupby(files.codes).cumcount().to_numpy(np.uint64)
     rows, sums = np.arange(len(data)), np.zeros(files.count, np.uint64)
@@ -149,10 +176,10 @@ def _copies(data: pd.DataFrame, files: Partition) -> Iterator[Problem]:
     by_length = np.array(sorted(np.unique(files.codes[rows]), key=lambda code: len(str(files.labels[code]))))
     if others.shape[1]:  # of twins, the one with the longer name is the copy
         names = _labels(files, by_length[pd.Series(sums[by_length]).duplicated()])
-        yield Problem(
+        yield Flaw(
             "copy",
             f"{words.listing(names)}: the same rows as another file, so every trial in it counts twice.",
             "Drop the copy",
-            Exclude(participant="file", values=names),
+            Exclude(participant="file", values=names, reason="a copy"),
             "Is it a copy?",
         )

@@ -7,20 +7,22 @@ from functools import lru_cache
 HINTS = {
     "participant": r"partici|subj(?!ecti)|observer|person\b|worker|prolific|proband|respondent|sujet|private id|^p?id$"
     r"|\b(n?sub|ppn?|ppt|pno|pnr|vpn?|vp ?nr|pid|sid|uid|ssid|sona|run id)\b|^(user|rater|judge|listener)( ?id)?$",
-    "item": r"item|^word$|sentence|^(picture|image|face|scene|video|vignette|stim(ulus)?) ?(id|name|file|nr|no)?$",
+    "item": r"item|^word$|sentence"
+    r"|^(word|picture|image|face|scene|video|vignette|stim(ulus)?) ?(id|name|file|nr|no|num|number|idx|index)$",
     "outcome": r"^rep(?!e[at]|lic|$)|\brts?\b|reaction|response time|latency|zeit"
-    r"|outcome|^(y|dv)$|estimate|rating|score",
+    r"|outcome|^(y|dv)$|estimate|\brating|score",
     "latency": r"\b(rts?|rtms|rz)\b|rea[ck]tion|resp(onse)? ?time|latenc",
-    "rating": r"rating|rated|likert|confiden|\bconf\b|sure|agree|scale|liking|pleasant|valence|arousal|judge?ment",
-    "count": r"count|^(n|num|number|no) |\b(errors|fixations|saccades|blinks|spikes|clicks|intrusions)\b",
-    "stimulus": r"contr|level|stim|intens|coher|dur|speed|phase|soa|days|^x$|orient",
+    "rating": r"\brat(ing|ed)|likert|confiden|\bconf\b|\bsure|agree|scale|liking|pleasant|valence|arousal|judge?ment",
+    "count": r"counts?\b|^(n|num|number|no) |\b(errors|fixations|saccades|blinks|spikes|clicks|intrusions)\b",
+    "stimulus": r"contr|level|stim|intens|coher|dur|speed|phase|soa|days|^x$|orient|offset|strength|morph",
     "response": r"resp|answer|corr|acc|choice|said|^rp$|^k$|yes|faster|key",
     "accuracy": r"corr|acc",
-    "trials": r"^n$|total|n ?trials",
+    "trials": r"^(n|trials)$|total|n ?trials",
     "standard": r"standard|reference|^ref",
-    "condition": r"cond|load|size|congru|task|group|surround|cue|^file$|prime|treat|\btrt\b|bedingung",
-    "bookkeeping": r"^n?t$|trial|\bthis |\b(started|stopped|ran)$|index|^row$|^column|date|version|frame|valid$",
-    "occasion": r"block|sess|^run( n[or])?$|round|\b(day|wave|visit|phase|part|order|time|rep|repetition|position)\b",
+    "condition": r"(?<!se)cond|(?<!up)(?<!down)load|size|congru|task|group|surround|cue|^file$"
+    r"|prime|freq|treat|\btrt\b|bedingung",
+    "bookkeeping": r"^n?t$|trial|\bthis |\b(started|stopped|ran)$|index|^row$|^column|\bdate|version|frame|valid$",
+    "occasion": r"block|sess|^run( n[or])?$|\bround|\b(day|wave|visit|phase|part|order|time|repetition|position)\b|^rep$",
     "cohort": r"^(exp|expt|experiment|study|studie|cohort|site|lab|data ?set)( ?(name|id|nr|no|number))?$"
     r"|gr(ou|u)pp?e?\b|^grp$|diagnos|patient|population",
     "source": r"^(file|sheet)$",  # where the reader found the rows

@@ -14,7 +14,7 @@ from psycore.models.common.numbering import doubtful_columns, same_person_questi
 from psycore.present import words
 from psycore.tables import columns
 from psycore.tables.grouping import Groupings
-from psycore.tables.health import Problem, find_problems
+from psycore.tables.health import Flaw, find_problems
 from psycore.tables.hints import hinted
 from psycore.tables.roles import Roles
 
@@ -49,6 +49,11 @@ class People:
         """Those that together name one person."""
         return (*self.numbered_within, self.participant) if self.participant else ()
 
+    @property
+    def groups(self) -> list[tuple[str, ...]]:
+        """The columns of each grouping whose rows go together: the people, then the items."""
+        return [self.columns] * self.repeated + [(item,) for item in self.items]
+
     def between(self, name: str) -> bool:
         """Whether a column is constant within each person."""
         return bool(self.participant) and self.table.crossing(self.columns).determines(self.table[name])
@@ -81,7 +86,7 @@ class People:
             cautions=(*mild, *cautions),
         )
 
-    def _question(self, problem: Problem) -> Question:
+    def _question(self, problem: Flaw) -> Question:
         mend = Answer(problem.remedy, steps=(plain(problem.step),))
         leave = Answer("Leave it as it is", {"accepted": [*self.accepted, problem.code]})
         return Question(problem.code, f"{problem.text} {problem.question}", (mend, leave))

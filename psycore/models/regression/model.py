@@ -5,12 +5,14 @@ from psycore.models.regression.figures import for_report
 from psycore.models.regression.fit import fit
 from psycore.models.regression.r_script import r_files
 from psycore.models.regression.spec import RegressionSpec
+from psycore.models.regression.suggest import suggest
 
 MODEL = Model(
     name="regression",
     title="Regression & mixed models",
     spec=RegressionSpec,
     fit=fit,
+    suggest=suggest,
     charts=for_report,
     r_files=r_files,
 )

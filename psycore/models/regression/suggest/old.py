@@ -1,7 +1,6 @@
 """Formulas from picked columns, with the random slopes that keep false positives down; and simpler ones."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +9,8 @@ import pandas as pd
 from psycore.core.choices import Levels
 from psycore.formula.design import Design
 from psycore.formula.parser import Name, columns_in, quoted
-from psycore.formula.terms import Formula, RandomTerm, Term, read_formula, spelled_formula
+from psycore.formula.terms import Term, read_formula
 from psycore.formula.variables import Variables
-from psycore.models.regression.result import RegressionFit
 from psycore.numerics.whiten import whiten
 from psycore.tables import columns
 
@@ -81,32 +79,6 @@ def identifiable_slopes(
     spare = np.array([len(block) for block in blocks])[:, None] - gains.cumsum(axis=1)
     usable = ((gains > 0).mean(axis=0) >= 0.5) & ((spare > 0).mean(axis=0) >= 0.25)
     return [term for term, use in zip(terms, usable[1:], strict=True) if use]
-
-
-def simpler_formula(fit: RegressionFit) -> str | None:
-    """For a singular fit: the model without the correlations, or without the random terms that have no variance."""
-    formula: Formula = fit.spec.parsed
-    singular = {
-        frozenset(g.columns): g
-        for g, gone in zip(fit.problem.groupings, fit.solution.vanished, strict=False)
-        if gone.any()
-    }
-    random: list[RandomTerm] = []
-    for part in formula.random:
-        grouping = singular.get(frozenset(part.group))
-        if grouping is None:
-            random.append(part)
-            continue
-        design = Design(part.terms, fit.problem.design.source, fit.spec.contrasts)
-        variance = dict(zip(grouping.terms, fit.random_covariance[grouping.name].to_numpy().diagonal(), strict=True))
-        zero = [[variance.get(name, 0) == 0 for name in design.names[span]] for span in design.spans]
-        if part.correlated and len(design.names) > 1 and not all(map(all, zero)):
-            random.append(part._replace(correlated=False))
-        elif terms := tuple(term for term, gone in zip(part.terms, zero, strict=False) if not all(gone)):
-            # Without its intercept a factor would be coded anew, which is another model and no simpler.
-            recoded = () in part.terms and () not in terms and any(variable.levels for variable in design.variables)
-            random.append(part._replace(terms=((), *terms) if recoded else terms))
-    return None if tuple(random) == formula.random else spelled_formula(replace(formula, random=tuple(random)))
 
 
 def _named(terms: tuple[Term, ...]) -> tuple[tuple[str, ...], ...]:

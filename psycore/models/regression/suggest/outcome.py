@@ -1,0 +1,106 @@
+"""Which column is the outcome, what kind of thing it is, and the distribution that suits it."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from psycore.core.errors import InputError
+from psycore.numerics.arrays import Array
+from psycore.tables import columns
+from psycore.tables.grouping import Partition
+from psycore.tables.hints import hinted
+from psycore.tables.roles import Roles
+
+OutcomeKind = Literal["measurement", "reaction_time", "two_answers", "rating", "count"]
+KINDS: dict[OutcomeKind, tuple[str, ...]] = {  # the usual one first
+    "measurement": ("gaussian", "student", "lognormal", "gamma"),
+    "reaction_time": ("gaussian", "lognormal", "ex-gaussian", "inverse-gaussian", "gamma", "student"),
+    "two_answers": ("binomial", "beta-binomial"),
+    "rating": ("ordinal", "gaussian"),
+    "count": ("poisson", "negative-binomial"),
+}
+OVERDISPERSED = {"binomial": "beta-binomial", "poisson": "negative-binomial"}
+MOST_POINTS = 11  # of a rating scale, as in 0 to 10
+SUSPECT = 0.1  # a lenient p value: overdispersion that is missed costs more than one needless parameter
+NO_OUTCOME = ("bookkeeping", "occasion", "trait", "cohort", "condition", "item", "participant", "trials", "standard")
+
+
+def guess_outcome(roles: Roles, but: list[str]) -> str:
+    """By name, and else the column with the most values, since measurements vary more than conditions do."""
+
+    def likeness(name: str) -> tuple[bool, ...] | tuple[int, ...]:
+        column = roles.columns[name]
+        planned = any(hinted(name, role) for role in NO_OUTCOME)
+        measured = column.numeric and hinted(name, "outcome") and not planned
+        answered = any(hinted(name, role) for role in ("outcome", "response", "rating", "count"))
+        return (
+            column.gaps <= len(roles.data) * 0.6,
+            measured,
+            answered and not planned,
+            not planned,
+            not hinted(name, "stimulus"),
+            not name.lower().startswith(("log", "std", "z_")),
+            column.distinct,
+        )
+
+    usable = [name for name in roles.varying(but) if roles.columns[name].numeric or roles.columns[name].distinct == 2]
+    if not usable:
+        raise InputError("No column can be an outcome: it must hold numbers that vary, or two kinds of answer.")
+    return max(reversed(usable), key=likeness)  # outcomes are written after the conditions
+
+
+def guess_trials(data: pd.DataFrame, outcome: str) -> str | None:
+    """The column that says out of how many trials the outcome was counted."""
+    for name in data.columns:
+        if name != outcome and hinted(name, "trials") and _whole(data[name]) and _whole(data[outcome]):
+            hits, trials = data[outcome], data[name]
+            if hits.min() >= 0 and hits.max() > 1 and not (hits > trials).any():
+                return str(name)
+    return None
+
+
+def guess_kind(column: pd.Series) -> OutcomeKind:
+    name, values = str(column.name), column.dropna()
+    distinct = values.head(2000).nunique()
+    distinct = values.nunique() if distinct <= MOST_POINTS else distinct
+    if distinct == 2:
+        return "two_answers"
+    if not columns.is_number(column):
+        if isinstance(column.dtype, pd.CategoricalDtype) or distinct > 4:
+            return "rating" if distinct <= MOST_POINTS else "measurement"
+        return "two_answers"  # with a stray answer, such as a timeout, about which the fit says what to do
+    if hinted(name, "latency") and distinct > MOST_POINTS and values.median() > 0 and "log" not in name.lower():
+        return "reaction_time"
+    if distinct < 2 or not _whole(values):
+        return "measurement"
+    lowest, highest = values.min(), values.max()
+    if lowest >= 0 and hinted(name, "count") and not hinted(name, "rating"):
+        return "count"
+    # A scale ends at a point that people use. Counts thin out instead.
+    thins_out = values.skew() > 0 and (values == highest).mean() < 0.02 and not hinted(name, "rating")
+    if highest - lowest < MOST_POINTS and highest < MOST_POINTS and not (lowest == 0 and thins_out):
+        return "rating"
+    return "count" if 0 <= lowest <= 1 and thins_out and values.skew() > 0.5 else "measurement"
+
+
+def kind_of(family: str, guessed: OutcomeKind) -> OutcomeKind:
+    """The kind of outcome that a chosen family implies."""
+    return next((kind for kind in (guessed, *KINDS) if family in KINDS[kind]), guessed)
+
+
+def overdispersed(counts: Array, trials: Array | None, cells: Partition) -> bool:
+    """Whether the rows of a cell may differ by more than chance. Without repeats, that cannot be ruled out."""
+    exposure = np.ones_like(counts) if trials is None else trials
+    rate = (cells.means(counts) / np.maximum(cells.means(exposure), 1e-300))[cells.codes]
+    variance = exposure * rate * (1 if trials is None else 1 - rate)
+    varies = variance > 0
+    df = varies.sum() - len(np.unique(cells.codes[varies]))
+    if df < len(counts) / 4:
+        return True
+    return bool(chdtrc(df, np.sum((counts - exposure * rate)[varies] ** 2 / variance[varies])) < SUSPECT)
+
+
+def _whole(column: pd.Series) -> bool:
+    return columns.is_number(column) and bool((column.dropna() % 1 == 0).all())

@@ -1,0 +1,141 @@
+"""The choices that are made alike for a picked model and for a typed formula."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+from msgspec import UNSET, UnsetType
+from msgspec.structs import replace
+
+from psycore.core.advice import Given
+from psycore.core.choices import Choices, Label, Levels, validated
+from psycore.core.errors import InputError
+from psycore.core.results import Caution
+from psycore.models.common.people import People
+from psycore.models.regression.spec import RegressionSpec
+from psycore.models.regression.suggest.outcome import KINDS, OVERDISPERSED, OutcomeKind, kind_of, overdispersed
+from psycore.models.regression.suggest.predictors import Names
+from psycore.present import words
+from psycore.tables import columns
+
+
+class Picks(Choices, frozen=True, kw_only=True):
+    """A regression as a page's pickers state it. What is left out is guessed."""
+
+    outcome: str | UnsetType = UNSET
+    trials: str | UnsetType | None = UNSET  # the outcome counts successes out of this column
+    predictors: Names | UnsetType = UNSET
+    factors: Names | UnsetType = UNSET  # the numeric predictors that get a mean for each value
+    interactions: tuple[Names, ...] | UnsetType = UNSET
+    slopes: dict[str, tuple[Names, ...]] = {}  # noqa: RUF012 (by participant or item column; msgspec copies it)
+    variances: Names | UnsetType = UNSET  # between-participants factors with a variance for each group
+    kind: OutcomeKind | UnsetType = UNSET
+    tail: bool | UnsetType = UNSET  # whether the predictors may also change the tail of reaction times, τ
+    reference: dict[str, Label] = {}  # noqa: RUF012 (a factor's first level)
+    positive: Label | UnsetType = UNSET  # which of two answers is modelled
+
+
+PICK_KEYS = Picks.__struct_fields__
+SPEC_KEYS = RegressionSpec.__struct_fields__
+
+
+class Plan:
+    """Fills in `spec` choice by choice, and never changes one that was given."""
+
+    people: People
+
+    def __init__(self, data: pd.DataFrame, given: Given) -> None:
+        self.data, self.given = data, given
+        self.picks = validated({key: given[key] for key in PICK_KEYS if key in given}, Picks, "these roles")
+        chosen = {key: given[key] for key in SPEC_KEYS if key in given}
+        self.spec = validated({"formula": "", **chosen}, RegressionSpec, "these choices")
+        self.roles: dict[str, Any] = {}
+        self.reasons: list[str] = []
+        self.cautions: list[Caution] = []
+
+    def default(self, **choices: object) -> None:
+        self.spec = replace(self.spec, **{key: value for key, value in choices.items() if key not in self.given})
+
+    def choose_factors(self, predictors: Sequence[str], guessed: Sequence[str]) -> list[str]:
+        """Returns every predictor that is a factor."""
+        numbers = [name for name in predictors if columns.is_number(self.data[name])]
+        if self.picks.factors is not UNSET:
+            columns.select(self.data, self.picks.factors)
+            marked = list(self.picks.factors)
+        elif self.given.keys() >= set(SPEC_KEYS):  # a saved analysis
+            marked = []
+        else:
+            marked = [name for name in guessed if name not in self.spec.levels]
+            if several := [name for name in marked if self.people.table[name].count > 2]:
+                self.reasons.append(f"Each value of {words.listing(several)} has its own mean, in place of one slope.")
+        levels: Levels = {name: () for name in marked if name in numbers} | self.spec.levels
+        if self.picks.factors is not UNSET:
+            levels = {name: order for name, order in levels.items() if name in marked or name not in numbers}
+        for name, first in self.picks.reference.items():
+            if name in predictors:
+                levels[name] = (words.label(first), *self._others(name, first))
+        self.spec = replace(self.spec, levels=levels)
+        self.roles |= {"predictors": predictors, "factors": [name for name in numbers if name in levels]}
+        return [name for name in predictors if name in levels or name not in numbers]
+
+    def choose_family(
+        self, outcome: str, guessed: OutcomeKind, counts: tuple[pd.Series, pd.Series | None] | None
+    ) -> None:
+        """`counts`: of events, or of successes and trials, in the rows of `people.table`, if they may be such."""
+        kind = self.picks.kind or ("reaction_time" if self.picks.tail else guessed)
+        if "family" in self.given and self.spec.family not in KINDS[kind]:
+            kind = kind_of(self.spec.family, guessed)
+        usual = KINDS[kind][0]
+        self.default(family="ex-gaussian" if self.picks.tail else usual)
+        counted = counts is not None and usual == ("poisson" if counts[1] is None else "binomial")
+        self.overdispersed = counts is not None and counted and self._overdispersed(*counts)
+        if self.overdispersed:
+            self.default(family=OVERDISPERSED[usual])
+        if "family" not in self.given and self.overdispersed:
+            self.reasons.append(
+                f"Counts of {outcome} may vary more than chance alone would make them, "
+                f"so the distribution is the {self.spec.family.replace('-', ' ')}."
+            )
+        if self.spec.family == "ordinal":
+            self._check_order(outcome)
+            if not {"family", "kind"} & self.given.keys():
+                self.reasons.append(f"{outcome} is taken as a rating: its steps are in order, but need not be equal.")
+        if self.picks.positive is not UNSET and kind == "two_answers" and not counted:
+            order = (*self._others(outcome, self.picks.positive), words.label(self.picks.positive))
+            self.spec = replace(self.spec, levels=self.spec.levels | {outcome: order})
+        self.roles |= {"outcome": outcome, "kind": kind}
+
+    def choose_shape(self, full: str, intercepts: str) -> None:
+        """People differ in the width and the tail of their reaction times too. Both are right-hand sides."""
+        tail = self.spec.family == "ex-gaussian" and self.picks.tail is not False
+        if self.spec.family == "ex-gaussian":
+            self.default(parameters={"sigma": intercepts, "tau": full if tail else intercepts})
+        self.roles["tail"] = tail
+
+    def warn_of_slopes(self, left_out: Sequence[str], group: str) -> None:
+        if left_out:
+            text = (
+                f"{words.listing(left_out)} could have a random slope by {group} too. "
+                "Without one, false positives are likelier."
+            )
+            self.cautions.append(Caution("missing_slopes", text))
+
+    def _overdispersed(self, counts: pd.Series, trials: pd.Series | None) -> bool:
+        cells = self.people.table.crossing([*self.people.columns, *self.roles["predictors"]])
+        exposure = None if trials is None else trials.fillna(0).to_numpy(float)
+        return overdispersed(counts.fillna(0).to_numpy(float), exposure, cells)
+
+    def _others(self, name: str, level: Label) -> list[str]:
+        order = columns.level_labels(self.data, name, self.spec.levels.get(name, ()))
+        if words.label(level) not in order:
+            raise InputError(f"Column {name!r} has no level {level!r}. Its levels are {words.listing(order)}.")
+        return [other for other in order if other != words.label(level)]
+
+    def _check_order(self, outcome: str) -> None:
+        column = self.data[outcome]
+        ordered = columns.is_number(column) or isinstance(column.dtype, pd.CategoricalDtype)
+        if not ordered and outcome not in self.spec.levels:
+            raise InputError(
+                f"The answers in {outcome!r} are words, so their order is not known. "
+                "Put them in order with the step that treats a column as a factor, or recode them as numbers."
+            )
