@@ -22,7 +22,8 @@ HINTS = {
     "condition": r"(?<!se)cond|(?<!up)(?<!down)load|size|congru|task|group|surround|cue|^file$"
     r"|prime|freq|treat|\btrt\b|bedingung",
     "bookkeeping": r"^n?t$|trial|\bthis |\b(started|stopped|ran)$|index|^row$|^column|\bdate|version|frame|valid$",
-    "occasion": r"block|sess|^run( n[or])?$|\bround|\b(day|wave|visit|phase|part|order|time|repetition|position)\b|^rep$",
+    "occasion": r"block|sess|^run( n[or])?$|\bround|^rep$"
+    r"|\b(day|wave|visit|phase|part|order|time|repetition|position)\b",
     "cohort": r"^(exp|expt|experiment|study|studie|cohort|site|lab|data ?set)( ?(name|id|nr|no|number))?$"
     r"|gr(ou|u)pp?e?\b|^grp$|diagnos|patient|population",
     "source": r"^(file|sheet)$",  # where the reader found the rows

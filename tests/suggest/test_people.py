@@ -14,10 +14,8 @@ def experiment(seed=0, people=12):
     rng = np.random.default_rng(seed)
     data = crossed(rng, people, 4, cond=["u", "v"], strength=list(range(1, 10)))
     data["block"] = (data["trial"] - 1) // 9 + 1
-    data["y"] = (
-        latent(rng, data, "cond") + np.tanh(data["strength"] - 5) - data["trial"] / 50
+    data["y"] = latent(rng, data, "cond") + np.tanh(data["strength"] - 5) - data["trial"] / 50
     data["y"] += rng.normal(size=len(data))
-    )
     data["sure"] = np.clip(data["y"] * 2 + 5, 1, 9).astype(int)
     return data.assign(age=rng.integers(18, 26, people)[data["participant"] - 1])
 

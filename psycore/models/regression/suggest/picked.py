@@ -63,7 +63,7 @@ class PickedPlan(Plan):
         )
         trials = (guess_trials(data, outcome) if may_count else None) if picks.trials is UNSET else picks.trials
         if picks.predictors is UNSET:
-            people = find_people(data, outcome, [], self.given)
+            people = people if picks.outcome else find_people(data, outcome, [], self.given)
             predictors = guess_predictors(roles, people, [outcome, trials or ""])
         return outcome, trials, predictors
 

@@ -11,14 +11,15 @@ from psycore.formula.design import Design
 from psycore.formula.parser import Name, quoted
 from psycore.formula.terms import Term
 from psycore.formula.variables import Variables
-from psycore.mixed.problem import MOST_SLOPES
+from psycore.mixed.problem import MOST_DENSE, MOST_SLOPES
 from psycore.models.common.people import People
 from psycore.models.regression.suggest.predictors import Names
 from psycore.numerics.whiten import whiten
 from psycore.tables.grouping import Groupings
 
 MOST_CORRELATED = 12  # random effects of one grouping factor
-MOST_CROSSED_EFFECTS = 2500  # outside the largest grouping factor. The time of a fit grows with their cube
+MANY_GROUPS = 200
+MOST_CROSSED_EFFECTS = 0.8 * MOST_DENSE  # outside the largest grouping factor, leaving room for the rest
 GROUPS_LOOKED_AT = 60
 UNEQUAL = 1.1  # largest over smallest group. Up to this, a pooled variance gives nearly Welch's test
 FEWEST_FOR_A_VARIANCE = 3
@@ -91,7 +92,7 @@ def random_terms(
     """
     count = table.crossing(group).count
     # With many groups the correlations are well determined, and further groupings would be too slow.
-    most = MOST_SLOPES if count * MOST_CORRELATED > MOST_CROSSED_EFFECTS else min(MOST_CORRELATED, count - 1)
+    most = MOST_SLOPES if count > MANY_GROUPS else min(MOST_CORRELATED, count - 1)
     most = max(most // table.crossing(by).count, 2)
     kept, width, cells = [], 1, []
     for term in slopes:
