@@ -1,13 +1,15 @@
 """From a table and a few choices to a picture."""
 
+import html
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from psycore.core.choices import validated
+from psycore.core.choices import plain, validated
 from psycore.core.errors import InputError
 from psycore.explore import defaults
 from psycore.explore.numbers.distribution import Distribution
@@ -18,7 +20,8 @@ from psycore.explore.rows import Rows
 from psycore.explore.source import Source, person_name
 from psycore.explore.survey import Survey, outcomes
 from psycore.explore.view import View
-from psycore.models.common.people import People, find_people
+from psycore.models.common.people import find_people
+from psycore.numerics.arrays import Mask
 from psycore.present import words
 from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables import columns
@@ -49,7 +52,7 @@ class Picture:
         """The numbers that are drawn."""
         return self.numbers.table()
 
-    @property
+    @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
         """`table` and what lies behind it, by caption."""
         found = {self.title: self.table}
@@ -66,7 +69,7 @@ class Picture:
         by = f" by {words.listing(dict.fromkeys(map(name, filter(None, shown))))}" if any(shown) else ""
         return f"{RECIPES[view.kind].title}: {name(view.outcome)}{by}"
 
-    @property
+    @cached_property
     def caption(self) -> str:
         """What is drawn, from how many rows, and how many are left out."""
         rows = self.numbers.rows
@@ -78,8 +81,6 @@ class Picture:
         return self.numbers.rows.names
 
     def _repr_html_(self) -> str:
-        import html
-
         return f"{self.figure.to_html(full_html=False, validate=False)}<p>{html.escape(self.caption)}</p>"
 
 
@@ -95,9 +96,8 @@ class Explorer:
         """With no arguments, the most telling view. `given` are fields of `View`; the others are guessed."""
         view = self.suggest(**given, **({"kind": kind} if kind else {}))
         recipe = RECIPES[view.kind]
-        for field in recipe.needs:
-            if getattr(view, field) is None:
-                raise InputError(f"“{recipe.title}” needs {WANTED[field]}. Choose one, or another view.")
+        if lacking := _lacking(view):
+            raise InputError(f"“{recipe.title}” needs {WANTED[lacking[0]]}. Choose one, or another view.")
         return Picture(view, recipe.compute(self._rows(view, labels)))
 
     def suggest(self, **given: Any) -> View:
@@ -115,6 +115,12 @@ class Explorer:
                 chosen[field] = defaults.guess(field, survey, chosen)
         return validated(chosen, View, "this view")
 
+    def first_answer(self, question: str, **given: Any) -> str:
+        """The first kind of view for a question that this table has the columns for."""
+        kinds = [kind for kind, recipe in RECIPES.items() if recipe.question == question]
+        views = (self.suggest(**given | {"kind": kind}) for kind in kinds)
+        return next((view.kind for view in views if not _lacking(view)), kinds[0])
+
     @cached_property
     def outcomes(self) -> list[str]:
         return outcomes(self.roles)
@@ -125,8 +131,14 @@ class Explorer:
             raise InputError("No column holds numbers, or just two values, so there is nothing to draw.")
         outcome = given["outcome"] if "outcome" in given else self.outcomes[0]
         who = {field: given[field] for field in ("participant", "numbered_within") if field in given}
-        if (key := repr((outcome, who))) not in self._surveys:
-            self._surveys[key] = Survey(self.roles, outcome, self._people(outcome, who))
+        if (key := repr(plain([outcome, who]))) not in self._surveys:
+            people = find_people(self.roles.data, outcome, [], who)
+            survey = self._surveys[key] = Survey(self.roles, outcome, people)
+            # A page gives back what was guessed, which should not make us look again.
+            guessed = {"participant": people.participant}
+            if "numbered_within" not in who:
+                self._surveys[repr(plain([outcome, guessed]))] = survey
+            self._surveys[repr(plain([outcome, guessed | {"numbered_within": people.numbered_within}]))] = survey
         return self._surveys[key]
 
     def participants(self, view: View) -> dict[str, tuple[object, ...]]:
@@ -135,12 +147,25 @@ class Explorer:
         return {person_name(person): person for person in people}
 
     def trials_of(self, view: View, name: str) -> pd.DataFrame:
-        codes = self.source.people(view.naming).codes
-        own = codes == list(self.participants(view)).index(name)
-        return self.source.data[own & self.source.kept if (own & self.source.kept).any() else own]
+        own = self._rows_of(view, name)
+        return self.source.data[own if self.is_excluded(view, name) else own & self.source.kept]
 
-    def _people(self, outcome: str, given: dict[str, Any]) -> People:
-        return find_people(self.roles.data, outcome, [], given)
+    def is_excluded(self, view: View, name: str) -> bool:
+        return not (self._rows_of(view, name) & self.source.kept).any()
+
+    def levels(self, column: str, labels: Labels = NO_LABELS) -> list[object]:
+        codes, levels = self.source.factor(column)
+        occurring = np.flatnonzero(np.bincount(codes[self.source.kept] + 1)[1:])
+        return labels.ordered(column, (levels[code] for code in occurring))
+
+    def outside(self, column: str, lower: float | None, upper: float | None) -> tuple[int, int]:
+        """How many rows a trim would remove, and of how many."""
+        values = self.source.measure(column).values[self.source.kept]
+        beyond = (values < (-np.inf if lower is None else lower)) | (values > (np.inf if upper is None else upper))
+        return int(beyond.sum()), len(values)
+
+    def _rows_of(self, view: View, name: str) -> Mask:
+        return self.source.people(view.naming).codes == list(self.participants(view)).index(name)
 
     def _rows(self, view: View, labels: Labels) -> Rows:
         recipe = RECIPES[view.kind]
@@ -158,3 +183,7 @@ class Explorer:
             positive=positive,
             excluded_trials=recipe.shows_trials,
         )
+
+
+def _lacking(view: View) -> list[str]:
+    return [field for field in RECIPES[view.kind].needs if getattr(view, field) is None]

@@ -86,7 +86,7 @@ class Rows:
         return self.source.measure(name).values[self.places]
 
     def factor(self, name: str | None, most: int, noun: str = "levels", places: Index | None = None) -> Factor:
-        """The levels that occur in these rows, or at `places`, in the labels' order. No column is one level."""
+        """The levels of these rows, or of those at `places`, in the labels' order. No column is one level."""
         places = self.places if places is None else places
         if name is None:
             return Factor(np.zeros(len(self.places), np.intp), [None])

@@ -33,21 +33,21 @@ def arranged(titles: Sequence[str], width: float, height: float, size: float, sh
     """All lengths are in pixels. Panels that do not share their axes leave room for their own ticks."""
     across = columns(len(titles))
     down = math.ceil(len(titles) / across)
-    wrapped = [_wrapped(title, letters(width, size, across)) for title in titles]
+    in_lines = [wrapped(title, letters(width, size, across)) for title in titles]
     inner = max(height - MARGINS * size, size)
-    head = min(size * (0.5 + LEADING * max(map(len, wrapped))) / inner, 0.5 / down)
+    head = min(size * (0.5 + LEADING * max(map(len, in_lines))) / inner, 0.5 / down)
     gap_x = 0.02 if shared else 0.07
     gap_y = min(size * (0.6 if shared else 3) / inner, 0.3 / down)
     step_x, step_y = (1 + gap_x) / across, (1 + gap_y) / down
     found = []
-    for index, lines in enumerate(wrapped):
+    for index, lines in enumerate(in_lines):
         row, column = divmod(index, across)
         left, top = column * step_x, 1 - row * step_y
         found.append(Facet([left, min(left + step_x - gap_x, 1)], [max(top - step_y + gap_y, 0), top - head], lines))
     return found
 
 
-def _wrapped(title: str, room: int) -> list[str]:
+def wrapped(title: str, room: int) -> list[str]:
     """Long labels tend to differ at their ends, so it is the middle that is left out."""
     lines = textwrap.wrap(title, room) or [""]
     return lines if len(lines) <= MOST_LINES else [*lines[: MOST_LINES - 1], "…" + title[1 - room :]]

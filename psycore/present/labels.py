@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import Annotated, TypeVar
+
+from msgspec import Meta
 
 from psycore.core.choices import Choices
 from psycore.present import words
@@ -13,7 +15,7 @@ T = TypeVar("T")
 class LevelLabel(Choices, frozen=True, kw_only=True):
     value: str  # as `words.label` spells it
     name: str = ""
-    colour: str = ""  # as #RRGGBB
+    colour: Annotated[str, Meta(pattern="^(#[0-9A-Fa-f]{6})?$")] = ""
 
 
 class ColumnLabel(Choices, frozen=True, kw_only=True):

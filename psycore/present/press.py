@@ -60,21 +60,27 @@ def restyled(
     content = chart.to_dict()
     layout = content["layout"]
     font = {"family": "Arial, Helvetica, sans-serif", "color": "black", "size": style.type_size}
-    title = layout.get("title", {}).get("text", "") if edits.title is None else theme.literal(edits.title)
-    layout |= {
-        "width": width * PX_PER_MM,
-        "height": (height or usual_height(chart, style)) * PX_PER_MM,
+    legend = layout.get("legend", {})
+    size = {"width": width * PX_PER_MM, "height": (height or usual_height(chart, style)) * PX_PER_MM}
+    across, up = (facets.letters(length, style.type_size, 1) for length in size.values())
+    title = theme.in_lines(_title(layout) if edits.title is None else edits.title, across)
+    layout |= size | {
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
         "font": font,
-        "title": {"text": title, "font": font, "x": 0.5, "y": 1, "yanchor": "top", "pad": {"t": style.type_size / 2}},
-        "legend": layout.get("legend", {}) | {"font": font},
-        "margin": {"l": 4, "r": style.type_size, "t": style.type_size * (3.6 if title else 1.6), "b": 4},
+        "title": {"text": title, "font": font, "x": 0.5, "y": 1, "yanchor": "top", "pad": {"t": style.type_size}},
+        "legend": legend | {"font": font, "title": legend.get("title", {}) | {"font": font}},
+        "margin": {
+            "l": 4,
+            "r": style.type_size,
+            "t": style.type_size * (1.6 + (2 + 1.3 * title.count("<br>") if title else 0)),
+            "b": 4,
+        },
     }
     for name in _axes(layout, "x"):
-        layout[name] = _axis(layout[name], font, edits.x, edits.x_limits)
+        layout[name] = _axis(layout[name], font, across, edits.x, edits.x_limits)
     for name in _axes(layout, "y"):
-        layout[name] = _axis(layout[name], font, edits.y, edits.y_limits)
+        layout[name] = _axis(layout[name], font, up, edits.y, edits.y_limits)
     layout["annotations"] = [note | {"font": font} for note in layout.get("annotations", [])]
     _rearrange_panels(layout, style)
     inks = list(dict.fromkeys(filter(None, map(_ink, content["data"]))))
@@ -90,11 +96,12 @@ def usual_height(chart: go.Figure, style: Style) -> int:
 def texts(chart: go.Figure) -> Edits:
     """The chart's note and axis titles, as plain text."""
     layout = chart.layout.to_plotly_json()
+    x, y = (max((_title(layout[name]) for name in _axes(layout, side)), key=len) for side in "xy")
+    return Edits(_title(layout), x, y)
 
-    def title(*holders: Layout) -> str:
-        return html.unescape(next(filter(None, (each.get("title", {}).get("text") for each in holders)), ""))
 
-    return Edits(title(layout), *(title(*(layout[name] for name in _axes(layout, side))) for side in "xy"))
+def _title(holder: Layout) -> str:
+    return html.unescape(holder.get("title", {}).get("text", "").replace("<br>", " "))
 
 
 def _rows(chart: go.Figure) -> int:
@@ -105,10 +112,11 @@ def _axes(layout: Layout, side: str) -> list[str]:
     return [name for name in layout if name.startswith(f"{side}axis")]
 
 
-def _axis(axis: Layout, font: Layout, title: str | None, limits: Limits) -> Layout:
-    text = axis.get("title", {}).get("text", "")
+def _axis(axis: Layout, font: Layout, letters: int, title: str | None, limits: Limits) -> Layout:
+    text = _title(axis)
     if title is not None and (text or "domain" not in axis):  # inner panels stay without one
-        text = theme.literal(title)
+        text = title
+    text = theme.in_lines(text, letters)
     rule = {"showline": True, "linecolor": "black", "ticks": "outside", "ticklen": 3, "tickcolor": "black"}
     axis = axis | rule | {"showgrid": False, "tickfont": font, "title": {"text": text, "font": font, "standoff": 4}}
     low, high = limits

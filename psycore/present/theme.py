@@ -23,6 +23,7 @@ MOST_POINTS = 3000  # drawn in one chart
 MOST_PANELS = 24  # on one page
 NARROWEST = 700  # px: a chart in a report
 TYPE_SIZE = 14  # px
+LETTERS_ACROSS, LETTERS_UP = 76, 42  # in one line of an axis title
 MOST_TICKS = 8
 
 
@@ -63,6 +64,10 @@ def faded(colour: str, opacity: float) -> str:
 def literal(text: object) -> str:
     """Plotly reads tags and $LaTeX$ in any text; a user's words must stay words."""
     return html.escape(words.label(text), quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
+
+
+def in_lines(text: object, letters: int) -> str:
+    return "<br>".join(map(literal, facets.wrapped(words.label(text), letters)))
 
 
 def thin(total: int, noun: str = "rows", most: int = MOST_POINTS) -> tuple[Index, str]:
@@ -145,18 +150,25 @@ def log_ticks(values: ArrayLike) -> dict[str, Any]:
 
 def figure(traces: Iterable[Trace], x: object, y: object, note: str = "", **layout: Any) -> go.Figure:
     """A chart with axis titles `x` and `y`, and a note under the top edge. `layout` is Plotly's, as nested dicts."""
-    axes = {"xaxis": axis(x) | layout.pop("xaxis", {}), "yaxis": axis(y) | layout.pop("yaxis", {})}
+    axes = {"xaxis": axis(x) | layout.pop("xaxis", {}), "yaxis": axis(y, letters=LETTERS_UP) | layout.pop("yaxis", {})}
     base: dict[str, Any] = {
         "template": {},
         "height": 400,
         "font": {"size": TYPE_SIZE},
-        "margin": {"l": 10, "r": 10, "t": 50 if note else 30, "b": 10},
+        "margin": {"l": 10, "r": 10, "t": 58 if note else 30, "b": 10},
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": TYPE_SIZE}},
         "hovermode": "closest",
     }
     if note:
         font = {"size": 12, "color": GREY, "weight": 400}
-        base["title"] = {"text": literal(note), "font": font, "x": 0, "xref": "paper", "y": 0.99, "yanchor": "top"}
+        base["title"] = {
+            "text": in_lines(note, 110),
+            "font": font,
+            "x": 0,
+            "xref": "paper",
+            "y": 0.99,
+            "yanchor": "top",
+        }
     data, layout = list(traces), base | axes | layout
     for name, settings in layout.items():
         if name[1:5] == "axis" and settings.get("type") == "log" and not {"tickvals", "dtick"} & set(settings):
@@ -178,6 +190,7 @@ def panels(
     # An axis title that is longer than a panel stands once, at the middle one.
     fits_across = len(str(x)) <= facets.letters(NARROWEST, TYPE_SIZE, columns)
     fits_up = len(str(y)) <= facets.letters(height, TYPE_SIZE + 2, rows)
+    room = {"x": LETTERS_ACROSS, "y": LETTERS_UP}
     placed, titles, named = [], [], set()
     for index, ((title, members), place) in enumerate(zip(traces.items(), places, strict=True)):
         row, column = divmod(index, columns)
@@ -194,7 +207,7 @@ def panels(
         for side, (name, domain, outer, other) in sides.items():
             where = {"domain": domain, "anchor": other + suffix, "showticklabels": outer or not shared}
             link = {"matches": side} if shared and index else {}
-            layout[f"{side}axis{suffix}"] = axis(name if outer else "") | where | link | every[side]
+            layout[f"{side}axis{suffix}"] = axis(name if outer else "", letters=room[side]) | where | link | every[side]
         titles.append(panel_title(place) | {"font": {"size": TYPE_SIZE - 1}, "hovertext": literal(title)})
         for trace in members:
             first = trace["showlegend"] and trace["name"] not in named
@@ -215,8 +228,8 @@ def _trace(x: Any, y: Any, name: object) -> Trace:
     return {"type": "scatter", "x": x, "y": y, "name": text, "legendgroup": text, "showlegend": name is not None}
 
 
-def axis(title: object, size: float = 1) -> dict[str, Any]:
-    text = {"text": literal(title), "font": {"size": 15 * size}, "standoff": 8}
+def axis(title: object, size: float = 1, letters: int = LETTERS_ACROSS) -> dict[str, Any]:
+    text = {"text": in_lines(title, letters), "font": {"size": 15 * size}, "standoff": 8}
     return {"title": text, "tickfont": {"size": 13 * size}, "zeroline": False, "automargin": True}
 
 

@@ -1,5 +1,6 @@
 """All trials' distribution: histogram, density and cumulative curve. Trials are pooled, so there are no intervals."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,17 @@ class Distribution:
     counts: Array | None  # of a histogram's bars
     y_title: str
     caption: str
+
+    def rounded(self, one: float, other: float) -> tuple[float | None, float | None]:
+        """The ends of a drag, to the digits that a hand can mean. An end past all the trials is no limit."""
+        lower, upper = sorted([one, other])
+        y = self.rows.y[self.rows.kept]
+
+        def tidy(end: float) -> float:
+            pixel = abs(end) / 30 if self.rows.view.log else np.ptp(self.x) / 50
+            return round(end, -math.floor(math.log10(pixel)))
+
+        return tidy(lower) if lower > y.min() else None, tidy(upper) if upper < y.max() else None
 
     def table(self) -> pd.DataFrame:
         filled = ~np.isnan(self.heights)

@@ -1,0 +1,107 @@
+"""What the Explore page's charts do: a click follows a participant, and a drag proposes a trim."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from pages.session import place
+from pages.session.workspace import Workspace
+from pages.widgets import display
+from pages.widgets.pickers import Form
+from psycore.explore import Explorer, Picture, actions
+from psycore.explore.numbers.distribution import Distribution
+from psycore.models.registry import MODELS
+from psycore.present import words
+from psycore.tables.steps import Trim
+
+GESTURES = "explore.gestures"  # counted, since only a chart with a new key forgets its selection
+DRAGGED = "explore.dragged"
+
+
+@dataclass
+class Actions:
+    space: Workspace
+    form: Form
+    explorer: Explorer
+    picture: Picture
+
+    def listening(self) -> dict[str, Any]:
+        """The options that make a chart report clicks, or drags."""
+        key = f"explore.chart.{st.session_state.get(GESTURES, 0)}"
+        mode = "box" if isinstance(self.picture.numbers, Distribution) else "points"
+        return {
+            "key": key,
+            "selection_mode": mode,
+            "on_select": lambda: self._selected(st.session_state[key].selection),
+        }
+
+    def show(self, answered: bool) -> None:
+        view = self.picture.view
+        with st.container(horizontal=True, vertical_alignment="center"):
+            model, given = actions.model_for(view, self.explorer.roles, answered)
+            st.button(
+                "Model this",
+                "once.model",
+                f"Opens “{MODELS[model].title}” with these columns.",
+                self.space.open_model,
+                (model,),
+                given,
+                type="primary",
+            )
+            if isinstance(self.picture.numbers, Distribution):
+                display.note("Drag across the chart, over what you want to keep, to trim the rest.")
+            elif view.participant and not view.follow:
+                display.note(
+                    "Click a participant to follow them through every view, see their trials, or exclude them."
+                )
+        dragged = st.session_state.get(DRAGGED)
+        if isinstance(self.picture.numbers, Distribution) and dragged and dragged[0] == view.outcome:
+            self._trim(self.picture.numbers, *dragged[1:])
+        if view.follow:
+            self._follow(view.follow)
+
+    def _selected(self, selection: Any) -> None:
+        st.session_state[GESTURES] = st.session_state.get(GESTURES, 0) + 1
+        if selection.box and isinstance(self.picture.numbers, Distribution):
+            st.session_state[DRAGGED] = self.picture.view.outcome, *self.picture.numbers.rounded(*selection.box[0]["x"])
+        elif marks := [point["customdata"] for point in selection.points if "customdata" in point]:
+            self.form.set("Follow", self.picture.people[int(marks[0])])
+
+    def _follow(self, name: str) -> None:
+        view = self.picture.view
+        who = f"{self.space.labels.column(str(view.participant))} {name}"
+        draft = Form("explore").given(name)
+
+        def exclude() -> None:
+            step = actions.exclusion(view, self.explorer.participants(view)[name], draft.get("Reason", "").strip())
+            if self.space.add_steps(step):
+                place.tell(f"{who} is excluded from every analysis. The step is on the Data page.", "toast")
+
+        with st.container(horizontal=True, vertical_alignment="center", border=True):
+            st.markdown(f"Following **{display.literal(who)}**", width="content")
+            if self.explorer.is_excluded(view, name):
+                st.markdown("who is excluded.", width="stretch")
+            else:
+                hint = "Reason for excluding, for the methods section"
+                draft.text("Reason", "", "", placeholder=hint, label_visibility="collapsed")
+                st.button("Exclude", "once.exclude", on_click=exclude, icon=":material/person_remove:")
+            st.button("Stop following", on_click=self.form.set, args=("Follow", None), type="tertiary")
+
+    def _trim(self, found: Distribution, lower: float | None, upper: float | None) -> None:
+        outcome, draft = self.picture.view.outcome, Form("explore").given(lower, upper)
+
+        def add() -> None:
+            bounds = {"lower": draft.get("Keep from"), "upper": draft.get("Up to")}
+            if self.space.add_steps(Trim(column=outcome, **bounds)):
+                del st.session_state[DRAGGED]
+                place.tell("The trim applies to every analysis. The step is on the Data page.", "toast")
+
+        with st.container(horizontal=True, vertical_alignment="bottom", border=True):
+            lower = draft.field("Keep from", lower).number("Keep from", "Empty: no lower limit.", width=160)
+            upper = draft.field("Up to", upper).number("Up to", "Empty: no upper limit.", width=160)
+            removed, total = self.explorer.outside(outcome, lower, upper)
+            loss = f"This removes {removed:,} of {words.count(total, 'row')} ({words.percent(removed / total)})."
+            st.markdown(display.literal(loss), width="stretch")
+            st.button("Add trimming step", "once.trim", on_click=add, disabled=lower is None and upper is None)
+            st.button("Cancel", on_click=st.session_state.pop, args=(DRAGGED, None), type="tertiary")

@@ -1,0 +1,99 @@
+"""The editor of a column's label and unit, and of its levels' names, order and colours."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import streamlit as st
+from msgspec.structs import replace
+
+from pages.session.workspace import Workspace
+from pages.widgets import display
+from pages.widgets.pickers import Field, Form
+from psycore.present import theme, words
+from psycore.present.labels import ColumnLabel, Labels, LevelLabel
+from psycore.tables import columns
+
+MOST_LEVELS = 24
+LONGEST = 300  # letters; a questionnaire's item fits
+
+
+def edit_labels(space: Workspace, first: str | None = None) -> None:
+    """`first` is the column that it opens on."""
+    prepared, labels = space.prepared(), space.labels
+    names = {name: name if labels.axis(name) == name else f"{name}: {labels.axis(name)}" for name in prepared.data}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        help = "Labels change no data and no numbers. Every axis, sentence and table uses them."
+        column = Form(f"labels.{space.journal.id}").one("Column", names, first, help)
+        editor = _Editor(space, column)
+        editor.text("Label", "name", "Such as Reaction time.", column)
+        editor.text("Unit", "unit", "Such as ms. The numbers are not converted.", "None")
+    if prepared.roles.columns[column].distinct <= MOST_LEVELS:
+        editor.levels(columns.factor(prepared.data[column]).levels)
+
+
+@dataclass
+class _Editor:
+    space: Workspace
+    column: str
+
+    @property
+    def now(self) -> ColumnLabel:
+        return self.space.labels.columns.get(self.column, ColumnLabel())
+
+    def text(self, label: str, field: str, help: str, placeholder: str) -> None:
+        def keep(new: str) -> None:
+            self._change(**{field: new.strip()})
+
+        Field(self._key(field), getattr(self.now, field), keep).text(
+            label, help, placeholder=placeholder, max_chars=LONGEST
+        )
+
+    def levels(self, values: Sequence[object]) -> None:
+        looks = theme.looks(self.space.labels, self.column, values)
+        known = {level.value: level for level in self.now.levels}
+        levels = [known.get(spelled := words.label(look.value), LevelLabel(value=spelled)) for look in looks]
+        display.note("Its levels, in the order in which they are shown:")
+        for place, (level, look) in enumerate(zip(levels, looks, strict=True)):
+            with st.container(horizontal=True, vertical_alignment="center", width=620):
+                st.text(level.value, width=140)
+                rename = partial(self._edit_level, levels, place, "name")
+                Field(self._key(f"name.{level.value}"), level.name, rename).text(
+                    f"Name of {level.value}", "", placeholder=level.value, label_visibility="collapsed"
+                )
+                self._colour(levels, place, look.colour)
+                for label, icon, other in (
+                    ("Move up", "arrow_upward", place - 1),
+                    ("Move down", "arrow_downward", place + 1),
+                ):
+                    move = partial(self._swap, levels, place, other)
+                    display.icon_button(label, icon, self._key(level.value), move, not 0 <= other < len(levels))
+
+    def _colour(self, levels: list[LevelLabel], place: int, colour: str) -> None:
+        key = self._key(f"colour.{levels[place].value}")
+        st.session_state[key] = colour
+        st.color_picker(
+            display.literal(f"Colour of {levels[place].value}"),
+            key=key,
+            on_change=lambda: self._edit_level(levels, place, "colour", st.session_state[key]),
+            label_visibility="collapsed",
+        )
+
+    def _edit_level(self, levels: list[LevelLabel], place: int, field: str, new: str) -> None:
+        self._set_levels([*levels[:place], replace(levels[place], **{field: new.strip()}), *levels[place + 1 :]])
+
+    def _swap(self, levels: list[LevelLabel], one: int, other: int) -> None:
+        moved = list(levels)
+        moved[one], moved[other] = moved[other], moved[one]
+        self._set_levels(moved)
+
+    def _set_levels(self, levels: list[LevelLabel]) -> None:
+        """A level that a step has removed keeps its label, in case it returns."""
+        shown = {level.value for level in levels}
+        self._change(levels=(*levels, *(level for level in self.now.levels if level.value not in shown)))
+
+    def _change(self, **fields: object) -> None:
+        self.space.set_labels(Labels(columns=self.space.labels.columns | {self.column: replace(self.now, **fields)}))
+
+    def _key(self, part: str) -> str:
+        return f"labels.{self.space.journal.id}.{self.column}.{part}"

@@ -1,0 +1,54 @@
+"""What a chart leads to: steps, and models."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from psycore.core.choices import plain
+from psycore.explore.view import View
+from psycore.tables.expressions.parser import literal, named
+from psycore.tables.roles import Roles
+from psycore.tables.steps import AnyStep, Exclude, Filter
+from psycore.tables.steps.rows import RowStep
+
+SCORE_VIEWS = ("odd", "measures", "pairs", "bars")
+
+
+def exclusion(view: View, person: tuple[object, ...], reason: str) -> AnyStep:
+    """`person` holds a value for each of the columns that name a participant."""
+    values = plain(person)
+    if not view.numbered_within:
+        return Exclude(participant=str(view.participant), values=tuple(values), reason=reason)
+    tests = (f"{named(column)} == {literal(value)}" for column, value in zip(view.naming, values, strict=True))
+    return Filter(expression=" & ".join(tests), keep=False, reason=reason)
+
+
+def without_exclusions(steps: Sequence[AnyStep]) -> tuple[AnyStep, ...]:
+    """The steps that give the same table with its excluded rows. Those excluded before a reshaping cannot return."""
+    reshapes = [place for place, step in enumerate(steps) if step.changes_rows and not isinstance(step, RowStep)]
+    fixed = max(reshapes, default=-1) + 1
+    return (*steps[:fixed], *(step for step in steps[fixed:] if not isinstance(step, RowStep)))
+
+
+def excluded_rows(whole: pd.DataFrame, kept: pd.DataFrame) -> pd.DataFrame:
+    """Steps that do not reshape a table keep its index."""
+    return whole[~whole.index.isin(kept.index)]
+
+
+def model_for(view: View, roles: Roles, answered: bool) -> tuple[str, dict[str, object]]:
+    """The model that tests what a view shows, and the arguments of its `suggest`.
+
+    `answered`: whether the user has said if one label is one person. If not, the model's page asks.
+    """
+    people: dict[str, object] = {"participant": view.participant}
+    people |= {"numbered_within": list(view.numbered_within)} if answered else {}
+    factors = list(dict.fromkeys(filter(None, (view.condition, view.colour, view.panels))))
+    number = view.along or view.across or view.against or (view.trial if view.kind == "running" else None)
+    if view.along and roles.columns[view.outcome].distinct == 2:
+        return "psychometric", people | {"stimulus": view.along, "response": view.outcome, "conditions": factors}
+    if view.kind in SCORE_VIEWS and view.participant and not view.against:
+        return "scores", people | {"column": view.outcome, "score": view.statistic, "by": factors}
+    if view.kind == "accuracy":
+        return "regression", people | {"outcome": view.accuracy, "predictors": [view.outcome, *factors]}
+    predictors = list(dict.fromkeys(filter(None, [number, *factors])))
+    return "regression", people | {"outcome": view.outcome} | ({"predictors": predictors} if predictors else {})
