@@ -84,6 +84,7 @@ def _accuracy(survey: Survey, chosen: Chosen) -> str | None:
 def _against(survey: Survey, chosen: Chosen) -> str | None:
     """Another thing that was measured. What the experimenter set is the same for all, on average."""
     others = [name for name in outcomes(survey.roles) if name not in (survey.outcome, *survey.people.columns)]
+    others = [name for name in others if survey.roles.columns[name].numeric or hinted(name, "response")]
     others.sort(key=lambda name: (hinted(name, "bookkeeping"), name in survey.factors(most=FEW)))
     return next((name for name in others if not survey.repeats_outcome(name)), None)
 

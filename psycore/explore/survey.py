@@ -71,6 +71,7 @@ class Survey:
     def factors(self, but: Sequence[str | None] = (), most: int = 6) -> list[str]:
         """The predictors with few levels, less those that only repeat a column of `but`."""
         few = [name for name in self.predictors if self.roles.columns[name].distinct <= most]
+        few = [name for name in few if self._groups(name).even or hinted(name, "condition")]
         return [name for name in few if not any(other and self._same(name, other) for other in but)]
 
     def is_graded(self, name: str) -> bool:

@@ -1,6 +1,7 @@
 """Numbers and labels as they are written in sentences. `printed` writes tables."""
 
 import math
+import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -39,7 +40,7 @@ def share(value: float, within: float = math.nan) -> str:
     """What cannot pass 1, such as r, R², ICC or η², has no leading zero in APA style: .432, −.050."""
     if not math.isfinite(value):
         return number(value)
-    return f"{value:z.3f}".replace("0.", ".", abs(round(value, 3)) < 1).replace("-", "−")
+    return re.sub(r"^(−?)0\.", r"\1.", f"{value:z.3f}".replace("-", "−"))
 
 
 def percent(value: float, within: float = math.nan) -> str:

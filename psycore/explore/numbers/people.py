@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from psycore.core.errors import InputError
 from psycore.explore.numbers import means, sequence
 from psycore.explore.numbers.cells import Cells
 from psycore.explore.numbers.profile import Profile, title
@@ -81,6 +82,9 @@ def speed_and_accuracy(rows: Rows, accuracy: str | None) -> Scatter:
     else:
         y, noise = cells.sds(rows.y)[..., 0], np.zeros(trials.shape)
         alone = trials[rows.present] == 1
+        if np.isnan(y[rows.present]).all():
+            raise InputError("Nobody has more than one trial, so there are no SDs. A histogram shows who is far out.")
+        x = np.where(np.isnan(y), np.nan, x)
         rows.set_aside(alone.sum(), "of participants with one trial, who have no SD")
     odd = _odd(x, rows.present, np.zeros(trials.shape)) | _odd(y, rows.present, noise)
     who = words.listing((rows.names[person] for person in np.flatnonzero(odd.any(axis=(1, 2)))), 12)
@@ -147,7 +151,7 @@ class Gallery:
     profile: Profile
     x: Array  # of each trial
     order: Index  # of the participants
-    caption: str = "Dots are trials, and lines the participant's means. Dashes are the means of all."
+    caption: str = "Dots are trials, solid lines the participant's means, and dotted lines the means of all."
 
     def table(self) -> pd.DataFrame:
         return self.profile.by_participant()
@@ -200,7 +204,7 @@ class Tally:
         gaps, outcome = self.gaps[self.rows.present].sum(), self.rows.labels.column(self.rows.view.outcome)
         span = " to ".join(dict.fromkeys([f"{trials.min():,}", f"{trials.max():,}"]))
         empty = f" Empty cells: {np.sum(trials == 0):,}." if trials.min() == 0 else ""
-        return f"Cells have {span} trials.{empty} Gaps in {outcome}{', in brackets' if gaps else ''}: {gaps:,}."
+        return f"Trials in a cell: {span}.{empty} Gaps in {outcome}{', in brackets' if gaps else ''}: {gaps:,}."
 
 
 def tally(rows: Rows, condition: str | None) -> Tally:

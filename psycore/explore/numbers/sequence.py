@@ -13,6 +13,7 @@ from psycore.explore.numbers.profile import Profile, title
 from psycore.explore.numbers.quantiles import FIFTHS, own_fifths
 from psycore.explore.rows import Rows
 from psycore.numerics.arrays import Array, Index
+from psycore.present import words
 from psycore.tables import columns
 
 MOST_WINDOWS = 60
@@ -56,7 +57,7 @@ def running_mean(rows: Rows, trial: str | None) -> Profile:
         x=centres,
         x_title=rows.labels.axis(trial) if trial else "Trial, in the order of the table",
         y_title=title(rows, rows.view.outcome),
-        about=f"Running means over {window:,} trials, and fewer at the ends.",
+        about=f"Running means over {words.count(window, 'trial')}, and fewer at the ends.",
         stride=min(math.ceil(window / step), len(centres)),  # windows that overlap are not compared
     )
 
