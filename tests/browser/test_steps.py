@@ -29,3 +29,15 @@ def test_compute_join_and_summarise(visit, tmp_path):
     me.sees("had no match for participant 12").click("Add step")
 
     me.choose("Add a step", "Summarise").sees("This gives 12 rows of 2 columns")
+
+
+def test_an_accuracy_rule_that_comes_too_late_is_moved(visit, tmp_path):
+    correct = [row % 10 >= (6 if row < 20 else 1) for row in range(120)]
+    trials = pd.DataFrame({"participant": [f"P{row // 20}" for row in range(120)], "correct": correct})
+    trials.assign(rt=[0.3 + row / 1000 for row in range(120)]).to_csv(tmp_path / "trials.csv", index=False)
+
+    me = visit("data").upload(tmp_path / "trials.csv").tab("Clean")
+    me.choose("Add a step", "Keep or drop rows by an expression").enter("Condition", "correct == 1").click("Add step")
+    me.choose("Add a step", "Exclude participants by a rule").enter("Lowest kept", 0.5).click("Add step")
+    me.sees("could not exclude anyone").click("Move the step")
+    me.sees("1 participant whose mean of correct was below 0.5 (P0; 20 rows")

@@ -58,7 +58,8 @@ class Fields:
 
     def number(self, name: str, label: str, help: str, default: float | None = None, **limits: Any) -> Any:
         was = self.start.get(name)
-        return self.form.number(label, default if was is None else was, help, **limits)
+        value = self.form.field(label, default if was is None else was).number(label, help, **limits)
+        return default if value is None else value  # only one without a default, such as a bound, can be left empty
 
     def text(self, name: str, label: str, help: str, default: str = "") -> str:
         was = self.start.get(name)

@@ -1,6 +1,5 @@
 """The forms of steps that change or combine labels."""
 
-from pages.widgets import display
 from pages.widgets.step_forms.fields import Fields, Filled
 from psycore.present import words
 
@@ -31,7 +30,7 @@ def recode(fields: Fields) -> Filled:
     for old in own.values("labels", column):
         shown = words.label(was.get(old, ""))
         new = own.form.text(
-            display.literal(f"{old} becomes"), shown, "A label or a number. Several values may get the same."
+            f"{old} becomes", shown, "A label or a number. Several values may get the same."
         )
         labels[old] = was[old] if old in was and new == shown else new.strip()
     step = {"column": column, "labels": labels, "into": fields.into(IN_PLACE)}

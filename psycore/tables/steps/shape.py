@@ -14,7 +14,6 @@ from psycore.tables import columns
 from psycore.tables.expressions.values import numbers_of
 from psycore.tables.reading.sheet import check_size
 from psycore.tables.steps.base import Names, Outcome, Step, Tables, distinct, listed, several
-from psycore.tables.steps.join import Join  # noqa: F401
 
 Statistic = Literal["mean", "median", "sd", "se", "min", "max", "sum", "count"]
 STATISTICS: dict[Statistic, str] = {

@@ -11,7 +11,6 @@ from psycore.present import words
 from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables import columns
 from psycore.tables.steps.base import ColumnStep, Outcome, Some, Tables
-from psycore.tables.steps.computed import Centre  # noqa: F401
 from psycore.tables.steps.matching import find
 from psycore.tables.steps.sequence import Previous  # noqa: F401
 
