@@ -1,14 +1,15 @@
-"""From PsychoPy files and a workbook to each participant's scores, with no script."""
+"""From trials and a workbook to each participant's scores, with no script."""
 
 import pandas as pd
 from playwright.sync_api import expect
 
 
-def test_compute_join_and_summarise(visit, tmp_path):
+def test_exclude_compute_join_and_summarise(visit, tmp_path):
     trials = pd.DataFrame(
         {
             "participant": [f"{number:02d}" for number in range(1, 13) for _ in range(10)],
             "cue": ["valid", "invalid"] * 60,
+            "correct": [row % 10 >= (6 if row < 10 else 1) for row in range(120)],
             "rt": [0.3 + row / 1000 for row in range(120)],
         }
     )
@@ -17,10 +18,16 @@ def test_compute_join_and_summarise(visit, tmp_path):
         pd.DataFrame({"participant": range(1, 12), "age": range(21, 32)}).to_excel(book, sheet_name="Ages", index=False)
         trials.to_excel(book, sheet_name="Larger", index=False)
 
-    me = visit("data").upload(tmp_path / "cueing.csv").tab("Clean").choose("Add a step", "Compute a column")
+    me = visit("data").upload(tmp_path / "cueing.csv").tab("Clean")
+    me.choose("Add a step", "Keep or drop rows by an expression").enter("Condition", "correct == 1").click("Add step")
+    me.choose("Add a step", "Exclude participants by a rule").enter("Lowest kept", 0.5).click("Add step")
+    me.sees("could not exclude anyone").click("Move the step")
+    me.sees("1 participant whose mean of correct was below 0.5 (01; 10 rows")
+
+    me.choose("Add a step", "Compute a column")
     me.field("Expression").locator("input").fill("ifelse(cue == valid, 1000 * rt, 0)")  # no Enter: it is live
     expect(me.page.locator("mark")).to_have_text("valid")
-    me.enter("Expression", "round(1000 * rt)").sees("result runs from 300 to 419").click("Add step")
+    me.enter("Expression", "round(1000 * rt)").sees("result runs from 311 to 419").click("Add step")
 
     me.choose("Add a step", "Join a participant table")
     me.field("Participant table").locator("input[type=file]").set_input_files(tmp_path / "people.xlsx")
@@ -28,16 +35,4 @@ def test_compute_join_and_summarise(visit, tmp_path):
     me.page.keyboard.press("Escape")
     me.sees("had no match for participant 12").click("Add step")
 
-    me.choose("Add a step", "Summarise").sees("This gives 12 rows of 2 columns")
-
-
-def test_an_accuracy_rule_that_comes_too_late_is_moved(visit, tmp_path):
-    correct = [row % 10 >= (6 if row < 20 else 1) for row in range(120)]
-    trials = pd.DataFrame({"participant": [f"P{row // 20}" for row in range(120)], "correct": correct})
-    trials.assign(rt=[0.3 + row / 1000 for row in range(120)]).to_csv(tmp_path / "trials.csv", index=False)
-
-    me = visit("data").upload(tmp_path / "trials.csv").tab("Clean")
-    me.choose("Add a step", "Keep or drop rows by an expression").enter("Condition", "correct == 1").click("Add step")
-    me.choose("Add a step", "Exclude participants by a rule").enter("Lowest kept", 0.5).click("Add step")
-    me.sees("could not exclude anyone").click("Move the step")
-    me.sees("1 participant whose mean of correct was below 0.5 (P0; 20 rows")
+    me.choose("Add a step", "Summarise").sees("This gives 11 rows of 2 columns")

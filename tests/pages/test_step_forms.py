@@ -3,6 +3,7 @@ from streamlit.testing.v1 import AppTest
 
 from pages.widgets.step_forms import KINDS
 from psycore.tables.prepare import read_steps
+from psycore.tables.steps import Trim
 from tests.tables.every_step import STEPS
 
 
@@ -44,3 +45,8 @@ def test_a_mistake_is_marked_as_text_and_gives_no_step():
     marked = next(html.proto.body for html in app.get("html") if "<mark" in html.proto.body)
     assert "&lt;b&gt;" in marked
     assert ">tr</mark>" in marked
+
+
+def test_a_bound_can_be_taken_away():
+    app = opened(Trim(column="rt", lower=0.5, upper=2))
+    assert app.number_input[0].set_value(None).run().session_state["draft"].step == Trim(column="rt", upper=2)

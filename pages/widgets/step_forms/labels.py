@@ -29,9 +29,7 @@ def recode(fields: Fields) -> Filled:
     was, labels = own.start.get("labels", {}), {}
     for old in own.values("labels", column):
         shown = words.label(was.get(old, ""))
-        new = own.form.text(
-            f"{old} becomes", shown, "A label or a number. Several values may get the same."
-        )
+        new = own.form.text(f"{old} becomes", shown, "A label or a number. Several values may get the same.")
         labels[old] = was[old] if old in was and new == shown else new.strip()
     step = {"column": column, "labels": labels, "into": fields.into(IN_PLACE)}
     return step if labels and "" not in labels.values() else None
