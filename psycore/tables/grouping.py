@@ -194,7 +194,7 @@ class Groupings:
             return self._holds_a_predictor(column) and named  # else a file or a session of one participant
         if word_list or (named and not (number and column.named(*NOT_ITEMS))):
             return True
-        if self._is_quantity(column, rest) or (number and not self._numbered(column)):
+        if number and (column.named("stimulus") or not self._numbered(column) or self._is_quantity(column, rest)):
             return False
         nested = self._holds_a_predictor(column)
         if people and self._counts_trials(column, people):  # or items in a fixed order, if they differ one by one

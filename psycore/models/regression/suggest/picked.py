@@ -10,9 +10,9 @@ from psycore.core.advice import Given
 from psycore.core.errors import InputError
 from psycore.formula.parser import quoted
 from psycore.models.common.people import find_people
+from psycore.models.common.predictors import Names, guess_predictors, is_factor, usual_interactions
 from psycore.models.regression.suggest.outcome import KINDS, guess_kind, guess_outcome, guess_trials
 from psycore.models.regression.suggest.plan import Plan
-from psycore.models.regression.suggest.predictors import Names, guess_predictors, is_factor, usual_interactions
 from psycore.models.regression.suggest.slopes import (
     affordable,
     bar,
@@ -124,10 +124,8 @@ class PickedPlan(Plan):
         if chosen is UNSET:
             chosen = tuple(unequal_groups(self.people, self.roles["between"]))
             if chosen:
-                self.reasons.append(
-                    f"The groups of {words.listing(chosen)} differ in size, "
-                    "so each has its own variance, as in Welch's test."
-                )
+                each = f"level of {chosen[0]}" if len(chosen) == 1 else f"combination of {words.listing(chosen)}"
+                self.reasons.append(f"People in each {each} have a variance of their own, as in Welch's test.")
         for name in chosen:
             if name not in self.roles["between"]:
                 raise InputError(

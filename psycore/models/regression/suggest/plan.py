@@ -12,9 +12,9 @@ from psycore.core.choices import Choices, Label, Levels, validated
 from psycore.core.errors import InputError
 from psycore.core.results import Caution
 from psycore.models.common.people import People
+from psycore.models.common.predictors import Names
 from psycore.models.regression.spec import RegressionSpec
 from psycore.models.regression.suggest.outcome import KINDS, OVERDISPERSED, OutcomeKind, kind_of, overdispersed
-from psycore.models.regression.suggest.predictors import Names
 from psycore.present import words
 from psycore.tables import columns
 

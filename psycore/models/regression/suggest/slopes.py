@@ -13,7 +13,7 @@ from psycore.formula.terms import Term
 from psycore.formula.variables import Variables
 from psycore.mixed.problem import MOST_DENSE, MOST_SLOPES
 from psycore.models.common.people import People
-from psycore.models.regression.suggest.predictors import Names
+from psycore.models.common.predictors import Names
 from psycore.numerics.whiten import whiten
 from psycore.tables.grouping import Groupings
 
@@ -78,7 +78,8 @@ def unequal_groups(people: People, between: list[str]) -> list[str]:
         sizes = np.bincount(table.crossing(names).codes[rows])
         complete = len(sizes) == math.prod(table[name].count for name in names)
         estimable = complete and len(sizes) <= MOST_VARIANCES and sizes.min() >= FEWEST_FOR_A_VARIANCE
-        if estimable and sizes.max() > UNEQUAL * sizes.min():
+        # Equal sizes protect a comparison of two groups, but not an F test of three.
+        if estimable and (sizes.max() > UNEQUAL * sizes.min() or any(table[name].count > 2 for name in names)):
             return names
     return []
 

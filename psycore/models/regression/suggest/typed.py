@@ -13,9 +13,9 @@ from psycore.formula.parser import Name, columns_in, spelled
 from psycore.formula.terms import Formula, RandomTerm, Term, spelled_formula
 from psycore.formula.variables import Variables
 from psycore.models.common.people import find_people
+from psycore.models.common.predictors import looks_coded
 from psycore.models.regression.suggest.outcome import OutcomeKind, guess_kind
 from psycore.models.regression.suggest.plan import SPEC_KEYS, Plan
-from psycore.models.regression.suggest.predictors import looks_coded
 from psycore.models.regression.suggest.slopes import (
     bar,
     identifiable_slopes,
