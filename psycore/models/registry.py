@@ -6,16 +6,37 @@ from functools import partial
 import pandas as pd
 
 from psycore.core.advice import Advice, Answer, Given
+from psycore.core.choices import validated
 from psycore.core.errors import InputError
 from psycore.models.common.model import Model
 from psycore.models.location_scale.model import MODEL as LOCATION_SCALE
 from psycore.models.psychometric.model import MODEL as PSYCHOMETRIC
 from psycore.models.regression.model import MODEL as REGRESSION
+from psycore.models.scores.model import scores_model
+from psycore.models.scores.peers import Peers
+from psycore.models.scores.result import ScoresFit
 from psycore.present import words
 from psycore.tables.prepare import prepare
 
-_LISTED: tuple[Model, ...] = (REGRESSION, PSYCHOMETRIC, LOCATION_SCALE)
+SCORES = scores_model(Peers(curves=PSYCHOMETRIC, regression=REGRESSION))
+_LISTED: tuple[Model, ...] = (REGRESSION, SCORES, PSYCHOMETRIC, LOCATION_SCALE)
 MODELS = {model.name: model for model in _LISTED}
+
+
+def fit_scores(data: pd.DataFrame, column: str, **choices: object) -> ScoresFit:
+    """Score `column` for each `participant` and combination of the factors `by`, and test the scores.
+
+    score: "mean", "median", "trimmed-mean" (`trim`), "sd", "cv", "proportion" (`positive`, or `trials` for counts),
+        "circular-mean" or "circular-sd" (`period`). With a second column, `against`: "slope", "intercept",
+        "inverse-efficiency", "d-prime", "criterion" (`positive`, `signal`), "auc" (`confidence`), or "curve"
+        (`estimate`, and the choices of `fit_psychometric` as `curve`).
+    difference: {"column": ..., "a": ..., "b": ...} makes the score b − a.
+    covariate: a number for each participant. correlate: a column, or another score as a dict of these choices.
+    null: what the overall mean is compared with. variances: "equal" or "unequal", of an ANOVA's groups.
+    contrasts: [{"name": ..., "weights": {factor: {level: weight}}}]. ranks: rank tests. bounds: of equivalence.
+    bayes: whether the report has Bayes factors; prior_width multiplies the scale of their priors.
+    """
+    return SCORES.fit(data, validated({"column": column, **choices}, SCORES.spec, "these choices"))
 
 
 def suggest(data: pd.DataFrame, model: str, **given: object) -> Advice:

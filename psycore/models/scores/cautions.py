@@ -1,0 +1,78 @@
+"""What should make a reader doubt the tests of scores."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from psycore.core.results import Caution
+from psycore.models.scores import naming
+from psycore.models.scores.effects import find_effects
+from psycore.models.scores.measures import MEASURES
+from psycore.models.scores.tested import TestedScores
+from psycore.present import words
+from psycore.present.labels import NO_LABELS
+
+UNLIKE_VARIANCES = 2  # the ratio of SDs past which groups of unequal size bias the usual F
+HALF_TURN = 0.5
+
+
+def find_cautions(fit: TestedScores) -> Iterator[Caution]:
+    yield from _left_out(fit)
+    yield from _unequal_variances(fit)
+    spec, values = fit.spec, fit.layout.values
+    if spec.items:
+        yield Caution(
+            "items",
+            f"Scores average over {words.listing(spec.items)}, so these tests hold for the items that were used, and "
+            "not for others like them. The mixed model of the trials treats the items as a sample.",
+        )
+    chance = MEASURES[spec.score].null
+    if spec.score in ("d-prime", "auc") and not spec.difference and values.mean() < (chance or 0):
+        yield Caution(
+            "below_chance",
+            "Sensitivity is below chance on average. Check which response means yes, and which stimulus is the signal.",
+        )
+    if spec.score == "circular-mean" and np.ptp(values) > HALF_TURN * spec.period:
+        yield Caution(
+            "round_the_circle",
+            "The mean directions spread over more than half a turn, and tests that treat them as points on a line "
+            "can mislead. Score the error from the target, or check the period.",
+        )
+
+
+def _left_out(fit: TestedScores) -> Iterator[Caution]:
+    spec, people = fit.spec, fit.scored.people.levels
+
+    def who(places: Iterable[int]) -> str:
+        names = [people[place] for place in places]
+        return f"{len(names):,} of {words.count(len(people), 'participant')} ({words.listing(names, 12)})"
+
+    if fit.incomplete.any():
+        needs = naming.filled(MEASURES[spec.score].needs, spec, NO_LABELS)
+        yield Caution(
+            "empty_cells",
+            f"Left out {who(np.flatnonzero(fit.incomplete))} with an empty cell: each needs {needs}. "
+            "The mixed model of the trials can keep them.",
+        )
+    if len(lacking := np.setdiff1d(np.flatnonzero(~fit.incomplete), fit.layout.people)):
+        yield Caution("no_covariate", f"Left out {who(lacking)} with no value of {spec.covariate}.")
+    if fit.paired and spec.other_score and len(lacking := np.delete(fit.layout.people, fit.paired.rows)):
+        yield Caution("not_correlated", f"The correlation leaves out {who(lacking)}, who lack the other score.")
+
+
+def _unequal_variances(fit: TestedScores) -> Iterator[Caution]:
+    """Only where Welch and James's test reaches another verdict, and the groups' spreads are the reason."""
+    layout = fit.layout
+    groups = layout.groups(list(layout.between))
+    if not layout.between or layout.welch or layout.covariate or layout.is_t_test or np.bincount(groups).min() < 2:
+        return
+    strata = {stratum.within: stratum.scores for stratum in layout.anova.strata}
+    for usual, robust in zip(fit.effects, find_effects(replace(layout, welch=True)), strict=True):
+        sds = np.sqrt([strata[usual.f.within][groups == g].var(axis=0, ddof=1).sum() for g in range(groups.max() + 1)])
+        if sds.max() > UNLIKE_VARIANCES * sds.min() and (usual.p - 0.05) * (robust.p - 0.05) < 0:
+            yield Caution(
+                "unequal_variances",
+                f"The groups differ in spread, and allowing for that changes the result for {' × '.join(usual.factors)} "
+                f"to {words.p_value(robust.p)}. Choose unequal variances.",
+            )

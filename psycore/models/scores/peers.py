@@ -1,0 +1,56 @@
+"""The other models, as the registry hands them to this one."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from psycore.core.choices import plain, validated
+from psycore.core.errors import InputError
+from psycore.models.common.model import Model
+from psycore.models.scores.spec import Score
+from psycore.models.scores.trials import Trials
+from psycore.numerics.arrays import Array, Index
+from psycore.present import words
+
+# The choices of a curve that follow from the score's own.
+CURVE_ROLES = (
+    "stimulus",
+    "response",
+    "positive",
+    "trials",
+    "by",
+    "participant",
+    "numbered_within",
+    "levels",
+    "pooling",
+)
+UNUSABLE = ("flat", "few levels", "not converged")  # flags of a curve whose estimates would be the prior's, or noise
+
+
+class Peers(NamedTuple):
+    curves: Model
+    regression: Model
+
+    def curve_choices(self, given: dict[str, Any]) -> dict[str, Any]:
+        """With every default written out, so that a saved analysis keeps its method."""
+        spec = validated({**given, "stimulus": "x", "response": "k"}, self.curves.spec, "the curve's choices")
+        if not set(spec.columns) <= {"x", "k"}:
+            raise InputError("The choices of a curve as a score can name no column. Give the standard as a number.")
+        return {name: value for name, value in plain(spec).items() if name not in CURVE_ROLES}
+
+    def curve_estimates(self, codes: Index, count: int, trials: Trials, score: Score) -> Array:
+        """One for each cell, from a curve of its own."""
+        repeats = np.ones(len(codes)) if trials.repeats is None else trials.repeats
+        frame = pd.DataFrame({"x": trials.x, "k": trials.y, "n": repeats, "cell": codes})
+        roles = {"stimulus": "x", "response": "k", "trials": "n", "by": ["cell"]}
+        spec = validated(score.curve | roles, self.curves.spec, "the curve's choices")
+        curves = self.curves.fit(frame, spec).curves
+        known = list(curves.drop(columns="cell").select_dtypes("float"))
+        if score.estimate not in known:
+            raise InputError(
+                f"These curves have no estimate {score.estimate!r}. Choose {words.listing(known, 20, 'or')}."
+            )
+        found = np.full(count, np.nan)
+        found[curves["cell"].to_numpy(int)] = curves[score.estimate].mask(curves["flag"].isin(UNUSABLE))
+        return found

@@ -1,0 +1,231 @@
+"""The answer, the cards, the paragraph and the tables, all from the same findings."""
+
+import math
+from collections.abc import Iterator
+
+import pandas as pd
+
+from psycore.core.results import Finding, Headline, Report
+from psycore.models.scores import naming, tables
+from psycore.models.scores.effects import Effect, pair_weights
+from psycore.models.scores.findings import ALPHA, OVERALL, Teller
+from psycore.models.scores.measures import MEASURES
+from psycore.models.scores.tested import TestedScores, bayes_factor
+from psycore.numerics.bayes_anova import FIXED_SCALE
+from psycore.numerics.bayes_factors import CORRELATION_SCALE, D_SCALE
+from psycore.numerics.t_tests import TTest, holm
+from psycore.present import kinds, words
+
+MOST_IN_TEXT = 6  # comparisons that follow up one term in the paragraph; more are left to the table
+MOST_LEVELS_COMPARED = 8
+SUPPORT = 1 / 3  # a Bayes factor below this is usually taken to support the null
+
+
+def report(fit: TestedScores) -> Report:
+    teller = Teller(fit, fit.spec.bayes)
+    findings = teller.findings()
+    return Report(
+        title=f"{naming.capital(design_name(fit))} of the {naming.score_name(fit.spec, fit.labels)}",
+        findings=findings,
+        answer=_answer(fit, findings[0]),
+        headlines=tuple(_headlines(teller, findings)),
+        paragraph=" ".join([*_method(fit), *_results(teller, findings)]),
+        tables=_tables(fit),
+    )
+
+
+def design_name(fit: TestedScores) -> str:
+    layout = fit.layout
+    if not fit.effects:
+        return "correlation" if fit.paired else "summary" if fit.null is None else "one-sample t test"
+    if layout.is_t_test:
+        return "Welch's t test" if layout.between else "paired t test"
+    if not layout.levels:
+        return "regression"
+    kind = "between-participants" if not layout.within else "mixed" if layout.between else "repeated-measures"
+    shape = " × ".join(str(len(levels)) for levels in layout.levels.values()) if len(layout.levels) > 1 else "one-way"
+    return f"{shape} {kind} {'ANCOVA' if layout.covariate else 'ANOVA'}"
+
+
+def _answer(fit: TestedScores, main: Finding) -> str:
+    """With the interactions that qualify it, and with the support for no effect where there is some."""
+    if not fit.effects or main.about != fit.effects[0].name:
+        return main.sentence
+    first, sentences = fit.effects[0], [main.sentence]
+    crossing = [each for each in fit.effects[1:] if first.name in each.factors and each.p < ALPHA]
+    if crossing:
+        others = ([name for name in each.factors if name != first.name] for each in crossing)
+        parts = [
+            f"{naming.term_name(names, fit.labels)} ({words.test(*each.test, each.p)})"
+            for names, each in zip(others, crossing, strict=True)
+        ]
+        name = fit.labels.column(first.name)
+        sentences.append(f"That is on average: the effect of {name} depended on {words.listing(parts, 3)}.")
+    elif fit.spec.bayes and first.p >= ALPHA and (bf := bayes_factor(fit.log_bf10(first))) < SUPPORT:
+        sentences.append(f"The data are {words.bayes_factor(1 / bf)} times as likely without this effect as with it.")
+    return " ".join(sentences)
+
+
+def _headlines(teller: Teller, findings: tuple[Finding, ...]) -> Iterator[Headline]:
+    fit, width = teller.fit, teller.fit.spec.prior_width
+    unit = f" ({teller.unit})" if teller.unit else ""
+    correlation = next((each for each in findings if each.about == "correlation"), None)
+    log_bf, of = math.nan, ""
+    if fit.effects:
+        first = fit.effects[0]
+        of = f" of {fit.labels.column(first.name)}"
+        if first.difference:
+            name = teller.direction(first.name) + unit if first.name in fit.layout.levels else f"Slope{of}"
+            yield _estimate(name, first.difference, f"In {teller.score}.")
+        if first.by_t and first.difference:
+            yield _d(first.difference)
+        else:
+            help = "The term's share of itself and its error."
+            yield Headline(f"Partial η²{of}", first.f.partial_eta2, *first.f.eta2_interval(), help)
+        log_bf = fit.log_bf10(first) if fit.spec.bayes else math.nan
+    elif not correlation:
+        yield _estimate(naming.score_axis(fit.spec, fit.labels), fit.overall, "The mean over participants.")
+        if fit.null is not None:
+            yield _d(fit.overall)
+            log_bf = fit.overall.log_bf10(width) if fit.spec.bayes else math.nan
+    if correlation and fit.paired:
+        yield Headline("Correlation r", correlation.estimate, correlation.lower, correlation.upper, "Pearson's.")
+        if not fit.effects:
+            help = "Of the score, from random halves of the trials. It limits how high a correlation can be."
+            yield Headline("Split-half reliability", *fit.reliabilities[0][:3], help)
+            log_bf = fit.paired.correlation().log_bf10(width) if fit.spec.bayes else math.nan
+    if not math.isnan(log_bf):
+        help = "How many times likelier the data are with the effect than without it. Below ⅓ supports no effect."
+        yield Headline(f"BF₁₀{of}", bayes_factor(log_bf), help=help)
+    if not (correlation and fit.effects):
+        yield Headline("Participants", len(fit.layout.people), help="Those who have a score in every cell.")
+
+
+def _estimate(name: str, test: TTest, help: str) -> Headline:
+    return Headline(name, test.estimate, test.lower, test.upper, help)
+
+
+def _d(test: TTest) -> Headline:
+    help = "In SDs of the participants' differences (d_z), or of the groups' scores."
+    return Headline("Cohen's d", test.d, *test.d_interval(), help)
+
+
+def _method(fit: TestedScores) -> Iterator[str]:
+    spec, layout, labels = fit.spec, fit.layout, fit.labels
+    people, name = len(layout.people), naming.score_name(spec, labels)
+    cells = f" in each {'combination' if len(layout.within) > 1 else 'level'} of " * bool(layout.within)
+    trials = int(fit.scored.n[pd.Index(fit.scored.people.codes).isin(layout.people)].sum())
+    if trials > layout.values.size:
+        yield (
+            f"For each of {words.count(people, 'participant')} we computed the {name}"
+            f"{cells}{naming.column_names(layout.within, labels)}, from {words.count(trials, 'trial')} in all."
+        )
+    else:
+        yield f"We analysed the {name} of {words.count(people, 'participant')}."
+    if definition := MEASURES[spec.score].definition:
+        yield naming.filled(definition, spec, labels)
+    if empty := int(fit.incomplete.sum()):
+        yield f"A further {words.count(empty, 'participant')} had an empty cell and {_was(empty)} left out."
+    if lacking := len(fit.incomplete) - empty - people:
+        covariate = labels.column(spec.covariate or "")
+        yield f"A further {words.count(lacking, 'participant')} had no {covariate} and {_was(lacking)} left out."
+    if fit.effects or fit.null is not None:
+        yield _test_sentence(fit)
+    if layout.anova.welch and not layout.is_t_test:
+        yield "The F tests are Welch and James's, which assume neither equal variances nor sphericity."
+    elif any(len(layout.levels[name]) > 2 for name in layout.within):
+        yield "Degrees of freedom have Greenhouse and Geisser's correction."
+    if spec.bayes:
+        yield _priors(fit)
+
+
+def _was(count: int) -> str:
+    return "was" if count == 1 else "were"
+
+
+def _test_sentence(fit: TestedScores) -> str:
+    layout, labels = fit.layout, fit.labels
+    if layout.is_t_test:
+        name = design_name(fit) if fit.effects else "one-sample t test"
+        d = "uses the pooled SD" if layout.between else "is in SDs of the differences" if layout.within else ""
+        return f"The scores were tested by {'' if layout.between else 'a '}{name}{f'; d {d}' if d else ''}."
+    roles = {"within participants": layout.within, "between participants": list(layout.between)}
+    parts = [f"{naming.column_names(names, labels)} {role}" for role, names in roles.items() if names]
+    parts += [f"{labels.column(layout.covariate[0])} as a centred covariate"] if layout.covariate else []
+    return f"The scores entered a {design_name(fit)} (type III), with {words.listing(parts)}."
+
+
+def _priors(fit: TestedScores) -> str:
+    width = fit.spec.prior_width
+    scales = [f"{D_SCALE * width:.3g} for t tests"]
+    if not fit.layout.is_t_test:
+        scales.append(f"{FIXED_SCALE * width:.3g} for the ANOVA's terms, each against the full model without it")
+    correlation = f" A correlation had a beta prior of width {CORRELATION_SCALE * width:.3g}." if fit.paired else ""
+    return f"Bayes factors had Cauchy priors of scale {' and '.join(scales)}.{correlation}"
+
+
+def _results(teller: Teller, findings: tuple[Finding, ...]) -> Iterator[str]:
+    fit = teller.fit
+    effects = {effect.name: effect for effect in fit.effects}
+    if fit.layout.levels and len(table := tables.descriptives(fit, list(fit.layout.levels))) <= MOST_IN_TEXT:
+        yield f"The means were {words.listing(_cell(teller, row) for _, row in table.iterrows())}."
+    for finding in findings:
+        yield finding.sentence
+        if finding.about in effects and finding.about != OVERALL and finding.p < ALPHA:
+            yield from _follow_up(teller, effects[finding.about])
+    if fit.paired:
+        for name, found in zip(("score", "other score"), fit.reliabilities, strict=False):
+            if found.splits:
+                value = words.estimate(*found[:3], words.share)
+                yield (
+                    f"The split-half reliability of the {name} was {value} "
+                    f"({found.splits} random splits, with the Spearman–Brown correction)."
+                )
+
+
+def _cell(teller: Teller, row: pd.Series) -> str:
+    levels = zip(teller.layout.levels, row, strict=False)
+    where = " / ".join(naming.level_name(factor, level, teller.labels) for factor, level in levels)
+    mean = f"{words.number(row['mean'], row['se'])} {teller.unit}".rstrip()
+    return f"{mean} (SD = {words.number(row['sd'])}) for {where}"
+
+
+def _follow_up(teller: Teller, effect: Effect) -> Iterator[str]:
+    """A main effect by its pairs of levels; an interaction of two factors by those of the first at each other level."""
+    layout, labels, (factor, *others) = teller.layout, teller.labels, effect.factors
+    if len(others) > 1 or not set(effect.factors) <= set(layout.levels) or (effect.difference and not others):
+        return
+    tests = {}
+    for levels, part in tables.slices(layout, factor, others):
+        where = "".join(f" for {naming.level_name(others[0], level, labels)}" for level in levels)
+        for (a, b), weights in pair_weights(part, factor).items():
+            tests[f"{naming.subtraction(factor, a, b, labels)}{where}"] = part.plain_contrast(weights)
+    adjusted = holm([test.p for test in tests.values()])
+    parts = [
+        f"{name} was {teller.amount(test)}, {teller.t_statistics(test, p)}"
+        for (name, test), p in zip(tests.items(), adjusted, strict=True)
+        if not math.isnan(p)
+    ]
+    if 0 < len(parts) <= MOST_IN_TEXT:
+        yield f"In comparisons with Holm's correction, {'; '.join(parts)}."
+
+
+def _tables(fit: TestedScores) -> dict[str, pd.DataFrame]:
+    layout, bayes, found = fit.layout, fit.spec.bayes, {}
+    if not layout.is_t_test:
+        found["ANOVA (df before the correction by ε)"] = tables.anova(fit, bayes)
+    within = " (within-participant intervals)" if layout.within else ""
+    found[f"Descriptives{within}"] = tables.descriptives(fit, list(layout.levels))
+    for factor, levels in layout.levels.items():
+        name = fit.labels.column(factor)
+        if layout.is_t_test:
+            found[naming.capital(design_name(fit))] = tables.pairs(fit, factor, (), bayes)
+        elif 2 < len(levels) <= MOST_LEVELS_COMPARED:
+            found[f"Pairs of {name} (Holm's p)"] = tables.pairs(fit, factor, (), bayes)
+            if fit.spec.ranks:
+                found[f"Rank tests of the pairs of {name} (Holm's p)"] = tables.rank_pairs(fit, factor)
+    if fit.own_contrasts:
+        table = tables.t_table(fit, fit.own_contrasts.values(), bayes)
+        index = pd.Index(list(fit.own_contrasts), name="Contrast")
+        found["Contrasts"] = kinds.typed(table.set_axis(index), kinds.LABEL)
+    return found

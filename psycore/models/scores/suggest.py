@@ -1,0 +1,231 @@
+"""The score and the design that a page starts from."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from psycore.core.advice import Advice, Answer, Question
+from psycore.core.choices import Choices, plain, validated
+from psycore.core.errors import InputError
+from psycore.core.results import Caution
+from psycore.models.common.people import People, find_people
+from psycore.models.scores.measures import MEASURES
+from psycore.models.scores.peers import Peers
+from psycore.models.scores.spec import Score, ScoresSpec
+from psycore.present import words
+from psycore.tables import columns
+from psycore.tables.hints import hinted
+from psycore.tables.roles import FEW, Roles
+
+Picks = dict[str, Any]  # choices as plain JSON
+UNEVEN_GROUPS = 1.5  # the ratio of their sizes past which unequal variances spoil the usual F test
+FEWEST_IN_GROUP = 3  # on average. Numbers shared by fewer people, such as ages, measure something
+MOSTLY = 0.8  # of a design's cells that must have trials, for its factor to be guessed
+NOT_FACTORS = ("response", "accuracy", "bookkeeping", "rating", "outcome", "participant")
+TURNS = {"Degrees, 360 to a turn": 360, "Orientations, 180 to a turn": 180}
+RADIAN_TURNS = {"Radians, 2π to a turn": 2 * math.pi, "Orientations in radians, π to a turn": math.pi}
+
+
+class Aliases(Choices, frozen=True, kw_only=True):
+    """The names that the other models use. `column` and `by` go before them."""
+
+    outcome: str | None = None
+    predictors: tuple[str, ...] | None = None
+    accepted: tuple[str, ...] = ()
+
+
+def suggest(peers: Peers, data: pd.DataFrame, /, **given: object) -> Advice:
+    aliases = validated({key: given[key] for key in Aliases.__struct_fields__ if key in given}, Aliases, "these roles")
+    picks: Picks = {key: value for key, value in given.items() if key not in Aliases.__struct_fields__}
+    picks = {"column": aliases.outcome} | picks if aliases.outcome else picks
+    stated = validated({"column": ""} | picks, ScoresSpec, "these choices")
+    predictors = [] if "by" in picks else list(aliases.predictors or ())
+    named = [name for name in (*stated.columns, *predictors) if name]
+    columns.select(data, named)
+    picks = plain(picks)
+
+    roles = Roles(data)
+    taken = [*named, roles.participant if "participant" not in given else None]
+    column = stated.column or _column(roles, stated.score, taken)
+    design = [*stated.by, *predictors, stated.against, stated.difference and stated.difference.column]
+    people = find_people(data, column, [name for name in design if name], given)
+    picks, reasons = _placed(roles, people, predictors, picks | {"column": column})
+    taken = [*named, *people.columns, *people.items]
+    picks = _score(peers, roles, picks, taken)
+    if "by" not in picks:
+        picks["by"] = _factors(roles, people, [*taken, column, picks.get("against")])
+        people = find_people(data, column, [*picks["by"], *filter(None, design)], given)
+    if isinstance(picks.get("correlate"), dict):
+        picks["correlate"] = _score(peers, roles, picks["correlate"], people.columns)
+
+    found = {"participant": people.participant, "numbered_within": people.numbered_within, "items": people.items}
+    spec = validated({"bayes": True} | picks | found, ScoresSpec, "these choices")
+    choices = plain(spec)
+    if "variances" not in picks and (reason := _why_unequal(people, spec)) is not None:
+        choices["variances"] = "unequal"
+        reasons += [reason] if reason else []
+    return people.advice(
+        data,
+        [*spec.scored_columns, *spec.by, *filter(None, [spec.covariate])],
+        choices=choices,
+        roles={"outcome": column, "predictors": list(aliases.predictors or spec.by)},
+        questions=[] if "period" in picks else list(_ask_period(data, spec)),
+        reasons=reasons,
+        cautions=list(_cautions(people, spec)),
+    )
+
+
+def _column(roles: Roles, score: str, taken: Sequence[str | None]) -> str:
+    numbers, answers = roles.numbers("outcome", taken), roles.two_valued(taken)
+    graded = [name for name in numbers if roles.columns[name].distinct > 2]
+    if MEASURES[score].y == "rating":
+        graded.sort(key=lambda name: not hinted(name, "rating"))
+    if score == "proportion":
+        answers.sort(key=lambda name: not hinted(name, "accuracy"))
+    elif MEASURES[score].y == "yes":
+        answers.sort(key=lambda name: hinted(name, "accuracy"))
+    if not (found := answers + graded if MEASURES[score].y == "yes" else graded + answers):
+        raise InputError("No column holds numbers or responses that could be scored. Load other data, or an example.")
+    return found[0]
+
+
+def _placed(roles: Roles, people: People, predictors: list[str], picks: Picks) -> tuple[Picks, list[str]]:
+    """Each predictor becomes a factor, unless it is a measurement: of the person, or of the trial."""
+    if not predictors:
+        return picks, []
+    placed: Picks = {"by": []}
+    reasons = []
+    for name in predictors:
+        _, numeric, distinct, _ = roles.columns[name]
+        personal = people.between(name) or not people.participant
+        crowd = people.count or len(roles.data)
+        if name in (picks.get("against"), picks.get("covariate")):
+            continue
+        if not numeric or distinct <= (min(FEW, max(crowd / FEWEST_IN_GROUP, 2)) if personal else FEW):
+            placed["by"].append(name)
+        elif personal and "covariate" not in picks | placed:
+            placed["covariate"] = name
+            reasons.append(f"{name} is a number with one value for each participant, so it is the covariate.")
+        elif not personal and "against" not in picks | placed and picks.get("score", "slope") == "slope":
+            placed |= {"score": "slope", "against": name}
+            reasons.append(f"{name} takes many values within a participant, so the score is the slope on it.")
+        else:
+            raise InputError(f"{name!r} has too many values for a factor. Put it in bins, or fit a mixed model.")
+    return placed | picks, reasons
+
+
+def _score(peers: Peers, roles: Roles, picks: Picks, taken: Sequence[str | None]) -> Picks:
+    """With the kind of score and what that kind needs, where they were not given."""
+    data, column = roles.data, picks["column"]
+    binary = roles.columns[column].distinct == 2 and not (
+        roles.columns[column].numeric and set(data[column].dropna()) - {0, 1}
+    )
+    picks = {"score": "proportion" if binary else "mean"} | picks
+    measure, taken = MEASURES[picks["score"]], [*taken, column]
+    if measure.x and "against" not in picks:
+        picks["against"] = next(iter(_stimuli(roles, measure.x, taken)), None)
+    if not (against := picks.get("against")):
+        return picks
+    if measure.x == "signal" and "signal" not in picks and roles.columns[against].distinct == 2:
+        picks |= _signal(data, picks)
+    if picks["score"] == "curve":
+        picks = _curve(peers, data, picks)
+    return picks
+
+
+def _stimuli(roles: Roles, kind: str, taken: Sequence[str | None]) -> list[str]:
+    if kind == "number":
+        return roles.numbers("stimulus", taken)
+    if kind == "correct":
+        return [name for name in roles.two_valued(taken) if hinted(name, "accuracy")]
+    return sorted(roles.two_valued(taken), key=lambda name: (not hinted(name, "stimulus"), hinted(name, "response")))
+
+
+def _signal(data: pd.DataFrame, picks: Picks) -> Picks:
+    """The stimulus that draws more yeses or higher ratings. Their alphabetical order says nothing."""
+    levels = picks.get("levels", {})
+    response, stimulus = (columns.factor(data[picks[key]], levels.get(picks[key], ())) for key in ("column", "against"))
+    answers = response.codes
+    if picks.get("positive") is not None:
+        answers = columns.positions(data[picks["column"]], [picks["positive"]])
+    known = (response.codes >= 0) & (stimulus.codes >= 0)
+    means = pd.Series(answers[known]).groupby(stimulus.codes[known]).mean()
+    return {"signal": words.label(stimulus.levels[means.idxmax()])} if len(means) else {}
+
+
+def _curve(peers: Peers, data: pd.DataFrame, picks: Picks) -> Picks:
+    """The form of the curve is what the psychometric model would choose."""
+    return picks
+
+
+def _factors(roles: Roles, people: People, taken: Sequence[str | None]) -> list[str]:
+    """Up to two conditions that leave the cells filled; only one, if no name says that it is a condition."""
+    found: list[str] = []
+    for name in roles.conditions(taken):
+        named = hinted(name, "condition") or hinted(name, "cohort")
+        if (found and not named) or (not named and any(hinted(name, role) for role in NOT_FACTORS)):
+            continue
+        if _fills(people, [*found, name]):
+            found.append(name)
+    return sorted(found[:2], key=people.between)
+
+
+def _fills(people: People, factors: list[str]) -> bool:
+    table = people.table
+    between = [name for name in factors if people.between(name) or not people.participant]
+    within = [name for name in factors if name not in between]
+    groups = math.prod(table[name].count for name in between)
+    if between and not groups == table.crossing(between).count <= (people.count or len(table.data)) / 2:
+        return False
+    cells = people.count * math.prod(table[name].count for name in within)
+    return not within or table.crossing([*people.columns, *within]).count >= MOSTLY * cells
+
+
+def _why_unequal(people: People, spec: ScoresSpec) -> str | None:
+    """None for the usual ANOVA. The choice goes by the groups' sizes: a pretest of their variances costs errors."""
+    table = people.table
+    between = [name for name in spec.by if people.between(name) or not people.participant]
+    if not between or spec.covariate:
+        return None
+    groups = table.crossing(between).codes
+    sizes = np.bincount(groups[table.crossing(people.columns).first_rows] if people.participant else groups)
+    contrasts = math.prod(max(table[name].count - 1, 1) for name in spec.by if name not in between)
+    if sizes.min() <= contrasts:  # too few to estimate that group's own covariance
+        return None
+    if len(spec.by) == 1 and len(sizes) == 2:
+        return ""  # Welch's t test needs no excuse
+    if sizes.max() <= UNEVEN_GROUPS * sizes.min():
+        return None
+    return (
+        f"The groups have from {sizes.min()} to {sizes.max()} participants, so the tests allow for unequal variances."
+    )
+
+
+def _ask_period(data: pd.DataFrame, score: Score) -> Iterator[Question]:
+    """Angles that span more than 180 can only be degrees of a whole circle."""
+    if not score.score.startswith("circular"):
+        return
+    values = pd.Series(columns.numbers(data[score.column]))
+    span = values.max() - values.min()
+    turns = {text: turn for text, turn in (TURNS | RADIAN_TURNS).items() if not span > 1.01 * turn}
+    if len(turns) > 1:
+        answers = tuple(Answer(text, {"period": turn}) for text, turn in turns.items())
+        yield Question("period", f"In what unit are the angles in {score.column}?", answers)
+
+
+def _cautions(people: People, spec: ScoresSpec) -> Iterator[Caution]:
+    if not people.participant:
+        yield Caution(
+            "no_participant",
+            "No column names the participants, so each row counts as another person. If the rows are trials, pick "
+            "the participant column.",
+        )
+    if spec.score in ("d-prime", "criterion") and hinted(spec.column, "accuracy"):
+        yield Caution(
+            "accuracy_as_response",
+            f"This score needs the answer that was given (yes or no), but {spec.column} sounds like its accuracy. "
+            "Check the column.",
+        )
