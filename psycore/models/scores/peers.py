@@ -13,18 +13,11 @@ from psycore.models.scores.trials import Trials
 from psycore.numerics.arrays import Array, Index
 from psycore.present import words
 
-# The choices of a curve that follow from the score's own.
-CURVE_ROLES = (
-    "stimulus",
-    "response",
-    "positive",
-    "trials",
-    "by",
-    "participant",
-    "numbered_within",
-    "levels",
-    "pooling",
-)
+# Those of `fit_psychometric` that bear on one observer's curve, and do not follow from the score's own.
+CURVE_CHOICES = (
+    "form", "sigmoid", "axis", "guess", "lapse", "standard", "proportion",
+    "method", "prior", "overdispersion", "max_guess", "max_lapse", "resamples", "seed",
+)  # fmt: skip
 UNUSABLE = ("flat", "few levels", "not converged")  # flags of a curve whose estimates would be the prior's, or noise
 
 
@@ -35,15 +28,15 @@ class Peers(NamedTuple):
     def curve_choices(self, given: dict[str, Any]) -> dict[str, Any]:
         """With every default written out, so that a saved analysis keeps its method."""
         spec = validated({**given, "stimulus": "x", "response": "k"}, self.curves.spec, "the curve's choices")
-        if not set(spec.columns) <= {"x", "k"}:
-            raise InputError("The choices of a curve as a score can name no column. Give the standard as a number.")
-        return {name: value for name, value in plain(spec).items() if name not in CURVE_ROLES}
+        if not set(given) <= set(CURVE_CHOICES) or isinstance(given.get("standard"), str):
+            raise InputError(f"A curve as a score takes {words.listing(CURVE_CHOICES, 20)}; the standard as a number.")
+        return {name: value for name, value in plain(spec).items() if name in CURVE_CHOICES}
 
     def curve_estimates(self, codes: Index, count: int, trials: Trials, score: Score) -> Array:
         """One for each cell, from a curve of its own."""
         repeats = np.ones(len(codes)) if trials.repeats is None else trials.repeats
         frame = pd.DataFrame({"x": trials.x, "k": trials.y, "n": repeats, "cell": codes})
-        roles = {"stimulus": "x", "response": "k", "trials": "n", "by": ["cell"]}
+        roles = {"stimulus": "x", "response": "k", "trials": "n", "by": ["cell"], "pooling": "none"}
         spec = validated(score.curve | roles, self.curves.spec, "the curve's choices")
         curves = self.curves.fit(frame, spec).curves
         known = list(curves.drop(columns="cell").select_dtypes("float"))

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,21 +11,17 @@ from psycore.core.choices import Choices, plain, validated
 from psycore.core.errors import InputError
 from psycore.core.results import Caution
 from psycore.models.common.people import People, find_people
-from psycore.models.scores.measures import MEASURES
+from psycore.models.scores.guess import Picks, complete_score, guess_column
 from psycore.models.scores.peers import Peers
-from psycore.models.scores.spec import Score, ScoresSpec
-from psycore.present import words
+from psycore.models.scores.spec import ScoresSpec
 from psycore.tables import columns
 from psycore.tables.hints import hinted
 from psycore.tables.roles import FEW, Roles
 
-Picks = dict[str, Any]  # choices as plain JSON
 UNEVEN_GROUPS = 1.5  # the ratio of their sizes past which unequal variances spoil the usual F test
 FEWEST_IN_GROUP = 3  # on average. Numbers shared by fewer people, such as ages, measure something
 MOSTLY = 0.8  # of a design's cells that must have trials, for its factor to be guessed
 NOT_FACTORS = ("response", "accuracy", "bookkeeping", "rating", "outcome", "participant")
-TURNS = {"Degrees, 360 to a turn": 360, "Orientations, 180 to a turn": 180}
-RADIAN_TURNS = {"Radians, 2π to a turn": 2 * math.pi, "Orientations in radians, π to a turn": math.pi}
 
 
 class Aliases(Choices, frozen=True, kw_only=True):
@@ -49,17 +44,18 @@ def suggest(peers: Peers, data: pd.DataFrame, /, **given: object) -> Advice:
 
     roles = Roles(data)
     taken = [*named, roles.participant if "participant" not in given else None]
-    column = stated.column or _column(roles, stated.score, taken)
+    column = stated.column or guess_column(roles, stated.score, taken)
     design = [*stated.by, *predictors, stated.against, stated.difference and stated.difference.column]
     people = find_people(data, column, [name for name in design if name], given)
     picks, reasons = _placed(roles, people, predictors, picks | {"column": column})
     taken = [*named, *people.columns, *people.items]
-    picks = _score(peers, roles, picks, taken)
+    picks, questions = complete_score(peers, roles, picks, taken, people)
     if "by" not in picks:
         picks["by"] = _factors(roles, people, [*taken, column, picks.get("against")])
         people = find_people(data, column, [*picks["by"], *filter(None, design)], given)
     if isinstance(picks.get("correlate"), dict):
-        picks["correlate"] = _score(peers, roles, picks["correlate"], people.columns)
+        picks["correlate"], more = complete_score(peers, roles, picks["correlate"], people.columns, people)
+        questions += [_about_the_other(question, plain(given["correlate"])) for question in more]
 
     found = {"participant": people.participant, "numbered_within": people.numbered_within, "items": people.items}
     spec = validated({"bayes": True} | picks | found, ScoresSpec, "these choices")
@@ -72,24 +68,10 @@ def suggest(peers: Peers, data: pd.DataFrame, /, **given: object) -> Advice:
         [*spec.scored_columns, *spec.by, *filter(None, [spec.covariate])],
         choices=choices,
         roles={"outcome": column, "predictors": list(aliases.predictors or spec.by)},
-        questions=[] if "period" in picks else list(_ask_period(data, spec)),
+        questions=questions,
         reasons=reasons,
         cautions=list(_cautions(people, spec)),
     )
-
-
-def _column(roles: Roles, score: str, taken: Sequence[str | None]) -> str:
-    numbers, answers = roles.numbers("outcome", taken), roles.two_valued(taken)
-    graded = [name for name in numbers if roles.columns[name].distinct > 2]
-    if MEASURES[score].y == "rating":
-        graded.sort(key=lambda name: not hinted(name, "rating"))
-    if score == "proportion":
-        answers.sort(key=lambda name: not hinted(name, "accuracy"))
-    elif MEASURES[score].y == "yes":
-        answers.sort(key=lambda name: hinted(name, "accuracy"))
-    if not (found := answers + graded if MEASURES[score].y == "yes" else graded + answers):
-        raise InputError("No column holds numbers or responses that could be scored. Load other data, or an example.")
-    return found[0]
 
 
 def _placed(roles: Roles, people: People, predictors: list[str], picks: Picks) -> tuple[Picks, list[str]]:
@@ -117,48 +99,9 @@ def _placed(roles: Roles, people: People, predictors: list[str], picks: Picks) -
     return placed | picks, reasons
 
 
-def _score(peers: Peers, roles: Roles, picks: Picks, taken: Sequence[str | None]) -> Picks:
-    """With the kind of score and what that kind needs, where they were not given."""
-    data, column = roles.data, picks["column"]
-    binary = roles.columns[column].distinct == 2 and not (
-        roles.columns[column].numeric and set(data[column].dropna()) - {0, 1}
-    )
-    picks = {"score": "proportion" if binary else "mean"} | picks
-    measure, taken = MEASURES[picks["score"]], [*taken, column]
-    if measure.x and "against" not in picks:
-        picks["against"] = next(iter(_stimuli(roles, measure.x, taken)), None)
-    if not (against := picks.get("against")):
-        return picks
-    if measure.x == "signal" and "signal" not in picks and roles.columns[against].distinct == 2:
-        picks |= _signal(data, picks)
-    if picks["score"] == "curve":
-        picks = _curve(peers, data, picks)
-    return picks
-
-
-def _stimuli(roles: Roles, kind: str, taken: Sequence[str | None]) -> list[str]:
-    if kind == "number":
-        return roles.numbers("stimulus", taken)
-    if kind == "correct":
-        return [name for name in roles.two_valued(taken) if hinted(name, "accuracy")]
-    return sorted(roles.two_valued(taken), key=lambda name: (not hinted(name, "stimulus"), hinted(name, "response")))
-
-
-def _signal(data: pd.DataFrame, picks: Picks) -> Picks:
-    """The stimulus that draws more yeses or higher ratings. Their alphabetical order says nothing."""
-    levels = picks.get("levels", {})
-    response, stimulus = (columns.factor(data[picks[key]], levels.get(picks[key], ())) for key in ("column", "against"))
-    answers = response.codes
-    if picks.get("positive") is not None:
-        answers = columns.positions(data[picks["column"]], [picks["positive"]])
-    known = (response.codes >= 0) & (stimulus.codes >= 0)
-    means = pd.Series(answers[known]).groupby(stimulus.codes[known]).mean()
-    return {"signal": words.label(stimulus.levels[means.idxmax()])} if len(means) else {}
-
-
-def _curve(peers: Peers, data: pd.DataFrame, picks: Picks) -> Picks:
-    """The form of the curve is what the psychometric model would choose."""
-    return picks
+def _about_the_other(question: Question, given: Picks) -> Question:
+    answers = (Answer(answer.text, {"correlate": given | dict(answer.given)}) for answer in question.answers)
+    return Question(f"correlate: {question.code}", question.text, tuple(answers))
 
 
 def _factors(roles: Roles, people: People, taken: Sequence[str | None]) -> list[str]:
@@ -202,18 +145,6 @@ def _why_unequal(people: People, spec: ScoresSpec) -> str | None:
     return (
         f"The groups have from {sizes.min()} to {sizes.max()} participants, so the tests allow for unequal variances."
     )
-
-
-def _ask_period(data: pd.DataFrame, score: Score) -> Iterator[Question]:
-    """Angles that span more than 180 can only be degrees of a whole circle."""
-    if not score.score.startswith("circular"):
-        return
-    values = pd.Series(columns.numbers(data[score.column]))
-    span = values.max() - values.min()
-    turns = {text: turn for text, turn in (TURNS | RADIAN_TURNS).items() if not span > 1.01 * turn}
-    if len(turns) > 1:
-        answers = tuple(Answer(text, {"period": turn}) for text, turn in turns.items())
-        yield Question("period", f"In what unit are the angles in {score.column}?", answers)
 
 
 def _cautions(people: People, spec: ScoresSpec) -> Iterator[Caution]:

@@ -1,0 +1,133 @@
+"""What a score needs and was not told: its columns, which level means what, and the form of a curve."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import pandas as pd
+
+from psycore.core.advice import Answer, Question
+from psycore.core.choices import plain, validated
+from psycore.core.errors import InputError
+from psycore.models.common.people import People
+from psycore.models.scores.measures import MEASURES
+from psycore.models.scores.peers import CURVE_CHOICES, Peers
+from psycore.models.scores.spec import Score
+from psycore.models.scores.trials import read_trials, usable_rows
+from psycore.present import words
+from psycore.tables import columns
+from psycore.tables.hints import hinted
+from psycore.tables.roles import Roles
+
+Picks = dict[str, Any]  # choices as plain JSON
+TURNS = {
+    "Degrees, 360 to a turn": 360,
+    "Orientations in degrees, 180 to a turn": 180,
+    "Radians, 2π to a turn": 2 * math.pi,
+    "Orientations in radians, π to a turn": math.pi,
+}
+ROUNDED = 1.01  # angles may overshoot a turn by this much
+
+
+def guess_column(roles: Roles, score: str, taken: Sequence[str | None]) -> str:
+    graded = [name for name in roles.numbers("outcome", taken) if roles.columns[name].distinct > 2]
+    answers = sorted(roles.two_valued(taken), key=lambda name: not hinted(name, "response"))
+    if MEASURES[score].y == "rating":
+        graded.sort(key=lambda name: not hinted(name, "rating"))
+    if score == "proportion":
+        answers.sort(key=lambda name: not hinted(name, "accuracy"))
+    elif MEASURES[score].y == "yes":
+        answers.sort(key=lambda name: (not hinted(name, "response"), hinted(name, "accuracy")))
+    if not (found := answers + graded if MEASURES[score].y == "yes" else graded + answers):
+        raise InputError("No column holds numbers or responses that could be scored. Load other data, or an example.")
+    return found[0]
+
+
+def complete_score(
+    peers: Peers, roles: Roles, picks: Picks, taken: Sequence[str | None], people: People
+) -> tuple[Picks, list[Question]]:
+    """`picks` name at least the column. Where the table cannot be read so, they stay open and the fit says why."""
+    data, column, questions = roles.data, picks["column"], []
+    picks = {"score": "proportion" if picks.get("trials") or _is_answer(roles, column) else "mean"} | picks
+    if (kind := MEASURES[picks["score"]].x) and "against" not in picks:
+        picks["against"] = next(iter(_stimuli(roles, kind, [*taken, column])), None)
+    if difference := picks.get("difference"):
+        picks["difference"] = _ends(data, difference, picks.get("levels", {}))
+    with suppress(InputError):
+        if picks["score"] == "curve" and picks["against"]:
+            picks, questions = _curve(peers, data, picks, people)
+        elif picks["score"].startswith("circular") and "period" not in picks:
+            questions = _ask_period(data[column])
+        elif kind or MEASURES[picks["score"]].y == "yes":
+            picks = _with_levels(data, picks)
+    return picks, questions
+
+
+def _is_answer(roles: Roles, name: str) -> bool:
+    column = roles.columns[name]
+    return column.distinct == 2 and (not column.numeric or bool(roles.data[name].dropna().isin([0, 1]).all()))
+
+
+def _stimuli(roles: Roles, kind: str, taken: Sequence[str | None]) -> list[str]:
+    if kind == "number":
+        return roles.numbers("stimulus", taken)
+    if kind == "correct":
+        return [name for name in roles.two_valued(taken) if hinted(name, "accuracy")]
+    return sorted(roles.two_valued(taken), key=lambda name: (not hinted(name, "stimulus"), hinted(name, "response")))
+
+
+def _ends(data: pd.DataFrame, difference: Picks, levels: Picks) -> Picks:
+    """From the first level to the last."""
+    name = difference["column"]
+    found = columns.level_labels(data, name, levels.get(name, ()))
+    free = [level for level in found if level not in map(words.label, (difference.get("a"), difference.get("b")))]
+    given = {key: value for key, value in difference.items() if value is not None}
+    return {"a": free[0], "b": free[-1]} | given if free else difference
+
+
+def _with_levels(data: pd.DataFrame, picks: Picks) -> Picks:
+    """The signal is the stimulus that draws more yeses or higher ratings: the order of the alphabet says nothing."""
+    score = validated({key: picks[key] for key in Score.__struct_fields__ if key in picks}, Score, "this score")
+    source = columns.select(data, score.scored_columns)
+    levels = columns.declared_levels(source, source.columns, picks.get("levels", {}))
+    frame, settled, _ = usable_rows(source, score, (), levels)
+    signal = settled.signal
+    if MEASURES[score.score].x == "signal" and score.signal is None:
+        y = read_trials(frame, settled, levels).y
+        signal = words.label(pd.Series(y, frame.index).groupby(frame[score.against]).mean().idxmax())
+    return picks | {"positive": settled.positive, "signal": signal}
+
+
+def _curve(peers: Peers, data: pd.DataFrame, picks: Picks, people: People) -> tuple[Picks, list[Question]]:
+    """As the psychometric model would choose, and with its question about the task."""
+    assert peers.curves.suggest
+    own = picks.get("curve", {})
+    peers.curve_choices(own)  # refuses what a score cannot take
+    roles = {"stimulus": picks["against"], "response": picks["column"], "conditions": picks.get("by", [])}
+    roles |= {"participant": people.participant, "numbered_within": list(people.numbered_within)}
+    roles |= {key: picks[key] for key in ("positive", "trials") if key in picks}
+    advice = peers.curves.suggest(data, **roles, **own)
+    chosen = plain(advice.choices)
+    if isinstance(standard := chosen["standard"], str):
+        chosen["standard"] = float(data[standard].iloc[0]) if data[standard].nunique() == 1 else None
+    headline = validated(chosen, peers.curves.spec, "the curve's choices").headline
+    found = {"positive": chosen["positive"], "trials": chosen["trials"], "estimate": headline}
+    questions = [
+        Question(
+            asked.code,
+            asked.text,
+            tuple(Answer(each.text, {"curve": own | dict(each.given)}) for each in asked.answers),
+        )
+        for asked in advice.questions
+        if all(each.given and set(each.given) <= set(CURVE_CHOICES) for each in asked.answers)
+    ]
+    return found | picks | {"curve": {name: chosen[name] for name in CURVE_CHOICES}}, questions
+
+
+def _ask_period(column: pd.Series) -> list[Question]:
+    """Angles that span more than 180 can only be degrees of a whole circle."""
+    values = pd.Series(columns.numbers(column))
+    span = values.max() - values.min()
+    answers = tuple(Answer(text, {"period": turn}) for text, turn in TURNS.items() if not span > ROUNDED * turn)
+    return [Question("period", f"In what unit are the angles in {column.name}?", answers)] if len(answers) > 1 else []
