@@ -1,5 +1,6 @@
 """What should make a reader doubt the tests of scores."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -26,6 +27,13 @@ def find_cautions(fit: TestedScores) -> Iterator[Caution]:
             "items",
             f"Scores average over {words.listing(spec.items)}, so these tests hold for the items that were used, and "
             "not for others like them. The mixed model of the trials treats the items as a sample.",
+        )
+    if marks := Counter(fit.scored.marks):
+        listed = words.listing(f"{count:,} “{mark}”" for mark, count in marks.most_common())
+        yield Caution(
+            "marked_curves",
+            f"Some scores come from doubtful curves ({listed}), and count as much as the others. "
+            "Look at them on the page of psychometric curves, whose group curve weighs each by its precision.",
         )
     chance = MEASURES[spec.score].null
     if spec.score in ("d-prime", "auc") and not spec.difference and values.mean() < (chance or 0):
@@ -73,6 +81,6 @@ def _unequal_variances(fit: TestedScores) -> Iterator[Caution]:
         if sds.max() > UNLIKE_VARIANCES * sds.min() and (usual.p - 0.05) * (robust.p - 0.05) < 0:
             yield Caution(
                 "unequal_variances",
-                f"The groups differ in spread, and allowing for that changes the result for {' × '.join(usual.factors)} "
-                f"to {words.p_value(robust.p)}. Choose unequal variances.",
+                f"The groups differ in spread, and allowing for that changes the result for "
+                f"{' × '.join(usual.factors)} to {words.p_value(robust.p)}. Choose unequal variances.",
             )

@@ -61,8 +61,17 @@ class Cells:
         return np.bincount(self.of_trial, self.trials.repeats).astype(np.intp)
 
     @cached_property
-    def values(self) -> Array:
+    def _whole(self) -> tuple[Array, list[str]]:
         return self.scores(self.of_trial, self.count)
+
+    @property
+    def values(self) -> Array:
+        return self._whole[0]
+
+    @property
+    def marks(self) -> list[str]:
+        """One for each doubtful curve behind the values."""
+        return self._whole[1]
 
     @cached_property
     def is_trait(self) -> bool:
@@ -70,20 +79,22 @@ class Cells:
         plain = self.score.score == "mean" and not self.score.difference
         return plain and np.allclose(self.trials.y, self.values[self.of_trial], rtol=1e-9, atol=0)
 
-    def scores(self, codes: Index, count: int) -> Array:
-        """Of any `count` sets of trials, such as halves of the cells. NaN where one has no score."""
-        sides = 2 if self.score.difference else 1
-        codes, trials = codes * sides + self.trials.side, self.trials
-        if formula := MEASURES[self.score.score].formula:
+    def scores(self, codes: Index, count: int) -> tuple[Array, list[str]]:
+        """Of any `count` sets of trials, such as halves of the cells, with NaN for none; and any curves' marks."""
+        score, trials, marks = self.score, self.trials, list[str]()
+        sides = 2 if score.difference else 1
+        codes = codes * sides + trials.side
+        if formula := MEASURES[score.score].formula:
             with np.errstate(invalid="ignore", divide="ignore"):
-                found = formula(Bins(codes, count * sides, trials.repeats), trials.y, trials.x, self.score)
+                found = formula(Bins(codes, count * sides, trials.repeats), trials.y, trials.x, score)
         else:
-            found = self.peers.curve_estimates(codes, count * sides, trials, self.score)
+            found, marks = self.peers.curve_estimates(codes, count * sides, trials, score)
         found = np.where(np.isfinite(found), found, np.nan)
-        if sides == 1:
-            return found
-        change, turn = found[1::2] - found[::2], self.score.period
-        return (change + turn / 2) % turn - turn / 2 if self.score.score == "circular-mean" else change
+        if score.difference:
+            found = found[1::2] - found[::2]
+        if score.difference and score.score == "circular-mean":  # the short way round
+            found = (found + score.period / 2) % score.period - score.period / 2
+        return found, marks
 
     def person_means(self, values: Array) -> Array:
         """Over each person's cells; NaN if one of them has no score."""

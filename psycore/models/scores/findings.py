@@ -135,7 +135,7 @@ class Teller:
         )
         ends = {"estimate": found.r, "lower": lower, "upper": upper}
         test = Test("ρ" if ranked else "r", (found.df,), found.r)
-        return Finding(about=about, sentence=sentence, scale="correlation", test=test, p=found.p, **ends)
+        return Finding(about=about, sentence=sentence, scale=name, test=test, p=found.p, **ends)
 
     def _rank_findings(self) -> Iterator[Finding]:
         for factor, levels in self.layout.levels.items():

@@ -32,8 +32,8 @@ class Peers(NamedTuple):
             raise InputError(f"A curve as a score takes {words.listing(CURVE_CHOICES, 20)}; the standard as a number.")
         return {name: value for name, value in plain(spec).items() if name in CURVE_CHOICES}
 
-    def curve_estimates(self, codes: Index, count: int, trials: Trials, score: Score) -> Array:
-        """One for each cell, from a curve of its own."""
+    def curve_estimates(self, codes: Index, count: int, trials: Trials, score: Score) -> tuple[Array, list[str]]:
+        """One for each cell, from a curve of its own; and the marks of the doubtful curves that gave one."""
         repeats = np.ones(len(codes)) if trials.repeats is None else trials.repeats
         frame = pd.DataFrame({"x": trials.x, "k": trials.y, "n": repeats, "cell": codes})
         roles = {"stimulus": "x", "response": "k", "trials": "n", "by": ["cell"], "pooling": "none"}
@@ -45,5 +45,6 @@ class Peers(NamedTuple):
                 f"These curves have no estimate {score.estimate!r}. Choose {words.listing(known, 20, 'or')}."
             )
         found = np.full(count, np.nan)
-        found[curves["cell"].to_numpy(int)] = curves[score.estimate].mask(curves["flag"].isin(UNUSABLE))
-        return found
+        estimates = curves[score.estimate].mask(curves["flag"].isin(UNUSABLE))
+        found[curves["cell"].to_numpy(int)] = estimates
+        return found, [flag for flag in curves["flag"][estimates.notna()] if flag]

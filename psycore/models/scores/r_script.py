@@ -45,11 +45,12 @@ def r_files(fit: ScoresFit) -> dict[str, bytes]:
 
     script = RScript(frame, {})
     names = {name: script.column(name, factor=name in keys) for name in frame.columns}
-    kept = ", ".join(f'"{names[name]}"' for name in [*keys, *personal])
+    kept = _vector([names[name] for name in [*keys, *personal]])
     lines = [
         *_scoring(fit, names, from_trials),
         f"parts <- split(d, d[{_vector([names[name] for name in keys])}], drop = TRUE)",
-        f"cells <- do.call(rbind, lapply(parts, function(t) cbind(t[1, c({kept}), drop = FALSE], cell.score = score(t))))",
+        f"cell <- function(t) cbind(t[1, {kept}, drop = FALSE], cell.score = score(t))",
+        "cells <- do.call(rbind, lapply(parts, cell))",
         *_tests(fit, names, names[person]),
     ]
     return script.files(lines, _comments(fit, from_trials))

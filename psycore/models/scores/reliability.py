@@ -41,7 +41,7 @@ def split_half(cells: Cells, people: Index, groups: Index) -> Reliability:
         progress.report(done / splits, "Splitting the trials")
         half = np.empty(len(rows), np.intp)
         half[rows[np.argsort(strata + rng.random(len(rows)))]] = (np.arange(len(rows)) + done) % 2
-        halves = cells.scores(cells.of_trial * 2 + half, cells.count * 2).reshape(-1, 2).T
+        halves = cells.scores(cells.of_trial * 2 + half, cells.count * 2)[0].reshape(-1, 2).T
         first, second = (cells.person_means(values)[people] for values in halves)
         if (known := ~np.isnan(first + second)).mean() > 0.5:
             found.append(correlation(first[known], second[known], groups[known]))

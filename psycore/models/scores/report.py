@@ -8,7 +8,7 @@ import pandas as pd
 from psycore.core.results import Finding, Headline, Report
 from psycore.models.scores import naming, tables
 from psycore.models.scores.effects import Effect, pair_weights
-from psycore.models.scores.findings import ALPHA, OVERALL, Teller
+from psycore.models.scores.findings import ALPHA, Teller
 from psycore.models.scores.measures import MEASURES
 from psycore.models.scores.tested import TestedScores, bayes_factor
 from psycore.numerics.bayes_anova import FIXED_SCALE
@@ -71,7 +71,10 @@ def _headlines(teller: Teller, findings: tuple[Finding, ...]) -> Iterator[Headli
     unit = f" ({teller.unit})" if teller.unit else ""
     correlation = next((each for each in findings if each.about == "correlation"), None)
     log_bf, of = math.nan, ""
-    if fit.effects:
+    if (main := findings[0]).about.startswith("ranks: "):
+        yield Headline(naming.capital(main.scale or "rank test"), main.estimate, main.lower, main.upper)
+        correlation = None
+    elif fit.effects:
         first = fit.effects[0]
         of = f" of {fit.labels.column(first.name)}"
         if first.difference:
@@ -135,7 +138,9 @@ def _method(fit: TestedScores) -> Iterator[str]:
         yield "The F tests are Welch and James's, which assume neither equal variances nor sphericity."
     elif any(len(layout.levels[name]) > 2 for name in layout.within):
         yield "Degrees of freedom have Greenhouse and Geisser's correction."
-    if spec.bayes:
+    if spec.ranks:
+        yield "Rank tests were made of each participant's mean over any other factors."
+    if spec.bayes and (fit.effects or fit.paired or fit.null is not None):
         yield _priors(fit)
 
 
@@ -168,10 +173,11 @@ def _results(teller: Teller, findings: tuple[Finding, ...]) -> Iterator[str]:
     fit = teller.fit
     effects = {effect.name: effect for effect in fit.effects}
     if fit.layout.levels and len(table := tables.descriptives(fit, list(fit.layout.levels))) <= MOST_IN_TEXT:
-        yield f"The means were {words.listing(_cell(teller, row) for _, row in table.iterrows())}."
+        adjusted = "unadjusted " if fit.layout.covariate else ""
+        yield f"The {adjusted}means were {words.listing(_cell(teller, row) for _, row in table.iterrows())}."
     for finding in findings:
         yield finding.sentence
-        if finding.about in effects and finding.about != OVERALL and finding.p < ALPHA:
+        if finding.about in effects and finding.p < ALPHA:
             yield from _follow_up(teller, effects[finding.about])
     if fit.paired:
         for name, found in zip(("score", "other score"), fit.reliabilities, strict=False):
@@ -207,7 +213,7 @@ def _follow_up(teller: Teller, effect: Effect) -> Iterator[str]:
         if not math.isnan(p)
     ]
     if 0 < len(parts) <= MOST_IN_TEXT:
-        yield f"In comparisons with Holm's correction, {'; '.join(parts)}."
+        yield f"In pairwise comparisons (with Holm's p), {'; '.join(parts)}."
 
 
 def _tables(fit: TestedScores) -> dict[str, pd.DataFrame]:

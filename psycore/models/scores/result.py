@@ -81,7 +81,7 @@ class ScoresFit(TestedScores):
         return tables.bayes_sensitivity(self)
 
     def reliability(self) -> pd.DataFrame:
-        """Split-half, of each participant's score averaged over the cells; and of a score that it is correlated with."""
+        """Split-half, of each participant's score averaged over the cells, and of a second score."""
         index = pd.Index(["score", "other score"][: len(self.reliabilities)], name="of")
         share = kinds.SHARE.headed("Split-half reliability")
         table = pd.DataFrame(self.reliabilities, index)

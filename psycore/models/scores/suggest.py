@@ -11,6 +11,7 @@ from psycore.core.choices import Choices, plain, validated
 from psycore.core.errors import InputError
 from psycore.core.results import Caution
 from psycore.models.common.people import People, find_people
+from psycore.models.common.predictors import guess_predictors
 from psycore.models.scores.guess import Picks, complete_score, guess_column
 from psycore.models.scores.peers import Peers
 from psycore.models.scores.spec import ScoresSpec
@@ -21,7 +22,6 @@ from psycore.tables.roles import FEW, Roles
 UNEVEN_GROUPS = 1.5  # the ratio of their sizes past which unequal variances spoil the usual F test
 FEWEST_IN_GROUP = 3  # on average. Numbers shared by fewer people, such as ages, measure something
 MOSTLY = 0.8  # of a design's cells that must have trials, for its factor to be guessed
-NOT_FACTORS = ("response", "accuracy", "bookkeeping", "rating", "outcome", "participant")
 
 
 class Aliases(Choices, frozen=True, kw_only=True):
@@ -105,15 +105,12 @@ def _about_the_other(question: Question, given: Picks) -> Question:
 
 
 def _factors(roles: Roles, people: People, taken: Sequence[str | None]) -> list[str]:
-    """Up to two conditions that leave the cells filled; only one, if no name says that it is a condition."""
+    """Of what the experimenter varied, the columns with few levels that leave the cells filled. Within ones first."""
     found: list[str] = []
-    for name in roles.conditions(taken):
-        named = hinted(name, "condition") or hinted(name, "cohort")
-        if (found and not named) or (not named and any(hinted(name, role) for role in NOT_FACTORS)):
-            continue
-        if _fills(people, [*found, name]):
+    for name in guess_predictors(roles, people, [name for name in taken if name]):
+        if name in roles.conditions() and _fills(people, [*found, name]):
             found.append(name)
-    return sorted(found[:2], key=people.between)
+    return sorted(found, key=people.between)
 
 
 def _fills(people: People, factors: list[str]) -> bool:

@@ -37,7 +37,7 @@ class TrialLevel:
 
 
 def regression_roles(fit: TestedScores) -> dict[str, Any] | None:
-    """What `suggest` is told for the mixed model. None if the score has no counterpart there, or the rows are no trials."""
+    """What the mixed model's `suggest` is told. None if it has no such score, or the rows are no trials."""
     spec = fit.spec
     more_rows = fit.n_obs > fit.layout.values.size or fit.incomplete.any() or spec.trials
     if spec.score not in (*LEVELS, *SLOPES) or not (spec.participant and more_rows and _terms(fit)):
