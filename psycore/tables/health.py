@@ -51,9 +51,9 @@ def find_problems(roles: Roles, participant: str | None = "") -> Iterator[Flaw]:
 
 def _placeholders(column: pd.Series) -> Iterator[Flaw]:
     for code in sorted({column.min(), column.max()} & set(PLACEHOLDERS)):
-        rest = column[column != code].dropna()
+        rest = column[(column != code) & (column.abs() < np.inf)].dropna()
         count = int((column == code).sum())
-        if _stands_apart(code, count, rest):
+        if len(rest) and _stands_apart(code, count, rest):
             label = words.label(code)
             yield Flaw(
                 f"placeholder:{column.name}:{label}",
@@ -86,7 +86,7 @@ def _units(column: pd.Series, sources: Partition) -> Iterator[Flaw]:
     """Files or people whose values are a hundred or a thousand times the others', as with seconds and milliseconds."""
     step = max(len(column) // (SAMPLE + 50 * sources.count), 1)
     values = column.iloc[::step].astype(float)
-    groups = values.where(values > 0).groupby(sources.codes[::step])
+    groups = values.where((values > 0) & (values < np.inf)).groupby(sources.codes[::step])
     sizes = np.log10(groups.median()[(groups.count() >= FEWEST_PLANNED) & (groups.std() > 0)]).sort_values()
     if len(sizes) < 2:
         return

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from psycore.present import words
 from psycore.tables import columns
 from psycore.tables.grouping import Groupings
 from psycore.tables.hints import hinted
@@ -28,7 +27,8 @@ class Roles:
 
     def __init__(self, data: pd.DataFrame, only: Iterable[str] | None = None) -> None:
         self.data, self.columns = data, {}
-        data = data if only is None else columns.select(data, only)
+        nameable = (name for name in data.columns.drop_duplicates(keep=False) if isinstance(name, str))
+        data = columns.select(data, nameable if only is None else only)
         sample = data if len(data) <= SAMPLE else data.iloc[np.linspace(0, len(data) - 1, SAMPLE).astype(int)]
         for name, column in data.items():
             distinct = sample[name].nunique()
@@ -104,22 +104,6 @@ class Roles:
 
     def hinted(self, name: str, role: str) -> bool:
         return hinted(name, role)
-
-    def summary(self) -> pd.DataFrame:
-        rows = []
-        for name, numeric, distinct, gaps in self.columns.values():
-            column = self.data[name]
-            if numeric and distinct > 5:
-                values = f"{column.min():.6g} to {column.max():.6g}"
-            else:
-                values = words.listing(
-                    label[:30] for label in map(words.label, columns.factor(column.head(SAMPLE)).levels)
-                )
-            estimated = distinct >= SAMPLE / 4 and len(self.data) > SAMPLE
-            rows.append(
-                [name, "number" if numeric else "factor", f"{'over ' if estimated else ''}{distinct:,}", gaps, values]
-            )
-        return pd.DataFrame(rows, columns=["column", "kind", "distinct", "gaps", "values"])
 
     def _graded(self, name: str) -> bool:
         """A few fractional values are physical levels, where whole numbers may only index them."""

@@ -1,5 +1,7 @@
 """What a regression is by default, and that nothing given is changed."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +11,10 @@ from benchmarks import regression_defaults as designs
 from benchmarks.regression_defaults import crossed, effects, latent
 from psycore import InputError, fit_regression, suggest
 from psycore.core.choices import plain
+from psycore.formula.parser import quoted
+from psycore.formula.terms import read_formula
 from psycore.models.regression.suggest import simpler_formula
+from tests.odd_tables import odd_table
 
 
 @pytest.fixture(scope="module")
@@ -180,3 +185,18 @@ def test_the_simpler_model_tests_alike_in_any_coding_and_origin():
     assert results[0][0]
     for steps, p in results[1:]:
         assert steps == results[0][0] and p == pytest.approx(results[0][1], abs=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_an_odd_table_gets_advice_or_a_message(seed):
+    data, names = odd_table(seed)
+    picked = {"outcome": names[["y", "yes", "count"][seed % 3]], "predictors": [names["x"], names["factor"]]}
+    typed = {"formula": f"{quoted(names['count'])} ~ {quoted(names['x'])} + (1 | {quoted(names['group'])})"}
+    for given in ({}, picked, picked | {"participant": names["group"]}, typed):
+        try:
+            advice = advised(data, **given)
+        except InputError as error:
+            assert not given and "No column can be an outcome" in str(error)
+        else:
+            assert set(read_formula(advice.choices["formula"]).columns) <= set(data.columns)
+            assert json.loads(json.dumps(advice.roles)) == advice.roles

@@ -1,4 +1,4 @@
-"""Which column is the outcome, what kind of thing it is, and the distribution that suits it."""
+"""What kind of thing the outcome is, and the distribution that suits it."""
 
 from typing import Literal
 
@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from psycore.core.errors import InputError
+from psycore.models.common.outcomes import is_whole
 from psycore.numerics.arrays import Array
 from psycore.tables import columns
 from psycore.tables.grouping import Partition
 from psycore.tables.hints import hinted
-from psycore.tables.roles import Roles
 
 OutcomeKind = Literal["measurement", "reaction_time", "two_answers", "rating", "count"]
 KINDS: dict[OutcomeKind, tuple[str, ...]] = {  # the usual one first
@@ -24,41 +23,6 @@ KINDS: dict[OutcomeKind, tuple[str, ...]] = {  # the usual one first
 OVERDISPERSED = {"binomial": "beta-binomial", "poisson": "negative-binomial"}
 MOST_POINTS = 11  # of a rating scale, as in 0 to 10
 SUSPECT = 0.1  # a lenient p value: overdispersion that is missed costs more than one needless parameter
-NO_OUTCOME = ("bookkeeping", "occasion", "trait", "cohort", "condition", "item", "participant", "trials", "standard")
-
-
-def guess_outcome(roles: Roles, but: list[str]) -> str:
-    """By name, and else the column with the most values, since measurements vary more than conditions do."""
-
-    def likeness(name: str) -> tuple[bool, ...] | tuple[int, ...]:
-        column = roles.columns[name]
-        planned = any(hinted(name, role) for role in NO_OUTCOME)
-        measured = column.numeric and hinted(name, "outcome") and not planned
-        answered = any(hinted(name, role) for role in ("outcome", "response", "rating", "count"))
-        return (
-            column.gaps <= len(roles.data) * 0.6,
-            measured,
-            answered and not planned,
-            not planned,
-            not hinted(name, "stimulus"),
-            not name.lower().startswith(("log", "std", "z_")),
-            column.distinct,
-        )
-
-    usable = [name for name in roles.varying(but) if roles.columns[name].numeric or roles.columns[name].distinct == 2]
-    if not usable:
-        raise InputError("No column can be an outcome: it must hold numbers that vary, or two kinds of answer.")
-    return max(reversed(usable), key=likeness)  # outcomes are written after the conditions
-
-
-def guess_trials(data: pd.DataFrame, outcome: str) -> str | None:
-    """The column that says out of how many trials the outcome was counted."""
-    for name in data.columns:
-        if name != outcome and hinted(name, "trials") and _whole(data[name]) and _whole(data[outcome]):
-            hits, trials = data[outcome], data[name]
-            if hits.min() >= 0 and hits.max() > 1 and not (hits > trials).any():
-                return str(name)
-    return None
 
 
 def guess_kind(column: pd.Series) -> OutcomeKind:
@@ -73,7 +37,7 @@ def guess_kind(column: pd.Series) -> OutcomeKind:
         return "two_answers"  # with a stray answer, such as a timeout, about which the fit says what to do
     if hinted(name, "latency") and distinct > MOST_POINTS and values.median() > 0 and "log" not in name.lower():
         return "reaction_time"
-    if distinct < 2 or not _whole(values):
+    if distinct < 2 or not is_whole(values):
         return "measurement"
     lowest, highest = values.min(), values.max()
     if lowest >= 0 and hinted(name, "count") and not hinted(name, "rating"):
@@ -100,7 +64,3 @@ def overdispersed(counts: Array, trials: Array | None, cells: Partition) -> bool
     if df < len(counts) / 4:
         return True
     return bool(chdtrc(df, np.sum((counts - exposure * rate)[varies] ** 2 / variance[varies])) < SUSPECT)
-
-
-def _whole(column: pd.Series) -> bool:
-    return columns.is_number(column) and bool((column.dropna() % 1 == 0).all())

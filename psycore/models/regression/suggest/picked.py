@@ -9,9 +9,10 @@ from msgspec import UNSET
 from psycore.core.advice import Given
 from psycore.core.errors import InputError
 from psycore.formula.parser import quoted
+from psycore.models.common.outcomes import guess_outcome, guess_trials
 from psycore.models.common.people import find_people
 from psycore.models.common.predictors import Names, guess_predictors, is_factor, usual_interactions
-from psycore.models.regression.suggest.outcome import KINDS, guess_kind, guess_outcome, guess_trials
+from psycore.models.regression.suggest.outcome import KINDS, guess_kind
 from psycore.models.regression.suggest.plan import Plan
 from psycore.models.regression.suggest.slopes import (
     affordable,
@@ -52,7 +53,7 @@ class PickedPlan(Plan):
         """The outcome, its number of trials, and the predictors."""
         data, picks = self.data, self.picks
         predictors = list(dict.fromkeys(picks.predictors or ()))
-        columns.select(data, filter(None, [picks.outcome, picks.trials, *predictors]))
+        columns.select(data, [name for name in (picks.outcome, picks.trials, *predictors) if isinstance(name, str)])
         if picks.outcome is UNSET or picks.predictors is UNSET:
             roles, people = Roles(data), find_people(data, picks.outcome or None, predictors, self.given)
         outcome = picks.outcome or guess_outcome(roles, [*predictors, *people.columns, *people.items])

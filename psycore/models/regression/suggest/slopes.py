@@ -95,7 +95,9 @@ def random_terms(
     # With many groups the correlations are well determined, and further groupings would be too slow.
     most = MOST_SLOPES if count > MANY_GROUPS else min(MOST_CORRELATED, count - 1)
     most = max(most // table.crossing(by).count, 2)
-    kept, width, cells = [], 1, []
+    kept: list[Names] = []
+    cells: list[Names] = []
+    width = 1
     for term in slopes:
         size = _width(table, term, factors)
         split = any(set(cell) <= set(term) for cell in cells)
