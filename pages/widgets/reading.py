@@ -1,11 +1,12 @@
 """How the files were read: the table itself, what the reader assumed, its options, and the obvious cleaning."""
 
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import streamlit as st
 
 from pages.session.cache import session
+from pages.session.workspace import Workspace
 from pages.widgets import display
 from pages.widgets.pickers import Form
 from psycore.core.choices import validated
@@ -18,9 +19,6 @@ from psycore.tables.reading.files import collect
 from psycore.tables.reading.sheet import ReadOptions
 from psycore.tables.steps import Join
 
-if TYPE_CHECKING:
-    from pages.session.workspace import Workspace
-
 KINDS = (
     "CSV and other text, Excel, SPSS, Stata, SAS, R, MATLAB, JSON, Parquet, the logs of E-Prime, Presentation and "
     "PCIbex, or a ZIP of these. Files with the same columns are stacked."
@@ -30,7 +28,7 @@ PREVIEW_CELLS = 20_000
 MOST_NOTES = 100
 
 
-def preview(space: "Workspace") -> None:
+def preview(space: Workspace) -> None:
     prepared = space.prepared()
     data = prepared.data
     rows = max(PREVIEW_CELLS // data.shape[1], 10)
@@ -42,7 +40,7 @@ def preview(space: "Workspace") -> None:
     st.dataframe(listed, hide_index=True, height="content" if len(listed) <= 30 else 600)
 
 
-def notes(space: "Workspace") -> None:
+def notes(space: Workspace) -> None:
     """Every assumption, and the form that overrides them."""
     table = space.table
     for note in table.notes[:MOST_NOTES]:
@@ -60,22 +58,20 @@ def notes(space: "Workspace") -> None:
         st.rerun()
 
 
-def offers(space: "Workspace") -> None:
+def offers(space: Workspace) -> None:
     """The files that were left out, and a button for each obvious step."""
     table, prepared = space.table, space.prepared()
     if table.left_out:
         names = words.listing((f"{file} ({reason})" for file, reason in table.left_out), 3)
         st.info(display.literal(f"Left out {names}. To change that, see “How it was read”."), icon=":material/info:")
     found = session("offers", 8).get(prepared.key, lambda: find_offers(prepared.data, table.beside))
-    for place, offer in enumerate(found):
+    for offer in found:
         with st.container(horizontal=True, vertical_alignment="center", border=True):
             st.markdown(display.literal(offer.text), width="stretch")
-            if st.button(offer.action, key=f"offer.{place}"):
-                _accept(space, offer)
-                st.rerun()
+            st.button(offer.action, f"once.offer.{offer.step!r}", on_click=_accept, args=(space, offer))
 
 
-def _accept(space: "Workspace", offer: Offer) -> None:
+def _accept(space: Workspace, offer: Offer) -> None:
     files = {}
     if isinstance(offer.step, Join):
         loaded = {PurePosixPath(file.name).name: file.content for file in collect(space.files())[0]}

@@ -13,7 +13,7 @@ from psycore.core.errors import InputError
 from psycore.core.results import Caution
 from psycore.numerics.arrays import Array, Index
 from psycore.present import words
-from psycore.tables.reading.vocabulary import FEW_LEVELS, no_value
+from psycore.tables.reading.vocabulary import FEW_LEVELS, names_a_level
 
 LARGEST = 1e60  # sums of squares and products of such numbers still fit a float
 
@@ -110,7 +110,7 @@ def refuse_stray_text(column: pd.Series) -> None:
         return
     counts = column.value_counts()
     numeric = _parsed(counts.index.to_series()).notna().to_numpy()
-    if numeric.all() or (numeric.sum() <= FEW_LEVELS and not any(map(no_value, counts.index[~numeric]))):
+    if numeric.all() or (numeric.sum() <= FEW_LEVELS and all(map(names_a_level, counts.index[~numeric]))):
         return  # practice, beside the blocks 1 to 4, is a level
     if counts[numeric].sum() >= 0.9 * counts.sum() or numeric.sum() > 10 * (~numeric).sum():
         raise InputError(

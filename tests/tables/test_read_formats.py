@@ -220,6 +220,13 @@ def test_what_a_session_says_once_reaches_all_its_rows():
         read(json.dumps(sessions[0], indent=1)[:-20])
 
 
+def test_a_session_over_several_lines_that_broke_off_is_skipped_but_a_damaged_one_is_refused():
+    whole = '[\n{"rt": 1},\n{"rt": 2}]\n'
+    assert cells(read(whole + '[\n{"rt": 9},\n' + whole)) == {"rt": [1, 2, 1, 2], "session": [1, 1, 2, 2]}
+    with pytest.raises(InputError, match="Line 4 is not valid JSON"):
+        read(whole + '[{"rt": 9,}]\n')
+
+
 def archive(members):
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as packed:
         for name, content in members.items():

@@ -55,7 +55,7 @@ def test_labels_stay_as_they_are_written(name, values):
     assert column(name, values).tolist() == list(map(str, values))
 
 
-@pytest.mark.parametrize("word", ["timeout", "no response", "?", "too slow", ".", "n.a.", "BEGIN TASK"])
+@pytest.mark.parametrize("word", ["timeout", "no response", "?", "too slow", ".", "n.a.", "BEGIN TASK", "about 2"])
 def test_a_word_for_no_value_among_a_few_levels_is_a_gap(word):
     found = column("x", [1, 2, 3] * 10 + [word])
     assert found.sum() == 60 and found.isna().sum() == 1
@@ -170,8 +170,8 @@ def test_a_restarted_run_counts_once_but_a_continued_one_and_a_second_session_ar
 
 
 def test_sheets_are_stacked_unless_they_repeat_each_other():
-    table = read_table(book("a.xlsx", ages=AGES, anna=trials(1), bo=trials(2, 10)))
-    assert table.data["sheet"].value_counts().to_dict() == {"anna": 12, "bo": 10}
+    table = read_table(book("a.xlsx", ages=AGES, anna=trials(1), bo=trials(2, 10).rename(columns=str.upper)))
+    assert table.data["sheet"].value_counts().to_dict() == {"anna": 12, "bo": 10} and table.data["rt"].count() == 22
     assert len(read_table(book("a.xlsx", first=trials(1), second=trials(1)[:9])).data) == 12
     assert len(read_table(book("a.xlsx", raw=trials(1), cleaned=trials(1).assign(rt=1)[:9])).data) == 12
 

@@ -16,6 +16,7 @@ from psycore.tables.reading.vocabulary import no_value, shape
 
 TAIL = 60  # rows looked at to find the end
 MOST_SUMMARISED = 5000  # rows; nobody types a mean under a longer table without naming it
+COINCIDENCE = 1e-4  # a row that is the mean of the others, with less chance than this, is no participant
 TOTAL = re.compile(
     r"(?i)((grand|group|overall) )?(totals?|sum|means?|average|avg|median|summe|gesamt|mittelwerte?|durchschnitt"
     r"|moyenne|gemiddelde|promedio|m[eé]dia|平均值?)( ?\(.*\)| (rt|score|all|total))?[:.]?"
@@ -82,7 +83,7 @@ class _End:
         # One participant may be average by chance, but not to several digits.
         label = self._label(row)
         expected = TOTAL.fullmatch(label) or STATISTIC.fullmatch(label) or not self.labelled[row]
-        return bool(expected) or np.prod([chance for _, chance in cells]) < 1e-4
+        return bool(expected or np.prod([chance for _, chance in cells]) < COINCIDENCE)
 
     def _against_the_rows_above(self, row: int) -> Iterator[tuple[bool, float]]:
         """For each number in the row: is it their mean or sum, as rounded? And how likely is that by chance?"""

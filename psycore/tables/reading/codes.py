@@ -11,11 +11,19 @@ from psycore.numerics.arrays import Index, Mask
 from psycore.present import words
 from psycore.tables.reading.cells import matches
 from psycore.tables.reading.sheet import Cells, chunks
-from psycore.tables.reading.vocabulary import FEW_LEVELS, ITEM_NAME, MEASURE, NAMED_LEVEL, PERSON, no_value
+from psycore.tables.reading.vocabulary import (
+    FEW_LEVELS,
+    ITEM_NAME,
+    LETTERED,
+    MEASURE,
+    NAMED_LEVEL,
+    PERSON,
+    names_a_level,
+    no_value,
+)
 
 IDENTIFIER = r"0\d+|\d{16,}"  # as numbers, 007 would become 7, and long codes would lose digits
 ITEM = r"\d+\.[1-9]\d?"  # block and item, perhaps
-LETTERED = r"\d+[-_ ]?\pL\d*|\pL+[-_ ]?\d+|\d+[-_]\d+"  # 12b, P12, 12_2
 
 
 @dataclass
@@ -60,14 +68,17 @@ def words_are_labels(name: str, cells: Distinct, numbers: Mask, strays: Mask) ->
     whole = matches(cells.values.filter(numbers), r"\d+").all()
     if whole and _as_common_as_levels(cells, numbers, strays):
         return True
-    meant = [word for word in cells.values.filter(strays).to_pylist() if not no_value(word)]
+    found = cells.values.filter(strays).to_pylist()
+    if whole and PERSON.search(name) and not all(map(no_value, found)):
+        return True
+    meant = list(filter(names_a_level, found))
     if not meant or MEASURE.search(name):
         return False
     repeated = cells.counts[numbers].sum() >= 2 * numbers.sum()
     if repeated and (numbers.sum() <= FEW_LEVELS or any(map(NAMED_LEVEL.match, meant))):
         return True
-    lettered = (strays & matches(cells.values, LETTERED)).any()
-    return bool(whole and (PERSON.search(name) or ITEM_NAME.search(name) or (lettered and _counts_up(cells, numbers))))
+    lettered = any(map(LETTERED.fullmatch, meant))
+    return bool(whole and (ITEM_NAME.search(name) or (lettered and _counts_up(cells, numbers))))
 
 
 def tenth_items(cells: Distinct, numbers: Mask) -> Mask:

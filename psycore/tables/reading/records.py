@@ -12,13 +12,16 @@ from psycore.tables.reading.sheet import REMEDY, Note, Sheet, free_name, from_re
 from psycore.tables.reading.vocabulary import PERSON
 
 Record = dict[str, str]
+MOST_BROKEN = 1000  # lines that fail to parse; each costs a pass over the text
+LINE_END = re.compile(r"[ \t\r]*(\n|\Z)")
 NOT_BLANK = re.compile(r"\S")
 
 
 def read_json(text: str) -> Sheet:
     try:
         values, notes = _values(text)
-        sessions = [rows for value in values if (rows := [_flat(record) for record in _records(value)])]
+        parts = [part for value in values for part in _parts(value)]
+        sessions = [[_flat(record) for record in part] for part in parts if part]
         if len(sessions) > 1 and max(map(len, sessions)) > 1:
             notes += _tell_apart(sessions)
         return from_records([row for rows in sessions for row in rows], notes)
@@ -29,21 +32,14 @@ def read_json(text: str) -> Sheet:
 
 
 def _values(text: str) -> tuple[list[Any], list[Note]]:
-    """Where each session has a line, one that broke off does not cost the others."""
     try:
         return list(_in_a_row(text)), []
-    except ValueError:
-        values, broken, lines = [], [], text.split("\n")
-        for number, line in enumerate(lines, 1):
-            try:
-                values += [value for value in list(_in_a_row(line)) if _records(value)]
-            except ValueError:
-                broken.append(number)
-        # A single document over many lines has a whole value on hardly any of them.
-        if not values or len(broken) > 2 * len(values) or any(line.startswith((" ", "\t")) for line in lines[:3]):
+    except json.JSONDecodeError:
+        values, broken = _whole_sessions(text)
+        if not values:
             raise
-        lines_named = f"line{'s' * (len(broken) > 1)} {words.listing(broken)}"
-        return values, [Note(f"Skipped {lines_named}: broken off, as when a participant leaves early.")]
+        lines = f"line{'s' * (len(broken) > 1)} {words.listing(broken)}"
+        return values, [Note(f"Skipped {lines}: no whole session, as when a participant leaves early.")]
 
 
 def _in_a_row(text: str) -> Iterator[Any]:
@@ -53,16 +49,43 @@ def _in_a_row(text: str) -> Iterator[Any]:
         yield value
 
 
-def _records(value: Any) -> list[dict[str, Any]]:
+def _whole_sessions(text: str) -> tuple[list[Any], list[int]]:
+    """Each begins a line and ends one. Also the numbers of the lines that belong to none."""
+    decoder, values, broken = json.JSONDecoder(), [], list[int]()
+    done, failures, within_broken = 0, 0, False
+    for number, line in enumerate(re.finditer(r"(?m)^.*", text), 1):
+        if line.start() < done or not (written := line[0].rstrip()):
+            continue
+        found, end = [], line.start()
+        try:
+            while text.startswith(("[", "{"), end):
+                value, end = decoder.raw_decode(text, end)
+                found.append(value)
+        except json.JSONDecodeError:
+            found, failures = [], failures + 1
+        if found and LINE_END.match(text, end):
+            values += found
+            done, within_broken = end, False
+            continue
+        closed = written[0] in "[{" and sum(map(written.count, "[{")) <= sum(map(written.count, "]}"))
+        if (closed and not within_broken) or failures > MOST_BROKEN:  # not cut short, so a session would be lost
+            raise InputError(f"Line {number} is not valid JSON. Correct it, or export the file again.")
+        broken.append(number)
+        within_broken = within_broken or written[0] in "[{"
+    return values, broken
+
+
+def _parts(value: Any) -> list[list[dict[str, Any]]]:
+    """The lists of records in one value: a list, an object around one, or a list for each session."""
     if isinstance(value, dict):
         lists = [item for item in value.values() if _are_records(item) and item]
         shared = {key: item for key, item in value.items() if not isinstance(item, list)}
-        return [shared | record for record in max(lists, key=len)] if lists else [value]
-    if isinstance(value, list) and value and all(map(_are_records, value)):  # a list for each block
-        return [record for block in value for record in block]
-    if not _are_records(value):
-        raise InputError(f"It is JSON, but not a list of trials, so it is not a table. {REMEDY}")
-    return value
+        return [[shared | record for record in max(lists, key=len)] if lists else [value]]
+    if _are_records(value):
+        return [value]
+    if isinstance(value, list) and all(map(_are_records, value)):
+        return value
+    raise InputError(f"It is JSON, but not a list of trials, so it is not a table. {REMEDY}")
 
 
 def _are_records(value: object) -> bool:

@@ -25,6 +25,7 @@ NOT_TRIALS = re.compile(
 )
 # A level that is set apart from the numbered ones.
 NAMED_LEVEL = re.compile(r"(?i)pra[ck]|train|warm|[uü]bung|base|control|catch|neutral|filler|pilot|test|sham|placebo")
+LETTERED = re.compile(r"\d+[-_]?[^\W\d]+\d*|[^\W\d]+[-_]?\d+|\d+[-_]\d+")  # 12b, P12, 12_2
 NO_VALUE = re.compile(
     r"(?i)[\W_]*|x+|n[./]?[adr]\.?|k\.? ?a\.?|dk|nan|null|none|undefined|[-+]?inf(inity)?|#.*|.*time.?(d.)?out.*|miss.*"
     r"|no.?(resp|answ|key|data|val).*|too.?(slow|late|fast|early).*|(slow|late|error|err|skip(ped)?|invalid|unknown)"
@@ -36,6 +37,13 @@ NO_VALUE = re.compile(
 def no_value(cell: object) -> bool:
     """Whether a word among numbers says that there is no number, as timeout does."""
     return bool(NO_VALUE.fullmatch(str(cell)))
+
+
+def names_a_level(cell: object) -> bool:
+    """Whether a word among numbers could be a label. A mistyped number, such as 'about 0.5', is none."""
+    word = str(cell)
+    mistyped = re.search(r"\d", word) and not (LETTERED.fullmatch(word) or NAMED_LEVEL.match(word))
+    return not (mistyped or no_value(word))
 
 
 def shape(text: str) -> str:

@@ -65,7 +65,16 @@ def _parsed(pages: dict[str, Any], needed: str, options: ReadOptions) -> dict[st
 def _together(sheets: list[Sheet]) -> Sheet:
     if len(sheets) == 1:
         return sheets[0]
+    spelling = {name.casefold(): name for sheet in reversed(sheets) for name in sheet.columns}
+    for sheet in sheets:  # headings are typed anew on each sheet
+        respelled = {spelling[name.casefold()]: cells for name, cells in sheet.columns.items()}
+        if len(respelled) == len(sheet.columns):
+            sheet.columns = respelled
     columns = stacked(sheets)
+    notes = [note for sheet in sheets for note in sheet.notes]
+    for sheet in sheets:
+        if absent := [repr(name) for name in columns if name not in sheet.columns]:
+            notes.append(Note(f"Sheet {sheet.name!r} has no column {words.listing(absent)}, so those cells are gaps."))
     of_row = np.repeat(np.arange(len(sheets)), [len(sheet) for sheet in sheets])
     columns[free_name("sheet", columns)] = pa.array([sheet.name for sheet in sheets]).take(of_row)
-    return Sheet(columns, list(dict.fromkeys(note for sheet in sheets for note in sheet.notes)))
+    return Sheet(columns, list(dict.fromkeys(notes)))
