@@ -26,6 +26,7 @@ KINDS = (
 AUTOMATIC = "Decide for each file"
 PREVIEW_CELLS = 20_000
 MOST_NOTES = 100
+MOST_NAMED = 3  # files left out, in a sentence; more get a table
 
 
 def preview(space: Workspace) -> None:
@@ -47,7 +48,7 @@ def notes(space: Workspace) -> None:
         display.sentence(f"• {note}")
     if len(table.notes) > MOST_NOTES:
         display.note(f"There are {len(table.notes) - MOST_NOTES:,} more notes.")
-    if table.left_out:
+    if len(table.left_out) > MOST_NAMED:
         display.subtitle("Files left out")
         files, reasons = zip(*table.left_out, strict=True)
         st.dataframe({"File": files, "Why": reasons}, hide_index=True)
@@ -62,7 +63,7 @@ def offers(space: Workspace) -> None:
     """The files that were left out, and a button for each obvious step."""
     table, prepared = space.table, space.prepared()
     if table.left_out:
-        names = words.listing((f"{file} ({reason})" for file, reason in table.left_out), 3)
+        names = words.listing((f"{file} ({reason})" for file, reason in table.left_out), MOST_NAMED)
         st.info(display.literal(f"Left out {names}. To change that, see “How it was read”."), icon=":material/info:")
     found = session("offers", 8).get(prepared.key, lambda: find_offers(prepared.data, table.beside))
     for offer in found:
