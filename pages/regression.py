@@ -29,7 +29,7 @@ def main_chart(result: Result[RegressionFit]) -> None:
             none="Nothing",
         )
         identity = (
-            fit.problem.gaussian
+            fit.spec.exact
             and x not in fit.grid.factors
             and form.switch("Identity line", False, "For reproduction tasks, with the uncentred stimulus on the axis.")
         )

@@ -8,7 +8,7 @@ from .models.psychometric.group_curve import fit_group_curve as fit_group_curve
 from .models.psychometric.shapes import compare_shapes as compare_shapes
 from .models.registry import fit_scores as fit_scores
 from .models.registry import suggest as suggest
-from .models.regression.compare import compare_models as compare_models
+from .mixed.compare import compare_models as compare_models
 from .models.regression.fit import fit_regression as fit_regression
 from .models.regression.power import simulate_power as simulate_power
 from .project.analysis import run_analysis as run_analysis

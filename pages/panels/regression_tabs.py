@@ -9,8 +9,9 @@ from pages.widgets import display
 from pages.widgets.export import export_tab
 from pages.widgets.model import Page, Result
 from psycore.mixed.inference.means import ADJUSTMENTS
+from psycore.mixed.shrinkage import shrinkage
 from psycore.models.regression import figures, pooling
-from psycore.models.regression.compare import compare_models
+from psycore.mixed.compare import compare_models
 from psycore.models.regression.power import simulate_power
 from psycore.models.regression.result import RegressionFit
 from psycore.present import charts, words
@@ -74,7 +75,7 @@ class Tabs:
                 )
                 scale = (
                     "link"
-                    if fit.problem.gaussian or name not in fit.grid.factors
+                    if fit.spec.exact or name not in fit.grid.factors
                     else form.one(
                         "Scale",
                         {"response": "Proportions or counts", "link": "Link scale"},
@@ -92,7 +93,7 @@ class Tabs:
                 found = result.get(RegressionFit.simple_slopes, name, within, adjust=adjust)
                 title = f"slopes of {name}{where}"
                 means = found.means
-            on = " (link scale)" if scale == "link" and not fit.problem.gaussian else ""
+            on = " (link scale)" if scale == "link" and not fit.spec.exact else ""
             result.table(f"Marginal {title}{on}", means)
             if len(found.contrasts):
                 result.table(f"Contrasts of {title}{on} (a − b, adjustment: {adjust.capitalize()})", found.contrasts)
@@ -117,7 +118,7 @@ class Tabs:
         )
         fewer = fit if trials == options[-1] else result.get(pooling.with_fewer_trials, trials, group)
         display.cautions(caution for caution in fewer.cautions if caution not in fit.cautions)
-        found = result.memo.get(("shrinkage", group, trials), lambda: pooling.shrinkage(fewer, group))
+        found = result.memo.get(("shrinkage", group, trials), lambda: shrinkage(fewer, group))
         suffix = f" with {trials} trials each" if fewer is not fit else ""
         display.note(
             "A group's own estimate is noisy, so the model draws it towards the average: the more, "
@@ -133,7 +134,7 @@ class Tabs:
         with left:
             result.chart(
                 f"Shrinkage of {term}{suffix}",
-                charts.shrinkage(found.separate[term], found.model[term], found.average[term], term),
+                charts.shrinkage(found.separate[term], found.model[term], found.expected[term].mean(), term),
             )
         if len(found.model.columns) > 1:
             with right:

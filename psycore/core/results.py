@@ -8,6 +8,9 @@ from typing import NamedTuple
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from psycore.core.choices import Spec
+from psycore.core.errors import InputError
+
 
 class Caution(NamedTuple):
     """A doubt about a result. `code` is for programs; `text` is plain text that says what to do about it."""
@@ -25,6 +28,21 @@ NOT_CONVERGED = Caution(
 
 
 NO_ANSWER = "The fit did not converge, so there is no result to report."
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Fitted:
+    """What all fits have. Subclasses repeat the decorator and narrow the type of `spec`."""
+
+    spec: Spec
+    source: pd.DataFrame  # the columns that were read, incomplete rows included
+    n_obs: int
+    converged: bool
+    cautions: tuple[Caution, ...]
+
+    def require_converged(self, wanted: str) -> None:
+        if not self.converged:
+            raise InputError(f"This fit did not converge, so it cannot have {wanted}. Read its cautions first.")
 
 
 class Test(NamedTuple):

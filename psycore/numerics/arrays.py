@@ -1,6 +1,8 @@
 """Array types, grouped sums, and linear algebra on stacks of matrices."""
 
+import itertools
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,10 @@ from scipy.sparse import csc_array
 Array = NDArray[Any]  # of floats
 Index = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+
+SMALL, LARGE = 12, 64  # sizes of matrix at which, by measurement, another way of inverting becomes the fastest
+NO_CURVATURE = 1e-9  # an eigenvalue of a matrix with unit diagonal that is only the rounding of long sums
+FAINT = 1e-6  # a parameter with less than this share of the largest one's precision is not scaled up any further
 
 
 class GroupSums:
@@ -41,6 +47,11 @@ def _times(matrix: Any, values: Array) -> Array:
     return product.reshape(len(product), *values.shape[1:])
 
 
+def spans_of(sizes: Iterable[int]) -> list[slice]:
+    """Where pieces of these sizes stand when they are joined."""
+    return [slice(start, end) for start, end in itertools.pairwise(itertools.accumulate(sizes, initial=0))]
+
+
 def batches(total: int, cost: float, budget: float = 2e6) -> list[slice]:
     """Split `total` jobs that each hold `cost` numbers, so that memory stays bounded and progress can be told."""
     size = max(1, int(budget / max(cost, 1)))
@@ -52,7 +63,8 @@ def invert(matrices: Array) -> tuple[Array, Array]:
     *stack, k, _ = matrices.shape
     count = math.prod(stack)
     flat = matrices.reshape(count, k, k)
-    method = _invert_by_halves if k > 64 else _invert_each if k > 12 or count < 12 * k else _invert_together
+    many_and_small = k <= SMALL and count >= SMALL * k
+    method = _invert_by_halves if k > LARGE else _invert_together if many_and_small else _invert_each
     inverse, log_determinant = method(flat)
     return inverse.reshape(matrices.shape), log_determinant.reshape(stack)
 
@@ -60,10 +72,10 @@ def invert(matrices: Array) -> tuple[Array, Array]:
 def pseudo_inverse(matrices: Array) -> Array:
     """Invert symmetric matrices along their directions of positive curvature; flat ones carry no information."""
     size = np.sqrt(np.abs(matrices.diagonal(0, -2, -1)))
-    size = np.maximum(size, 1e-6 * size.max(axis=-1, keepdims=True, initial=1e-100))
+    size = np.maximum(size, FAINT * size.max(axis=-1, keepdims=True, initial=1e-100))
     scale = size[..., :, None] * size[..., None, :]
     values, axes = np.linalg.eigh(np.nan_to_num(matrices / scale))
-    return (axes / np.where(values > 1e-9, values, np.inf)[..., None, :]) @ axes.mT / scale
+    return (axes / np.where(values > NO_CURVATURE, values, np.inf)[..., None, :]) @ axes.mT / scale
 
 
 def _invert_by_halves(matrices: Array) -> tuple[Array, Array]:

@@ -1,6 +1,7 @@
 """The one optimiser: Newton's method in a trust region, with bounds, on a batch of independent problems."""
 
 from collections.abc import Callable
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,28 @@ from psycore.numerics.arrays import Array, Index, Mask, invert
 Objective = Callable[[Array, Index], tuple[Array, Array, Array]]
 
 STALLED_DECREMENT = 1e-5  # where rounding hides all further gain, this much may be left of a converged fit
+SMALLEST_RADIUS = 1e-9  # parameters are of order 1, so no shorter step changes a reported digit
+GOOD_STEP = 0.75  # a step that gains this share of its promise lets the region grow
+POOR_STEP = 0.1  # and one that gains less than this shrinks it
+FLAT = 1e-13  # a curvature below this share of the largest is rounding
+NEAR = 4.0  # a step that changes a deviance by less stays within about a standard error, where curvature is steady
+
+
+class Stop(IntEnum):
+    """Why a search ended."""
+
+    CONVERGED = 0
+    BAD_START = 1
+    STALLED = 2
+    TOO_MANY_STEPS = 3
+
+    def __str__(self) -> str:
+        return (
+            "it converged",
+            "the likelihood could not be computed at its start",
+            "no step improved the likelihood, although that was not at its peak",
+            "the estimates were still moving when it ran out of steps",
+        )[self]
 
 
 class Optimum(NamedTuple):
@@ -22,8 +45,12 @@ class Optimum(NamedTuple):
     gradient: Array
     hessian: Array
     decrement: Array  # how much lower one more step is predicted to get
-    converged: Mask
+    stop: Index  # a `Stop` for each problem
     iterations: int
+
+    @property
+    def converged(self) -> Mask:
+        return self.stop == Stop.CONVERGED
 
     def take(self, which: Index) -> "Optimum":
         return Optimum._make([*(part[which] for part in self[:-1]), self.iterations])
@@ -51,16 +78,17 @@ def minimise(
     x = np.clip(start, lower, upper)
     value, gradient, hessian = (np.array(part) for part in objective(x, np.arange(len(x))))
     radius, decrement = np.ones(len(x)) * reach, np.full(len(x), np.inf)
-    converged = np.zeros(len(x), bool)
+    stop = np.full(len(x), Stop.BAD_START, np.intp)
     live = np.flatnonzero(_usable(value, gradient, hessian))
     iteration = 0
     while len(live):
         at, g, h = x[live], gradient[live], hessian[live]
         step, decrement[live] = _bounded_step(g, h, radius[live], (lower[live] - at, upper[live] - at))
         promised = -np.einsum("bi,bi->b", step, g + 0.5 * np.einsum("bij,bj->bi", h, step))
-        stalled = radius[live] < 1e-9
-        converged[live] = np.maximum(decrement[live], promised) < np.where(stalled, STALLED_DECREMENT, tolerance)
-        going = ~(converged[live] | stalled)
+        stalled = radius[live] < SMALLEST_RADIUS
+        converged = np.maximum(decrement[live], promised) < np.where(stalled, STALLED_DECREMENT, tolerance)
+        stop[live] = np.where(converged, Stop.CONVERGED, np.where(stalled, Stop.STALLED, Stop.TOO_MANY_STEPS))
+        going = ~(converged | stalled)
         if iteration == max_iterations or not going.any():
             break
         iteration += 1
@@ -70,14 +98,13 @@ def minimise(
         new = objective(trial, live)
         gained = np.where(_usable(*new) & (promised > 0), value[live] - new[0], -np.inf)
         length = np.sqrt(np.einsum("bi,bi->b", step, step))
-        grown = np.where(gained > 0.75 * promised, np.maximum(radius[live], 2.5 * length), radius[live])
-        radius[live] = np.where(
-            gained > 0.1 * promised, grown, np.clip(length / 4, radius[live] / 1000, radius[live] / 2)
-        )
+        grown = np.where(gained > GOOD_STEP * promised, np.maximum(radius[live], 2.5 * length), radius[live])
+        shrunk = np.clip(length / 4, radius[live] / 1000, radius[live] / 2)
+        radius[live] = np.where(gained > POOR_STEP * promised, grown, shrunk)
         better = gained > 0
         for kept, found in zip((x, value, gradient, hessian), (trial, *new), strict=True):
             kept[live[better]] = found[better]
-    return Optimum(x, value, gradient, hessian, decrement, converged, iteration)
+    return Optimum(x, value, gradient, hessian, decrement, stop, iteration)
 
 
 def _usable(value: Array, gradient: Array, hessian: Array) -> Mask:
@@ -122,7 +149,7 @@ def _edge_step(g: Array, h: Array, radius: Array) -> tuple[Array, Array]:
     """Solve (H + μI)s = −g for |s| = radius in H's eigenvectors (Moré and Sorensen's problem)."""
     curvature, axes = np.linalg.eigh(h)
     slope = np.einsum("bij,bi->bj", axes, g)
-    floor = 1e-13 * np.abs(curvature).max(axis=1, keepdims=True) + 1e-30
+    floor = FLAT * np.abs(curvature).max(axis=1, keepdims=True) + 1e-30
     # A flat direction counts for what a unit step along it would gain.
     decrement = 0.5 * (slope**2 / np.maximum(np.abs(curvature), np.maximum(np.abs(slope), floor))).sum(axis=1)
     shifted = curvature - np.minimum(curvature[:, :1], 0) + floor
@@ -139,16 +166,26 @@ def _edge_step(g: Array, h: Array, radius: Array) -> tuple[Array, Array]:
     return np.einsum("bij,bj->bi", axes, step), decrement
 
 
-def difference_hessian(objective: Objective, step: float = 1e-5) -> Objective:
-    """The same objective, with its Hessian taken from forward differences of its gradient."""
+def secant_corrected(objective: Objective, start: Array) -> Objective:
+    """For one search from `start`: an approximate Hessian, plus what the gradients show it to lack.
 
-    def exact(x: Array, live: Index) -> tuple[Array, Array, Array]:
-        value, gradient, _ = objective(x, live)
-        moved = [objective(x + step * direction, live)[1] for direction in np.eye(x.shape[1])]
-        hessian = (np.stack(moved, axis=1) - gradient[:, None]) / step
-        return value, gradient, (hessian + hessian.mT) / 2
+    The correction takes a symmetric rank-one update after each short step, so convergence is faster than linear.
+    """
+    last_x, last_gradient = start.copy(), np.full(start.shape, np.nan)
+    last_hessian, correction = np.zeros((2, *start.shape, start.shape[1]))
 
-    return exact
+    def corrected(x: Array, live: Index) -> tuple[Array, Array, Array]:
+        value, gradient, hessian = objective(x, live)
+        step, change = x - last_x[live], gradient - last_gradient[live]
+        missing = change - np.matvec((hessian + last_hessian[live]) / 2 + correction[live], step)
+        along = np.vecdot(missing, step)
+        aligned = along**2 > 1e-4 * np.vecdot(missing, missing) * np.vecdot(step, step)  # else the update explodes
+        learn = aligned & (np.abs(np.vecdot(change, step)) < NEAR)
+        correction[live[learn]] += missing[learn, :, None] * missing[learn, None] / along[learn, None, None]
+        last_x[live], last_gradient[live], last_hessian[live] = x, gradient, hessian
+        return value, gradient, hessian + correction[live]
+
+    return corrected
 
 
 def join(parts: list[Optimum]) -> Optimum:

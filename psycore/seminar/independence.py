@@ -29,7 +29,8 @@ def build(seed: int, trials: str) -> Scene:
     level, effect = rng.standard_normal((2, PARTICIPANTS, EXPERIMENTS))[:, who]
     rest = 0.7 * level + rng.standard_normal(level.shape)
     design = pd.DataFrame({"id": who, "x": x, "y": rest[:, 0]})
-    problems = [build_problem(design, RegressionSpec(formula=formula)) for formula in MODELS.values()]
+    specs = [RegressionSpec(formula=formula) for formula in MODELS.values()]
+    problems = [build_problem(design, spec, spec.distribution()) for spec in specs]
     positions = []
     for spread in SPREADS:
         y = rest + spread * effect * x[:, None]

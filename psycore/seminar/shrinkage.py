@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from psycore.models.regression import pooling
+from psycore.mixed.shrinkage import shrinkage
 from psycore.models.regression.fit import fit_regression
 from psycore.models.regression.simulate import simulate_durations
 from psycore.present import theme
@@ -24,11 +24,11 @@ def build(seed: int, noise: str) -> Scene:
     place = np.arange(1, 21)
     positions = []
     for trials in TRIALS:
-        found = pooling.shrinkage(
+        found = shrinkage(
             fit_regression(data[data["trial"] <= trials], "reproduced ~ duration + (duration | participant)")
         )
         separate, partial = (table["duration"].to_numpy()[order] for table in (found.separate, found.model))
-        complete = found.average["duration"]
+        complete = found.expected.mean()["duration"]
         errors = [float(np.sqrt(np.mean((estimate - truth) ** 2))) for estimate in (separate, complete, partial)]
         left = [
             theme.line(np.column_stack([place, place]), np.column_stack([separate, partial]), theme.GREY, width=1),

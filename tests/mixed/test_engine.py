@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
 
 from psycore import fit_regression
-from psycore.mixed.engine.products import Coupling, SparseCoupling
+from psycore.mixed.engine.coupling import Coupling, SparseCoupling
 from psycore.mixed.engine.system import triangles
 from psycore.mixed.estimate import likelihood
 from psycore.numerics.newton import minimise
@@ -34,7 +34,7 @@ def test_deviance_is_the_dense_one_and_its_derivatives_are_exact(crossed, formul
     v = np.eye(len(crossed))
     for block, root in zip(problem.layout.blocks, triangles(problem.layout, theta), strict=True):
         v += (block.z @ root @ root.T @ block.z.T) * (block.codes[:, None] == block.codes)
-    x, y, inverse = problem.x, problem.y, np.linalg.inv(v)
+    x, y, inverse = problem.first.x, problem.y, np.linalg.inv(v)
     residual = y - x @ np.linalg.solve(x.T @ inverse @ x, x.T @ inverse @ y)
     df = len(y) - x.shape[1] * (method == "reml")
     dense = np.linalg.slogdet(v)[1] + df * (1 + np.log(2 * np.pi * (residual @ inverse @ residual) / df))
@@ -49,13 +49,13 @@ def test_deviance_is_the_dense_one_and_its_derivatives_are_exact(crossed, formul
 def test_laplace_gradient_is_exact(crossed, family, link):
     y = crossed["y"] > 0 if family == "binomial" else np.round(np.exp(crossed["y"] / 2))
     fit = fit_regression(crossed.assign(y=y), FORMULAS[2], family=family, link=link)
-    model = likelihood(fit.problem)
+    deviance = likelihood(fit.problem).around(fit.solution)
     x = np.append(random_theta(fit), fit.solution.beta)
     steps = 1e-4 * np.eye(len(x))
     differences = [
-        (model.joint((x + step)[None], ONE)[0] - model.joint((x - step)[None], ONE)[0])[0] / 2e-4 for step in steps
+        (deviance((x + step)[None], ONE)[0] - deviance((x - step)[None], ONE)[0])[0] / 2e-4 for step in steps
     ]
-    assert_allclose(model.joint(x[None], ONE)[1][0], differences, atol=1e-3)
+    assert_allclose(deviance(x[None], ONE)[1][0], differences, atol=1e-3)
 
 
 def test_sparse_sums_equal_dense_ones():

@@ -18,7 +18,9 @@ def test_tukey_agrees_with_scipy(means):
 def test_importance_sampling_finds_a_narrow_normal_posterior():
     centre = np.array([[1.5], [-2.0], [0.3]])
     precision = np.array([[1e4], [25.0], [0.1]])
-    sample = importance_sample(lambda x: -(precision * (x - centre) ** 2).sum(axis=0) / 2, lambda x: x, 3, 0)
+    sample = importance_sample(
+        lambda x: -(precision * (x - centre) ** 2).sum(axis=0) / 2, lambda x: x, 3, 0, Effort(8192, 0.015)
+    )
     for row, mean, sd in zip(sample.values, centre * precision / (1 + precision), (1 + precision) ** -0.5, strict=True):
         assert_allclose(sample.quantiles(row, SHARES), stats.norm.ppf(SHARES, mean, sd), atol=0.06 * sd[0])
 

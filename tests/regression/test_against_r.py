@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 from psycore import compare_models, fit_location_scale, fit_regression
 
 R = json.loads((Path(__file__).parents[1] / "reference/r_results.json").read_text())
+AS_LME4 = {"quadrature_points": 1, "df": "asymptotic"}
 
 
 def assert_same_fit(fit, expected):
@@ -39,10 +40,20 @@ def sleep_fit(sleep):
         ("penicillin", "Penicillin", "diameter ~ 1 + (1 | plate) + (1 | sample)", {}),
         ("pastes", "Pastes", "strength ~ 1 + (1 | batch/cask)", {}),
         ("functions", "sleepstudy", "log(Reaction) ~ poly(Days, 2) + (scale(Days) || Subject)", {}),
-        ("cbpp", "cbpp", "cbind(incidence, size - incidence) ~ C(period) + (1 | herd)", {"family": "binomial"}),
-        ("probit_glm", "VerbAgg", "r2 ~ Anger + btype", {"family": "binomial", "link": "probit"}),
-        ("poisson_offset", "cbpp", "incidence ~ C(period) + offset(log(size)) + (1 | herd)", {"family": "poisson"}),
-        ("crossed_binomial", "VerbAgg", "r2 ~ situ + (situ | id) + (Gender | item)", {"family": "binomial"}),
+        (
+            "cbpp",
+            "cbpp",
+            "cbind(incidence, size - incidence) ~ C(period) + (1 | herd)",
+            {**AS_LME4, "family": "binomial"},
+        ),
+        ("probit_glm", "VerbAgg", "r2 ~ Anger + btype", {**AS_LME4, "family": "binomial", "link": "probit"}),
+        (
+            "poisson_offset",
+            "cbpp",
+            "incidence ~ C(period) + offset(log(size)) + (1 | herd)",
+            {**AS_LME4, "family": "poisson"},
+        ),
+        ("crossed_binomial", "VerbAgg", "r2 ~ situ + (situ | id) + (Gender | item)", {**AS_LME4, "family": "binomial"}),
     ],
 )
 def test_fits(lme4, case, data, formula, choices):
@@ -59,7 +70,7 @@ def test_profile_intervals(sleep_fit, lme4):
     ours = sleep_fit.profile_intervals()[["lower", "upper"]].iloc[[0, 2, 1, 3, 4, 5]]
     assert_allclose(ours, R["sleep"]["profile"], rtol=2e-3)
     herds = fit_regression(
-        lme4("cbpp"), "cbind(incidence, size - incidence) ~ C(period) + (1 | herd)", family="binomial"
+        lme4("cbpp"), "cbind(incidence, size - incidence) ~ C(period) + (1 | herd)", family="binomial", **AS_LME4
     )
     assert_allclose(herds.profile_intervals()[["lower", "upper"]], R["cbpp"]["profile"], atol=2e-3)
 
@@ -116,10 +127,13 @@ def test_robust_and_clustered_errors(sleep):
 
 
 def test_means_on_the_response_scale(lme4):
-    fit = fit_regression(lme4("cbpp"), "cbind(incidence, size - incidence) ~ C(period) + (1 | herd)", family="binomial")
+    fit = fit_regression(
+        lme4("cbpp"), "cbind(incidence, size - incidence) ~ C(period) + (1 | herd)", family="binomial", **AS_LME4
+    )
     found = fit.marginal_means("period", scale="response")
     assert_allclose(found.means[["estimate", "se", "lower", "upper"]], R["cbpp"]["probabilities"], rtol=2e-3)
-    assert_allclose(found.contrasts[["estimate", "se", "p"]], R["cbpp"]["differences"], rtol=5e-3)
+    assert_allclose(found.contrasts[["estimate", "se"]], np.array(R["cbpp"]["differences"])[:, :2], rtol=5e-3)
+    assert_allclose(found.contrasts["p"], fit.marginal_means("period").contrasts["p"])
 
 
 def test_location_scale_agrees_with_glmmtmb(sleep):

@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from psycore import InputError, certify, compare_models, fit_regression, simulate_power
-from psycore.models.regression import pooling
-from psycore.models.regression.suggest import Picks, formula_for, identifiable_slopes, picks_of, simpler_formula
+from psycore.mixed.shrinkage import shrinkage
+from psycore.models.regression.suggest import simpler_formula
 from psycore.models.regression.tendency import central_tendency
 
 SLEEP = "Reaction ~ Days + (Days | Subject)"
@@ -149,7 +149,7 @@ def test_models_are_compared_on_common_rows_and_tested_only_if_nested(crossed):
 
 
 def test_separate_fits_are_each_groups_own_regression(sleep):
-    found = pooling.shrinkage(fit_regression(sleep, SLEEP))
+    found = shrinkage(fit_regression(sleep, SLEEP))
     own = sleep[sleep["Subject"] == 309]
     assert_allclose(found.separate.loc[309], np.polyfit(own["Days"], own["Reaction"], 1)[::-1])
     assert (found.model.std() < found.separate.std()).all()
@@ -159,16 +159,6 @@ def test_central_tendency_finds_where_the_lines_cross():
     x = np.tile([0.5, 1.0, 1.5, 2.0], 2)
     fit = fit_regression(pd.DataFrame({"x": x, "y": 0.48 + 0.6 * x + np.repeat([-0.1, 0.1], 4)}), "y ~ x")
     assert_allclose(central_tendency(fit, "x")["estimate"], [0.4, 1.2])
-
-
-def test_the_default_gives_a_slope_to_every_term_that_can_have_one(crossed):
-    terms = [("a",), ("b",), ("group",), ("a", "b"), ("a", "group")]
-    assert identifiable_slopes(crossed, terms, "subject", {}) == [("a",), ("b",), ("a", "b")]
-    assert identifiable_slopes(crossed, terms, "item", {}) == [("b",), ("group",)]
-    means = crossed.groupby(["subject", "a", "b"], as_index=False)["y"].mean()
-    assert identifiable_slopes(means, [("a",), ("b",), ("a", "b")], "subject", {}) == [("a",), ("b",)]
-    picks = Picks("y", tuple(terms), {"subject": (("a",), ("b",), ("a", "b"))})
-    assert picks_of(formula_for(crossed, picks, {})) == picks
 
 
 @pytest.fixture(scope="module")

@@ -1,138 +1,176 @@
-"""Binomial and Poisson mixed models by Laplace's approximation: the Gaussian algebra, with weights."""
+"""Laplace's approximation to the likelihood of any family: the Gaussian algebra, with weights.
+
+    deviance = −2ℓ(η̂) + |û|² + log|ΛᵀZᵀWZΛ + I|
+
+at the mode û of the spherical effects, with W the observed information. W may be indefinite, so nothing here takes
+its root or divides by it.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from psycore.mixed.engine.derivatives import Derivatives
-from psycore.mixed.engine.products import Layout
-from psycore.mixed.engine.solution import Solution, best_of, doubtful, other_starts
-from psycore.mixed.engine.system import System
-from psycore.mixed.families.links import Link, Terms
-from psycore.numerics.arrays import Array, Index, batches, invert, pseudo_inverse
-from psycore.numerics.newton import Objective, Optimum, difference_hessian, join, minimise
+from psycore.mixed.engine.rows import Rows
+from psycore.mixed.engine.system import Root, System, roots_at
+from psycore.mixed.families.base import Stacked
+from psycore.numerics.arrays import Array, Index, Mask, batches
+from psycore.numerics.newton import Objective, secant_corrected
+
+SETTLED = 1e-5  # the last step to the mode is taken by linearising, which leaves an error of about its square
+MOST_STEPS = 60
+MOST_HALVINGS = 20
+ROUNDING = 1e-11  # of a sum over rows, as a share of it: a step that loses no more than this is not worse
+ETA_STEP = 1e-6  # for third derivatives. It errs by this share, and its rounding by 1e-10
+PARAMETER_STEP = 1e-5  # for the Hessian. The mode is then predicted to 1e-10, with no search
+IN_CACHE = 4e5  # numbers; a larger batch is slower than its members one by one
 
 
-class Counts(NamedTuple):
-    y: Array  # (rows, batch)
-    trials: Array  # broadcasts against y; ones for a Poisson outcome, and zero leaves a row out
-    offset: Array  # (rows, 1)
+class Anchor(NamedTuple):
+    """Modes at known parameters, from which those at others are predicted."""
+
+    x: Array  # (batch, parameters)
+    effects: Array  # b = Λu: (batch, effects)
+    slopes: Array  # of b in the parameters: (batch, parameters, effects)
+
+    def take(self, which: Index) -> "Anchor":
+        return Anchor._make(part[which] for part in self)
+
+    def predict(self, x: Array) -> Array:
+        return self.effects + np.vecmat(x - self.x, self.slopes)
 
 
 class Mode(NamedTuple):
+    """All but `u` and `value` are one small step, `change`, short of the mode."""
+
     system: System
+    eta: list[Array]
+    terms: Stacked
+    change: Array  # (random predictors, rows, batch)
     u: Array
-    terms: Terms
+    value: Array  # −2ℓ + |u|²; NaN where no mode was found
+
+
+class Point(NamedTuple):
     deviance: Array
+    gradient: Array
+    hessian: Array  # of the working linear model, which leaves out that W moves
+    anchor: Anchor
+    u: Array
+    derivatives: Derivatives
 
 
 class Laplace:
-    def __init__(self, layout: Layout, x: Array, counts: Counts, link: Link) -> None:
-        self.layout = layout
-        self.x = x
-        self.link = link
-        self.offset = counts.offset
-        self.y, self.trials = np.broadcast_arrays(counts.y, counts.trials)
-        # The last linear predictor of each member of the batch: the next search for its mode starts there.
-        rate = (self.y + 0.5) / (self.trials + 1)
-        self._eta = np.log(rate) if np.isnan(link.latent_variance) else 2 * rate - 1
+    """The parameters x are θ, then β. A member is one of the batch of outcomes that `rows` holds."""
 
-    def fit(self, start: Array | None = None, errors: bool = True) -> Solution:
-        """Newton steps with the working model's Hessian, finished with the true one if `errors` are wanted."""
-        everyone, count = np.arange(self.y.shape[1]), len(self.layout.identity)
-        found = self._search(self._start(everyone) if start is None else np.tile(start, (len(everyone), 1)), everyone)
-        if errors and count:
-            retry = np.flatnonzero(doubtful(Derivatives(self.mode(found.x, everyone).system)) | ~found.converged)
-            if len(retry):
-                thetas = other_starts(self.layout, found.x[retry, :count])
-                betas = np.broadcast_to(found.x[retry, count:], (*thetas.shape[:2], self.x.shape[1]))
-                found = best_of(found, retry, np.concatenate([thetas, betas], axis=2), self._search)
-            found = minimise(difference_hessian(self.joint), found.x, tolerance=1e-6, max_iterations=30)
-        mode = self.mode(found.x, everyone)
-        covariance = 2 * pseudo_inverse(found.hessian)
-        fixed = covariance[:, count:, count:] if count else self._expected_covariance(found.x, everyone)
-        return Solution(
-            theta=found.x[:, :count],
-            beta=found.x[:, count:],
-            sigma=np.ones(len(everyone)),
-            deviance=found.value,
-            converged=found.converged,
-            covariance=fixed,
-            theta_covariance=covariance[:, :count, :count],
-            modes=mode.u,
-            derivatives=Derivatives(mode.system),
-        )
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
+        self.layout = rows.layout
+        self.n_theta = len(rows.layout.identity)
 
-    def mode(self, x: Array, live: Index) -> Mode:
-        """Penalised iteratively reweighted least squares. Deviance = −2ℓ(η̂) + |û|² + log|ΛᵀZᵀWZΛ + I|."""
-        theta, beta = np.split(x, [len(self.layout.identity)], axis=1)
-        y = self.y[:, live]
-        trials = self.trials[:, live]
-        fixed = self.x @ beta.T + self.offset
-        u, random = np.zeros((len(x), self.layout.effects)), np.zeros_like(fixed)
-        eta = self._eta[:, live] if u.size else fixed
-        least = np.full(len(x), np.inf)
-        terms = self.link.terms(eta, y, trials)
-        for _ in range(60):
-            weight = np.maximum(terms.weight, 1e-100)
-            products = self.layout.products(self.x, eta - fixed + terms.score / weight, weight)
-            system = System(self.layout, products, theta)
-            step = system.modes[:, -1] - u
-            change, length = self.layout.to_rows(system.scale(step)), np.ones(len(x))
-            settled = np.abs(fixed + random + change - eta).max(axis=0) < 1e-8
-            for _ in range(20):
-                eta = fixed + random + length * change
-                terms = self.link.terms(eta, y, trials)
-                value = ((u + length[:, None] * step) ** 2).sum(axis=1) - 2 * terms.log_likelihood.sum(axis=0)
-                if not (worse := value > least + 1e-9 * np.abs(least)).any():
+    def unmoved(self, x: Array) -> Anchor:
+        """With no better guess, every group is average."""
+        return Anchor(x.copy(), np.zeros((len(x), self.layout.effects)), np.zeros((*x.shape, self.layout.effects)))
+
+    def following(self, near: Anchor, members: Index) -> Objective:
+        """An objective for one search. It keeps `near` at the last point of each problem."""
+
+        def objective(x: Array, live: Index) -> tuple[Array, Array, Array]:
+            point = self.point(x, members[live], near.take(live))
+            found = np.isfinite(point.deviance)
+            for kept, new in zip(near, point.anchor, strict=True):
+                kept[live[found]] = new[found]
+            return point[:3]
+
+        return secant_corrected(objective, near.x) if self.n_theta else objective
+
+    def exact(self, x: Array, members: Index, near: Anchor) -> Point:
+        """With the true Hessian, by forward differences of the gradient."""
+        point = self.point(x, members, self.point(x, members, near).anchor if (x != near.x).any() else near)
+        if not self.n_theta:
+            return point
+        count = x.shape[1]
+        whose = np.repeat(np.arange(len(x)), count)
+        moved = (x[:, None] + PARAMETER_STEP * np.eye(count)).reshape(-1, count)
+        gradients = [
+            self.point(moved[part], members[whose[part]], point.anchor.take(whose[part]), gradient_only=True).gradient
+            for part in batches(len(moved), self.rows.cost, IN_CACHE)
+        ]
+        hessian = (np.concatenate(gradients).reshape(len(x), count, count) - point.gradient[:, None]) / PARAMETER_STEP
+        return point._replace(hessian=(hessian + hessian.mT) / 2)
+
+    @np.errstate(all="ignore")  # a trial point may be absurd; its deviance is then NaN, which rejects it
+    def point(self, x: Array, members: Index, near: Anchor, gradient_only: bool = False) -> Point:
+        layout, random = self.layout, self.layout.random
+        mode = self._mode(x, members, near.predict(x))
+        system, weight = mode.system, mode.terms.weight
+        # The determinant also moves through W, by c = ∂log|V|/∂η, as the mode follows the parameters.
+        c = self._determinant_slope(mode, members)
+        deviance = mode.value + system.log_determinant + np.einsum("rnz,rnz->z", c[random], mode.change)
+        pull = system.solve(system.scale(layout.to_effects(c[random]), transposed=True)[:, None])[:, 0]
+        shift = 2 * mode.change - layout.to_rows(system.scale(pull))
+        direct = c - 2 * mode.terms.score + np.einsum("rknz,rnz->knz", weight[random], shift)
+        derivatives = Derivatives(system)
+        gradient = np.concatenate([derivatives.gradient(mode.u, pull), self.rows.to_coefficients(direct)], axis=1)
+        if gradient_only:
+            return Point(deviance, gradient, np.empty(0), near, mode.u, derivatives)
+        slope = derivatives.at(mode.u, pull)
+        with_beta = 2 * slope.moved @ system.modes.mT
+        hessian = np.block([[slope.hessian, with_beta], [with_beta.mT, 2 * system.gram]])
+        slopes = system.scale(np.concatenate([slope.followed, -system.modes], axis=1))
+        return Point(deviance, gradient, hessian, Anchor(x, system.scale(mode.u), slopes), mode.u, derivatives)
+
+    def _mode(self, x: Array, members: Index, start: Array) -> Mode:
+        """Newton's method in u, with step halving, from the effects `start`."""
+        layout, rows = self.layout, self.rows
+        roots = roots_at(layout, x[:, : self.n_theta])
+        fixed = rows.fixed(x[:, self.n_theta :])
+
+        def at(u: Array, random: Array) -> tuple[list[Array], Stacked, Array]:
+            eta = rows.moved(fixed, random)
+            terms = rows.terms(eta, members)
+            return eta, terms, np.vecdot(u, u) - 2 * terms.log_density.sum(axis=0)
+
+        u, random = layout.times([root.inverse for root in roots], start), layout.to_rows(start)
+        eta, terms, value = at(u, random)
+        if (absurd := ~np.isfinite(value)).any():
+            u[absurd], random[..., absurd] = 0, 0
+            eta, terms, value = at(u, random)
+        for steps_left in reversed(range(MOST_STEPS)):
+            system, concave = self._system(terms.weight, roots, np.isfinite(value))
+            ascent = system.scale(layout.to_effects(terms.score[layout.random]), transposed=True) - u
+            step = system.solve(ascent[:, None])[:, 0]
+            change = layout.to_rows(system.scale(step))
+            moving = np.abs(change).max(axis=(0, 1), initial=0) > SETTLED
+            if not (steps_left and moving.any()):
+                break
+            length, before = np.ones(len(x)), value
+            for _ in range(MOST_HALVINGS):
+                eta, terms, value = at(u + length[:, None] * step, random + length * change)
+                if not (worse := moving & ~(value <= before + ROUNDING * np.abs(before))).any():
                     break
                 length[worse] /= 2
-            u, random, least = u + length[:, None] * step, eta - fixed, value
-            if (settled | np.isnan(value)).all():
-                break
-        self._eta[:, live[settled]] = eta[:, settled]
-        return Mode(system, u, terms, np.where(settled, least + system.log_determinant, np.nan))
+            u, random = u + length[:, None] * step, random + length * change
+            terms.score[..., worse] = np.nan  # no step helps, so give these up
+        value = np.where(concave & ~moving, value - np.vecdot(ascent, step), np.nan)
+        return Mode(system, eta, terms, change, u + step, value)
 
-    def joint(self, x: Array, live: Index) -> tuple[Array, Array, Array]:
-        """The deviance in (θ, β) with its exact gradient. The Hessian is that of the working linear model."""
-        system, u, terms, deviance = self.mode(x, live)
-        # The determinant also moves through the weights, by c = ∂log|V|/∂η, as the mode follows the parameters.
-        c = system.row_variances() * terms.weight_slope
-        pull = system.solve(system.scale(self.layout.to_effects(c), transposed=True)[:, None])[:, 0]
-        direct = c - terms.weight * self.layout.to_rows(system.scale(pull)) - 2 * terms.score
-        gradient, hessian, moved = Derivatives(system).at(u, pull)
-        with_beta = 2 * moved @ system.modes[:, :-1].mT
-        whole = np.block([[hessian, with_beta], [with_beta.mT, 2 * system.gram[:, :-1, :-1]]])
-        return deviance, np.concatenate([gradient, direct.T @ self.x], axis=1), whole
+    def _system(self, weight: Array, roots: list[Root], usable: Mask) -> tuple[System, Mask]:
+        """Where the rows' weights leave no maximum, the step is taken with weights that surely have one."""
+        system = System(self.layout, self.layout.products(self.rows.columns, weight), roots)
+        concave = np.isfinite(system.log_determinant)
+        if (usable & ~concave).any():
+            dominant = np.abs(weight[:, self.layout.random]).sum(axis=1) * np.eye(len(weight))[:, :, None, None]
+            safe = np.where(concave, weight, dominant)
+            system = System(self.layout, self.layout.products(self.rows.columns, safe), roots)
+        return system, concave
 
-    def _search(self, start: Array, members: Index) -> Optimum:
-        def run(part: slice) -> Optimum:
-            def objective(chosen: Index) -> Objective:
-                return lambda x, live: self.joint(x, chosen[live])
-
-            found = minimise(objective(members[part]), start[part], tolerance=1e-7, max_iterations=40)
-            if len(slow := np.flatnonzero(~found.converged)):  # few rows a level: the working model is a poor guide
-                exact = difference_hessian(objective(members[part][slow]))
-                found.replace(slow, minimise(exact, found.x[slow], tolerance=1e-7, max_iterations=60))
-            return found
-
-        cost = self.layout.cost(self.x.shape[1] + 1) + self.x.size
-        return join([run(part) for part in batches(len(start), cost)])
-
-    def _start(self, live: Index) -> Array:
-        """Moderate variances, and β from two weighted least-squares steps without the random effects."""
-        eta = self._eta
-        for _ in range(2):
-            terms = self.link.terms(eta, self.y, self.trials)
-            sums = (terms.weight * (eta - self.offset) + terms.score).T @ self.x
-            beta = np.matvec(pseudo_inverse(self._gram(terms.weight)), sums)
-            eta = self.x @ beta.T + self.offset
-        return np.concatenate([np.tile(0.7 * self.layout.identity, (len(live), 1)), beta], axis=1)
-
-    def _expected_covariance(self, beta: Array, live: Index) -> Array:
-        """Without random effects, errors come from the expected information, as in R's glm. Only probit differs."""
-        eta, trials = self.x @ beta.T + self.offset, self.trials[:, live]
-        return invert(self._gram(self.link.terms(eta, trials * self.link.mean(eta), trials).weight))[0]
-
-    def _gram(self, weight: Array) -> Array:
-        return (self.x.T * weight.T[:, None]) @ self.x
+    def _determinant_slope(self, mode: Mode, members: Index) -> Array:
+        """cₘ = Σᵣₛ Vᵣₛ ∂Wᵣₛ/∂ηₘ for each row. As ∂Wᵣₛ/∂ηₘ = ∂Wₛₘ/∂ηᵣ, only the random predictors are moved."""
+        random, c = self.layout.random, np.zeros_like(mode.terms.score)
+        for owner, variances in zip(random, mode.system.row_variances(), strict=True):
+            eta = [part + ETA_STEP if index == owner else part for index, part in enumerate(mode.eta)]
+            weight = self.rows.terms(eta, members).weight
+            for other, variance in zip(random, variances / ETA_STEP, strict=True):
+                c += variance * (weight[other] - mode.terms.weight[other])
+        return c

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from psycore.mixed.engine.derivatives import Derivatives
-from psycore.mixed.engine.products import Layout
+from psycore.mixed.engine.layout import Layout
 from psycore.numerics.arrays import Array, Index, Mask
-from psycore.numerics.newton import Optimum
+from psycore.numerics.newton import Optimum, Stop
 
 NOTHING_LEARNED = 1e-4  # an axis along which all levels together learn less than this has no variance
+SMALL_SD = 0.01  # and its SD is below this, unless it is the design that says nothing about it
 LITTLE_LEARNED = 4.0  # below this many effects' worth, the likelihood may have another optimum
+SAME_OPTIMUM = 1e-6  # two searches that end at one optimum differ by less deviance than this
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,13 +22,19 @@ class Solution:
 
     theta: Array
     beta: Array
-    sigma: Array  # 1 for binomial and Poisson outcomes
+    sigma: Array  # the exact Gaussian model's residual SD; otherwise 1
     deviance: Array
-    converged: Mask
+    stop: Index  # why each search ended
     covariance: Array  # of beta
     theta_covariance: Array
     modes: Array  # of the spherical effects u
     derivatives: Derivatives
+    held: Mask | None = None  # which of beta ended on a bound
+    points: int = 1  # of quadrature, for each effect
+
+    @property
+    def converged(self) -> Mask:
+        return self.stop == Stop.CONVERGED
 
     @property
     def effective_parameters(self) -> Array:
@@ -37,7 +45,7 @@ class Solution:
     def vanished(self) -> list[Mask]:
         """For each factor, the principal axes whose variance is zero."""
         pairs = zip(self.derivatives.learned, self.derivatives.system.roots, strict=True)
-        return [(learned.diagonal(0, 1, 2) < NOTHING_LEARNED) & (root.sd < 0.01) for learned, root in pairs]
+        return [(learned.diagonal(0, 1, 2) < NOTHING_LEARNED) & (root.sd < SMALL_SD) for learned, root in pairs]
 
     @property
     def roots(self) -> list[Array]:
@@ -62,12 +70,12 @@ def doubtful(derivatives: Derivatives) -> Mask:
     return np.min(least, axis=0) < LITTLE_LEARNED
 
 
-def other_starts(layout: Layout, theta: Array) -> Array:
+def other_starts(layout: Layout, theta: Array, large: Array) -> Array:
     """(starts, batch, parameters): large variances, small ones, and the correlations reversed."""
     unit = layout.identity
     small = np.concatenate([np.eye(b.k)[b.free] * np.sqrt(b.levels / layout.rows) for b in layout.blocks])
     size = 1 + np.abs(theta).max(axis=1, keepdims=True)
-    starts = [2 * size * unit, np.broadcast_to(0.2 * small, theta.shape)]
+    starts = [2 * size * large, np.broadcast_to(0.2 * small, theta.shape)]
     if not unit.all():
         starts.append(np.where(unit, theta, -theta) + 0.1 * small)
     return np.array(starts)
@@ -78,8 +86,7 @@ def best_of(found: Optimum, retry: Index, starts: Array, search: Callable[[Array
     again = search(starts.reshape(-1, starts.shape[2]), np.tile(retry, len(starts)))
     rank = np.where(again.converged, again.value, np.inf).reshape(len(starts), -1)
     best = rank.argmin(axis=0) * len(retry) + np.arange(len(retry))
-    better = rank.min(axis=0) < np.where(found.converged[retry], -1e-6, 1e-6) + np.nan_to_num(
-        found.value[retry], nan=np.inf
-    )
+    margin = np.where(found.converged[retry], -SAME_OPTIMUM, SAME_OPTIMUM)
+    better = rank.min(axis=0) < np.nan_to_num(found.value[retry], nan=np.inf) + margin
     found.replace(retry[better], again.take(best[better]))
     return found

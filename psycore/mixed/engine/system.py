@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from psycore.mixed.engine.products import Layout, Products
+from psycore.mixed.engine.layout import Layout, Products
 from psycore.numerics.arrays import Array, Mask, invert
 
 # Derivatives in ΛΛᵀ divide by Λ, so a variance of zero is evaluated at 1e-12 of the residual's.
@@ -25,6 +25,7 @@ class Root(NamedTuple):
     triangle: Array  # L
     axes: Array
     sd: Array
+    turn: Array  # L = Λ · turn
 
     @property
     def matrix(self) -> Array:
@@ -53,12 +54,20 @@ def triangles(layout: Layout, theta: Array) -> list[Array]:
     return found
 
 
+def roots_at(layout: Layout, theta: Array) -> list[Root]:
+    found = []
+    for block, triangle in zip(layout.blocks, triangles(layout, theta), strict=True):
+        axes, sd, turn = np.linalg.svd(triangle)
+        found.append(Root(block.free, triangle, axes, np.maximum(sd, SMALLEST_SD), turn))
+    return found
+
+
 class System:
-    def __init__(self, layout: Layout, products: Products, theta: Array) -> None:
-        self.layout, self.coupling, self.roots = layout, products.coupling, []
-        for block, triangle in zip(layout.blocks, triangles(layout, theta), strict=True):
-            axes, sd, _ = np.linalg.svd(triangle)
-            self.roots.append(Root(block.free, triangle, axes, np.maximum(sd, SMALLEST_SD)))
+    def __init__(self, layout: Layout, products: Products, roots: list[Root]) -> None:
+        self.layout = layout
+        self.products = products
+        self.coupling = products.coupling
+        self.roots = roots
         self._matrices = [root.matrix for root in self.roots]
         first, r = self._matrices[0], layout.dense_effects
 
@@ -90,11 +99,8 @@ class System:
         return np.concatenate([own - self._to_first(dense), dense[:, :, :r]], axis=2)
 
     def scale(self, effects: Array, transposed: bool = False) -> Array:
-        """Λu, or Λᵀv, for (batch, effects)."""
-        parts = zip(self._matrices, self.layout.split(effects), strict=True)
-        return np.concatenate(
-            [((m.mT if transposed else m) @ part).reshape(len(part), -1) for m, part in parts], axis=1
-        )
+        """Λu, or Λᵀv, for (batch, …, effects)."""
+        return self.layout.times([matrix.mT if transposed else matrix for matrix in self._matrices], effects)
 
     def variances(self, dense: Array) -> list[Array]:
         """Ω's diagonal blocks (batch, k, k, levels) for each factor, given its dense part."""
@@ -127,7 +133,10 @@ class System:
         return np.concatenate(rows_of, axis=1)
 
     def row_variances(self) -> Array:
-        """The conditional variance of each row's Zb, (rows, batch): the derivative of log|V| in that row's weight."""
+        """The conditional covariance of each row's Zb, which is the derivative of log|V| in that row's weights.
+
+        (random, random, rows, batch), over the predictors that have random effects.
+        """
         blocks, r = self.layout.blocks, self.layout.dense_effects
         own = [
             np.einsum("zab,zbcg,zdc->zadg", matrix, part, matrix)
@@ -137,15 +146,23 @@ class System:
         cross = (dense[:, :r] @ self.coupling.flat).reshape(len(dense), r, blocks[0].k, blocks[0].levels)
         cross = -np.einsum("zmag,zabg->zmbg", cross, np.einsum("zabg,zcb->zacg", self.gain, self._matrices[0]))
         places = {f: each[:, blocks[f].codes] for f, each in enumerate(self.layout.dense_places, 1)}
-        total = np.zeros((self.layout.rows, len(dense)))
-        for (f, a), (h, b) in itertools.combinations_with_replacement(enumerate(blocks), 2):
+        count = len(self.layout.random)
+        total = np.zeros((count, count, self.layout.rows, len(dense)))
+        for f, h in itertools.combinations_with_replacement(range(len(blocks)), 2):
             if f == h:
-                between = own[f].take(a.codes, axis=3)
+                between = own[f].take(blocks[f].codes, axis=3)
             elif f == 0:
-                between = 2 * cross[:, places[h], np.arange(a.k)[:, None, None], a.codes]
+                between = cross[:, places[h], np.arange(blocks[0].k)[:, None, None], blocks[0].codes]
             else:
-                between = 2 * dense[:, places[f][:, None], places[h]]
-            total += np.einsum("zabn,na,nb->nz", between, a.z, b.z)
+                between = dense[:, places[f][:, None], places[h]]
+            for left, right in itertools.product(self.layout.strands[f], self.layout.strands[h]):
+                if f == h and left.place > right.place:
+                    continue
+                part = between[:, left.columns, right.columns]
+                part = np.einsum("zabn,an,bn->nz", part, left.z, right.z)
+                total[left.place, right.place] += part
+                if left is not right:
+                    total[right.place, left.place] += part
         return total
 
     @cached_property

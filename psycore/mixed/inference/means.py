@@ -1,28 +1,29 @@
-"""Marginal means and simple slopes, with their pairwise contrasts."""
+"""Marginal means and simple slopes, with their contrasts.
 
-import itertools
-from collections.abc import Mapping, Sequence
+Every test is made on the model's own scale. Estimates and intervals are then carried to the scale that is shown, in
+such a way that an interval excludes zero exactly when its test is significant.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
 from psycore.core.errors import InputError
-from psycore.formula.parser import columns_in
-from psycore.formula.variables import Variable
-from psycore.mixed.families.links import LINKS
-from psycore.mixed.inference.linear import Inference
-from psycore.mixed.problem import Problem
-from psycore.numerics.arrays import Array
+from psycore.mixed.inference.effects import Cells
+from psycore.numerics.arrays import Array, Index
+from psycore.numerics.t_tests import holm
 from psycore.numerics.tukey import tukey_critical, tukey_p
 from psycore.numerics.wald import wald_table
-from psycore.present import words
+from psycore.present import kinds, printed, words
 from psycore.tables import columns
 
 MOST_CONTRASTS = 20_000
 ADJUSTMENTS = ("tukey", "holm", "bonferroni", "none")
+ANGLES = np.linspace(0, 2 * np.pi, 96, endpoint=False)[:, None]  # the nearest is within 0.05% of an ellipse's extreme
+SLOPE_STEP = 1e-3  # in standard errors
 
 
 @dataclass(frozen=True)
@@ -31,122 +32,99 @@ class Comparison:
     contrasts: pd.DataFrame  # a row a pair: the `by` columns, a, b, and the same for a − b
 
     def __repr__(self) -> str:
-        return "\n\n".join(words.written(table).to_string(index=False) for table in (self.means, self.contrasts))
+        return "\n\n".join(printed.as_text(table) for table in (self.means, self.contrasts))
 
 
-class Grid:
-    """Predictions with some columns set. Other factors are averaged evenly; other numbers are at their means."""
-
-    def __init__(self, problem: Problem, inference: Inference) -> None:
-        self.problem = problem
-        self.inference = inference
-        self.design = problem.design
-        self.factors = {variable.name: variable for variable in self.design.variables if variable.levels}
-        nodes = [variable.node for variable in self.design.variables if not variable.levels]
-        self.numbers = {name: columns.numbers(problem.frame[name]) for node in nodes for name in columns_in(node)}
-
-    def settings(self, name: str) -> list[Any]:
-        """A factor's levels; a number's values if it has few, else its mean and one SD to each side."""
-        if name in self.factors:
-            return list(self.factors[name].levels or ())
-        if name not in self.numbers:
-            known = words.listing([*self.factors, *self.numbers], 12) or "none"
-            raise InputError(f"{name!r} is not a fixed predictor of this model. Its predictors: {known}.")
-        values = self.numbers[name]
-        distinct = pd.unique(values)
-        return (
-            np.sort(distinct) if len(distinct) <= 3 else values.mean() + values.std(ddof=1) * np.r_[-1, 0, 1]
-        ).tolist()
-
-    def cells(self, names: Sequence[str], at: Mapping[str, Sequence[Any]]) -> pd.DataFrame:
-        settings = {name: self.settings(name) for name in [*names, *at]} | {k: list(np.ravel(v)) for k, v in at.items()}
-        if np.prod([float(len(values)) for values in settings.values()]) > MOST_CONTRASTS:
-            raise InputError(f"{words.listing(settings)} make more than {MOST_CONTRASTS:,} cells. Choose fewer.")
-        return pd.DataFrame(itertools.product(*settings.values()), columns=list(settings))
-
-    def rows(self, cells: pd.DataFrame) -> Array:
-        means = {name: values.mean() for name, values in self.numbers.items() if name not in cells}
-        filled = cells.assign(**means)
-        values: dict[Variable, Any] = {}
-        for variable in self.design.variables:
-            if variable.levels and variable.name not in cells:
-                values[variable] = np.full((len(cells), len(variable.levels)), 1 / len(variable.levels))
-            else:
-                values[variable] = self.design.source.values(variable, filled)
-        return self.design.rows(values, len(cells))
-
-    def slope_rows(self, cells: pd.DataFrame, name: str) -> Array:
-        """By a central difference, which also serves log(x) and I(x^2)."""
-        if name not in self.numbers:
-            raise InputError(f"A slope needs a numeric predictor of this model, and {name!r} is not one.")
-        values = self.numbers[name]
-        here = cells.get(name, values.mean())
-        step = max(1e-3 * values.std(), 1e-12 * abs(values[0])) or 1
-        up, down = (cells.assign(**{name: here + side * step}) for side in (1, -1))
-        return (self.rows(up) - self.rows(down)) / (up[name] - down[name]).to_numpy()[:, None]
-
-    def table(self, rows: Array, index: pd.Index, response: bool) -> tuple[pd.DataFrame, Array]:
-        """Predictions, and rows that are linear in β around them. Tests stay on the link scale."""
-        table = self.inference.table(rows, index)
-        table[["estimate", "lower", "upper"]] += self.problem.offset.mean()
-        if self.problem.offset.any():
-            table[["statistic", "p"]] = np.nan
-        if not response or self.problem.gaussian:
-            return table, rows
-        link = LINKS[str(self.problem.spec.link)]
-        slope = link.mean_slope(table["estimate"].to_numpy())
-        table[["estimate", "lower", "upper"]] = link.mean(table[["estimate", "lower", "upper"]].to_numpy())
-        return table.assign(se=table["se"] * slope), rows * np.nan_to_num(slope, nan=1)[:, None]
+def means_table(found: Cells, cells: pd.DataFrame) -> pd.DataFrame:
+    linear = found.inference.table(found.rows if found.shown_rows is None else found.shown_rows, _index(cells))
+    table = wald_table(found.centre, linear["se"], linear["df"], linear.index)
+    if not found.against_zero:
+        table[["statistic", "p"]] = np.nan
+    if found.bend:
+        every = np.arange(len(cells))
+        estimate, *ends = found.bend(table[["estimate", "lower", "upper"]].to_numpy().T, every)
+        se = np.abs(_slopes(found, table["se"].to_numpy())) * table["se"]
+        table = table.assign(estimate=estimate, se=se, lower=np.minimum(*ends), upper=np.maximum(*ends))
+    return kinds.typed(table)
 
 
-def cell_index(cells: pd.DataFrame) -> pd.Index:
+def compare(found: Cells, cells: pd.DataFrame, by: Sequence[str], adjust: str) -> Comparison:
+    """All pairs of cells within each combination of `by`; each such family is adjusted by itself."""
+    if adjust not in ADJUSTMENTS:
+        raise InputError(f"adjust must be {words.listing(ADJUSTMENTS, last='or')}, not {adjust!r}.")
+    known = np.flatnonzero(~np.isnan(found.centre))
+    family = columns.combinations(cells[list(by)]).codes[known]
+    if np.sum(np.bincount(family).astype(float) ** 2) / 2 > MOST_CONTRASTS:
+        raise InputError(f"That makes more than {MOST_CONTRASTS:,} contrasts. Compare within levels of another factor.")
+    parts, firsts, seconds = [], [], []
+    for members in [known[family == code] for code in pd.unique(family)] or [known]:
+        a, b = (members[side] for side in np.triu_indices(len(members), 1))
+        differ = found.inference.errors(found.rows[a] - found.rows[b]) != 0  # else the model rules a difference out
+        firsts.append(a[differ])
+        seconds.append(b[differ])
+        parts.append(differences(found, a[differ], b[differ], len(members), adjust))
+    a, b = np.concatenate(firsts), np.concatenate(seconds)
+    compared = cells.drop(columns=list(by))
+    if compared.shape[1] == 1:
+        labels, kind = compared.iloc[:, 0].to_numpy(object), kinds.LEVEL.of(compared.columns[0])
+    else:
+        labels, kind = np.array([", ".join(map(words.label, cell)) for cell in compared.to_numpy(object)]), kinds.LABEL
+    pairs = pd.DataFrame({"a": labels[a].tolist(), "b": labels[b].tolist()}).join(pd.concat(parts, ignore_index=True))
+    contrasts = kinds.keyed(cells[list(by)].iloc[a], pairs, a=kind.headed("a"), b=kind.headed("b"))
+    return Comparison(means_table(found, cells), contrasts)
+
+
+def differences(found: Cells, a: Index, b: Index, means: int = 2, adjust: str = "none") -> pd.DataFrame:
+    """Cells `a` less cells `b`, as one family of comparisons among so many means."""
+    linear = found.inference.table(found.rows[a] - found.rows[b], pd.RangeIndex(len(a)))
+    table = wald_table(found.centre[a] - found.centre[b], linear["se"], linear["df"], linear.index)
+    p, critical = _adjusted(table, means, adjust)
+    estimate, se = table["estimate"].to_numpy(), table["se"].to_numpy()
+    if not found.bend:
+        return table.assign(p=p, lower=estimate - critical * se, upper=estimate + critical * se)
+    # The least and greatest difference over the ellipse of the two cells that the test does not reject.
+    errors = found.inference.errors(found.rows)
+    with_difference = (errors[a] ** 2 - errors[b] ** 2 + se**2) / (2 * se)
+    apart = np.sqrt(np.maximum(errors[a] ** 2 - with_difference**2, 0))
+    first = found.centre[a] + critical * (with_difference * np.cos(ANGLES) + apart * np.sin(ANGLES))
+    second = first - estimate - critical * se * np.cos(ANGLES)
+    possible = found.bend(first, a) - found.bend(second, b)
+    shown = found.bend(found.centre, np.arange(len(errors)))
+    gradient = (found.rows if found.shown_rows is None else found.shown_rows) * _slopes(found, errors)[:, None]
+    return table.assign(
+        estimate=shown[a] - shown[b],
+        se=found.inference.errors(gradient[a] - gradient[b]),
+        p=p,
+        lower=possible.min(axis=0),
+        upper=possible.max(axis=0),
+    )
+
+
+def weighted(found: Cells, weights: Array) -> pd.DataFrame:
+    """Sums of the cells with weights (contrasts, cells), on the tested scale."""
+    linear = found.inference.table(weights @ found.rows, pd.RangeIndex(len(weights)))
+    estimate = weights @ np.nan_to_num(found.centre)
+    known = ~((weights != 0) & np.isnan(found.centre)).any(axis=1)
+    return wald_table(np.where(known, estimate, np.nan), linear["se"], linear["df"], linear.index)
+
+
+def _slopes(found: Cells, errors: Array) -> Array:
+    assert found.bend
+    step, every = SLOPE_STEP * np.where(errors > 0, errors, 1), np.arange(len(errors))
+    return (found.bend(found.centre + step, every) - found.bend(found.centre - step, every)) / (2 * step)
+
+
+def _index(cells: pd.DataFrame) -> pd.Index:
     if cells.shape[1] == 0:
         return pd.Index(["overall"], name="cell")
     return pd.MultiIndex.from_frame(cells) if cells.shape[1] > 1 else pd.Index(cells.iloc[:, 0])
 
 
-def compare(
-    grid: Grid, table: tuple[pd.DataFrame, Array], cells: pd.DataFrame, by: Sequence[str], adjust: str
-) -> Comparison:
-    """All pairs of cells within each combination of `by`; each such family is adjusted by itself."""
-    if adjust not in ADJUSTMENTS:
-        raise InputError(f"adjust must be {words.listing(ADJUSTMENTS, last='or')}, not {adjust!r}.")
-    means, rows = table
-    compared = cells.drop(columns=list(by))
-    labels = (
-        compared.iloc[:, 0].tolist()
-        if compared.shape[1] == 1
-        else [", ".join(map(words.label, cell)) for cell in compared.to_numpy(object)]
-    )
-    known = np.flatnonzero(means["estimate"].notna())
-    family = columns.combinations(cells[list(by)]).codes[known]
-    if np.sum(np.bincount(family).astype(float) ** 2) / 2 > MOST_CONTRASTS:
-        raise InputError(f"That makes more than {MOST_CONTRASTS:,} contrasts. Compare within levels of another factor.")
-    parts, estimate = [], means["estimate"].to_numpy()
-    for members in [known[family == code] for code in pd.unique(family)] or [known]:
-        a, b = (members[side] for side in np.triu_indices(len(members), 1))
-        linear = grid.inference.table(rows[a] - rows[b], pd.RangeIndex(len(a)))
-        pairs = _adjusted(
-            wald_table(estimate[a] - estimate[b], linear["se"], linear["df"], linear.index), len(members), adjust
-        )
-        names = pd.DataFrame({"a": [labels[i] for i in a], "b": [labels[i] for i in b]})
-        parts.append(pd.concat([cells[list(by)].iloc[a].reset_index(drop=True), names, pairs], axis=1))
-    return Comparison(means, pd.concat(parts, ignore_index=True))
-
-
-def _adjusted(pairs: pd.DataFrame, means: int, adjust: str) -> pd.DataFrame:
-    """Holm's method has no intervals of its own, so it takes Bonferroni's."""
+def _adjusted(pairs: pd.DataFrame, means: int, adjust: str) -> tuple[Array, Array]:
+    """p, and the critical t of the intervals. Holm's method has no intervals of its own, so it takes Bonferroni's."""
+    df, p = pairs["df"].to_numpy(), pairs["p"].to_numpy()
     if adjust == "none" or len(pairs) < 2:
-        return pairs
-    df = pairs["df"].to_numpy()
+        return p, stdtrit(df, 0.975)
     if adjust == "tukey":
-        p = tukey_p(pairs["statistic"].to_numpy(), means, df)
-        critical = tukey_critical(means, df)
-    else:
-        from statsmodels.stats.multitest import multipletests
-
-        p = multipletests(pairs["p"], method=adjust)[1]
-        critical = stdtrit(df, 1 - 0.025 / len(pairs))
-    return pairs.assign(
-        p=p, lower=pairs["estimate"] - critical * pairs["se"], upper=pairs["estimate"] + critical * pairs["se"]
-    )
+        return tukey_p(pairs["statistic"].to_numpy(), means, df), tukey_critical(means, df)
+    return holm(p) if adjust == "holm" else np.minimum(len(p) * p, 1), stdtrit(df, 1 - 0.025 / len(pairs))

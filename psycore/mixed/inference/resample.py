@@ -8,15 +8,16 @@ import pandas as pd
 from psycore.core import progress
 from psycore.core.errors import InputError
 from psycore.mixed.engine.solution import Solution
-from psycore.mixed.estimate import fixed_effects, refit
-from psycore.mixed.families.links import LINKS
-from psycore.mixed.parameters import estimates, names
+from psycore.mixed.estimate import linear_predictors, refit
+from psycore.mixed.families.base import Observed
+from psycore.mixed.parameters import Parameters
 from psycore.mixed.problem import Problem
-from psycore.numerics.arrays import Array, batches
-from psycore.present import words
+from psycore.numerics.arrays import Array, Index, batches
+from psycore.present import kinds, printed
 
 MOST_RESAMPLES = 100_000
 MOST_REFITTED_ROWS = 300_000_000
+SPANNED = 1e-9  # a whitened design with less than this share of its rows along some axis has lost a coefficient
 
 
 @dataclass(frozen=True)
@@ -26,59 +27,58 @@ class Bootstrap:
     n_failed: int
 
     def __repr__(self) -> str:
-        table = words.written(self.intervals).to_string(index=False)
-        return f"{table}\n{len(self.draws):,} refits; {self.n_failed:,} more did not converge"
+        return f"{printed.as_text(self.intervals)}\n{len(self.draws):,} refits; {self.n_failed:,} more did not converge"
 
 
 def simulate(
     problem: Problem, roots: list[Array], beta: Array, sigma: Array, count: int, rng: np.random.Generator
 ) -> Array:
-    """New outcomes (rows, count) with new group effects, from parameters as a `Solution` holds them."""
+    """New outcomes (rows, count) on the scale of `problem.y`, with new group effects.
+
+    The parameters are as a `Solution` holds them.
+    """
     layout = problem.layout
-    spherical = layout.split(rng.standard_normal((count, layout.effects)))
-    effects = [(root @ u).reshape(count, -1) for root, u in zip(roots, spherical, strict=True)]
-    eta = layout.to_rows(np.concatenate(effects, axis=1)) + problem.x @ beta.T
-    if problem.gaussian:
-        return eta + sigma * rng.standard_normal(eta.shape)
-    mean = LINKS[str(problem.spec.link)].mean(eta + problem.offset[:, None])
-    if problem.spec.family == "poisson":
-        return rng.poisson(np.minimum(mean, 1e12)).astype(float)
-    return rng.binomial(problem.outcome.trials.astype(int)[:, None], mean).astype(float)
+    effects = layout.times(roots, rng.standard_normal((count, layout.effects)))
+    if problem.spec.exact:
+        mean = layout.to_rows(effects).sum(axis=0) + problem.first.x @ beta.T
+        return mean + sigma * rng.standard_normal(mean.shape)
+    first, *others = linear_predictors(problem, beta, sigma, effects)
+    y, trials, given = problem.observed
+    observed = Observed(y[:, None], trials[:, None], tuple(each[:, None] for each in given))
+    return problem.family.sample([np.broadcast_to(first, (len(y), count)), *others], observed, rng)
 
 
 def bootstrap(problem: Problem, solution: Solution, count: int, seed: int) -> Bootstrap:
     if not 2 <= count <= MOST_RESAMPLES:
         raise InputError(f"The bootstrap takes from 2 to {MOST_RESAMPLES:,} resamples, not {count:,}.")
-    rng, parts = np.random.default_rng(seed), []
+    rng, parameters, parts = np.random.default_rng(seed), Parameters(problem), []
     for part in batches(count, _cost(problem)):
         progress.report(part.start / count, "Refitting simulated data")
         y = simulate(problem, solution.roots, solution.beta, solution.sigma, part.stop - part.start, rng)
         found = refit(problem, solution, y)
-        parts.append(estimates(problem, found)[found.converged])
-    draws = pd.DataFrame(np.concatenate(parts), columns=names(problem))
-    ends = draws.quantile([0.025, 0.975]).to_numpy()
-    table = {
-        "estimate": estimates(problem, solution)[0],
-        "se": draws.std().to_numpy(),
-        "lower": ends[0],
-        "upper": ends[1],
-    }
-    return Bootstrap(pd.DataFrame(table, index=draws.columns), draws, count - len(draws))
+        parts.append(parameters.of(found)[found.converged])
+    draws = pd.DataFrame(np.concatenate(parts), columns=parameters.names)
+    lower, upper = draws.quantile([0.025, 0.975]).to_numpy()
+    table = {"estimate": parameters.of(solution)[0], "se": draws.std().to_numpy(), "lower": lower, "upper": upper}
+    return Bootstrap(kinds.typed(pd.DataFrame(table, index=draws.columns)), draws, count - len(draws))
 
 
-def without_each(problem: Problem, solution: Solution, codes: np.ndarray, groups: int) -> Array:
-    """The design's coefficients (groups, columns) with each group left out in turn; NaN where that fit fails."""
-    if groups * (len(codes) + problem.layout.cost(problem.x.shape[1])) > MOST_REFITTED_ROWS:
+def without_each(problem: Problem, solution: Solution, codes: Index, groups: int) -> Array:
+    """The first parameter's coefficients (groups, columns) with each group left out; NaN where that fit fails."""
+    x, back = problem.first.x, problem.first.whitening.back
+    if groups * (len(codes) + problem.layout.cost(x.shape[1])) > MOST_REFITTED_ROWS:
         raise InputError(f"Leaving out each of {groups:,} groups takes too long for a model of this size.")
     parts = []
-    for part in batches(groups, _cost(problem) + problem.x.size):
+    for part in batches(groups, _cost(problem) + x.size):
         progress.report(part.start / groups, "Leaving out each group")
         used = (codes[:, None] != np.arange(groups)[part]).astype(float)
-        spanned = np.linalg.eigvalsh((problem.x.T * used.T[:, None]) @ problem.x)[:, 0] > 1e-9 * len(codes)
+        spanned = np.linalg.eigvalsh((x.T * used.T[:, None]) @ x)[:, 0] > SPANNED * len(codes)
         found = refit(problem, solution, used=np.where(spanned, used, 1))
-        parts.append(np.where((found.converged & spanned)[:, None], fixed_effects(problem, found.beta), np.nan))
+        coefficients = problem.unscaled(found.beta)[:, problem.spans[0]] @ back.T
+        parts.append(np.where((found.converged & spanned)[:, None], coefficients, np.nan))
     return np.concatenate(parts)
 
 
 def _cost(problem: Problem) -> int:
-    return problem.layout.cost(problem.x.shape[1] + 1) + (0 if problem.gaussian else problem.x.size)
+    p = len(problem.units)
+    return problem.layout.cost(p + 1) + (0 if problem.spec.exact else problem.layout.rows * p)

@@ -1,42 +1,61 @@
-"""Type III tests, stated in terms of cell means, so that no coding of the factors changes them."""
+"""Tests of terms and of whole predictors. They are stated on cell means, so no coding of the factors changes them."""
 
 import itertools
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
 from psycore.core.errors import InputError
-from psycore.formula.design import Design, Part
-from psycore.mixed.inference.linear import Inference
+from psycore.formula.design import Part
+from psycore.formula.grid import Grid
+from psycore.formula.parser import columns_in
+from psycore.formula.variables import Variable
+from psycore.mixed.inference.linear import Inference, JointTest
 from psycore.numerics.arrays import Array
+from psycore.present import kinds
 from psycore.tables import columns
 
 
-def type_three(design: Design, inference: Inference, covariates: str) -> pd.DataFrame:
+def type_three(grid: Grid, inference: Inference, covariates: str) -> pd.DataFrame:
     if covariates not in ("mean", "zero"):
         raise InputError(f"covariates must be 'mean' or 'zero', not {covariates!r}.")
-    held = {}
-    for variable in design.variables:
-        if variable.levels:
-            held[variable] = np.full((1, len(variable.levels)), 1 / len(variable.levels))
-        else:
-            held[variable] = design.source.fitted[variable].mean(axis=0, keepdims=True) * (covariates == "mean")
-    names, tests = [], []
+    (design,), names, tests = grid.designs, [], []
+    numbers = [variable for variable in design.variables if not variable.levels and covariates == "zero"]
+    zeros = {variable: np.zeros_like(grid.source.fitted[variable][:1]) for variable in numbers}
     for name, term in zip(design.term_names, design.terms, strict=True):
-        if not term:
-            continue
-        probes = [_probe(part) for part in term]
-        picks = np.array(list(itertools.product(*(range(len(probe)) for probe in probes))))
-        values = held | {part.variable: probe[pick] for part, probe, pick in zip(term, probes, picks.T, strict=True)}
-        along = [part.variable for part in term if not _every_level(part)]
-        rows = design.rows(
-            {v: np.broadcast_to(a, (len(picks), a.shape[1])) for v, a in values.items()}, len(picks), along
-        )
-        if not along and [] in design.terms:  # a:b alone: do the cells differ?
-            rows = rows[1:] - rows[0]
-        names.append(name)
-        tests.append(inference.test(rows))
-    return pd.DataFrame(tests, index=pd.Index(names, name="term"), columns=["F", "df1", "df2", "p"])
+        if term:
+            along = [part.variable for part in term if not _every_level(part)]
+            rows = _crossed(grid, zeros | {part.variable: _probe(part) for part in term}, along)
+            if not along:  # cond without an intercept, or a:b alone: do the cells differ?
+                rows = rows[inference.estimable(rows)]
+                rows = rows - rows.mean(axis=0)
+            names.append(name)
+            tests.append(inference.test(rows))
+    return kinds.typed(pd.DataFrame(tests, index=pd.Index(names, name="term"), columns=list(JointTest._fields)))
+
+
+def dependence_rows(grid: Grid, *names: str) -> Array:
+    """Contrasts that are all zero exactly if the model has no effect of a column, or no interaction of several.
+
+    They cover every term that holds the columns. They treat all levels alike and take numbers in SDs, so that
+    not even the degrees of freedom depend on order or units.
+    """
+    effects: dict[frozenset[Variable], None] = {}
+    for term in (term for design in grid.designs for term in design.terms):
+        for size in range(1, len(term) + 1):
+            for chosen in itertools.combinations([part.variable for part in term], size):
+                if set(names) <= {name for variable in chosen for name in columns_in(variable.node)}:
+                    effects[frozenset(chosen)] = None
+    rows = [_crossed(grid, {each: _differences(grid, each) for each in effect}, list(effect)) for effect in effects]
+    return np.vstack([grid.averaged({}, 0), *rows])
+
+
+def _crossed(grid: Grid, probes: Mapping[Variable, Array], along: list[Variable]) -> Array:
+    """A row for each combination of the probes' rows."""
+    picks = np.array(list(itertools.product(*(range(len(probe)) for probe in probes.values()))))
+    values = {variable: probe[pick] for (variable, probe), pick in zip(probes.items(), picks.T, strict=True)}
+    return grid.averaged(values, len(picks), along)
 
 
 def _every_level(part: Part) -> bool:
@@ -50,3 +69,9 @@ def _probe(part: Part) -> Array:
     # The df of a joint test depend slightly on which level is left out, so the reference level must not decide it.
     usual = columns.factor(pd.Series(part.variable.levels)).codes
     return np.eye(len(usual))[np.argsort(usual)[:-1]] - 1 / len(usual)
+
+
+def _differences(grid: Grid, variable: Variable) -> Array:
+    if variable.levels:
+        return np.eye(len(variable.levels)) - 1 / len(variable.levels)
+    return np.diag(grid.source.fitted[variable].std(axis=0))

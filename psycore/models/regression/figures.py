@@ -4,6 +4,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from psycore.mixed.inference.means import means_table
+from psycore.mixed.result import MixedFit
+from psycore.mixed.shrinkage import Shrinkage, shrinkage
 from psycore.models.regression import pooling
 from psycore.models.regression.power import Power
 from psycore.models.regression.report import outcome_name
@@ -46,7 +49,7 @@ def main(fit: RegressionFit, x: str, split: str | None = None, identity: bool = 
         grouping, along = fit.grouping(), _along(fit, x, 25)
         shown, thinned = theme.thin(len(grouping.levels), "groups", MOST_LINES)
         fixed, z = pooling.group_lines(fit, grouping, x, along, shown)
-        lines = fit.response(fixed + np.matvec(z, fit.group_effects[grouping.name].to_numpy()[shown]))
+        lines = _response(fit, fixed + np.matvec(z, fit.group_effects[grouping.name].to_numpy()[shown]))
         traces.append(theme.line(along, lines, theme.faded(theme.GREY, 0.7), f"Each {grouping.name}", width=1))
         note = f"{note} {thinned}".strip()
     traces += _population(fit, x, split)
@@ -75,7 +78,7 @@ def caterpillar(fit: RegressionFit, group: str) -> go.Figure:
     return charts.caterpillar(fit.group_effects[group], fit.group_effect_errors[group])
 
 
-def shrinkage_plane(found: pooling.Shrinkage, x: str, y: str) -> go.Figure:
+def shrinkage_plane(found: Shrinkage, x: str, y: str) -> go.Figure:
     """An arrow from each group's separate fit to the model's estimate for it."""
     shown, note = theme.thin(len(found.model), "groups", 200)
     separate, model = found.separate.iloc[shown], found.model.iloc[shown]
@@ -95,7 +98,9 @@ def shrinkage_plane(found: pooling.Shrinkage, x: str, y: str) -> go.Figure:
             theme.points(separate[x], separate[y], theme.ORANGE, "Fitted separately", symbol="circle-open"), model.index
         ),
         theme.with_labels(theme.points(model[x], model[y], theme.BLUE, "In the model"), model.index),
-        theme.points([found.average[x]], [found.average[y]], theme.GREEN, "Average", symbol="cross", size=15),
+        theme.points(
+            [found.expected[x].mean()], [found.expected[y].mean()], theme.GREEN, "Average", symbol="cross", size=15
+        ),
     ]
     return theme.figure(traces, x, y, note)
 
@@ -104,13 +109,11 @@ def pooling_panels(fit: RegressionFit, x: str, group: str) -> go.Figure:
     """For each group: its data, and the lines of no, complete and partial pooling along a numeric predictor."""
     grouping = fit.grouping(group)
     along = _along(fit, x, 15)
-    found = pooling.shrinkage(fit, group)
+    found = shrinkage(fit, group)
     shown, note = theme.thin(len(grouping.levels), "groups", 24)
     fixed, z = pooling.group_lines(fit, grouping, x, along, shown)
     complete = pooling.pooled(fit)
-    together = complete.grid.table(complete.grid.rows(pd.DataFrame({x: along})), pd.RangeIndex(len(along)), True)[0][
-        "estimate"
-    ]
+    together = _means(complete, pd.DataFrame({x: along}))["estimate"]
     partial = fixed + np.matvec(z, fit.group_effects[group].to_numpy()[shown])
     separate = partial + np.matvec(z, (found.separate - found.model).to_numpy()[shown])
     panels = {}
@@ -118,9 +121,9 @@ def pooling_panels(fit: RegressionFit, x: str, group: str) -> go.Figure:
         rows = grouping.block.codes == code
         panels[grouping.levels[code]] = [
             theme.points(*_binned(fit, fit.grid.numbers[x][rows], rows), theme.GREY, "Mean of the data", size=6),
-            theme.line(along, fit.response(separate[place]), theme.ORANGE, "No pooling", width=2, dash="dot"),
+            theme.line(along, _response(fit, separate[place]), theme.ORANGE, "No pooling", width=2, dash="dot"),
             theme.line(along, together, theme.GREEN, "Complete pooling", width=2, dash="dash"),
-            theme.line(along, fit.response(partial[place]), theme.BLUE, "Partial pooling", width=2),
+            theme.line(along, _response(fit, partial[place]), theme.BLUE, "Partial pooling", width=2),
         ]
     return theme.panels(panels, x, _y_title(fit), note)
 
@@ -162,6 +165,16 @@ def power_curves(power: Power) -> go.Figure:
     return theme.figure(traces, "Participants", "Power", yaxis={"range": [0, 1.02], "tickformat": ".0%"})
 
 
+def _means(fit: MixedFit, cells: pd.DataFrame) -> pd.DataFrame:
+    transformed = fit.spec.exact  # drawn as it was fitted
+    return means_table(fit.cell_means(cells, "link" if transformed else "response"), cells)
+
+
+def _response(fit: MixedFit, first: Array) -> Array:
+    others = fit.effects.at(pd.DataFrame(index=[0]))[0][1:]
+    return fit.family.mean([first, *others])
+
+
 def _population(fit: RegressionFit, x: str, split: str | None) -> list[theme.Trace]:
     factor = fit.grid.factors.get(x)
     along = list(factor.levels or ()) if factor else _along(fit, x, 50)
@@ -169,9 +182,7 @@ def _population(fit: RegressionFit, x: str, split: str | None) -> list[theme.Tra
     traces = []
     for index, level in enumerate(parts):
         cells = pd.DataFrame({x: along} | ({split: level} if split else {}))
-        estimate, lower, upper = (
-            fit.grid.table(fit.grid.rows(cells), cells.index, True)[0][["estimate", "lower", "upper"]].to_numpy().T
-        )
+        estimate, lower, upper = _means(fit, cells)[["estimate", "lower", "upper"]].to_numpy().T
         shown = words.number(level) if isinstance(level, float) and split not in fit.grid.factors else level
         colour = theme.colour(index)
         name = f"{split} {words.label(shown)}" if split else "Population"
@@ -186,7 +197,7 @@ def _population(fit: RegressionFit, x: str, split: str | None) -> list[theme.Tra
 
 def _data(fit: RegressionFit, x: str) -> tuple[list[theme.Trace], str]:
     """At a factor's levels, each group's mean; along a number, the rows, or proportions if they are only 0 or 1."""
-    _, y, trials, _ = fit.problem.outcome
+    y, trials, _ = fit.problem.observed
     factor = fit.grid.factors.get(x)
     across = fit.problem.design.source.fitted[factor] if factor else fit.grid.numbers[x]
     if factor and fit.problem.groupings:
@@ -214,7 +225,7 @@ def _data(fit: RegressionFit, x: str) -> tuple[list[theme.Trace], str]:
 
 
 def _binned(fit: RegressionFit, across: Array, rows: Array | slice) -> tuple[Array, Array]:
-    _, y, trials, _ = fit.problem.outcome
+    y, trials, _ = fit.problem.observed
     place, mean, _ = charts.binned(across, y[rows], trials[rows])
     return place, mean
 

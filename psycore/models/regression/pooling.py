@@ -1,7 +1,7 @@
 """No pooling, complete pooling and partial pooling, side by side."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,22 +9,12 @@ from msgspec import structs
 
 from psycore.formula.parser import columns_in
 from psycore.formula.terms import spelled_formula
-from psycore.mixed.families.links import LINKS
-from psycore.mixed.problem import Grouping
+from psycore.mixed.grouping import Grouping
 from psycore.models.regression import fit as fitting
 from psycore.models.regression.result import RegressionFit
-from psycore.numerics.arrays import Array, GroupSums, Index, invert
-from psycore.numerics.newton import minimise
+from psycore.numerics.arrays import Array, GroupSums, Index
 from psycore.present import words
 from psycore.tables import columns
-
-
-class Shrinkage(NamedTuple):
-    """Each group's coefficients on the random terms."""
-
-    separate: pd.DataFrame  # from its own rows alone; empty where they are too few
-    model: pd.DataFrame
-    average: pd.Series
 
 
 def pooled(fit: RegressionFit) -> RegressionFit:
@@ -58,41 +48,6 @@ def against_pooled(fit: RegressionFit) -> tuple[pd.DataFrame, str]:
     )
     errors = f"{words.number(ours['se'][term])} in the mixed model and {words.number(theirs['se'][term])} pooled"
     return pd.DataFrame(table | {"SE ratio": ratio}), f"The standard error of {term} is {errors}. {why}"
-
-
-def shrinkage(fit: RegressionFit, group: str | None = None) -> Shrinkage:
-    """Both columns project on the group's own random terms: its data, and the model's fitted values for it."""
-    problem, grouping = fit.problem, fit.grouping(group)
-    z = grouping.block.z
-    sums = GroupSums(grouping.block.codes, len(grouping.levels), grouping.block.z)
-
-    def by_group(values: Array) -> Array:
-        return np.moveaxis(sums(values).reshape(z.shape[1], len(grouping.levels), *values.shape[1:]), 0, 1)
-
-    gram = by_group(z)
-    spanned = np.linalg.eigvalsh(gram)[:, 0] > 1e-8
-    projector = invert(np.where(spanned[:, None, None], gram, np.eye(z.shape[1])))[0]
-    fixed = problem.x @ fit.inference.beta
-    overall: Array = np.linalg.lstsq(z, fixed)[0]
-    base = np.where(spanned[:, None], np.matvec(projector, by_group(fixed)), overall)
-    if problem.gaussian:
-        separate = np.matvec(projector, by_group(problem.outcome.values - problem.offset))
-    else:
-        link = LINKS[str(fit.spec.link)]
-        _, y, trials, _ = problem.outcome
-        current = base.copy()
-
-        def objective(x: Array, live: Index) -> tuple[Array, Array, Array]:
-            current[live] = x
-            terms = link.terms(np.vecdot(z, current[grouping.block.codes]) + problem.offset, y, trials)
-            value = -np.bincount(grouping.block.codes, terms.log_likelihood)
-            return value[live], -by_group(terms.score)[live], by_group(z * terms.weight[:, None])[live]
-
-        found = minimise(objective, base, max_iterations=40)
-        separate, spanned = found.x, spanned & (np.linalg.eigvalsh(found.hessian)[:, 0] > 1e-4)  # not under separation
-    effects = fit.group_effects[grouping.name]
-    own = pd.DataFrame(np.where(spanned[:, None], separate, np.nan) @ grouping.to_raw.T, effects.index, effects.columns)
-    return Shrinkage(own, effects + base @ grouping.to_raw.T, pd.Series(grouping.to_raw @ overall, effects.columns))
 
 
 def trial_steps(fit: RegressionFit, group: str) -> list[int]:
@@ -135,6 +90,6 @@ def group_lines(fit: RegressionFit, grouping: Grouping, name: str, x: Array, sho
         else:
             values[variable] = source.values(variable, frame)
     fixed, *random = (design.rows(values, len(frame)) for design in designs)
-    z = np.hstack(random)[:, grouping.back.any(axis=1)]
-    eta = fixed @ fit.problem.whitening.back @ fit.inference.beta + fit.problem.offset.mean()
+    z = np.hstack(random)[:, grouping.kept] * (grouping.block.owners == 0)
+    eta = fixed @ fit.problem.first.whitening.back @ fit.inference.beta + fit.problem.first.offset.mean()
     return eta.reshape(len(shown), len(x)), z.reshape(len(shown), len(x), -1)

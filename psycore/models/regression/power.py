@@ -12,7 +12,7 @@ from psycore.core import progress
 from psycore.core.errors import InputError
 from psycore.formula.parser import columns_in
 from psycore.mixed.estimate import likelihood
-from psycore.mixed.inference.linear import satterthwaite
+from psycore.mixed.inference.df import satterthwaite
 from psycore.mixed.inference.resample import simulate
 from psycore.mixed.problem import Problem, build_problem
 from psycore.models.regression.result import RegressionFit
@@ -68,7 +68,7 @@ def simulate_power(
     The participants are the formula's first grouping factor; `trials` counts all of one participant's rows.
     """
     fit.require_converged("a power analysis")
-    if not fit.problem.gaussian or not fit.problem.groupings or len(fit.grouping().columns) > 1:
+    if not fit.spec.exact or not fit.problem.groupings or len(fit.grouping().columns) > 1:
         raise InputError("Power is simulated from a Gaussian mixed model whose first random term is the participant's.")
     if term not in fit.coefficients.dropna(subset="estimate").index:
         raise InputError(f"There is no coefficient {term!r}. Choose from {words.listing(fit.coefficients.index, 12)}.")
@@ -95,7 +95,7 @@ def simulate_power(
     for (count, each), done in zip(designs, work, strict=False):
         rng, parts = np.random.default_rng([seed, count, each]), []
         problem = _scaled_up(fit, count, each, rng)
-        for part in batches(simulations, problem.layout.cost(problem.x.shape[1] + 1), 4e6) if problem else []:
+        for part in batches(simulations, problem.layout.cost(problem.first.x.shape[1] + 1), 4e6) if problem else []:
             progress.report((done + count * each * part.start / simulations) / work[-1], "Simulating experiments")
             assert problem is not None
             parts.append(p_values(problem, _outcomes(fit, problem, {term: effect}, part.stop - part.start, rng), term))
@@ -113,8 +113,8 @@ def simulate_power(
 
 def p_values(problem: Problem, y: Array, term: str) -> Array:
     """The p of one coefficient for each outcome y (rows, batch); NaN where a fit did not converge."""
-    (n, p), solution = problem.x.shape, likelihood(problem, y).fit()
-    row = problem.whitening.back[[problem.design.names.index(term)]]
+    (n, p), solution = problem.first.x.shape, likelihood(problem, y).fit()
+    row = problem.first.whitening.back[[problem.design.names.index(term)]]
     t = (solution.beta @ row.T) / np.sqrt(np.vecdot(row @ solution.covariance, row))
     df = satterthwaite(solution, n - p * (problem.spec.method == "reml")).df(row)
     return np.where(solution.converged, 2 * stdtr(df, -np.abs(t))[:, 0], np.nan)
@@ -126,8 +126,11 @@ def _outcomes(
     """In residual SDs. The other fixed effects do not bear on the test, so they are left at zero."""
     sigma = fit.sigma or 1
     pilot = {grouping.name: root for grouping, root in fit.roots}
-    roots = [np.linalg.solve(grouping.to_raw, pilot[grouping.name])[None] / sigma for grouping in problem.groupings]
-    beta = problem.whitening.root @ [effects.get(name, 0) / sigma for name in problem.design.names]
+    roots = [
+        np.linalg.solve(grouping.to_user / problem.first.unit, pilot[grouping.name])[None] / sigma
+        for grouping in problem.groupings
+    ]
+    beta = problem.first.whitening.root @ [effects.get(name, 0) / sigma for name in problem.design.names]
     return simulate(problem, roots, beta[None], np.ones(1), count, rng)
 
 
@@ -146,11 +149,13 @@ def _scaled_up(fit: RegressionFit, count: int, trials: int, rng: np.random.Gener
     larger[grouping.columns[0]] = np.repeat(np.arange(count), trials)
     larger[outcome[0]] = rng.uniform(1, 2, len(larger))  # only a placeholder: every simulated outcome replaces it
     try:
-        problem = build_problem(larger, fit.spec)
+        problem = build_problem(larger, fit.spec, fit.family)
     except InputError:
         return None
     same = {g.name: g.terms for g in problem.groupings} == {g.name: g.terms for g in fit.problem.groupings}
-    whole = problem.design.names == fit.problem.design.names and problem.x.shape[1] == fit.problem.x.shape[1]
+    whole = (
+        problem.design.names == fit.problem.design.names and problem.first.x.shape[1] == fit.problem.first.x.shape[1]
+    )
     return problem if same and whole else None
 
 

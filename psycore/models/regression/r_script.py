@@ -15,7 +15,7 @@ def r_files(fit: RegressionFit) -> dict[str, bytes]:
     formula = spelled_formula(translation.formula())
     mixed = bool(fit.problem.groupings)
     family = f'family = {spec.family}(link = "{spec.link}")'
-    if not fit.problem.gaussian:
+    if not fit.spec.exact:
         fitting = [f"model <- {'lme4::glmer' if mixed else 'glm'}({formula}, d, {family})", "print(summary(model))"]
     elif mixed:
         ddf = "Kenward-Roger" if spec.df == "kenward-roger" else "Satterthwaite"

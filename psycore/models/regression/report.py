@@ -1,25 +1,19 @@
 """A regression in words and tables."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
 from psycore.core.results import NO_ANSWER, Headline, Report
 from psycore.formula.parser import Name, columns_in
 from psycore.formula.variables import Variable
+from psycore.mixed.result import MixedFit
 from psycore.present import words
-
-if TYPE_CHECKING:
-    from psycore.models.regression.result import RegressionFit
 
 SCALES = {"identity": "{}", "logit": "the log-odds of {}", "probit": "the probit of {}", "log": "the log of {}"}
 MOST_LEVELS_COMPARED = 8
 
 
-def report(fit: RegressionFit) -> Report:
+def report(fit: MixedFit, labels) -> Report:
     anova = fit.anova()
     tables = {"Fixed effects": fit.coefficients, "Type III tests": anova}
     if fit.problem.groupings:
@@ -39,17 +33,17 @@ def report(fit: RegressionFit) -> Report:
     )
 
 
-def outcome_name(fit: RegressionFit) -> str:
-    name, _, _, success = fit.problem.outcome
+def outcome_name(fit: MixedFit) -> str:
+    name, _, _, success, _ = fit.problem.outcome
     return name if success is None else f"{name} = {success}"
 
 
-def _kind(fit: RegressionFit) -> str:
+def _kind(fit: MixedFit) -> str:
     kind = {"identity": "linear", "logit": "logistic", "probit": "probit", "log": "Poisson"}[str(fit.spec.link)]
     return f"{kind} {'mixed model' if fit.problem.groupings else 'regression'}"
 
 
-def _answer(fit: RegressionFit, anova: pd.DataFrame) -> str:
+def _answer(fit: MixedFit, anova: pd.DataFrame) -> str:
     """About the first term, with a word on any interaction that qualifies it."""
     design = fit.problem.design
     outcome = SCALES[str(fit.spec.link)].format(outcome_name(fit))
@@ -84,7 +78,7 @@ def _answer(fit: RegressionFit, anova: pd.DataFrame) -> str:
     return f"{verdict} that {outcome_name(fit)} depends on {name}, {test}{averaged if len(first) == 1 else ''}{ending}"
 
 
-def _headlines(fit: RegressionFit) -> tuple[Headline, ...]:
+def _headlines(fit: MixedFit) -> tuple[Headline, ...]:
     """A coefficient under an interaction holds only where the other terms are zero, so a main effect is averaged."""
     design, found = fit.problem.design, []
     sets = [{part.variable for part in term} for term in design.terms]
@@ -102,7 +96,7 @@ def _headlines(fit: RegressionFit) -> tuple[Headline, ...]:
     return (*found[:3], Headline("R² of the fixed effects", fit.variance_explained["marginal"], help=help))
 
 
-def _averaged(fit: RegressionFit, variable: Variable) -> pd.DataFrame:
+def _averaged(fit: MixedFit, variable: Variable) -> pd.DataFrame:
     """A number's slope, or a factor's next two levels against its first, averaged over the other predictors."""
     name, node, levels = variable
     if levels:
@@ -114,10 +108,10 @@ def _averaged(fit: RegressionFit, variable: Variable) -> pd.DataFrame:
     return fit.inference.table(fit.grid.slope_rows(pd.DataFrame(index=[0]), name), [name])
 
 
-def _method(fit: RegressionFit) -> str:
+def _method(fit: MixedFit) -> str:
     spec, groupings = fit.spec, fit.problem.groupings
     sizes = f" ({words.listing(f'{len(g.levels):,} levels of {g.name}' for g in groupings)})" if groupings else ""
-    if not fit.problem.gaussian:
+    if not fit.spec.exact:
         how = "maximum likelihood" + (" with Laplace's approximation" if groupings else "")
         tests = "Tests are Wald tests."
     elif groupings:
@@ -138,7 +132,7 @@ def _method(fit: RegressionFit) -> str:
     )
 
 
-def _findings(fit: RegressionFit, anova: pd.DataFrame) -> list[str]:
+def _findings(fit: MixedFit, anova: pd.DataFrame) -> list[str]:
     tests = "; ".join(f"{name}, {_f_test(row)}" for name, row in anova.head(15).iterrows())
     shares = fit.variance_explained
     explained = f"R² was {shares['marginal']:.3f}"
@@ -158,7 +152,7 @@ def _f_test(row: pd.Series) -> str:
     return "not testable" if np.isnan(row["F"]) else words.test("F", [row["df1"], row["df2"]], row["F"], row["p"])
 
 
-def _fit_table(fit: RegressionFit) -> pd.DataFrame:
+def _fit_table(fit: MixedFit) -> pd.DataFrame:
     shares, mixed = fit.variance_explained, bool(fit.problem.groupings)
     row = {"Rows": fit.n_obs, "log_likelihood": fit.log_likelihood, "AIC": 2 * (fit.n_parameters - fit.log_likelihood)}
     row |= (

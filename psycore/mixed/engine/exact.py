@@ -5,11 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from psycore.mixed.engine.derivatives import Derivatives
-from psycore.mixed.engine.products import Layout
+from psycore.mixed.engine.layout import Columns, Layout
 from psycore.mixed.engine.solution import Solution, best_of, doubtful, other_starts
-from psycore.mixed.engine.system import System, triangles
+from psycore.mixed.engine.system import System, roots_at, triangles
 from psycore.numerics.arrays import Array, Index, batches, invert, pseudo_inverse
-from psycore.numerics.newton import Optimum, join, minimise
+from psycore.numerics.newton import Optimum, Stop, join, minimise
+
+SETTLED = 1e-8  # with this little deviance left to gain, every estimate is within 0.0001 standard errors
+MOST_ROUNDING = 2e-3  # of the residual sum, in its standard errors
 
 
 class Point(NamedTuple):
@@ -23,12 +26,13 @@ class Point(NamedTuple):
     modes: Array
 
 
-class Gaussian:
+class Exact:
     """x: (rows, p); y: (rows, batch). `used` (rows, batch) leaves rows out where it is zero."""
 
     def __init__(self, layout: Layout, x: Array, y: Array, reml: bool, used: Array | None = None) -> None:
         self.layout, self.reml, self.p = layout, reml, x.shape[1]
-        self.products = layout.products(x, y, used)
+        columns = Columns(x, np.zeros(self.p, np.intp))
+        self.products = layout.products(columns, None if used is None else used[None, None], y)
         rows = np.full(len(self.products.rest), len(x)) if used is None else used.sum(axis=0)
         self.df = rows - reml * self.p
         self._last: tuple[bytes, Point] | None = None
@@ -39,16 +43,16 @@ class Gaussian:
         point = self.point(found.x, everyone)
         retry = np.flatnonzero(doubtful(point.derivatives) | ~found.converged)
         if len(retry) and found.x.size:
-            found = best_of(found, retry, other_starts(self.layout, found.x[retry]), self._search)
+            found = best_of(found, retry, other_starts(self.layout, found.x[retry], self.layout.identity), self._search)
             point = self.point(found.x, everyone)
         # The residual sum is a difference of sums θ² times as large. Its rounding must stay far below its error.
-        precise = 1e-16 * (found.x**2).sum(axis=1) * np.sqrt(self.df) < 1e-3
+        precise = np.finfo(float).eps * (found.x**2).sum(axis=1) * np.sqrt(self.df) < MOST_ROUNDING
         return Solution(
             theta=found.x,
             beta=point.beta,
             sigma=point.sigma,
             deviance=point.deviance,
-            converged=found.converged & precise,
+            stop=np.where(precise, found.stop, Stop.STALLED),
             covariance=point.phi * point.sigma[:, None, None] ** 2,
             theta_covariance=2 * pseudo_inverse(found.hessian),
             modes=point.modes,
@@ -59,7 +63,7 @@ class Gaussian:
         """Deviance = log|V| + ν (1 + log 2πσ²) with σ² = r²/ν; REML adds log|XᵀV⁻¹X| and has ν = n − p."""
         key = theta.tobytes() + live.tobytes()
         if self._last is None or self._last[0] != key:  # the optimum is usually the last point tried
-            system = System(self.layout, self.products.take(live), theta)
+            system = System(self.layout, self.products.take(live), roots_at(self.layout, theta))
             df = self.df[live]
             phi, log_determinant = invert(system.gram[:, :-1, :-1])
             beta = np.matvec(phi, system.gram[:, :-1, -1])
@@ -75,7 +79,7 @@ class Gaussian:
         """The deviance in θ alone. As θ moves, β and σ follow, which takes their share off the Hessian."""
         point = self.point(theta, live)
         u = point.modes / point.sigma[:, None]
-        gradient, hessian, moved = point.derivatives.at(u)
+        gradient, hessian, moved, _ = point.derivatives.at(u)
         with_beta = moved @ point.derivatives.system.modes[:, :-1].mT
         with_sigma = moved @ u[:, :, None]
         hessian -= 2 * with_beta @ point.phi @ with_beta.mT + with_sigma @ with_sigma.mT / self.df[live, None, None]
@@ -84,14 +88,14 @@ class Gaussian:
     def joint(self, x: Array, live: Index) -> tuple[Array, Array, Array]:
         """The ML deviance log|V| + n log 2πσ² + r²(β)/σ² in (θ, β, log σ)."""
         theta, beta, log_sigma = np.split(x, [-1 - self.p, -1], axis=1)
-        system = System(self.layout, self.products.take(live), theta)
+        system = System(self.layout, self.products.take(live), roots_at(self.layout, theta))
         n = self.df[live, None]
         sigma = np.exp(log_sigma)
         weights = np.concatenate([-beta, np.ones_like(sigma)], axis=1) / sigma  # of [X y], for standardised residuals
         u, sums = np.vecmat(weights, system.modes), np.matvec(system.gram, weights)
         squares = np.vecdot(weights, sums)[:, None]
         score = (sums[:, :-1] / sigma)[:, None]
-        gradient, hessian, moved = Derivatives(system).at(u)
+        gradient, hessian, moved, _ = Derivatives(system).at(u)
         with_beta = 2 * moved @ system.modes[:, :-1].mT / sigma[:, None]
         with_sigma = 2 * moved @ u[:, :, None]
         rows = [
@@ -108,7 +112,7 @@ class Gaussian:
                 return self.profiled(theta, members[part][live])
 
             reach = 0.2 + np.linalg.norm(start[part], axis=1) / 2
-            return minimise(objective, start[part], reach=reach, tolerance=1e-8)
+            return minimise(objective, start[part], reach=reach, tolerance=SETTLED)
 
         cost = self.layout.cost(self.p + 1) - 2 * self.layout.rows
         return join([run(part) for part in batches(len(start), cost)])

@@ -1,0 +1,155 @@
+"""The covariance of the fixed effects, and how much less certain it is for the variances being estimated."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import block_diag
+
+from psycore.core.errors import InputError
+from psycore.mixed.engine.derivatives import Derivatives
+from psycore.mixed.engine.solution import Solution
+from psycore.mixed.estimate import fitted_predictors, row_terms
+from psycore.mixed.inference.linear import Inference, Sensitivity
+from psycore.mixed.parameters import joint_whitening
+from psycore.mixed.problem import Problem
+from psycore.numerics.arrays import Array, pseudo_inverse
+from psycore.numerics.wald import wald_table
+from psycore.present import kinds
+from psycore.tables import columns
+
+WHOLE_LEVERAGE = 1 - 1e-8  # 1, but for rounding
+
+
+def infer(problem: Problem, solution: Solution) -> Inference:
+    """Over the coefficients of all predictors."""
+    spec, (n, p) = problem.spec, problem.first.x.shape
+    covariance = solution.covariance[0]
+    df: Sensitivity | float = np.inf
+    if spec.errors != "model":
+        covariance, df = _sandwich(problem)
+    elif spec.df == "kenward-roger":
+        df, covariance = kenward_roger(solution, n - p)
+    elif spec.exact:
+        df = satterthwaite(solution, n - p * (spec.method == "reml")) if problem.groupings else n - p
+    elif spec.df != "asymptotic" and solution.converged[0] and (problem.groupings or problem.family.dispersed):
+        df, covariance = _small_sample(problem, solution)
+    units = problem.units
+    if isinstance(df, Sensitivity):
+        df = replace(df, covariance=df.covariance * units * units[:, None], slopes=df.slopes * units * units[:, None])
+    return Inference(
+        joint_whitening(problem),
+        problem.unscaled(solution.beta[0]),
+        covariance * units * units[:, None],
+        np.inf if spec.df == "asymptotic" else df,
+        spec.df == "kenward-roger",
+    )
+
+
+def satterthwaite(solution: Solution, df: float) -> Sensitivity:
+    """In (θ, log σ²), with σ² measured from its best value at θ, which makes the two uncorrelated."""
+    derivatives, covariance = solution.derivatives, solution.covariance
+    u = solution.modes / solution.sigma[:, None]
+    vectors = np.concatenate(
+        [covariance @ derivatives.system.modes[:, :-1] / solution.sigma[:, None, None], u[:, None]], 1
+    )
+    forms = derivatives.along(derivatives.directions, vectors) @ vectors[:, None].mT
+    slopes = forms[:, :, :-1, :-1] - covariance[:, None] * forms[:, :, -1:, -1:] / df
+    weights = np.zeros((len(u), slopes.shape[1] + 1, slopes.shape[1] + 1))
+    weights[:, :-1, :-1] = solution.theta_covariance
+    weights[:, -1, -1] = 2 / df
+    return Sensitivity(covariance, np.concatenate([slopes, covariance[:, None]], axis=1), weights)
+
+
+def log_sigma(problem: Problem, solution: Solution) -> pd.DataFrame:
+    """The exact Gaussian model's log σ as a coefficient. At its best value for θ, log σ² moves by −uᵀEu / df."""
+    n, p = problem.first.x.shape
+    df = n - p * (problem.spec.method == "reml")
+    derivatives, u = solution.derivatives, solution.modes / solution.sigma[:, None]
+    slope = derivatives.along(derivatives.directions, u[:, None])[0, :, 0] @ u[0] / df
+    se = np.sqrt(2 / df + slope @ solution.theta_covariance[0] @ slope) / 2
+    estimate = np.log(solution.sigma * problem.first.unit)
+    return kinds.typed(wald_table(estimate, se, np.inf, pd.Index(["Intercept"], name="term")))
+
+
+def kenward_roger(solution: Solution, df: float) -> tuple[Sensitivity, Array]:
+    """With the expected information, and Φ + 2 Σ Wᵣₛ Φ XᵀV⁻¹ Vᵣ P Vₛ V⁻¹X Φ (Kenward and Roger, 1997)."""
+    derivatives = solution.derivatives
+    covariance = solution.covariance
+    variance = solution.sigma[0] ** 2
+    system = derivatives.system
+    directions, information = derivatives.linear_information(df)
+    weights = 2 * pseudo_inverse(information)
+    design_modes = system.modes[0, :-1]
+    vectors = covariance @ design_modes / np.sqrt(variance)
+    moved = derivatives.along(directions, vectors)[0]
+    flat = moved.reshape(-1, moved.shape[2])
+    projected = flat - system.solve(flat[None])[0] - flat @ design_modes.T @ covariance[0] @ design_modes / variance
+    mixed = np.tensordot(weights[0, :-1, :-1], projected.reshape(moved.shape), 1)
+    slopes = np.concatenate([moved @ vectors[0].T, covariance])[None]
+    return Sensitivity(covariance, slopes, weights), covariance[0] + 2 * (moved @ mixed.mT).sum(axis=0)
+
+
+def _small_sample(problem: Problem, solution: Solution) -> tuple[Sensitivity, Array]:
+    """For the other families: REML's correction and Satterthwaite's df, from the working linear model.
+
+    Maximum likelihood makes variances too small, by the degrees of freedom that the fixed effects use. One scoring
+    step towards REML, Δ = I⁻¹ tr(Φ⁻¹Φᵣ), mends that exactly in a balanced design, and Φ grows by Σ Φᵣ Δᵣ.
+    """
+    system, (n, p) = solution.derivatives.system, problem.first.x.shape
+    free = np.ones(len(problem.units), bool) if solution.held is None else ~solution.held[0]
+    gram = system.gram[0] * free * free[:, None]
+    phi = pseudo_inverse(gram)
+    derivatives = Derivatives(system, phi[None])
+    directions, (information,) = derivatives.linear_information(max(n - p, 1))
+    vectors = phi @ system.modes
+    slopes = derivatives.along(directions, vectors)[0] @ vectors[0].T
+    used = np.einsum("rab,ab->r", slopes, gram)
+    if problem.family.dispersed:
+        unequal, unequal_used, unequal_information = _unequal_noise(problem, solution, phi)
+        slopes, used = np.concatenate([slopes, phi[None], unequal]), np.concatenate([used, [p], unequal_used])
+        information = block_diag(information, unequal_information)
+    else:
+        information = information[:-1, :-1]
+    inverse = pseudo_inverse(information)
+    values, axes = np.linalg.eigh(np.tensordot(inverse @ used, slopes, 1))
+    growth = axes * np.maximum(values, 0) @ axes.T
+    most = max((n if problem.family.dispersed else problem.outcome.trials.sum()) - p, 1)
+    return Sensitivity(phi[None], slopes[None], 2 * inverse[None], most), solution.covariance[0] + growth
+
+
+def _unequal_noise(problem: Problem, solution: Solution, phi: Array) -> tuple[Array, Array, Array]:
+    """Φᵣ, tr(Φ⁻¹Φᵣ) and information for the ways in which the noise may differ between rows.
+
+    Each is a column of the second parameter's design, centred so that it says nothing about the overall noise.
+    For two groups this gives Welch's test.
+    """
+    noise, own = problem.predictors[1], problem.spans[0]
+    if noise.constant:
+        return np.zeros((0, *phi.shape)), np.zeros(0), np.zeros((0, 0))
+    layout, system, x = problem.layout, solution.derivatives.system, problem.first.x
+    if 0 in layout.random:
+        x = x - layout.to_rows(system.scale(system.modes[:, own])[0])[0]
+    weight = row_terms(problem, fitted_predictors(problem, solution)).weight[0][0] * problem.first.unit**2
+    pulled = x @ phi[own]
+    leverage = weight * np.vecdot(pulled[:, own], x)
+    left = np.maximum(1 - leverage, 0)
+    ways = noise.x - left @ noise.x / left.sum()
+    ways = ways[:, np.abs(ways).max(axis=0) > 1 - WHOLE_LEVERAGE]
+    slopes = np.array([(pulled.T * (weight * way)) @ pulled for way in ways.T]).reshape(-1, *phi.shape)
+    return slopes, leverage @ ways, (ways.T * left) @ ways
+
+
+def _sandwich(problem: Problem) -> tuple[Array, float]:
+    """HC3 errors, or clustered ones with one less degree of freedom than clusters."""
+    from statsmodels.regression.linear_model import OLS
+
+    model = OLS(problem.y, problem.first.x)
+    if problem.spec.errors == "robust":
+        if np.square(np.linalg.qr(problem.first.x)[0]).sum(axis=1).max() > WHOLE_LEVERAGE:
+            raise InputError("Robust errors are undefined when one row alone decides a coefficient. Drop that level.")
+        return model.fit(cov_type="HC3").cov_params(), model.df_resid
+    codes, levels = columns.factor(problem.frame[problem.spec.cluster])
+    if len(levels) < 2:
+        raise InputError(f"Clustered errors need at least two clusters, but {problem.spec.cluster!r} has one.")
+    return model.fit(cov_type="cluster", cov_kwds={"groups": codes}).cov_params(), len(levels) - 1
