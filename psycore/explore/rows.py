@@ -93,7 +93,7 @@ class Rows:
         codes, levels = _occurring(self.source.factor(name), places)
         if len(levels) > most:
             raise InputError(
-                f"{self.labels.column(name)} has {len(levels):,} different values, and this view can show {most} {noun}. "
+                f"{self.labels.column(name)} has {len(levels):,} values, and this view can show {most} {noun}. "
                 "Choose another column, or sort it into bins on the Data page."
             )
         order = [levels.index(level) for level in self.labels.ordered(name, levels)]

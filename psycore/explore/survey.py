@@ -109,9 +109,8 @@ class Survey:
         return bool(varies and abs(np.corrcoef(ranks[both], self._ranks[both])[0, 1]) > SAME_MEASURE)
 
     def _ranked_by_name(self) -> list[str]:
-        """Of columns that say the same, the first is taken: the duration itself, not its index or logarithm."""
-        names = dict.fromkeys([*self.roles.numbers("stimulus"), *self.roles.conditions()])
-        return sorted(names, key=lambda name: name.lower().startswith("log"))
+        """Of columns that say the same, the first is taken: the duration itself, not its index."""
+        return list(dict.fromkeys([*self.roles.numbers("stimulus"), *self.roles.conditions()]))
 
     def _may_be_design(self, name: str) -> bool:
         column = self.roles.columns[name]
@@ -130,6 +129,7 @@ class Survey:
         stepped = self.roles.columns[name].distinct <= MOST_STEPS
         aside = any(hinted(name, role) for role in ("occasion", "trait")) and not named
         signs = [(2, named), (0.3, not stepped), (0.3, not self._groups(name).even), (0.1, aside)]
+        signs.append((0.9, name.lower().startswith("log")))  # of a duration and its logarithm, the duration
         return math.prod(weight for weight, present in signs if present)
 
     def _explained(self, name: str, values: Array) -> float:

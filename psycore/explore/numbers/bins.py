@@ -9,6 +9,7 @@ from psycore.numerics.arrays import Array, Index
 
 BARS = 60
 FEW_VALUES = 15  # each is a place of its own on a horizontal axis
+SAME = 1e-6  # of the range: one value, which two files wrote with different numbers of digits
 GROUPS = 10  # of about equal size, where there are more
 FINE = 2**14  # slices in which a comb is looked for
 PADDING = 8  # of their Fourier transform: the step is then right to a sixteenth of itself over the whole range
@@ -27,8 +28,10 @@ def distinct(values: Array, most: int) -> Array | None:
 
 def grouped(values: Array, basis: Array) -> tuple[Index, int, bool]:
     """Each value's group, how many there are, and whether each is one value. Equal values are never parted."""
-    if (levels := distinct(values, FEW_VALUES)) is not None:
-        return np.searchsorted(levels, values), len(levels), True
+    if (levels := distinct(values, 4 * FEW_VALUES)) is not None:
+        last = levels[np.diff(levels, append=np.inf) > SAME * np.ptp(levels)]  # of each run of near twins
+        if len(last) <= FEW_VALUES:
+            return np.searchsorted(last, values), len(last), True
     edges = np.unique(np.quantile(basis, np.arange(1, GROUPS) / GROUPS))
     return np.searchsorted(edges, values), len(edges) + 1, False
 
