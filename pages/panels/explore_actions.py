@@ -11,7 +11,6 @@ from pages.widgets import display
 from pages.widgets.pickers import Form
 from psycore.explore import Explorer, Picture, actions
 from psycore.explore.numbers.distribution import Distribution
-from psycore.models.registry import MODELS
 from psycore.present import words
 from psycore.tables.steps import Trim
 
@@ -43,7 +42,7 @@ class Actions:
             st.button(
                 "Model this",
                 "once.model",
-                f"Opens “{MODELS[model].title}” with these columns.",
+                "Opens the page that tests what this chart shows, with these columns.",
                 self.space.open_model,
                 (model,),
                 given,

@@ -84,8 +84,8 @@ class Pickers:
         who = {field: self.given[field] for field in ("outcome", "participant")}
         form = self.form.given(self.given["participant"])
         for question in self.explorer.survey(**who).people.questions[:1]:
-            with st.container(horizontal=True, vertical_alignment="center", border=True):
-                st.markdown(display.literal(f"{question.text} They are drawn as different people."), width="stretch")
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                st.info(display.literal(f"{question.text} For now they are two."), width="stretch")
                 for answer in question.answers:
                     chosen = ("Numbered afresh in each", answer.given["numbered_within"])
                     st.button(display.literal(answer.text), on_click=form.set, args=chosen)

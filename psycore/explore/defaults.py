@@ -10,6 +10,7 @@ from psycore.tables.roles import FEW
 
 Chosen = Mapping[str, Any]
 COLUMNS = ("condition", "along", "across", "previous", "against", "colour", "panels")  # no column serves twice
+BEAR_MANY_COLOURS = ("density", "cumulative", "quantiles", "ratings", "counts")
 ONE_DOT_EACH = ("odd", "measures", "pairs")
 MOST_USUAL_PANELS = 8
 
@@ -55,9 +56,8 @@ def _colour(survey: Survey, chosen: Chosen) -> str | None:
         names = [name for name in names if survey.people.between(name)]
     elif chosen["kind"] in ("each", "counts"):
         names = [name for name in names if not survey.people.between(name)]
-    elif chosen["kind"] in ("running", "previous"):  # halving the trials blurs what is looked for
-        names = [name for name in names if not survey.is_graded(name)]
-    return next(iter(names), None)
+    few = [name for name in names if not survey.is_graded(name)]  # a colour for each of five durations is a thicket
+    return next(iter(few or (names if chosen["kind"] in BEAR_MANY_COLOURS else [])), None)
 
 
 def _panels(survey: Survey, chosen: Chosen) -> str | None:

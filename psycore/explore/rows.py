@@ -120,6 +120,11 @@ class Rows:
     def several_people(self) -> bool:
         return int(self.present.sum()) > 1
 
+    def level_title(self, column: str, level: object) -> str:
+        """A bare number says little, so it has its column's name in front."""
+        name = self.labels.level(column, level)
+        return name if name[:1].isalpha() and name not in ("True", "False") else f"{self.labels.column(column)} {name}"
+
     def cells(self, position: Index | int = 0, positions: int = 1) -> tuple[Index, tuple[int, ...]]:
         """Each row's place in an array of (participants, panels, colours, positions), and that shape."""
         shape = (*self.shape, positions)
@@ -141,7 +146,7 @@ class Rows:
     @property
     def account(self) -> str:
         if not self.left_out:
-            return "None is left out."
+            return "No row is left out."
         return f"Left out: {words.listing(f'{count:,} {why}' for why, count in self.left_out.items())}."
 
     @property

@@ -21,6 +21,8 @@ def columns(panels: int) -> int:
     """As few empty places as can be, in no more than four rows."""
     if panels <= 4:
         return panels
+    if panels <= 6:
+        return 3
     return min((4, 3, 5, 6) if panels <= 20 else (6,), key=lambda each: -panels % each + (panels > 4 * each))
 
 
@@ -36,7 +38,7 @@ def arranged(titles: Sequence[str], width: float, height: float, size: float, sh
     in_lines = [wrapped(title, letters(width, size, across)) for title in titles]
     inner = max(height - MARGINS * size, size)
     head = min(size * (0.5 + LEADING * max(map(len, in_lines))) / inner, 0.5 / down)
-    gap_x = 0.02 if shared else 0.07
+    gap_x = 0.03 if shared else 0.07
     gap_y = min(size * (0.6 if shared else 3) / inner, 0.3 / down)
     step_x, step_y = (1 + gap_x) / across, (1 + gap_y) / down
     found = []

@@ -184,7 +184,7 @@ def panels(
     count = len(traces)
     columns = facets.columns(count)
     rows = math.ceil(count / columns)
-    height = layout.pop("height", 420 if rows == 1 else 90 + 180 * rows)
+    height = layout.pop("height", {1: 420, 2: 560}.get(rows, 90 + 180 * rows))
     places = facets.arranged(list(map(words.label, traces)), NARROWEST, height, TYPE_SIZE - 1, shared)
     every = {side: layout.pop(f"{side}axis", {}) for side in "xy"}
     # An axis title that is longer than a panel stands once, at the middle one.

@@ -39,13 +39,13 @@ def _by_condition(profile: Profile, bars: bool) -> go.Figure:
     panels = []
     for panel in range(panel_count):
         values = profile.values[:, panel]
-        traces = list(_joins(rain[who], values[who])) if rows.several_people else []
+        behind, traces = [], list(_joins(rain[who], values[who])) if rows.several_people else []
         for colour, levels, look in _coloured(profile):
             x = centres[colour, levels]
             mean, lower, upper = (part[panel, colour, levels] for part in means[:3])
             if bars:
                 bar = theme.bars(x, mean, theme.faded(look.colour, 0.55), _entry(profile, look))
-                traces.insert(0, bar | {"width": 0.92 * slot})
+                behind.append(bar | {"width": 0.92 * slot})
             elif np.count_nonzero(means.n > 0) <= MOST_CLOUDS:
                 drops = _drops(profile, panel, colour)
                 traces += [marks.grouped(_clouds(x + 0.1 * slot, [drops[each] for each in levels], slot, look), look)]
@@ -63,7 +63,7 @@ def _by_condition(profile: Profile, bars: bool) -> go.Figure:
             x_lines, y_lines = (part if across_levels else part.swapaxes(1, 2) for part in (rain, values))
             for line in range(y_lines.shape[1]):
                 traces += marks.singled_out(rows, x_lines[:, line], y_lines[:, line], marks.FOLLOWED)
-        panels.append(traces)
+        panels.append(behind + traces)
     note = note if rows.several_people else "" if bars else trial_note
     return marks.chart(
         rows, panels, profile.x_title, profile.y_title, note, xaxis=level_axis(profile), barmode="overlay"
@@ -145,7 +145,10 @@ def stacked_ratings(profile: Profile) -> go.Figure:
     """A bar for each level of the colour, and one for the participant who is followed."""
     rows, outcome = profile.rows, profile.rows.view.outcome
     levels, names = profile.levels or [], [look.name or "All" for look in marks.colours(rows)]
-    shades = [rows.labels.colour(outcome, level) or shade for level, shade in zip(levels, theme.ramp(len(levels)))]  # noqa: B905
+    shades = [
+        rows.labels.colour(outcome, level) or shade
+        for level, shade in zip(levels, theme.ramp(len(levels)), strict=True)
+    ]
     beside = [(0.0, 0.75, profile.means.mean)]
     notes = []
     if rows.followed is not None:

@@ -31,21 +31,16 @@ def chart(rows: Rows, panels: Sequence[list[theme.Trace]], x: str, y: str, note:
     view = rows.view
     if view.panels is None:
         return with_legend_title(rows, theme.figure(_named_once(panels[0]), x, y, note, height=HEIGHT, **layout))
-    titles = [level_title(rows, view.panels, level) for level in rows.panel.levels]
+    titles = [rows.level_title(view.panels, level) for level in rows.panel.levels]
     return with_legend_title(rows, theme.panels(distinct_keys(titles, panels), x, y, note, **layout))
 
 
 def with_legend_title(rows: Rows, figure: go.Figure) -> go.Figure:
     column = rows.view.outcome if rows.view.kind == "ratings" else rows.view.colour
     if column and rows.view.kind != "counts":
-        figure.layout.legend.title = {"text": theme.literal(rows.labels.axis(column)) + " ", "side": "left"}
+        name = theme.in_lines(rows.labels.axis(column), LONGEST_NAME)
+        figure.layout.legend.title = {"text": f"{name} ", "side": "left", "font": {"size": theme.TYPE_SIZE}}
     return figure
-
-
-def level_title(rows: Rows, column: str, level: object) -> str:
-    """A bare number says little, so it has its column's name in front."""
-    name = rows.labels.level(column, level)
-    return name if name[:1].isalpha() and name not in ("True", "False") else f"{rows.labels.column(column)} {name}"
 
 
 def distinct_keys(titles: Sequence[str], panels: Sequence[list[theme.Trace]]) -> dict[str, list[theme.Trace]]:

@@ -108,11 +108,10 @@ def tally(found: Tally) -> go.Figure:
         for cell in zip(*cells, strict=True)
     ]
     trials, gaps, expected = (part[people][:, *cells] for part in (found.trials, found.gaps, found.expected))
-    most = np.maximum(found.trials[rows.present].max(axis=0)[cells], 1)
     line, place = np.nonzero(expected)
     person = np.array(people)[line]
-    lacking = np.where(expected & rows.present[people, None], 1 - trials / most, np.nan)
-    shade = [[0, theme.faded(theme.BLUE, 0.12)], [1, theme.faded(theme.ORANGE, 0.85)]]
+    lacking = found.lacking[people][:, *cells]
+    shade = [[0, theme.faded(theme.GREY, 0.1)], [0.02, theme.faded(theme.ORANGE, 0.12)], [1, theme.ORANGE]]
     tiles = {"type": "heatmap", "z": lacking, "zmin": 0, "zmax": 1, "colorscale": shade, "showscale": False}
     tiles |= {"x": np.arange(len(names)), "y": np.arange(len(people)), "xgap": 2, "ygap": 2, "hoverinfo": "skip"}
     text = [f"{n:,} ({gap:,})" if gap else f"{n:,}" for n, gap in zip(trials[expected], gaps[expected], strict=True)]

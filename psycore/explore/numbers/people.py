@@ -136,8 +136,8 @@ def two_conditions(rows: Rows, condition: str) -> Scatter:
     values = cells.centres(rows.y, rows.view.statistic)
     x, y = (values[..., code] for code in pair)
     account_for_pairs(rows, cells, pair, ~np.isnan(x + y)[..., None], condition)
-    stem = f"{title(rows, rows.view.outcome)}, {rows.labels.column(condition)}"
-    x_title, y_title = (f"{stem} {rows.labels.level(condition, levels[code])}" for code in pair)
+    outcome = title(rows, rows.view.outcome)
+    x_title, y_title = (f"{outcome}, {rows.level_title(condition, levels[code])}" for code in pair)
     trials = cells.counts[..., list(pair)].sum(axis=-1)
     about = f"A dot is a participant's {rows.view.statistic}s."
     return Scatter(rows=rows, x=x, y=y, trials=trials, x_title=x_title, y_title=y_title, about=about)
@@ -197,6 +197,13 @@ class Tally:
             if own.sum(axis=axis).max() == 1:
                 found = found & own
         return found
+
+    @cached_property
+    def lacking(self) -> Array:
+        """The share of a cell's usual number of trials, its median, that each participant lacks."""
+        counted = self.expected & self.rows.present[:, None, None, None]
+        usual = np.ma.median(np.ma.array(self.trials, mask=~counted), axis=0).filled(0)
+        return np.where(counted, np.maximum(1 - self.trials / np.maximum(usual, 1), 0), np.nan)
 
     @property
     def caption(self) -> str:

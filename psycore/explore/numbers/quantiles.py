@@ -37,7 +37,7 @@ def delta(rows: Rows, condition: str) -> Profile:
     cells = Cells(rows, codes, len(levels))
     both = cells.quantiles(rows.y, SHARES)
     a, b = both[..., first, :], both[..., second, :]
-    name_a, name_b = (rows.labels.level(condition, levels[code]) for code in (first, second))
+    name_a, name_b = (rows.level_title(condition, levels[code]) for code in (first, second))
     paired = ~np.isnan(b - a)
     account_for_pairs(rows, cells, (first, second), paired[..., :1], condition)
     unit = rows.labels.unit(rows.view.outcome)
