@@ -61,7 +61,8 @@ class Source:
     def _measured(self, name: str) -> Measure:
         column = self.column(name)
         if columns.is_number(column):
-            return Measure(column.to_numpy(float, na_value=np.nan))
+            values = column.to_numpy(float, na_value=np.nan)
+            return Measure(values, 1 if ((values == 0) | (values == 1) | np.isnan(values)).all() else None)
         codes, levels = self.factor(name)
         used = np.flatnonzero(np.bincount(codes[self.kept] + 1)[1:])
         if len(used) != 2:

@@ -229,7 +229,7 @@ def _trace(x: Any, y: Any, name: object) -> Trace:
 
 
 def axis(title: object, size: float = 1, letters: int = LETTERS_ACROSS) -> dict[str, Any]:
-    text = {"text": in_lines(title, letters), "font": {"size": 15 * size}, "standoff": 8}
+    text = {"text": in_lines(title, letters), "font": {"size": 15 * size}, "standoff": 12}
     return {"title": text, "tickfont": {"size": 13 * size}, "zeroline": False, "automargin": True}
 
 

@@ -44,7 +44,7 @@ def _by_condition(profile: Profile, bars: bool) -> go.Figure:
             x = centres[colour, levels]
             mean, lower, upper = (part[panel, colour, levels] for part in means[:3])
             if bars:
-                bar = theme.bars(x, mean, theme.faded(look.colour, 0.55), _entry(profile, look))
+                bar = theme.bars(x, mean, theme.faded(look.colour, 0.35), _entry(profile, look))
                 behind.append(bar | {"width": 0.92 * slot})
             elif np.count_nonzero(means.n > 0) <= MOST_CLOUDS:
                 drops = _drops(profile, panel, colour)
@@ -56,7 +56,7 @@ def _by_condition(profile: Profile, bars: bool) -> go.Figure:
                 traces += [marks.grouped(dots, look)]
             elif not bars:
                 traces += [marks.grouped(_trials(profile, shown, panel, colour, levels, x, slot, look), look)]
-            dots = theme.points(x, mean, look.colour, None if bars else _entry(profile, look), size=4 if bars else 11)
+            dots = theme.points(x, mean, look.colour, None if bars else _entry(profile, look), size=9 if bars else 11)
             traces.append(marks.grouped(theme.with_intervals(dots, "y", lower, upper), look))
         if rows.naming:
             across_levels = _within_levels(values) or not _within_colours(values)

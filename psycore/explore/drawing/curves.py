@@ -76,7 +76,7 @@ def distribution(found: Distribution) -> go.Figure:
         x = found.x
         if found.counts is not None:  # bars as one outline, so that those of other colours show through
             x, heights = np.repeat(x, 2), np.pad(np.repeat(heights, 2), 1)
-        shape = "linear" if filled else "hv"
+        shape = "hv" if found.stepped else "linear"
         line = theme.line(x, heights, colour, name, **{"width": 2, "shape": shape} | style)
         return line | {"fill": "tozeroy", "fillcolor": theme.faded(colour, 0.22)} if fill else line
 

@@ -127,7 +127,7 @@ def identity_line(*values: Array) -> theme.Trace:
 
 
 def faintness(people: int) -> float:
-    return round(float(np.clip(1.3 / np.sqrt(people + 1), 0.07, 0.4)), 2)
+    return round(float(np.clip(1.7 / np.sqrt(people + 1), 0.08, 0.45)), 2)
 
 
 def _named_once(traces: list[theme.Trace]) -> list[theme.Trace]:

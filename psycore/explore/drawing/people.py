@@ -111,7 +111,7 @@ def tally(found: Tally) -> go.Figure:
     line, place = np.nonzero(expected)
     person = np.array(people)[line]
     lacking = found.lacking[people][:, *cells]
-    shade = [[0, theme.faded(theme.GREY, 0.1)], [0.02, theme.faded(theme.ORANGE, 0.12)], [1, theme.ORANGE]]
+    shade = [[0, theme.faded(theme.GREY, 0.1)], [0.1, theme.faded(theme.ORANGE, 0.12)], [1, theme.ORANGE]]
     tiles = {"type": "heatmap", "z": lacking, "zmin": 0, "zmax": 1, "colorscale": shade, "showscale": False}
     tiles |= {"x": np.arange(len(names)), "y": np.arange(len(people)), "xgap": 2, "ygap": 2, "hoverinfo": "skip"}
     text = [f"{n:,} ({gap:,})" if gap else f"{n:,}" for n, gap in zip(trials[expected], gaps[expected], strict=True)]
@@ -119,8 +119,16 @@ def tally(found: Tally) -> go.Figure:
     numbers |= {"mode": "markers+text", "text": text, "textfont": {"size": 13}, "hoverinfo": "text"}
     x_title = " × ".join(rows.labels.column(name) for name, _ in factors if name)
     up = theme.ticks(_row_name(rows, each) for each in people) | {"range": [len(people) - 0.5, -0.5], "showgrid": False}
+    across = theme.ticks(names) | {"side": "top"}
     y_title, height = rows.labels.column(str(view.participant)), 150 + 24 * len(people)
-    return theme.figure([tiles, numbers], x_title, y_title, note, xaxis=theme.ticks(names), yaxis=up, height=height)
+    return theme.figure(
+        [tiles, numbers],
+        f"{x_title}. {note}".lstrip(". ").removesuffix(". "),
+        y_title,
+        xaxis=across,
+        yaxis=up,
+        height=height,
+    )
 
 
 def _row_name(rows: Rows, person: int) -> str:

@@ -1,7 +1,7 @@
 """All trials' distribution: histogram, density and cumulative curve. Trials are pooled, so there are no intervals."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,7 @@ class Distribution:
     counts: Array | None  # of a histogram's bars
     y_title: str
     caption: str
+    stepped: bool = False  # the places are the only values that occur
 
     def rounded(self, one: float, other: float) -> tuple[float | None, float | None]:
         """The ends of a drag, to the digits that a hand can mean. An end past all the trials is no limit."""
@@ -76,10 +77,11 @@ def density(rows: Rows) -> Distribution:
 
 def cumulative(rows: Rows) -> Distribution:
     y, low, high = _scaled(rows)
-    at = bins.distinct(y, POINTS)
-    at = np.linspace(low, high, POINTS) if at is None else at
+    values = bins.distinct(y, POINTS)
+    at = np.linspace(low, high, POINTS) if values is None else values
     counts = _Counts(rows, np.searchsorted(at, y), len(at) + 1)
-    return counts.distribution(at, np.tri(len(at), len(at) + 1).T, "Share of trials at or below")
+    found = counts.distribution(at, np.tri(len(at), len(at) + 1).T, "Share of trials at or below")
+    return replace(found, stepped=values is not None)
 
 
 def _scaled(rows: Rows) -> tuple[Array, float, float]:

@@ -1,5 +1,6 @@
 """One point, or one row, for each participant."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -63,8 +64,10 @@ class Scatter:
 
     @property
     def caption(self) -> str:
-        if self.odd is not None or len(self.correlations) != 1 or self.filled[0].size > 1:
+        if self.odd is not None or self.correlations.empty:
             return self.about
+        if self.filled[0].size > 1:
+            return f"{self.about} The table has the correlations."
         r, lower, upper, df, p, _ = self.correlations.iloc[0, -6:]
         if np.isnan(r):
             return f"{self.about} One of the two does not vary, so there is no correlation."
@@ -220,12 +223,20 @@ def tally(rows: Rows, condition: str | None) -> Tally:
     known = rows.source.column(rows.view.outcome).notna().to_numpy()[rows.places]
     trials = cells.sums(known).astype(int)
     fewest = np.argsort(trials.sum(axis=(1, 2, 3)), kind="stable")
-    order = np.arange(len(trials)) if rows.view.order == "name" else fewest
+    order = _by_name(rows) if rows.view.order == "name" else fewest
     return Tally(rows=rows, trials=trials, gaps=cells.counts - trials, levels=levels, order=order)
 
 
 def _sorted(rows: Rows, values: Array) -> Index:
     """Participants by name, or with the lowest mean, the largest SD or the fewest trials first."""
+    if rows.view.order == "name":
+        return _by_name(rows)
     own = pd.Series(values).groupby(rows.person.codes)
-    keys = {"name": lambda: np.arange(rows.shape[0]), "mean": own.mean, "sd": lambda: -own.std(), "trials": own.size}
+    keys = {"mean": own.mean, "sd": lambda: -own.std(), "trials": own.size}
     return np.argsort(np.asarray(keys[rows.view.order]()), kind="stable")
+
+
+def _by_name(rows: Rows) -> Index:
+    """S2 before S10."""
+    padded = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), name) for name in rows.names]
+    return np.argsort(padded, kind="stable")
