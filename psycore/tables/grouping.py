@@ -10,89 +10,23 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc
 
-from psycore.numerics.arrays import Array, Index
-from psycore.present import words
+from psycore.numerics.arrays import Array
 from psycore.tables import columns
 from psycore.tables.hints import hinted
+from psycore.tables.partition import CLEAR, Partition
 
-CLEAR = 0.001  # a p value that chance seldom gives, though dozens of columns are tried
-USUAL = 0.05
+LIKELY = 0.05  # a p value for what the design already suggests
 FEWEST_PEOPLE = 5  # fewer labels are likelier to be conditions, unless they look like participants' codes
 FEWEST_ITEMS = 6
 FEWEST_NUMBERED_ITEMS = 8  # whole numbers up to 7 are mostly levels or ratings
 MANY_WORDS = 10
-UNEVEN = 0.6  # of the labels' counts, SD / mean. What an experimenter assigns is more even than what people answer
+MOST_CONDITIONS = 4  # levels of a usual factor
 BINS = 10  # of a numeric predictor, when its effect is taken out of the outcome
 GLANCE = 2000  # rows that are enough to tell a measurement from labels
 NOT_PEOPLE = ("item", "condition", "stimulus", "occasion", "trait", "outcome", "rating")
 SELDOM_PEOPLE = ("bookkeeping", "cohort", "response")  # but there are study_id, patient and ResponseId
 NOT_ITEMS = ("condition", "bookkeeping", "occasion", "cohort", "trait", "outcome", "rating", "response", "participant")
-
-
-class Partition:
-    """The rows of a table, sorted into groups by one column or by several."""
-
-    def __init__(self, name: str, codes: Index, labels: Sequence[object] = ()) -> None:
-        self.name, self.codes, self.labels = name, codes, labels
-        self.sizes = np.bincount(codes)
-        self.count = len(self.sizes)
-
-    @classmethod
-    def of(cls, column: pd.Series) -> "Partition":
-        """Groups are numbered as they first appear, and gaps make a group of their own."""
-        codes, labels = pd.factorize(column, use_na_sentinel=False)
-        return cls(str(column.name), codes, labels)
-
-    def __mul__(self, other: "Partition") -> "Partition":
-        return Partition(self.name, pd.factorize(self.codes * other.count + other.codes)[0])
-
-    @cached_property
-    def runs(self) -> int:
-        """Stretches of adjacent rows with one label."""
-        return 1 + int(np.count_nonzero(np.diff(self.codes)))
-
-    @cached_property
-    def first_rows(self) -> Index:
-        return np.flatnonzero(np.diff(np.maximum.accumulate(self.codes), prepend=-1))
-
-    @property
-    def repeats(self) -> bool:
-        """Whether there are rows to tell the groups' variance from that of single rows."""
-        return len(self.codes) >= 1.2 * self.count
-
-    @property
-    def even(self) -> bool:
-        return bool(self.sizes.std() < UNEVEN * self.sizes.mean())
-
-    def determines(self, other: "Partition") -> bool:
-        """Whether `other` is constant within each of these groups."""
-        return other.count <= self.count and bool((other.codes[self.first_rows][self.codes] == other.codes).all())
-
-    def means(self, values: Array) -> Array:
-        return np.bincount(self.codes, values) / self.sizes
-
-    def f_ratio(self, values: Array) -> float:
-        """Variance between the groups over variance within them."""
-        means = self.means(values)
-        between = self.sizes @ (means - values.mean()) ** 2 / max(self.count - 1, 1)
-        within = np.sum((values - means[self.codes]) ** 2) / max(len(values) - self.count, 1)
-        return float(between / within) if within > 0 else np.inf if between > 0 else 0.0
-
-    def clusters(self, values: Array, level: float = CLEAR) -> bool:
-        return bool(fdtrc(self.count - 1, len(values) - self.count, self.f_ratio(values)) < level)
-
-    @cached_property
-    def stem(self) -> str:
-        """What labels such as S01 and S02 share; empty for bare numbers, and "?" for labels that are not numbered."""
-        found = [re.fullmatch(r"(\D*?)[\W_]*\d{1,4}(\.\w+)?", words.label(label)) for label in self.labels[:50]]
-        stems = {match[1] for match in found if match}
-        numbered = sum(map(bool, found)) >= 0.9 * len(found)
-        return "?" if not numbered or len(stems) > 3 else min(stems, key=len)
-
-    def named(self, *roles: str) -> bool:
-        return any(hinted(text, role) for text in (self.name, self.stem) for role in roles)
 
 
 class Groupings:
@@ -155,14 +89,16 @@ class Groupings:
         coded = self._numbered(column) or column.stem != "?" or self._initials(column)
         if column.count < (3 if coded else FEWEST_PEOPLE) or not column.repeats:
             return False
-        together, enough = column.runs == column.count, column.count >= FEWEST_PEOPLE
+        together, enough = column.together, column.count >= FEWEST_PEOPLE
         if hinted(column.name, "source") or (together and hinted(column.name, "sitting")):
             return enough
-        if column.named(*NOT_PEOPLE) or self._is_quantity(column, self.residuals):
+        if column.named(*NOT_PEOPLE) or self._is_smooth(column, self.residuals) or self._names_cells(column, []):
             return False
         if column.named(*SELDOM_PEOPLE):
             return enough and (together or named)
         plausible = enough and (column.even or not self._is_number(column))
+        if self._in_steps(column):  # 100, 200, 300 are mostly a stimulus
+            together, plausible = False, plausible and column.in_stretches
         return together or (plausible and (column.clusters(self.residuals) or self._holds_a_predictor(column)))
 
     def _likeness_to_people(self, column: Partition) -> tuple[int, int]:
@@ -171,8 +107,8 @@ class Groupings:
             (5, column.named("participant") or column.stem.lower() in ("s", "p")),
             (-3, column.named(*NOT_PEOPLE, *SELDOM_PEOPLE)),
             (-10, not column.repeats),
-            (3, column.runs <= len(column.codes) / 2 and column.runs <= 8 * column.count),
-            (1, column.runs == column.count),
+            (3, column.in_stretches),
+            (1, column.together),
             (1, column.clusters(self.residuals)),
             (1, column.even),
             (1, column.count >= FEWEST_PEOPLE),
@@ -188,17 +124,19 @@ class Groupings:
         word_list &= column.stem == "?" or not column.named("bookkeeping")
         if column.named(*NOT_ITEMS) and not (named or word_list):
             return False
+        if self._names_cells(column, [] if named else self.labelled):
+            return False
         if people and people.determines(column):
             return self._holds_people(column, people)
         if people and people.repeats and column.determines(people):
             return self._holds_a_predictor(column) and named  # else a file or a session of one participant
         if word_list or (named and not (number and column.named(*NOT_ITEMS))):
             return True
-        if number and (column.named("stimulus") or not self._numbered(column) or self._is_quantity(column, rest)):
+        if number and (column.named("stimulus") or not self._numbered(column) or self._is_smooth(column, rest)):
             return False
         nested = self._holds_a_predictor(column)
         if people and self._counts_trials(column, people):  # or items in a fixed order, if they differ one by one
-            return column.clusters(_rough(column, rest), USUAL if nested else CLEAR)
+            return column.clusters(_rough(column, rest), LIKELY if nested else CLEAR)
         # Where a predictor is a property of the items, a pretest of their variance would cost false positives.
         assigned = column.even or column.count > 10 * FEWEST_ITEMS
         return nested or (assigned and (column.clusters(rest) or self._changes_an_effect(column, rest)))
@@ -206,13 +144,20 @@ class Groupings:
     def _holds_people(self, column: Partition, people: Partition) -> bool:
         """Classes, labs or pairs: they were assigned to conditions whole, or their members resemble each other."""
         members = Partition(column.name, column.codes[people.first_rows])
-        if members.count > people.count / 2 or not members.even or self._is_quantity(column, self.residuals):
+        if members.count > people.count / 2 or not members.even or self._is_smooth(column, self.residuals):
             return False
         return self._holds_a_predictor(column) or members.clusters(people.means(self.residuals))
 
     def _holds_a_predictor(self, column: Partition) -> bool:
         """Whether several of its labels lie within each level of a predictor."""
         return any(1 < self[name].count <= column.count / 2 and column.determines(self[name]) for name in self.design)
+
+    def _names_cells(self, column: Partition, others: list[Partition]) -> bool:
+        """Whether it only spells out the cells of the design's factors and of `others`, as a trigger code does."""
+        factors = [name for name in self.design if not self._is_number(self[name]) or self[name].count <= MANY_WORDS]
+        factors += [other.name for other in others if other.count <= MOST_CONDITIONS]
+        parts = [name for name in dict.fromkeys(factors) if column.determines(self[name])]
+        return self.crossing(parts).count == column.count
 
     def _changes_an_effect(self, column: Partition, rest: Array) -> bool:
         cells = (column * self._binned(name) for name in self.design)
@@ -224,15 +169,20 @@ class Groupings:
         steps = np.diff(column.codes[order])[np.diff(people.codes[order]) == 0]
         return self._is_number(column) and len(steps) > 0 and np.mean(steps < 0) < 0.1
 
-    def _is_quantity(self, column: Partition, values: Array) -> bool:
-        """Numbers in steps of 50, or along which the outcome changes smoothly, measure something."""
+    def _in_steps(self, column: Partition) -> bool:
+        steps = np.diff(np.nan_to_num(np.asarray(column.labels, float))) if self._is_number(column) else np.ones(1)
+        return bool(np.gcd.reduce(np.fmod(steps, 2.0**53).astype(np.int64)) > 1)
+
+    def _is_smooth(self, column: Partition, values: Array) -> bool:
+        """Numbers along which the outcome changes smoothly measure something."""
         if not self._is_number(column):
             return False
         labels = np.nan_to_num(np.asarray(column.labels, float))
         means = column.means(values)[np.argsort(labels)]
-        # For labels in no order the squared steps average twice the variance. Rows in order of the labels ask for more.
-        smooth = np.mean(np.diff(means) ** 2) < (0.2 if column.runs == column.count else 0.5) * means.var()
-        return np.gcd.reduce(np.diff(labels).astype(np.int64)) > 1 or (smooth and column.clusters(values))
+        # For labels in no order the squared steps average twice the variance. Likely participants ask for more proof.
+        numbered_in_order = column.together and self._numbered(column)
+        smooth = np.mean(np.diff(means) ** 2) < (0.2 if numbered_in_order else 0.5) * means.var()
+        return smooth and column.clusters(values)
 
     def _is_number(self, column: Partition) -> bool:
         return columns.is_number(self.data[column.name])

@@ -9,8 +9,8 @@ import pandas as pd
 
 from psycore.present import words
 from psycore.tables.expressions.parser import literal, named
-from psycore.tables.grouping import Partition
 from psycore.tables.hints import hinted
+from psycore.tables.partition import Partition
 from psycore.tables.roles import SAMPLE, Roles
 from psycore.tables.steps import AnyStep, Compute, Exclude, Missing, Recode
 

@@ -44,6 +44,17 @@ def test_the_participant_is_found_in_shuffled_rows():
     assert found(data).participant == "who"
 
 
+def test_codes_in_even_steps_are_people_if_their_rows_go_together():
+    data = experiment().assign(code=lambda d: 10 * d["participant"]).drop(columns="participant")
+    assert found(data).participant == "code"
+
+
+def test_a_label_for_each_cell_of_the_design_is_no_item():
+    rng = np.random.default_rng(0)
+    data = crossed(rng, 10, 5, cond=["u", "v"], b=list("klm"), c=list("xz")).assign(y=rng.normal(size=600))
+    assert found(data.assign(marker=data["cond"] + data["b"] + data["c"])).items == ()
+
+
 def test_one_observer_has_no_participants():
     data = experiment().query("participant == 1").drop(columns="participant")
     for table in (data, data.sort_values("strength"), data.sort_values("cond")):

@@ -5,8 +5,9 @@ from scipy.special import fdtr
 
 from psycore.core.advice import Answer, Question
 from psycore.present import words
-from psycore.tables.grouping import Groupings, Partition
+from psycore.tables.grouping import Groupings
 from psycore.tables.hints import hinted
+from psycore.tables.partition import Partition
 
 USUAL_CORRELATION = 0.7  # of a person's true means in two conditions. It is seldom lower
 UNLIKELY = 0.05
@@ -49,18 +50,18 @@ def _is_cohort(column: Partition) -> bool:
 
 def _may_split(table: Groupings, people: Partition, column: Partition) -> bool:
     suspect = _is_cohort(column) or column.named("trait") or column.named("source")
-    in_stretches = column.runs == column.count <= len(column.codes) / 3
+    in_stretches = column.together and column.count <= len(column.codes) / 3
     if not (suspect or in_stretches) or people.determines(column) or table.data[column.name].hasnans:
         return False
     cells = people * column
     if people.runs < len(people.codes) / 4 and cells.runs > 2 * cells.count:
         return False  # it changes back and forth within one sitting
-    if _is_cohort(column):
+    if _is_cohort(column) and not people.together:
         return True
     alike, unlike = _resemblance(table, people, column, cells)
     if column.named("source"):
         return _files_may_split(table, people, column, alike)
-    if column.named("trait"):
+    if _is_cohort(column) or (column.named("trait") and not people.together):
         return not alike
     numbered = table[people.name].stem != "?"
     return numbered and not column.named("occasion") and not alike and (unlike or _ends_differ(people, column, cells))
@@ -91,7 +92,7 @@ def _resemblance(table: Groupings, people: Partition, column: Partition, cells: 
     correlation = USUAL_CORRELATION * (1 - 1 / cells.f_ratio(values))
     expected = 1 + cells.count / people.count * correlation / (1 - correlation)
     p = fdtr(people.count - 1, cells.count - people.count, owners.f_ratio(means) / expected)
-    return owners.clusters(means), bool(p < UNLIKELY)
+    return owners.clusters(means), bool(p < UNLIKELY) and not owners.clusters(means, 2 * UNLIKELY)
 
 
 def _ends_differ(people: Partition, column: Partition, cells: Partition) -> bool:

@@ -7,8 +7,9 @@ import numpy as np
 
 from psycore.models.common.people import People
 from psycore.tables import columns
-from psycore.tables.grouping import Groupings, Partition
+from psycore.tables.grouping import Groupings
 from psycore.tables.hints import hinted
+from psycore.tables.partition import Partition
 from psycore.tables.roles import FEW, Roles
 
 Names = tuple[str, ...]  # a term, as the columns that it multiplies

@@ -9,8 +9,8 @@ from scipy.special import chdtrc
 from psycore.models.common.outcomes import is_whole
 from psycore.numerics.arrays import Array
 from psycore.tables import columns
-from psycore.tables.grouping import Partition
 from psycore.tables.hints import hinted
+from psycore.tables.partition import Partition
 
 OutcomeKind = Literal["measurement", "reaction_time", "two_answers", "rating", "count"]
 KINDS: dict[OutcomeKind, tuple[str, ...]] = {  # the usual one first
