@@ -1,24 +1,26 @@
 """Regression & mixed models."""
 
 import streamlit as st
-from msgspec.structs import replace
 
-from pages.panels.regression import choose
-from pages.panels.regression_tabs import Tabs
-from pages.widgets import display
-from pages.widgets.model import Page, Result
+from pages.panels.regression import pickers
+from pages.panels.regression_tabs import tabs
+from pages.widgets import display, frame
+from pages.widgets.page import Page, Panel, Result
 from psycore.models.regression import figures
 from psycore.models.regression.result import RegressionFit
 from psycore.models.regression.suggest import simpler_formula
 from psycore.models.regression.tendency import central_tendency
 
 
-def main_chart(result: Result[RegressionFit]) -> None:
+def main_chart(page: Page, result: Result[RegressionFit]) -> None:
+    if result.fit.singular and (simpler := result.get(simpler_formula)):
+        choices = {"formula": simpler, "factors": page.value("factors"), "family": result.fit.spec.family}
+        st.button("Fit the simpler model", help=display.literal(simpler), on_click=page.choose, kwargs=choices)
     fit, names = result.fit, figures.predictors(result.fit)
     if not names:
         display.chart("The mean", result.get(figures.coefficients))
         return
-    place, form = st.container(), page.form.given(names, fit.spec.levels)
+    place, form = st.container(), page.view.given(names, fit.spec.levels)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         x = form.one("Horizontal axis", names, None, "Other predictors are averaged over.")
         split = form.given(x).one(
@@ -39,20 +41,13 @@ def main_chart(result: Result[RegressionFit]) -> None:
         result.table(f"Central tendency along {x}", result.get(central_tendency, x))
 
 
-page = Page("regression", "Regression & mixed models", example="duration")
-with display.explained():
-    with st.sidebar:
-        spec = choose(page)
-    st.code(spec.formula, language=None, wrap_lines=True)
-    result: Result[RegressionFit] = page.fit(spec)
-    result.show_answer()
-    if result.fit.singular and (simpler := result.get(simpler_formula)):
-        st.button(
-            "Fit the simpler model",
-            help=display.literal(simpler),
-            on_click=page.restart,
-            args=(replace(result.fit.spec, formula=simpler),),
-        )
-    with display.explained():
-        main_chart(result)
-    display.tabs("regression", Tabs(page, result).contents())
+frame.show(
+    Panel(
+        model="regression",
+        example="duration",
+        pickers=pickers,
+        chart=main_chart,
+        tabs=tabs,
+        summary=lambda spec: spec.formula,
+    )
+)

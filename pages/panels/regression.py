@@ -1,226 +1,262 @@
-"""The choices of a regression."""
+"""The pickers of a regression. They show what `suggest` chose, and decide nothing."""
 
 import itertools
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 import streamlit as st
 
-from pages.widgets import display
-from pages.widgets.model import Page, offered
-from psycore.core.choices import Levels
-from psycore.formula.terms import read_formula
-from psycore.models.regression.spec import RegressionSpec
-from psycore.models.regression.suggest import Picks, formula_for, identifiable_slopes, picks_of
-from psycore.present import words
+from pages.widgets.page import Page
+from pages.widgets.pickers import Field
+from psycore.mixed.engine.quadrature import MOST_POINTS
+from psycore.mixed.families import FAMILIES
+from psycore.models.regression.suggest.outcome import KINDS
 from psycore.tables import columns
 
-FAMILIES = {
-    "gaussian": "A measurement (Gaussian)",
-    "binomial": "Two answers (binomial)",
-    "poisson": "A count (Poisson)",
+KIND_TITLES = {
+    "measurement": "A measurement",
+    "reaction_time": "A reaction time",
+    "two_answers": "Two answers",
+    "rating": "A rating",
+    "count": "A count",
 }
+DISTRIBUTIONS = {
+    "gaussian": "Normal: differences in the mean",
+    "student": "Student's t: resists outliers",
+    "lognormal": "Lognormal: effects as ratios",
+    "gamma": "Gamma: skewed, effects as ratios",
+    "inverse-gaussian": "Inverse Gaussian: a longer tail",
+    "ex-gaussian": "Ex-Gaussian: a bulk and a tail",
+    "binomial": "Binomial",
+    "beta-binomial": "Beta-binomial: extra variation",
+    "ordinal": "Ordinal: steps in order",
+    "poisson": "Poisson",
+    "negative-binomial": "Negative binomial: extra variation",
+}
+MOST_FACTOR_LEVELS = 60
+MOST_CROSSED = 8  # predictors whose interactions are listed
+
+# What is guessed afresh when the choice that it rests on changes.
+OF_FAMILY = ("link", "parameters", "method", "df", "quadrature_points", "errors", "cluster", "tail")
+OF_KIND = ("family", "trials", "positive", *OF_FAMILY)
+OF_GROUPS = ("slopes", "variances", "parameters")
+OF_PREDICTORS = ("interactions", *OF_GROUPS)
 
 
-def choose(page: Page) -> RegressionSpec:
-    form, roles = page.form, page.roles
-    start: RegressionSpec = page.start or RegressionSpec(formula="")
-    picks = picks_of(start.formula) if page.start else _guess(page)
-    if form.switch("Type the formula", picks is None, "In lme4's notation, such as rt ~ load * log(x) + (load | id)."):
-        shown = st.session_state.get(form.key("picked"), start.formula)
-        formula = st.text_area(
-            "Formula",
-            shown,
-            key=form.given(shown).key("formula"),
-            persist_state="session",
-            help="Put odd names between backticks.",
-        )
-        parsed = read_formula(formula)
-        names = [name for name in parsed.predictors if name in roles.columns]
-        levels = _factors(page, names, start)
-        two_answers = len(parsed.outcome) == 2 or parsed.columns[0] in roles.two_valued()
+def pickers(page: Page) -> None:
+    if _typing(page):
+        _formula(page)
+        _factors(page)
+        _kind(page)
     else:
-        formula, levels = _picked(page, picks or _guess(page), start)
-        st.session_state[form.key("picked")] = formula
-        parsed = read_formula(formula)
-        names = list(parsed.predictors)
-        two_answers = parsed.columns[0] in roles.two_valued()
-    same_outcome = bool(page.start) and start.parsed.outcome == parsed.outcome
-    default = start.family if same_outcome else "binomial" if two_answers else "gaussian"
-    family = form.given(parsed.outcome).one(
-        "Kind of outcome", FAMILIES, default, "An outcome with two values calls for the binomial model."
-    )
-    if family == "binomial" and len(parsed.outcome) == 1 and two_answers:
-        levels |= _order(
-            page,
-            parsed.columns[0],
-            start,
-            "Which response counts?",
-            "The model is of the chance of this one.",
-            last=True,
+        _outcome(page)
+        _kind(page)
+        _predictors(page)
+        _groups(page)
+    if page.value("numbered_within") or "numbered_within" in page.given:
+        page.choice("numbered_within", resets=OF_GROUPS).several(
+            "Numbered afresh in each",
+            [name for name in page.roles.groups("cohort") if name != page.value("participant")],
+            "Where participant 1 of one experiment, group or file is not participant 1 of another.",
         )
     with st.expander("Expert choices"):
-        chosen = _expert(page, family, bool(parsed.random), start)
-        for name in names:
-            if name in levels or not roles.columns[name].numeric:
-                levels |= _order(
-                    page,
-                    name,
-                    start,
-                    f"Reference level of {name}",
-                    "Treatment coding compares the other levels with it.",
-                )
-    return RegressionSpec(formula=formula, family=family, levels=levels, **chosen)
+        _estimation(page)
+        _other_parameters(page)
+        _coding(page)
 
 
-def _guess(page: Page) -> Picks:
+def _typing(page: Page) -> bool:
+    def switch(on: bool) -> None:
+        if on:
+            page.choose(formula=page.value("formula") or "", **_shown(page, "factors"))
+        else:
+            page.choose(["formula", *OF_PREDICTORS], **_shown(page, "outcome", "predictors"))
+
+    field = Field(page.key("typing"), "formula" in page.given, switch)
+    return field.switch("Type the formula", "In lme4's notation, such as rt ~ load * log(x) + (load | id).")
+
+
+def _formula(page: Page) -> None:
+    def keep(new: str) -> None:
+        same_outcome = new.partition("~")[0].strip() == page.value("formula").partition("~")[0].strip()
+        page.choose(() if same_outcome else ["kind", *OF_KIND], formula=new)
+
+    Field(page.key("formula"), page.value("formula"), keep).area("Formula", "Put odd names between backticks.")
+
+
+def _outcome(page: Page) -> None:
+    def keep(outcome: str) -> None:
+        predictors = [name for name in page.value("predictors") or () if name != outcome]
+        forget = ["kind", *OF_KIND, *(OF_PREDICTORS if predictors != page.value("predictors") else ())]
+        page.choose(forget, outcome=outcome, predictors=predictors)
+
     roles = page.roles
-    participant = roles.participant
-    outcome = next(iter(offered(roles.numbers("outcome", [participant]), *roles.two_valued())), "")
-    predictor = roles.guess("stimulus", roles.numbers("stimulus", [outcome, participant])) or next(
-        iter(roles.conditions([outcome, participant, "file"]) or roles.numbers("stimulus", [outcome, participant])),
-        None,
+    few = [name for name in roles.varying() if roles.columns[name].distinct <= 12]
+    Field(page.key("outcome"), page.value("outcome"), keep).one(
+        "Outcome", dict.fromkeys([*roles.numbers("outcome"), *few]).keys(), "What was measured on each trial."
     )
-    return Picks(outcome, ((predictor,),) * bool(predictor), dict.fromkeys(filter(None, [participant]), ()))  # type: ignore[arg-type]
 
 
-def _picked(page: Page, picks: Picks, start: RegressionSpec) -> tuple[str, Levels]:
-    form, roles = page.form, page.roles
-    known = [term[0] for term in picks.terms if len(term) == 1]
-    outcome = form.one(
-        "Outcome",
-        offered(roles.numbers("outcome"), *roles.two_valued(), picks.outcome or None),
-        picks.outcome,
-        "What was measured on each trial.",
+def _kind(page: Page) -> None:
+    outcome, typed = page.value("outcome"), "formula" in page.given
+    kind = page.choice("kind", resets=OF_KIND).one(
+        "Kind of outcome", KIND_TITLES, "It decides the distribution, and how effects are stated."
     )
-    names = form.several(
-        "Predictors",
-        [name for name in offered(roles.predictors(), *known) if name != outcome],
-        known,
-        "What the outcome may depend on.",
-    )
-    columns.select(roles.data, [outcome, *names])
-    levels = _factors(page, list(names), start)
-    reopened = bool(page.start) and list(names) == known
-    # By default factors interact with each other and with one number, as in an ANOVA.
-    crossed = [term for size in (2, 3, 4) for term in itertools.combinations(names[:8], size)]
-    usual = [
-        term
-        for term in crossed
-        if len(names) <= 3 and sum(roles.columns[name].numeric and name not in levels for name in term) <= 1
-    ]
-    saved = [term for term in picks.terms if len(term) > 1] * reopened
-    interactions = (
-        form.given(names, levels).several(
-            "Interactions",
-            _titled([*crossed, *saved]),
-            saved if reopened else usual,
-            "Where one effect depends on another.",
-        )
-        if crossed
-        else ()
-    )
-    terms = (*((name,) for name in names), *sorted(interactions, key=len))
-
-    slopes: dict[str, tuple[tuple[str, ...], ...]] = {}
-    defaults = [*picks.slopes, None, None]
-    for label, help, default in zip(
-        ("Participant", "Item"),
-        (
-            "Who gave each trial. Without one, this is ordinary regression.",
-            "A second grouping, such as words or pictures.",
-        ),
-        defaults,
-        strict=False,
-    ):
-        options = [
-            name for name in offered(roles.groups(label.lower()), default) if name not in (outcome, *names, *slopes)
-        ]
-        if (group := form.one(label, options, default, help, none="None")) is None:
-            break
-        safe = page.once(identifiable_slopes, terms, group, levels)
-        same = reopened and set(terms) == set(picks.terms) and group in picks.slopes
-        chosen = (
-            form.given(terms, group, levels, safe).several(
-                f"Random slopes by {group}",
-                _titled(terms),
-                picks.slopes[group] if same else safe,
-                "Effects that may differ between them.",
+    if kind is None or outcome not in page.roles.columns:
+        return
+    families = KINDS[kind]
+    if kind == "two_answers" and page.roles.columns[outcome].distinct > 2:
+        if not typed:
+            page.choice("trials", resets=["family"]).one(
+                "Out of", page.roles.numeric, "The number of trials, where each row counts several.", none="One trial"
             )
-            if terms
-            else ()
+    elif kind == "two_answers" and not page.value("trials"):
+        families = families[:1]  # single answers cannot vary more than chance
+        order = _levels(page, outcome)
+        Field(page.key("positive"), order[-1], lambda level: page.choose(positive=level)).one(
+            "Which response counts?", order, "The model is of the chance of this one."
         )
-        slopes[group] = tuple(term for term in terms if term in chosen)
-        if left_out := [":".join(term) for term in safe if term not in chosen]:
-            display.note(
-                f"{words.listing(left_out)} could have a random slope too. Without one, false positives are likelier."
-            )
-    return page.once(formula_for, Picks(outcome, terms, slopes), levels), levels
+    if len(families) > 1:
+        Field(page.key("family"), page.value("family"), lambda new: page.choose(OF_FAMILY, kind=kind, family=new)).one(
+            "Distribution", {name: DISTRIBUTIONS[name] for name in families}, "How single trials scatter."
+        )
+    if kind == "reaction_time":
+
+        def keep(on: bool) -> None:
+            page.choose(["family", *OF_FAMILY], kind=kind, tail=on)
+
+        Field(page.key("tail"), page.value("tail"), keep).switch(
+            "Bulk or tail?",
+            "An ex-Gaussian model asks whether an effect shifts all responses (μ) or lengthens the slow ones (τ).",
+        )
 
 
-def _factors(page: Page, names: list[str], start: RegressionSpec) -> Levels:
-    few = [
-        name
-        for name in names
-        if page.roles.columns[name].numeric and (page.roles.columns[name].distinct <= 60 or name in start.levels)
-    ]
-    marked = (
-        page.form.several("Treat as factors", few, start.levels, "Give each value its own mean, not one slope.")
-        if few
-        else ()
+def _predictors(page: Page) -> None:
+    names = _pinned(page, "predictors", OF_PREDICTORS).several(
+        "Predictors", page.roles.predictors([page.value("outcome")]), "What the outcome may depend on."
     )
-    return dict.fromkeys(marked, ())
-
-
-def _order(page: Page, name: str, start: RegressionSpec, label: str, help: str, last: bool = False) -> Levels:
-    order = page.once(columns.level_labels, name, start.levels.get(name, ()))
-    usual = order[-1 if last else 0]
-    chosen = page.form.given(order).one(label, order, usual, help)
-    rest = [level for level in order if level != chosen]
-    if chosen == usual:
-        return {name: start.levels[name]} if start.levels.get(name) else {}
-    return {name: (*rest, chosen) if last else (chosen, *rest)}
-
-
-def _expert(page: Page, family: str, mixed: bool, start: RegressionSpec) -> dict[str, Any]:
-    form, chosen = page.form, {}
-    if family == "binomial":
-        chosen["link"] = form.one("Link", ["logit", "probit"], start.link, "Probit coefficients are in units of d′.")
-    elif family == "gaussian" and mixed:
-        chosen["method"] = form.one(
-            "Estimation",
-            {"reml": "REML", "ml": "Maximum likelihood"},
-            start.method,
-            "REML's variances are less biased.",
+    _factors(page)
+    crossed = [term for size in (2, 3, 4) for term in itertools.combinations(names[:MOST_CROSSED], size)]
+    if crossed:
+        _pinned(page, "interactions", OF_GROUPS).several(
+            "Interactions", _titled(crossed), "Where one effect depends on another."
         )
-        if chosen["method"] == "reml":
-            chosen["df"] = form.one(
-                "Degrees of freedom",
-                {"satterthwaite": "Satterthwaite", "kenward-roger": "Kenward–Roger"},
-                start.df,
-                "Kenward–Roger also adjusts the errors, for small samples.",
-            )
-    elif family == "gaussian":
-        chosen["errors"] = form.one(
+
+
+def _factors(page: Page) -> None:
+    known = [page.roles.columns[name] for name in page.value("predictors") or () if name in page.roles.columns]
+    few = [column.name for column in known if column.numeric and column.distinct <= MOST_FACTOR_LEVELS]
+    if few or page.value("factors"):
+        _pinned(page, "factors", OF_GROUPS).several(
+            "Treat as factors", few, "Give each value its own mean, not one slope."
+        )
+
+
+def _groups(page: Page) -> None:
+    predictors = page.value("predictors") or []
+    taken = [page.value("outcome"), *predictors]
+    participant = _pinned(page, "participant", ("numbered_within", "errors", "cluster", *OF_GROUPS)).one(
+        "Participant",
+        page.roles.groups("participant", taken),
+        "Who gave each trial. Without one, this is ordinary regression.",
+        none="None",
+    )
+    _pinned(page, "items", OF_GROUPS).several(
+        "Items", page.roles.groups("item", [*taken, participant]), "What else was sampled, such as words or pictures."
+    )
+    terms = [*((name,) for name in predictors), *map(tuple, page.value("interactions") or ())]
+    for group, slopes in page.advice.roles.get("slopes", {}).items() if terms else ():
+
+        def keep(new: object, group: str = group) -> None:
+            chosen = {**page.given.get("slopes", {}), group: new}
+            page.choose(["parameters"], **_shown(page, "outcome", "predictors"), slopes=chosen)
+
+        Field(page.key(f"slopes.{group}"), slopes, keep).several(
+            f"Random slopes by {group}", _titled(terms), "Effects that may differ between them."
+        )
+    if between := page.advice.roles.get("between"):
+        _pinned(page, "variances", ["parameters"]).several(
+            "A variance for each group of", between, "For groups whose members differ more than the others' do."
+        )
+
+
+def _estimation(page: Page) -> None:
+    family, mixed = FAMILIES.get(page.value("family")), "|" in (page.value("formula") or "")
+    if family is None:
+        return
+    if len(family.links) > 1:
+        Field(page.key("link"), page.value("link") or family.links[0], lambda link: page.choose(link=link)).one(
+            "Link", family.links, "The scale on which effects add up. Probit coefficients are in units of d′."
+        )
+    exact = family.name == "gaussian" and not page.value("parameters")
+    degrees = {"satterthwaite": "Satterthwaite", "kenward-roger": "Kenward–Roger", "asymptotic": "None: z and χ²"}
+    if not (exact and page.value("method") == "reml"):
+        del degrees["kenward-roger"]
+    if mixed and exact:
+        page.choice("method", resets=["df"]).one(
+            "Estimation", {"reml": "REML", "ml": "Maximum likelihood"}, "REML's variances are less biased."
+        )
+    if mixed or not exact:
+        page.choice("df").one("Degrees of freedom", degrees, "Without them, small samples give false positives.")
+    if mixed and not exact:
+        page.choice("quadrature_points").number(
+            "Quadrature points",
+            "Empty: as many as accuracy needs. 1: Laplace's method.",
+            min_value=1,
+            max_value=MOST_POINTS,
+        )
+    if exact and not mixed:
+        errors = page.choice("errors", resets=["cluster"]).one(
             "Standard errors",
             {"model": "Usual", "robust": "Robust (HC3)", "clustered": "Clustered"},
-            start.errors,
             "For unequal variances, or trials that go together.",
         )
-        if chosen["errors"] == "clustered":
-            chosen["cluster"] = form.one(
-                "Cluster",
-                offered(page.roles.groups("participant"), start.cluster),
-                start.cluster,
-                "Usually the participant.",
-            )
-    chosen["contrasts"] = form.one(
+        if errors == "clustered":
+            page.choice("cluster").one("Cluster", page.roles.groups("participant"), "Usually the participant.")
+
+
+def _other_parameters(page: Page) -> None:
+    family = FAMILIES.get(page.value("family"))
+    for parameter in family.others if family else ():
+        page.choice("parameters", parameter.name).text(
+            f"Formula for the {parameter.meaning} ({parameter.name})",
+            "What it depends on, such as cond + (1 | id). Empty: it is one constant.",
+        )
+
+
+def _coding(page: Page) -> None:
+    page.choice("contrasts").one(
         "Coding of factors",
         {"treatment": "Against a reference level", "sum": "Against the mean (sum)"},
-        start.contrasts,
         "It changes the coefficients, not the tests of terms.",
     )
-    return chosen
+    for name in page.advice.roles.get("predictors", ()):
+        if name in page.value("factors") or not page.roles.columns[name].numeric:
+
+            def keep(level: str, name: str = name) -> None:
+                page.choose(reference={**page.given.get("reference", {}), name: level})
+
+            order = _levels(page, name)
+            Field(page.key(f"reference.{name}"), order[0], keep).one(
+                f"Reference level of {name}", order, "Treatment coding compares the other levels with it."
+            )
 
 
-def _titled(terms: Any) -> dict[tuple[str, ...], str]:
+def _pinned(page: Page, key: str, resets: Iterable[str]) -> Field:
+    """A choice that also keeps the outcome and the predictors as they are shown, so that no guess shifts under it."""
+
+    def keep(new: object) -> None:
+        page.choose(resets, **{**_shown(page, "outcome", "predictors"), key: new})
+
+    return Field(page.key(key), page.value(key), keep)
+
+
+def _shown(page: Page, *keys: str) -> dict[str, object]:
+    return {key: page.advice.roles[key] for key in keys if key in page.advice.roles}
+
+
+def _levels(page: Page, name: str) -> list[str]:
+    return page.once(columns.level_labels, name, page.advice.choices.get("levels", {}).get(name, ()))
+
+
+def _titled(terms: Sequence[tuple[str, ...]]) -> dict[tuple[str, ...], str]:
     return {term: " × ".join(term) for term in terms}

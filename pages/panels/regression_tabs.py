@@ -2,19 +2,28 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import streamlit as st
 
 from pages.widgets import display
-from pages.widgets.export import export_tab
-from pages.widgets.model import Page, Result
+from pages.widgets.page import Page, Result
+from pages.widgets.pins import pinned
+from psycore.mixed.compare import compare_models
 from psycore.mixed.inference.means import ADJUSTMENTS
 from psycore.mixed.shrinkage import shrinkage
 from psycore.models.regression import figures, pooling
-from psycore.mixed.compare import compare_models
 from psycore.models.regression.power import simulate_power
 from psycore.models.regression.result import RegressionFit
 from psycore.present import charts, words
+
+
+def tabs(fit: RegressionFit) -> dict[str, Callable[[Page, Result[RegressionFit]], None]]:
+    def filled(name: str, page: Page, result: Result[RegressionFit]) -> None:
+        getattr(Tabs(page, result), name.lower())()
+
+    names = ("Tables", "Effects", "Shrinkage", "Diagnostics", "Compare", "Power")
+    return {name: partial(filled, name) for name in names}
 
 
 @dataclass
@@ -22,22 +31,11 @@ class Tabs:
     page: Page
     result: Result[RegressionFit]
 
-    def contents(self) -> dict[str, Callable[[], None]]:
-        return {
-            "Tables": self.tables,
-            "Effects": self.effects,
-            "Shrinkage": self.shrinkage,
-            "Diagnostics": self.diagnostics,
-            "Compare": self.compare,
-            "Power": self.power,
-            "Export": lambda: export_tab(self.result),
-        }
-
     def tables(self) -> None:
         result = self.result
         result.show_tables()
         kinds = {"profile": "Profile likelihood", "bootstrap": "Parametric bootstrap"}
-        kind = self.page.form.given(result.fit.spec).one(
+        kind = self.page.view.given(result.fit.spec).one(
             "Intervals for every parameter", kinds, None, "These refit the model many times.", none="Not now"
         )
         if kind == "profile":
@@ -52,7 +50,7 @@ class Tabs:
     def effects(self) -> None:
         result, fit = self.result, self.result.fit
         if names := figures.predictors(fit):
-            form = self.page.form.given(names, fit.spec.levels)
+            form = self.page.view.given(names, fit.spec.levels)
             with st.container(horizontal=True):
                 name = form.one(
                     "Effect of",
@@ -103,7 +101,7 @@ class Tabs:
         result, fit = self.result, self.result.fit
         group = self._group()
         grouping = fit.grouping(group)
-        form = self.page.form.given(fit.spec.formula, group, fit.n_obs)
+        form = self.page.view.given(fit.spec.formula, group, fit.n_obs)
         options = pooling.trial_steps(fit, group)
         trials = (
             st.select_slider(
@@ -157,7 +155,7 @@ class Tabs:
         ):
             with column:
                 result.chart(title, result.get(draw))
-        if result.fit.problem.groupings and self.page.form.given(result.fit.spec).switch(
+        if result.fit.problem.groupings and self.page.view.given(result.fit.spec).switch(
             "Leave out each participant", False, "Refits without each in turn, to show who moves the result."
         ):
             group = self._group()
@@ -165,32 +163,18 @@ class Tabs:
 
     def compare(self) -> None:
         result, fit = self.result, self.result.fit
-        pinned = st.session_state.setdefault(f"pinned.{self.page.workspace.epoch}", [])
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.button(
-                "Pin this model",
-                on_click=pinned.append,
-                args=(fit.spec,),
-                disabled=fit.spec in pinned,
-                icon=":material/push_pin:",
-            )
-            st.button("Unpin all", on_click=pinned.clear, disabled=not pinned)
-            display.note(
-                f"{words.count(len(pinned), 'model')} pinned. Pin a model, then change it, to compare the two."
-            )
+        others = list(pinned(self.page, result).values())
         with display.explained():
-            if others := [spec for spec in pinned if spec != fit.spec]:
-                table = result.memo.get(
-                    ("compare", others), lambda: compare_models(fit, *(self.page.fit(spec).fit for spec in others))
-                )
-                result.table("Model comparison", table)
+            if others:
+                key = "compare", [other.spec for other in others]
+                result.table("Model comparison", result.memo.get(key, lambda: compare_models(fit, *others)))
         if fit.problem.groupings:
             table, why = result.get(pooling.against_pooled)
             result.table("Pooled regression beside the mixed model", table)
             display.sentence(why)
 
     def power(self) -> None:
-        result, fit, form = self.result, self.result.fit, self.page.form
+        result, fit, form = self.result, self.result.fit, self.page.view
         fit.grouping()
         display.note(
             "Simulates new experiments with this fit's variances. "
@@ -227,5 +211,5 @@ class Tabs:
         return (
             names[0]
             if len(names) == 1
-            else self.page.form.given(names).one("Groups", names, None, "Which grouping factor to show.")
+            else self.page.view.given(names).one("Groups", names, None, "Which grouping factor to show.")
         )

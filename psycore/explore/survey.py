@@ -11,8 +11,8 @@ from psycore.explore.numbers import bins
 from psycore.explore.source import Source
 from psycore.models.common.people import People
 from psycore.numerics.arrays import Array
-from psycore.tables.grouping import Partition
 from psycore.tables.hints import hinted
+from psycore.tables.partition import Partition
 from psycore.tables.roles import FEW, Roles
 
 SAMPLE = 20_000  # rows that are enough to tell which effect is largest

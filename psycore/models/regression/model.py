@@ -4,7 +4,7 @@ from psycore.models.common.model import Model
 from psycore.models.regression.figures import for_report
 from psycore.models.regression.fit import fit
 from psycore.models.regression.r_script import r_files
-from psycore.models.regression.spec import RegressionSpec
+from psycore.models.regression.spec import RegressionSpec, from_format_1
 from psycore.models.regression.suggest import suggest
 
 MODEL = Model(
@@ -15,4 +15,5 @@ MODEL = Model(
     suggest=suggest,
     charts=for_report,
     r_files=r_files,
+    from_format_1=from_format_1,
 )
