@@ -105,7 +105,8 @@ def main_chart(page: Page, result: Result[ScoresFit]) -> None:
 
 
 def _axes(page: Page, fit: ScoresFit) -> list[str]:
-    usual, chosen = figures.default_axes(fit), []
+    usual = figures.default_axes(fit)
+    chosen: list[str] = []
     if len(usual) < 2:
         return usual
     with st.container(horizontal=True):

@@ -31,10 +31,7 @@ class ScorePickers:
 
     @classmethod
     def of_the_other(cls, page: Page) -> "ScorePickers":
-        advised, given = (
-            {"column": each} if isinstance(each, str) else each or {}
-            for each in (page.advice.choices.get("correlate"), page.given.get("correlate"))
-        )
+        advised, given = _as_score(page.advice.choices.get("correlate")), _as_score(page.given.get("correlate"))
 
         def choose(forget: Iterable[str] = (), **choices: object) -> None:
             kept = {key: value for key, value in given.items() if key not in forget or key == "column"}
@@ -157,6 +154,10 @@ class ScorePickers:
 
     def _label(self, label: str) -> str:
         return f"{label} (second)" if self.second else label
+
+
+def _as_score(correlate: Any) -> Mapping[str, Any]:
+    return {"column": correlate} if isinstance(correlate, str) else correlate or {}
 
 
 def _shown(advised: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:

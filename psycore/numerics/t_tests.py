@@ -73,7 +73,7 @@ def two_sample(a: Array, b: Array) -> TTest:
 
 def of_groups(groups: Sequence[Array], weights: ArrayLike, null: float = 0) -> TTest:
     """Σ wⱼ meanⱼ over independent groups, each with its own variance, on Welch and Satterthwaite's df."""
-    used = np.flatnonzero(weights)
+    used = np.flatnonzero(weights).tolist()
     groups, w = [groups[index] for index in used], np.asarray(weights, float)[used]
     n = np.array([len(group) for group in groups])
     estimate = float(w @ [group.mean() for group in groups]) if n.all() else math.nan

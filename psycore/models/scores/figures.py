@@ -45,7 +45,7 @@ def main(fit: ScoresFit, factors: Sequence[str]) -> go.Figure:
     mean, lower, upper = (part.reshape(shape) for part in mean_intervals(scores)[:3])
     shown, thinned = theme.thin(len(scores), "participants", MOST_PEOPLE)
     scores, who = scores[shown].reshape(-1, *shape), _people(fit, shown)
-    along, colours, panels = [*(_ordered(fit, name) for name in factors), *[{0: None}] * 3][:3]
+    along, colours, panels = (_ordered(fit, factors[role]) if role < len(factors) else {0: None} for role in range(3))
     joined, steps = bool(factors) and factors[0] in layout.within, list(along)
     jitter = np.random.default_rng(0).uniform(-1, 1, (len(scores), 1)) * (0.02 if joined else 0.05)
 
@@ -71,11 +71,11 @@ def main(fit: ScoresFit, factors: Sequence[str]) -> go.Figure:
 
     kind = "within-participant " if set(factors) & set(layout.within) else ""
     note = f"Participants, and means with 95% {kind}intervals. {thinned}".rstrip()
-    x_title = labels.axis(factors[0]) if factors else ""
-    settings = {"xaxis": theme.ticks(look.name if look else "" for look in along.values())}
+    titles = labels.axis(factors[0]) if factors else "", naming.score_axis(fit.spec, labels)
+    ticks = theme.ticks(look.name if look else "" for look in along.values())
     if len(traces) > 1:
-        return theme.panels(traces, x_title, naming.score_axis(fit.spec, labels), note, **settings)
-    return theme.figure(traces[""], x_title, naming.score_axis(fit.spec, labels), note, **settings)
+        return theme.panels(traces, *titles, note, xaxis=ticks)
+    return theme.figure(traces[""], *titles, note, xaxis=ticks)
 
 
 def correlation(fit: ScoresFit) -> go.Figure:

@@ -133,9 +133,9 @@ class Teller:
             f"{name}({found.df:.0f}) = {words.estimate(found.r, lower, upper, words.share)}, "
             f"{words.p_value(found.p)}{bayes}."
         )
-        ends = {"estimate": found.r, "lower": lower, "upper": upper}
         test = Test("ρ" if ranked else "r", (found.df,), found.r)
-        return Finding(about=about, sentence=sentence, scale=name, test=test, p=found.p, **ends)
+        finding = Finding(about=about, sentence=sentence, test=test, p=found.p)
+        return replace(finding, scale=name, estimate=found.r, lower=lower, upper=upper)
 
     def _rank_findings(self) -> Iterator[Finding]:
         for factor, levels in self.layout.levels.items():
@@ -165,7 +165,8 @@ class Teller:
                 continue
             t, p = test.equivalence(bound)
             claim = _verdict(f"{subject} lay within ±{_plain(bound)} {self.unit}".rstrip(), p < ALPHA)
-            ends = words.interval(*(end - test.null for end in test.interval(0.9)))
+            lower, upper = test.interval(0.9)
+            ends = words.interval(lower - test.null, upper - test.null)
             sentence = f"{claim} (two one-sided tests), {words.test('t', [test.df], t, p)}, 90% CI {ends}."
             yield Finding(about=f"equivalence: {name}", sentence=sentence, test=Test("t", (test.df,), t), p=p)
 
@@ -177,13 +178,14 @@ def _ranked(name: str, claim: str, found: ranks.RankTest, way: str) -> Finding:
     about = f"ranks: {name}"
     if math.isnan(found.p):
         return _untestable(about, f"Whether {claim}", "all the scores are tied")
-    ends = {"estimate": found.estimate, "lower": found.lower, "upper": found.upper}
-    size = words.share(found.estimate) if math.isnan(found.lower) else words.estimate(*ends.values(), words.share)
+    r, lower, upper = found.estimate, found.lower, found.upper
+    size = words.share(r) if math.isnan(lower) else words.estimate(r, lower, upper, words.share)
     sentence = (
         f"{_verdict(claim, found.p < ALPHA)} by {found.name}, "
         f"{words.test(*found.test, found.p)}, {found.effect}{way} = {size}."
     )
-    return Finding(about=about, sentence=sentence, scale=found.effect, test=found.test, p=found.p, **ends)
+    finding = Finding(about=about, sentence=sentence, test=found.test, p=found.p)
+    return replace(finding, scale=found.effect, estimate=r, lower=lower, upper=upper)
 
 
 def _verdict(claim: str, clear: bool) -> str:

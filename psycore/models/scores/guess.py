@@ -48,7 +48,8 @@ def complete_score(
     peers: Peers, roles: Roles, picks: Picks, taken: Sequence[str | None], people: People
 ) -> tuple[Picks, list[Question]]:
     """`picks` name at least the column. Where the table cannot be read so, they stay open and the fit says why."""
-    data, column, questions = roles.data, picks["column"], []
+    data, column = roles.data, picks["column"]
+    questions: list[Question] = []
     picks = {"score": "proportion" if picks.get("trials") or _is_answer(roles, column) else "mean"} | picks
     if (kind := MEASURES[picks["score"]].x) and "against" not in picks:
         picks["against"] = next(iter(_stimuli(roles, kind, [*taken, column])), None)

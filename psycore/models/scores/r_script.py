@@ -58,9 +58,8 @@ def r_files(fit: ScoresFit) -> dict[str, bytes]:
 
 def _trial_columns(fit: ScoresFit) -> dict[str, object]:
     spec, trials = fit.spec, fit.scored.trials
-    difference = spec.difference and spec.difference.column
-    found = {spec.column: trials.y, spec.against: trials.x, spec.trials: trials.repeats, difference: trials.side}
-    return {name: values for name, values in found.items() if name}
+    names = spec.column, spec.against, spec.difference_column, spec.trials
+    return {name: values for name, values in zip(names, trials, strict=True) if name}
 
 
 def _scoring(fit: ScoresFit, names: dict[str, str], from_trials: bool) -> Iterator[str]:

@@ -46,8 +46,12 @@ class Score(Spec, frozen=True, kw_only=True):
     difference: Difference | None = None
 
     @property
+    def difference_column(self) -> str | None:
+        return self.difference.column if self.difference else None
+
+    @property
     def scored_columns(self) -> tuple[str, ...]:
-        names = [self.column, self.against, self.confidence, self.trials, self.difference and self.difference.column]
+        names = [self.column, self.against, self.confidence, self.trials, self.difference_column]
         return tuple(dict.fromkeys(name for name in names if name is not None))
 
 

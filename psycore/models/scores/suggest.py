@@ -45,7 +45,7 @@ def suggest(peers: Peers, data: pd.DataFrame, /, **given: object) -> Advice:
     roles = Roles(data)
     taken = [*named, roles.participant if "participant" not in given else None]
     column = stated.column or guess_column(roles, stated.score, taken)
-    design = [*stated.by, *predictors, stated.against, stated.difference and stated.difference.column]
+    design = [*stated.by, *predictors, stated.against, stated.difference_column]
     people = find_people(data, column, [name for name in design if name], given)
     picks, reasons = _placed(roles, people, predictors, picks | {"column": column})
     taken = [*named, *people.columns, *people.items]

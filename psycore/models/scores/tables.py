@@ -13,7 +13,7 @@ from psycore.models.scores.effects import Effect, find_effects, levels_of, pair_
 from psycore.models.scores.layout import Layout
 from psycore.models.scores.tested import TestedScores, bayes_factor
 from psycore.numerics.bayes_anova import log_bayes_factors
-from psycore.numerics.t_tests import TTest, holm
+from psycore.numerics.t_tests import Correlation, TTest, holm
 from psycore.numerics.within import mean_intervals
 from psycore.present import kinds, words
 
@@ -118,16 +118,17 @@ def t_table(fit: TestedScores, tests: Iterable[TTest], bayes: bool, adjusted: bo
 
 
 def pairs(fit: TestedScores, factor: str, at: Sequence[str], bayes: bool) -> pd.DataFrame:
-    rows = [
-        (*levels, a, b, layout.plain_contrast(weights))
-        for levels, layout in slices(fit.layout, factor, at)
-        for (a, b), weights in pair_weights(layout, factor).items()
-    ]
-    table = t_table(fit, [row[-1] for row in rows], bayes, adjusted=True)
-    table.insert(0, "a", [row[-3] for row in rows])
-    table.insert(1, "b", [row[-2] for row in rows])
-    keys = pd.DataFrame([row[: len(at)] for row in rows], columns=list(at))
-    return kinds.keyed(keys, table, **_pair_kinds(factor), estimate=_in_units(fit, "b − a"))
+    keys, ends, tests = [], [], []
+    for levels, layout in slices(fit.layout, factor, at):
+        for pair, weights in pair_weights(layout, factor).items():
+            keys.append(levels)
+            ends.append(pair)
+            tests.append(layout.plain_contrast(weights))
+    table = t_table(fit, tests, bayes, adjusted=True)
+    for place, (name, column) in enumerate(pd.DataFrame(ends, columns=["a", "b"]).items()):
+        table.insert(place, name, column)
+    more = _pair_kinds(factor) | {"estimate": _in_units(fit, "b − a")}
+    return kinds.keyed(pd.DataFrame(keys, columns=list(at)), table, **more)
 
 
 def rank_pairs(fit: TestedScores, factor: str) -> pd.DataFrame:
@@ -167,8 +168,11 @@ def bayes_sensitivity(fit: TestedScores) -> pd.DataFrame:
     """A row a test and a column a width of the prior."""
     widths = sorted({*WIDTHS, fit.spec.prior_width})
     rows = {effect.name: [fit.log_bf10(effect, width) for width in widths] for effect in fit.effects}
-    others = {"overall mean": fit.overall if fit.null is not None else None, **fit.own_contrasts}
-    others |= {"correlation": fit.paired and fit.paired.correlation()}
+    others: dict[str, TTest | Correlation | None] = {
+        "correlation": fit.paired.correlation() if fit.paired else None,
+        "overall mean": fit.overall if fit.null is not None else None,
+        **{f"contrast “{name}”": test for name, test in fit.own_contrasts.items()},
+    }
     rows |= {name: [test.log_bf10(width) for width in widths] for name, test in others.items() if test}
     table = pd.DataFrame(rows.values(), pd.Index(list(rows), name="term"), widths, float).map(bayes_factor)
     headed = {width: kinds.BAYES_FACTOR.headed(f"BF₁₀ at {width:.3g} × the default width") for width in widths}

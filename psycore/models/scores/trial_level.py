@@ -46,7 +46,7 @@ def regression_roles(fit: TestedScores) -> dict[str, Any] | None:
     terms = [[crossed[place] for place in term] for term in subsets(len(crossed))]
     within = [term for term in terms if not set(term) & set(fit.layout.between)]
     terms += [[*term, spec.covariate] for term in within] if spec.covariate else []
-    roles = {
+    roles: dict[str, Any] = {
         "outcome": spec.column,
         "trials": spec.trials,
         "predictors": [*crossed, *filter(None, [spec.covariate])],
@@ -86,7 +86,7 @@ def compare_with_trials(fit: TestedScores) -> TrialLevel:
 
 def _carriers(spec: ScoresSpec) -> list[str]:
     """The columns whose effect on single trials is the score."""
-    names = [spec.against if spec.score in SLOPES else None, spec.difference and spec.difference.column]
+    names = [spec.against if spec.score in SLOPES else None, spec.difference_column]
     return [name for name in names if name]
 
 

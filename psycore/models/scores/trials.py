@@ -42,7 +42,7 @@ def usable_rows(
         confidence=score.confidence if measure.y == "rating" else None,
         trials=score.trials if score.score in ("proportion", "curve") else None,
     )
-    roles = [score.column, score.against, score.difference and score.difference.column, *keys]
+    roles = [score.column, score.against, score.difference_column, *keys]
     if twice := [name for name in roles if name is not None and roles.count(name) > 1]:
         raise InputError(f"Column {twice[0]!r} has two roles. Give it only one.")
     frame = columns.select(source, [*keys, *score.scored_columns])
