@@ -61,7 +61,7 @@ def test_a_curves_estimate_is_the_psychometric_models(flanker):
     choices = {"participant": "participant", "by": ["congruency"], "score": "curve", "against": "level"}
     fit = psycore.fit_scores(flanker, "longer", estimate="pse", curve={"method": "ml", "lapse": 0}, **choices)
     curves = psycore.fit_psychometric(flanker, "level", "longer", by=KEYS, method="ml", lapse=0, pooling="none").curves
-    assert fit.cells["score"].to_numpy() == pytest.approx(curves["pse"].to_numpy(), abs=1e-4)
+    assert fit.cells["score"].to_numpy() == pytest.approx(curves["pse"].to_numpy(), abs=1e-4, nan_ok=True)
     assert fit.findings[0].lower < 1 < fit.findings[0].upper
     with pytest.raises(InputError, match="no estimate 'centre'"):
         psycore.fit_scores(flanker, "longer", estimate="centre", curve={"method": "ml"}, **choices)

@@ -15,14 +15,20 @@ def advise(data, **given):
     ("given", "wanted"),
     [
         ({"outcome": "correct", "predictors": ["congruency"]}, {"score": "proportion", "by": ["congruency"]}),
-        ({"outcome": "rt", "predictors": ["spacing", "distractibility"]}, {"by": ["spacing"], "covariate": "distractibility"}),
+        (
+            {"outcome": "rt", "predictors": ["spacing", "distractibility"]},
+            {"by": ["spacing"], "covariate": "distractibility"},
+        ),
         ({"outcome": "rt", "predictors": ["trial", "group"]}, {"score": "slope", "against": "trial", "by": ["group"]}),
         ({"score": "inverse-efficiency", "column": "rt"}, {"against": "correct", "positive": "1"}),
         ({"score": "d-prime", "column": "said", "against": "target", "positive": "no"}, {"signal": "absent"}),
         ({"score": "curve", "column": "longer", "against": "level", "by": []}, {"estimate": "pse"}),
-        ({"column": "rt", "difference": {"column": "spacing"}}, {"difference": {"column": "spacing", "a": "1", "b": "4"}}),
+        (
+            {"column": "rt", "difference": {"column": "spacing"}},
+            {"difference": {"column": "spacing", "a": "1", "b": "4"}},
+        ),
     ],
-)  # fmt: skip
+)
 def test_what_is_not_given_is_guessed_and_a_saved_analysis_comes_back_whole(flanker, given, wanted):
     advice = advise(flanker, **given)
     assert advice.choices.items() >= (wanted | {"participant": "participant"}).items()

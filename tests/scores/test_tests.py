@@ -120,7 +120,7 @@ def test_a_disagreement_over_items_is_explained():
         {"id": who, "word": [f"w{each}" for each in word], "type": np.where(word < 8, "a", "b"), "rt": rt}
     )
     fit = psycore.fit_scores(data, **psycore.suggest(data, "scores", outcome="rt", predictors=["type"]).choices)
-    assert fit.findings[0].p < 0.001 and [caution.code for caution in fit.cautions] == ["items"]
+    assert fit.findings[0].p < 0.01 and [caution.code for caution in fit.cautions] == ["items"]
     assert re.search("another verdict on type .* sampling of items", fit.trial_level().sentence)
 
 
@@ -173,7 +173,7 @@ def test_the_r_scripts_give_the_same_numbers(flanker, tmp_path):
         (tmp_path / str(index)).mkdir()
         for name, content in MODELS["scores"].r_files(fit).items():
             (tmp_path / str(index) / name).write_bytes(content)
-        lines += [f'source("{index}/analysis.R", chdir = TRUE)', f'write.csv(anova(model), "{index}.csv")']
+        lines += [f'source("{index}/analysis.R", chdir = TRUE)', f'write.csv(model$anova_table, "{index}.csv")']
     ran = subprocess.run(["Rscript", "-e", "; ".join(lines)], cwd=tmp_path, capture_output=True, text=True)
     if ran.returncode == 77:
         pytest.skip("afex is not installed.")

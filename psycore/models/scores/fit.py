@@ -30,7 +30,8 @@ def fit(data: pd.DataFrame, spec: ScoresSpec, peers: Peers) -> ScoresFit:
     factors = [name for name in spec.columns if name not in (*spec.person_columns, *spec.items)]
     spec = structs.replace(spec, levels=columns.declared_levels(source, factors, spec.levels))
 
-    frame, spec, dropped = _settled(rows, spec, (*spec.person_columns, *spec.by), spec, peers)
+    keys = (*(name for name in spec.person_columns if name not in spec.by), *spec.by)
+    frame, spec, dropped = _settled(rows, spec, keys, spec, peers)
     scored, other = Cells.of(frame, spec, spec.by, spec, peers), None
     if spec.other_score:
         other_frame, score, _ = _settled(rows, spec.other_score, spec.person_columns, spec, peers)
@@ -64,6 +65,8 @@ def _settled(
 
 
 def _conflicts(spec: ScoresSpec) -> Iterator[str]:
+    if spec.participant in spec.by:
+        yield f"Column {spec.participant!r} names the participants, so it cannot be a condition too."
     if spec.covariate and spec.covariate in (*spec.by, *spec.person_columns, spec.column):
         yield f"Column {spec.covariate!r} has two roles. Give it only one."
     if spec.covariate and spec.variances == "unequal":

@@ -10,6 +10,7 @@ import pandas as pd
 from psycore.core.advice import Answer, Question
 from psycore.core.choices import plain, validated
 from psycore.core.errors import InputError
+from psycore.models.common.outcomes import guess_outcome, guess_trials
 from psycore.models.common.people import People
 from psycore.models.scores.measures import MEASURES
 from psycore.models.scores.peers import CURVE_CHOICES, Peers
@@ -30,18 +31,17 @@ TURNS = {
 ROUNDED = 1.01  # angles may overshoot a turn by this much
 
 
-def guess_column(roles: Roles, score: str, taken: Sequence[str | None]) -> str:
-    graded = [name for name in roles.numbers("outcome", taken) if roles.columns[name].distinct > 2]
-    answers = sorted(roles.two_valued(taken), key=lambda name: not hinted(name, "response"))
-    if MEASURES[score].y == "rating":
-        graded.sort(key=lambda name: not hinted(name, "rating"))
-    if score == "proportion":
-        answers.sort(key=lambda name: not hinted(name, "accuracy"))
-    elif MEASURES[score].y == "yes":
-        answers.sort(key=lambda name: (not hinted(name, "response"), hinted(name, "accuracy")))
-    if not (found := answers + graded if MEASURES[score].y == "yes" else graded + answers):
-        raise InputError("No column holds numbers or responses that could be scored. Load other data, or an example.")
-    return found[0]
+def guess_column(roles: Roles, score: str, taken: list[str]) -> str:
+    """The usual outcome, unless the score is made of answers or of ratings."""
+    kind, found = MEASURES[score].y, list[str]()
+    if kind == "rating":
+        found = [name for name in roles.numbers("outcome", taken) if hinted(name, "rating")]
+    elif kind == "yes":
+        wanted = score == "proportion"  # the others need the answer itself, and not whether it was right
+        found = sorted(
+            roles.two_valued(taken), key=lambda name: (not hinted(name, "response"), hinted(name, "accuracy") != wanted)
+        )
+    return found[0] if found else guess_outcome(roles, taken)
 
 
 def complete_score(
@@ -50,6 +50,8 @@ def complete_score(
     """`picks` name at least the column. Where the table cannot be read so, they stay open and the fit says why."""
     data, column = roles.data, picks["column"]
     questions: list[Question] = []
+    if picks.get("score", "proportion") == "proportion" and "trials" not in picks:
+        picks = picks | {"trials": guess_trials(data, column)}
     picks = {"score": "proportion" if picks.get("trials") or _is_answer(roles, column) else "mean"} | picks
     if (kind := MEASURES[picks["score"]].x) and "against" not in picks:
         picks["against"] = next(iter(_stimuli(roles, kind, [*taken, column])), None)

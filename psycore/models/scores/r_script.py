@@ -84,8 +84,9 @@ def _tests(fit: ScoresFit, names: dict[str, str], person: str) -> Iterator[str]:
         roles = {"within": [names[name] for name in layout.within], "between": between}
         roles |= {"covariate": [covariate], "observed": [covariate]} if layout.covariate else {}
         given = "".join(f"{role} = {_vector(each)}, " for role, each in roles.items() if each)
-        yield f'model <- afex::aov_ez("{person}", "cell.score", cells, {given}factorize = FALSE)'
-        yield 'print(as.data.frame(anova(model, es = c("pes", "ges"))))'
+        yield f'model <- afex::aov_ez("{person}", "cell.score", cells, {given}factorize = FALSE,'
+        yield '  anova_table = list(es = c("pes", "ges")))'
+        yield "print(as.data.frame(model$anova_table))"
     for factor in layout.levels:
         name, paired = names[factor], str(factor in layout.within).upper()
         if layout.covariate:

@@ -21,7 +21,7 @@ from psycore.tables.roles import FEW, Roles
 
 UNEVEN_GROUPS = 1.5  # the ratio of their sizes past which unequal variances spoil the usual F test
 FEWEST_IN_GROUP = 3  # on average. Numbers shared by fewer people, such as ages, measure something
-MOSTLY = 0.8  # of a design's cells that must have trials, for its factor to be guessed
+MOSTLY = 0.8  # of the participants must have every cell, for a factor to be guessed
 
 
 class Aliases(Choices, frozen=True, kw_only=True):
@@ -43,7 +43,7 @@ def suggest(peers: Peers, data: pd.DataFrame, /, **given: object) -> Advice:
     picks = plain(picks)
 
     roles = Roles(data)
-    taken = [*named, roles.participant if "participant" not in given else None]
+    taken = [*named, *filter(None, [None if "participant" in given else roles.participant])]
     column = stated.column or guess_column(roles, stated.score, taken)
     design = [*stated.by, *predictors, stated.against, stated.difference_column]
     people = find_people(data, column, [name for name in design if name], given)
@@ -51,7 +51,7 @@ def suggest(peers: Peers, data: pd.DataFrame, /, **given: object) -> Advice:
     taken = [*named, *people.columns, *people.items]
     picks, questions = complete_score(peers, roles, picks, taken, people)
     if "by" not in picks:
-        picks["by"] = _factors(roles, people, [*taken, column, picks.get("against")])
+        picks["by"] = _factors(roles, people, picks, taken)
         people = find_people(data, column, [*picks["by"], *filter(None, design)], given)
     if isinstance(picks.get("correlate"), dict):
         picks["correlate"], more = complete_score(peers, roles, picks["correlate"], people.columns, people)
@@ -82,7 +82,7 @@ def _placed(roles: Roles, people: People, predictors: list[str], picks: Picks) -
     reasons = []
     for name in predictors:
         _, numeric, distinct, _ = roles.columns[name]
-        personal = people.between(name) or not people.participant
+        personal = name in _between(people, predictors)
         crowd = people.count or len(roles.data)
         if name in (picks.get("against"), picks.get("covariate")):
             continue
@@ -104,30 +104,40 @@ def _about_the_other(question: Question, given: Picks) -> Question:
     return Question(f"correlate: {question.code}", question.text, tuple(answers))
 
 
-def _factors(roles: Roles, people: People, taken: Sequence[str | None]) -> list[str]:
+def _factors(roles: Roles, people: People, picks: Picks, taken: Sequence[str | None]) -> list[str]:
     """Of what the experimenter varied, the columns with few levels that leave the cells filled. Within ones first."""
+    stimulus = picks.get("against") if MEASURES[picks["score"]].x == "signal" else None
+    inside = [name for name in (stimulus, (picks.get("difference") or {}).get("column")) if name]
     found: list[str] = []
-    for name in guess_predictors(roles, people, [name for name in taken if name]):
-        if name in roles.conditions() and _fills(people, [*found, name]):
+    for name in guess_predictors(
+        roles, people, [name for name in (*taken, picks["column"], picks.get("against")) if name]
+    ):
+        if name in roles.conditions() and _fills(people, [*inside, *found, name]):
             found.append(name)
     return sorted(found, key=people.between)
 
 
 def _fills(people: People, factors: list[str]) -> bool:
     table = people.table
-    between = [name for name in factors if people.between(name) or not people.participant]
+    between = _between(people, factors)
     within = [name for name in factors if name not in between]
     groups = math.prod(table[name].count for name in between)
     if between and not groups == table.crossing(between).count <= (people.count or len(table.data)) / 2:
         return False
-    cells = people.count * math.prod(table[name].count for name in within)
-    return not within or table.crossing([*people.columns, *within]).count >= MOSTLY * cells
+    if not within:
+        return True
+    cells = np.bincount(table.crossing(people.columns).codes[table.crossing([*people.columns, *within]).first_rows])
+    return bool(np.mean(cells == math.prod(table[name].count for name in within)) >= MOSTLY)
+
+
+def _between(people: People, names: Sequence[str]) -> list[str]:
+    return [name for name in names if people.between(name) or not people.participant]
 
 
 def _why_unequal(people: People, spec: ScoresSpec) -> str | None:
     """None for the usual ANOVA. The choice goes by the groups' sizes: a pretest of their variances costs errors."""
     table = people.table
-    between = [name for name in spec.by if people.between(name) or not people.participant]
+    between = _between(people, spec.by)
     if not between or spec.covariate:
         return None
     groups = table.crossing(between).codes
