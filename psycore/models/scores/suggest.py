@@ -13,6 +13,7 @@ from psycore.core.results import Caution
 from psycore.models.common.people import People, find_people
 from psycore.models.common.predictors import guess_predictors
 from psycore.models.scores.guess import Picks, complete_score, guess_column
+from psycore.models.scores.measures import MEASURES
 from psycore.models.scores.peers import Peers
 from psycore.models.scores.spec import ScoresSpec
 from psycore.tables import columns
