@@ -6,7 +6,7 @@ from pages.panels import data
 from pages.widgets import bar, display, loading
 from pages.widgets.step_list import show_failure
 
-space = bar.show("Data", example="duration", needs_data=False)
+space = bar.show("Data", example="reproduction", needs_data=False)
 with st.sidebar:
     loading.uploader("Or a whole folder", folder=True)
 if bar.obstacle(space):

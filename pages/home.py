@@ -1,4 +1,4 @@
-"""What the app does, in one screen."""
+"""From "I have data" to the right page, and the user's projects."""
 
 import importlib
 from pathlib import Path
@@ -6,13 +6,18 @@ from pathlib import Path
 import streamlit as st
 
 from pages.session import place
-from pages.widgets import display
+from pages.widgets import display, loading, shelf
 
 SKETCHES = Path(display.__file__).with_name("sketches")
 MODELS = {
+    "scores": (
+        "Scores & ANOVA",
+        "Do my conditions or groups differ?",
+        "A score for each participant and condition, then the t test or ANOVA with effect sizes and Bayes factors.",
+    ),
     "regression": (
         "Regression & mixed models",
-        "Does my manipulation have an effect?",
+        "What does each trial depend on?",
         "Participants and items as random effects, tests, marginal means, shrinkage plots and power.",
     ),
     "psychometric": (
@@ -27,38 +32,45 @@ MODELS = {
     ),
 }
 OTHERS = {
-    "data": (
-        "Load your own data",
-        "upload_file",
-        "Files as PsychoPy, jsPsych, E-Prime, Gorilla or SPSS saved them. Clean them without code.",
-    ),
-    "certificates": (
-        "Check a certificate",
-        "verified",
-        "A small file from which anyone with the data can confirm a result, or reopen the analysis.",
-    ),
-    "seminar": ("Teach a seminar", "school", "Six lessons in which the models move as you drag."),
+    "data": ("Inspect and clean", "cleaning_services"),
+    "explore": ("Explore by eye", "insights"),
+    "report": ("Put the report together", "article"),
+    "certificates": ("Check a certificate", "verified"),
+    "seminar": ("Teach a seminar", "school"),
+}
+MODELS = {
+    page: card for page, card in MODELS.items() if Path(display.__file__).parents[1].joinpath(f"{page}.py").exists()
 }
 
 place.arrive("home")
-st.title("psycore", anchor=False)
-display.answer("From trial files to results for a paper, for experimental psychologists.")
-st.write("Upload trials, pick columns, and read the answer. Your data never leave the computer that runs this app.")
-for column, (page, (title, question, what)) in zip(st.columns(3), MODELS.items(), strict=True):
+start, projects = st.columns(2, gap="large")
+with start:
+    st.title("psycore", anchor=False)
+    display.answer("From trial files to results for a paper.")
+    display.sentence("Your data never leave the computer that runs this app.")
+    loading.uploader("I have data: drop the files here, as the lab's software saved them")
+with projects:
+    shelf.show()
+display.messages()
+loading.receive(None)
+name = shelf.open_name()
+display.subtitle(f"What do you want to ask of “{name}”?" if name else "What do you want to ask?")
+for column, (page, (title, question, what)) in zip(st.columns(len(MODELS)), MODELS.items(), strict=True):
     with column.container(border=True, height="stretch"):
-        st.subheader(title, anchor=False)
+        st.markdown(f"**{question}**")
         st.image(str(SKETCHES / f"{page}.svg"), width="stretch", alt=f"A sketch of the chart of {title}")
-        st.markdown(f"**{question}**\n\n{what}")
-        if st.button(
-            "Open with your data" if place.own_project() else "See a fitted example",
-            key=page,
+        st.caption(f"**{title}.** {what}")
+        st.space("stretch")
+        st.button(
+            "Open with your data" if name else "See a fitted example",
+            page,
+            on_click=place.go,
+            args=(page,),
             type="primary",
-        ):
-            st.switch_page(f"pages/{page}.py")
-for column, (page, (title, icon, what)) in zip(st.columns(3), OTHERS.items(), strict=True):
-    with column.container(border=True, height="stretch"):
-        st.page_link(f"pages/{page}.py", label=f"**{title}**", icon=f":material/{icon}:")
-        st.write(what)
+        )
+with st.container(horizontal=True, horizontal_alignment="distribute"):
+    for page, (title, icon) in OTHERS.items():
+        st.page_link(f"pages/{page}.py", label=title, icon=f":material/{icon}:")
 
 # While the user reads, load what the first fit needs.
-importlib.import_module("pages.panels.regression_tabs")
+importlib.import_module("pages.widgets.frame")

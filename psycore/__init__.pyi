@@ -11,10 +11,11 @@ from .models.registry import suggest as suggest
 from .mixed.compare import compare_models as compare_models
 from .models.regression.fit import fit_regression as fit_regression
 from .models.regression.power import simulate_power as simulate_power
-from .project.analysis import run_analysis as run_analysis
 from .project.certificate import certify as certify
 from .project.certificate import save_analysis as save_analysis
 from .project.examples import load_example as load_example
+from .project.reopen import run_analysis as run_analysis
+from .project.search import read_inputs as read_inputs
 from .project.verify import verify as verify
 from .tables.prepare import exclusions as exclusions
 from .tables.prepare import prepare as prepare

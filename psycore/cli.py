@@ -21,7 +21,10 @@ from psycore.core.threads import use_one_thread
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 Files = Annotated[
-    list[Path], typer.Argument(help="The data: files, folders or ZIPs, and any joined table.", exists=True)
+    list[Path] | None,
+    typer.Argument(
+        help="The data: files, folders or ZIPs, and any joined table. A project may hold its own.", exists=True
+    ),
 ]
 
 
@@ -57,61 +60,47 @@ def start(
 
 @app.command()
 def run(
-    analysis: Annotated[Path, typer.Argument(help="A saved analysis or a certificate.", exists=True, dir_okay=False)],
-    files: Files,
+    analysis: Annotated[
+        Path, typer.Argument(help="A .psycore project, a saved analysis or a certificate.", exists=True, dir_okay=False)
+    ],
     out: Annotated[Path, typer.Option(help="The folder for the report, tables and certificate.", file_okay=False)],
+    files: Files = None,
     overwrite: Annotated[bool, typer.Option(help="Write into a folder that already has files.")] = False,
 ) -> None:
-    """Run a saved analysis on data files. Exits 1 if it cannot, or if the fit earns no certificate."""
-    from psycore.export.bundle import write_paper
-    from psycore.export.paper import Paper
-    from psycore.project import analysis as analyses
-    from psycore.project.document import read_document
+    """Run a project or a saved analysis. Exits 1 if it cannot, or if any part gives no certified result."""
+    from psycore.export.batch import run_file
+    from psycore.export.bundle import write_all
 
     with _working():
         if not overwrite and out.exists() and any(out.iterdir()):
             raise InputError(f"The folder {out} is not empty. Choose another, or add --overwrite.")
-        saved = analyses.Analysis.of(read_document(_document(analysis))[0])
-        paper = Paper(analyses.run(saved, analyses.Inputs.of(files, saved)))
-        (out / "certificate.json").unlink(missing_ok=True)  # an old one must not outlive a fit that earns none
-        written = write_paper(paper, out)
-    notes, cautions = paper.study.inputs.table.notes, paper.study.fit.cautions
-    _say(
-        "\n".join(
-            [*(f"Note: {note}" for note in notes), paper.report.answer, *(f"Caution: {text}" for text in cautions)]
-        )
-    )
-    _say(f"Wrote {len(written)} files to {out}.")
-    raise typer.Exit(0 if paper.study.fit.certifiable else 1)
+        batch = run_file(analysis, files or [])
+        written = write_all(batch.exports, out)
+    _say("\n".join([*batch.lines, f"Wrote {len(written)} files to {out}."]))
+    raise typer.Exit(0 if batch.complete else 1)
 
 
 @app.command()
 def verify(
-    certificate: Annotated[Path, typer.Argument(help="The certificate.", exists=True, dir_okay=False)],
-    files: Files,
+    certificate: Annotated[
+        Path, typer.Argument(help="The certificate, or a .psycore project.", exists=True, dir_okay=False)
+    ],
+    files: Files = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the checklist as JSON.")] = False,
 ) -> None:
     """Check a certificate against the original files. Exits 0 if it holds, and 1 if not."""
-    from psycore.project import verify as verifying
+    from psycore.export.batch import verify_file
+    from psycore.project.verify import Check, Verification
 
     with _working():
         try:
-            result = verifying.verify(_document(certificate), files)
+            result = verify_file(certificate, files or [])
         except InputError as error:
-            result = verifying.Verification((verifying.Check("Input", False, str(error)),), None)
-    _say(
-        json.dumps({"valid": result.valid, "checks": [check._asdict() for check in result.checks]}, indent=1)
-        if as_json
-        else repr(result)
-    )
+            result = Verification((Check("Input", False, str(error)),))
+    checks = [check._asdict() for check in result.checks]
+    content = {"valid": result.valid, "checks": checks, "remarks": result.remarks}
+    _say(json.dumps(content, indent=1) if as_json else repr(result))
     raise typer.Exit(0 if result.valid else 1)
-
-
-def _document(path: Path) -> bytes:
-    from psycore.project.document import MOST_BYTES
-
-    with path.open("rb") as file:
-        return file.read(MOST_BYTES + 1)
 
 
 def _say(text: str, err: bool = False) -> None:
@@ -123,7 +112,7 @@ def _say(text: str, err: bool = False) -> None:
 
 @contextmanager
 def _working() -> Iterator[None]:
-    """Tell progress once a second, and turn an InputError into a message."""
+    """Tell progress once a second, and turn bad input into a message."""
     last, state = time.monotonic(), "Working"
 
     def listen(fraction: float | None, doing: str) -> None:
@@ -138,6 +127,9 @@ def _working() -> Iterator[None]:
             yield
     except InputError as error:
         _say(str(error), err=True)
+        raise typer.Exit(1) from None
+    except OSError as error:
+        _say(f"Cannot use {error.filename} ({error.strerror}). Check its permissions.", err=True)
         raise typer.Exit(1) from None
 
 

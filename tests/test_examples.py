@@ -11,7 +11,7 @@ import pytest
 from psycore import InputError
 from psycore.core.locations import APP
 from psycore.export.paper import Paper
-from psycore.present import theme
+from psycore.present import press
 from psycore.project.bench import Bench
 from psycore.project.examples import EXAMPLES, example_seed, simulated_files
 
@@ -24,14 +24,14 @@ def test_the_shipped_files_are_what_the_simulators_make():
         pd.testing.assert_frame_equal(pd.read_csv(APP / "data" / name), pd.read_csv(io.StringIO(text)), atol=2e-4)
 
 
-@pytest.mark.parametrize("name", ["duration", "surround", "spread"])
+@pytest.mark.parametrize("name", ["reproduction", "flanker", "surround", "spread"])
 def test_examples_fit_without_cautions_and_their_charts_are_valid(name):
     project, contents = example_seed(name)
     study = Bench(project, contents.__getitem__).study(project.analyses[0])
     assert study.fit.converged and not study.fit.cautions
     assert "95% CI" in repr(study.fit) and "<table" in study.fit._repr_html_()
     for figure in Paper(study).charts.values():
-        assert go.Figure(theme.for_print(figure, 700).to_dict()).data
+        assert go.Figure(press.restyled(figure, 185).to_dict()).data
 
 
 @pytest.fixture

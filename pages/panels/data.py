@@ -8,6 +8,8 @@ import streamlit as st
 from pages.session.cache import session
 from pages.session.workspace import Workspace
 from pages.widgets import display, loading, reading
+from pages.widgets.export import downloads
+from pages.widgets.labels import edit_labels
 from pages.widgets.pickers import Form
 from pages.widgets.step_list import StepList
 from psycore.tables import prose
@@ -20,6 +22,7 @@ def tabs(space: Workspace) -> dict[str, Callable[[], None]]:
     contents = {
         "Table": table_tab,
         "Clean": steps_tab,
+        "Labels": edit_labels,
         "Files": loading.file_list,
         "How it was read": reading.notes,
     }
@@ -40,22 +43,10 @@ def problems(space: Workspace) -> None:
 
 def table_tab(space: Workspace) -> None:
     reading.preview(space)
-    cleaned_table(space)
+    if not space.prepared().failure:
+        from psycore.export.bundle import cleaned_table
 
-
-def cleaned_table(space: Workspace) -> None:
-    from psycore.export.tables import csv_bytes
-
-    prepared = space.prepared()
-    st.download_button(
-        "Cleaned table",
-        partial(csv_bytes, prepared.data),
-        "cleaned.csv",
-        help="Every row and column after the shared steps, as CSV.",
-        on_click="ignore",
-        icon=":material/download:",
-        disabled=bool(prepared.failure),
-    )
+        downloads({"cleaned-table.csv": cleaned_table(space)})
 
 
 def steps_tab(space: Workspace) -> None:

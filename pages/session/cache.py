@@ -7,7 +7,7 @@ are exact: digests of the files, and the steps and choices as JSON.
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -29,12 +29,13 @@ class Memo:
     def __init__(self, size: int) -> None:
         self._items: LRUCache[bytes, tuple[Any, float]] = LRUCache(size, getsizeof=lambda item: item[1])
 
-    def get(self, key: object, work: Callable[[], T], weight: float = 1) -> T:
+    def get(self, key: object, work: Callable[[], T], weight: float = 1, unseen: bool = False) -> T:
+        """Work that is `unseen` belongs to no run of a page, so shows no progress."""
         exact = msgspec.json.encode(key)
         with _lock:
             item = self._items.get(exact)
         if item is None:
-            with stoppable(exact):
+            with nullcontext() if unseen else stoppable(exact):
                 item = work(), max(min(weight, self._items.maxsize / 2), 1)
             with _lock:
                 self._items[exact] = item

@@ -82,6 +82,10 @@ def keep(key: str, value: str) -> None:
             opened.visit({key: value})
 
 
+def open_tab(page: str, name: str) -> None:
+    st.session_state[f"{page}.tab"] = name
+
+
 def go(page: str) -> None:
     """From a callback too, where Streamlit cannot change the page: the next run does."""
     st.session_state["going to"] = page

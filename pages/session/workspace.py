@@ -1,6 +1,6 @@
 """The open project. Pages read it here, and change it here; each change is on disk before it is shown."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -15,25 +15,19 @@ from psycore.present.labels import Labels
 from psycore.project import edits
 from psycore.project.bench import Bench
 from psycore.project.edits import Edit
-from psycore.project.journal import Contents, Head, Journal
+from psycore.project.journal import Head, Journal
 from psycore.project.store import EXAMPLE
-from psycore.project.value import NamedAnalysis, Project, Slot, StoredFile
+from psycore.project.value import Contents, NamedAnalysis, Project, Slot, StoredFile, stored
 from psycore.tables.prepare import read_steps
 from psycore.tables.reading.sheet import ReadOptions
 
 T = TypeVar("T")
-Files = Iterable[tuple[str, bytes]]
 CACHE_SIZES = {"tables": 4, "joined": 8, "prepared": 12, "advice": 60, "fits": 24}
 ELSEWHERE = "This project was changed in another tab or window. You now see those changes too."
 
 
 def remember(kind: str, key: str, work: Callable[[], T], weight: float = 1) -> T:
     return session(kind, CACHE_SIZES[kind]).get(key, work, weight)
-
-
-def stored(files: Files) -> tuple[tuple[StoredFile, ...], Contents]:
-    found = {StoredFile.of(name, content): content for name, content in files}
-    return tuple(found), {file.sha256: content for file, content in found.items()}
 
 
 class Workspace(Bench):
@@ -66,6 +60,15 @@ class Workspace(Bench):
     def trial(self, project: Project, contents: Contents) -> Bench:
         """To try a change before it is made."""
         return Bench(project, lambda digest: contents.get(digest) or self.content(digest), remember)
+
+    def detached(self) -> Bench:
+        """For a download, which is made outside the page's run. It shares the caches."""
+        memos = {kind: session(kind, size) for kind, size in CACHE_SIZES.items()}
+
+        def quietly(kind: str, key: str, work: Callable[[], T], weight: float = 1) -> T:
+            return memos[kind].get(key, work, weight, unseen=True)
+
+        return Bench(self.project, self.content, quietly)
 
     def view(self, scope: str) -> Form:
         def keep(key: str, label: str, value: object) -> None:
@@ -101,6 +104,7 @@ class Workspace(Bench):
 
         def edit(now: Project) -> Project:
             now = now.but(joined=edits.merged(now.joined, joined))
+            now = edits.yield_levels(now, analysis, slots)
             return edits.in_steps(now, analysis, lambda old: edits.inserted(old, slots, before))
 
         def check(trial: Bench) -> None:

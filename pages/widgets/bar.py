@@ -4,7 +4,7 @@ import streamlit as st
 
 from pages.session import place, visitors, workspace
 from pages.session.workspace import Workspace
-from pages.widgets import display, loading
+from pages.widgets import display, loading, shelf
 from psycore.core.errors import InputError
 from psycore.present import words
 from psycore.project.examples import EXAMPLES
@@ -29,6 +29,13 @@ def show(title: str, example: str, model: str | None = None, needs_data: bool = 
         st.stop()
     with heading:
         _undo_and_redo(space)
+        menu = st.popover("Save as", icon=":material/save:", key="save as", on_change="rerun")
+    if menu.open:
+        with menu:
+            display.note("Every change is already saved on this computer. This makes one file to send or to keep.")
+            if not space.project.example:
+                shelf.rename_field(space)
+            shelf.save_as(space)
     place.keep("page", page)
     line = st.container(horizontal=True, vertical_alignment="center", gap="small")
     display.messages()

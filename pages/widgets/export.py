@@ -1,50 +1,48 @@
-"""The Export tab of every model page."""
+"""Download buttons, and the Export tab of every model page."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
 from pages.widgets import display
-from psycore.present import theme
+from pages.widgets.page import Page, Result
+from pages.widgets.printing import for_print
+from psycore.models.registry import MODELS
+
+if TYPE_CHECKING:
+    from psycore.export.bundle import Export
 
 
-def export_tab(page: Any, result: Any = None) -> None:
-    page, result = (page, result) if result else (page.page, page)
-    from psycore.export.bundle import exports
-    from psycore.export.paper import Paper
-    from psycore.export.tables import slug
-
-    paper = result.memo.get("paper", lambda: Paper(result.study))
-    st.markdown("**Results paragraph**")
-    st.code(result.memo.get("paragraph", lambda: paper.paragraph), language=None, wrap_lines=True)
+def downloads(found: Mapping[str, "Export"]) -> None:
+    """Each file is made when its button is pressed."""
     with st.container(horizontal=True):
-        for name, export in exports(paper).items():
+        for name, export in found.items():
             st.download_button(
                 export.title, export.make, name, help=export.help, on_click="ignore", icon=":material/download:"
             )
-    display.note(
-        "Tables and charts that you have opened in the other tabs are included."
-        + (" This fit gets no certificate: see its cautions." if not result.fit.certifiable else "")
-    )
 
-    form = page.view
-    charts = result.memo.get("charts", lambda: paper.usual_charts) | result.charts
+
+def export_tab(page: Page, result: Result[Any] = None) -> None:  # type: ignore[assignment]
+    from psycore.export.bundle import exports
+
+    page, result = (page, result) if result else (page.page, page)  # type: ignore[attr-defined, assignment]
+    fit = result.fit
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = form.one("Chart for print", charts.keys(), None, "Black on white, whatever the app's theme.")
-        width = form.number("Width (px)", 700, "96 px are one inch.", min_value=200, max_value=3000, step=50)
-        height = form.given(name).number(
-            "Height (px)",
-            int(charts[name].layout.height),
-            "96 px are one inch.",
-            min_value=100,
-            max_value=5000,
-            step=50,
-        )
-        kind = form.segments(
-            "Format", {"svg": "SVG", "png": "PNG"}, "svg", "A PNG is saved at four times this size: 384 dpi."
-        )
-    display.note("Save it with the camera button at the chart's top right.")
-    config = theme.toolbar(slug(name), kind, width, height) | {"displayModeBar": True}
-    display.chart(
-        "Chart for print", theme.for_print(charts[name], width, height), theme=None, width=width, config=config
+        display.subtitle("Results paragraph")
+        if fit.converged:
+            result.text_button("paragraph", "", "Results paragraph")
+    st.code(result.memo.get("paragraph", lambda: result.study.paragraph), language=None, wrap_lines=True)
+    others = result.report.findings[1:] if fit.converged else ()
+    if others:
+        display.subtitle("The other findings")
+    for finding in others:
+        with st.container(horizontal=True, vertical_alignment="top", wrap=False):
+            display.sentence(finding.sentence)
+            result.text_button("finding", finding.about, finding.about)
+    downloads(exports(result.study))
+    display.note(
+        "These hold this analysis with its usual tables and charts. The Report page has what you added to the report."
+        + ("" if fit.certifiable else " This fit gets no certificate: see its cautions.")
     )
+    for_print(page.view.given("print"), result.charts | dict(result.get(MODELS[fit.model].charts)))

@@ -67,7 +67,7 @@ def _ever_fewer(given: Given) -> Iterator[Given]:
 def _result(panel: Panel[Any], page: Page) -> Result[Any] | None:
     """Everything down to the cautions. There is no result while a question is open, or a choice cannot apply."""
     if page.analysis.origin:
-        st.info(display.literal(page.analysis.origin), icon=":material/history:")
+        _origin(page)
     try:
         if questions := page.space.advice(page.analysis).questions:
             _ask(page, questions[0])
@@ -96,6 +96,16 @@ def _result(panel: Panel[Any], page: Page) -> Result[Any] | None:
     if page.advice.reasons:
         display.note(" ".join(page.advice.reasons))
     return result
+
+
+def _origin(page: Page) -> None:
+    def renew(now: NamedAnalysis) -> NamedAnalysis:
+        return edits.choose(now, {}, now.inherited).but(origin="", inherited=())
+
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.info(display.literal(page.analysis.origin), icon=":material/history:")
+        if page.analysis.inherited:
+            st.button("Use today's method", on_click=page.change, args=("Use today's method", renew))
 
 
 def _ask(page: Page, question: Question) -> None:

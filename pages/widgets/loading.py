@@ -7,17 +7,18 @@ from typing import Literal, NamedTuple
 import streamlit as st
 
 from pages.session import place, visitors
-from pages.session.workspace import Workspace, remember, stored
+from pages.session.workspace import Workspace, remember
 from pages.widgets import display, reading
 from pages.widgets.pickers import Form
 from psycore.core.errors import InputError
 from psycore.present import words
 from psycore.project import edits
+from psycore.project.archive import SUFFIX, read_archive
 from psycore.project.bench import Bench
 from psycore.project.examples import EXAMPLES, example_seed
 from psycore.project.journal import Seed
 from psycore.project.store import EXAMPLE
-from psycore.project.value import Project, StoredFile
+from psycore.project.value import Project, StoredFile, stored
 from psycore.tables.reading.sheet import ReadOptions
 
 Way = Literal["add", "replace", "new"]
@@ -50,6 +51,9 @@ def receive(space: Workspace | None) -> None:
     """Take in what was uploaded. Whatever is refused or not yet settled leaves the project as it is."""
     if not (arrival := st.session_state.get("arrival")):
         return
+    if any(name.lower().endswith(SUFFIX) for name, _ in arrival.files):
+        _open_archives(arrival.files)
+        st.rerun()
     own = space if space and not space.project.example else None
     way = arrival.way or ("new" if not own else "replace" if own.absent or not own.project.files else None)
     if arrival.refusal:
@@ -62,6 +66,22 @@ def receive(space: Workspace | None) -> None:
         st.rerun()
     elif own:
         _ask(arrival, own.project)
+
+
+def _open_archives(files: list[tuple[str, bytes]]) -> None:
+    """Each becomes a new project. Other files that came along stay to be taken in, as they may be its data."""
+    others = [file for file in files if not file[0].lower().endswith(SUFFIX)]
+    st.session_state["arrival"] = Arrival(others) if others else None
+    for name, content in files:
+        try:
+            if name.lower().endswith(SUFFIX):
+                seed = read_archive(content).seed
+                place.enter(visitors.store().create(seed).id)
+                place.go(
+                    "report" if seed.project.items else next((each.model for each in seed.project.analyses), "data")
+                )
+        except InputError as error:
+            place.tell(f"{name} cannot be opened. {error}")
 
 
 def _take(arrival: Arrival, way: Way, space: Workspace | None) -> None:
@@ -79,20 +99,15 @@ def _take(arrival: Arrival, way: Way, space: Workspace | None) -> None:
 
         _ = space.trial(edit(space.project), contents).table
         if not space.change(f"Add {names}" if way == "add" else f"Replace the files with {names}", edit, contents):
-            return _retry_later(arrival)
-    del st.session_state["arrival"]
-    return None
-
-
-def _retry_later(arrival: Arrival) -> None:
-    st.session_state["arrival"] = arrival._replace(refusal="The files were read, but could not be saved.")
+            raise InputError("The files were read, but could not be saved.")
+    _dismiss()
 
 
 def _ask(arrival: Arrival, project: Project) -> None:
     names = [name for name, _ in arrival.files]
     again = [file.name for file in project.files if file.name in names]
     ways: dict[Way, tuple[str, str]] = {
-        "add": ("Add to them", "For a late participant. All the files are stacked."),
+        "add": ("Add to them", "For a late participant. Files with the same columns are stacked."),
         "replace": ("Replace them", "For a newer version. Steps, analyses and the report stay."),
         "new": ("Start a new project", "For another study. This project is kept, and is listed on Home."),
     }

@@ -6,13 +6,12 @@ from functools import partial
 
 import streamlit as st
 
-from pages.session.workspace import Workspace, stored
+from pages.session.workspace import Workspace
 from pages.widgets import display
 from pages.widgets.pickers import Field, Form
 from pages.widgets.step_forms import step_form
 from psycore.project import edits
-from psycore.project.edits import Slots
-from psycore.project.value import NamedAnalysis, Project, Slot
+from psycore.project.value import NamedAnalysis, Project, Slot, Slots, stored
 from psycore.tables.expressions.parser import named
 from psycore.tables.steps.account import Entry
 
@@ -97,6 +96,7 @@ class StepList:
             joined, contents = stored(draft.files.items())
 
             def edit(now: Project) -> Project:
+                now = edits.yield_levels(now, self.analysis, [before.but(step=draft.step)])
                 return edits.update_step(now.but(joined=edits.merged(now.joined, joined)), before.id, step=draft.step)
 
             made = space.change(f"Edit “{before.step.title}”", edit, contents)

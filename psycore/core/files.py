@@ -1,7 +1,9 @@
-"""Writing a file so that a crash or a full disk leaves the old one whole."""
+"""Writing files so that a failure leaves the old ones whole."""
 
 import os
 import tempfile
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 
 UNFINISHED = ".unfinished"
@@ -26,3 +28,21 @@ def write_private(path: Path, content: bytes) -> None:
         Path(name).replace(path)
     finally:
         Path(name).unlink(missing_ok=True)
+
+
+def replace_together(folder: Path, files: Mapping[str, bytes], outdated: Iterable[str] = ()) -> None:
+    """Write `files` and delete `outdated`. On any failure, the folder's files are put back as they were."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(UNFINISHED, dir=folder) as staging:
+        new, old = Path(staging, "new"), Path(staging, "old")
+        new.mkdir()
+        old.mkdir()
+        for name, content in files.items():
+            (new / name).write_bytes(content)
+        replaced = [name for name in dict.fromkeys([*files, *outdated]) if (folder / name).is_file()]
+        moves = [(folder / name, old / name) for name in replaced] + [(new / name, folder / name) for name in files]
+        with ExitStack() as undo:
+            for source, target in moves:
+                source.replace(target)
+                undo.callback(target.replace, source)
+            undo.pop_all()

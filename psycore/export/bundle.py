@@ -1,4 +1,4 @@
-"""Every export by its file name, for the Export tab, the command line and the API alike."""
+"""Every export by its file name, for the pages, the command line and the API alike."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -9,17 +9,23 @@ import pandas as pd
 
 from psycore.core import progress
 from psycore.core.errors import InputError
+from psycore.core.files import replace_together
 from psycore.export.page import html_report
-from psycore.export.paper import Paper
+from psycore.export.paper import Manuscript, Paper, project_manuscript
 from psycore.export.scripts import python_script
-from psycore.export.tables import csv_files, latex_tables, workbook, zipped
+from psycore.export.tables import csv_bytes, csv_files, latex_tables, slug, workbook, zipped
 from psycore.export.word import word_document
 from psycore.models.common.fit import Fit
 from psycore.models.registry import MODELS
-from psycore.project.certificate import analysis_file, certificate, study_of
+from psycore.project.analysis import Study
+from psycore.project.bench import Bench
+from psycore.project.certificate import analysis_file, certificate, project_certificate, study_of
 from psycore.project.document import as_text
 from psycore.tables.read import Table
 from psycore.tables.steps.base import Tables
+
+# Not every export has these, and one of an earlier export must not be taken for this one's.
+SOMETIMES = ("certificate.json", "analysis-r.zip", "analyses.zip")
 
 
 class Export(NamedTuple):
@@ -28,16 +34,52 @@ class Export(NamedTuple):
     make: Callable[[], bytes | str]
 
 
-def exports(paper: Paper) -> dict[str, Export]:
-    study, fit = paper.study, paper.study.fit
-    found = {
+def exports(study: Study) -> dict[str, Export]:
+    paper = Paper(study)
+    return _documents(paper.manuscript, lambda: paper.manuscript(figures=True)) | _records(study)
+
+
+def project_exports(bench: Bench) -> dict[str, Export]:
+    def manuscript() -> Manuscript:
+        return project_manuscript(bench)
+
+    def certified() -> str:
+        return as_text(project_certificate(bench.project.name, bench.studies()))
+
+    studies = [each for each in bench.studies().values() if isinstance(each, Study)]
+    found = _documents(manuscript, manuscript)
+    if any(study.fit.certifiable for study in studies):
+        found["certificate.json"] = Export("Certificate", "One for all analyses of the project.", certified)
+    if studies:
+        found["analyses.zip"] = Export("Scripts", "For each analysis, what reproduces it.", lambda: _scripts(bench))
+    if not bench.prepared().failure:
+        found["cleaned-table.csv"] = cleaned_table(bench)
+    return found
+
+
+def cleaned_table(bench: Bench) -> Export:
+    data = bench.prepared().complete().data
+    return Export("Cleaned table", "Every row and column after the shared steps, as CSV.", lambda: csv_bytes(data))
+
+
+def _documents(plain: Callable[[], Manuscript], illustrated: Callable[[], Manuscript]) -> dict[str, Export]:
+    return {
         "report.html": Export(
-            "Report", "One page with everything, which opens offline and prints well.", lambda: html_report(paper)
+            "Report",
+            "One page with everything, which opens offline and prints well.",
+            lambda: html_report(illustrated()),
         ),
-        "tables.docx": Export("Word", "The results paragraph and APA tables.", lambda: word_document(paper)),
-        "tables.tex": Export("LaTeX", "APA tables, for the booktabs package.", lambda: latex_tables(paper)),
-        "tables.xlsx": Export("Excel", "All tables at full precision.", lambda: workbook(paper)),
-        "tables-csv.zip": Export("CSV", "All tables at full precision.", lambda: zipped(csv_files(paper))),
+        "tables.docx": Export("Word", "The text and APA tables.", lambda: word_document(plain())),
+        "tables.tex": Export("LaTeX", "APA tables, for the booktabs package.", lambda: latex_tables(plain())),
+        "tables.xlsx": Export("Excel", "All tables at full precision.", lambda: workbook(plain())),
+        "tables-csv.zip": Export("CSV", "All tables at full precision.", lambda: zipped(csv_files(plain()))),
+    }
+
+
+def _records(study: Study) -> dict[str, Export]:
+    """What lets someone else get the same numbers."""
+    fit = study.fit
+    found = {
         "analysis.json": Export(
             "Saved analysis",
             "Your steps and choices, to reopen later or on new data.",
@@ -56,18 +98,28 @@ def exports(paper: Paper) -> dict[str, Export]:
     return found
 
 
-def write_paper(paper: Paper, folder: Path) -> list[Path]:
-    found = exports(paper)
-    files: dict[str, bytes | str] = {}
+def _scripts(bench: Bench) -> bytes:
+    files = {}
+    for number, (name, study) in enumerate(bench.studies().items(), 1):
+        records = _records(study) if isinstance(study, Study) else {}
+        records.pop("certificate.json", None)
+        files |= {f"{number:02}-{slug(name)}-{file}": _bytes(export.make()) for file, export in records.items()}
+    return zipped(files)
+
+
+def write_all(found: dict[str, Export], folder: Path) -> list[Path]:
+    """Either all the files are written, or the folder is left as it was."""
+    files = {}
     for done, (name, export) in enumerate(found.items()):
         progress.report(done / len(found), "Writing the exports")
-        files[name] = export.make()
+        files[name] = _bytes(export.make())
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, content in files.items():
-            (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        replace_together(folder, files, outdated=SOMETIMES)
     except OSError as error:
-        raise InputError(f"Cannot write to {folder} ({error.strerror}). Choose another folder.") from None
+        raise InputError(
+            f"Cannot write to {folder} ({error.strerror}), so nothing in it was changed. "
+            "Close any of its files that are open, or choose another folder."
+        ) from None
     return [folder / name for name in files]
 
 
@@ -79,4 +131,8 @@ def write_exports(
     tables: Tables | None = None,
 ) -> list[Path]:
     """Write the report, tables, scripts and certificate into `folder`. The other arguments are as for `certify`."""
-    return write_paper(Paper(study_of(fit, source, steps, tables)), Path(folder))
+    return write_all(exports(study_of(fit, source, steps, tables)), Path(folder))
+
+
+def _bytes(content: bytes | str) -> bytes:
+    return content.encode() if isinstance(content, str) else content

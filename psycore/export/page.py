@@ -4,26 +4,30 @@ from importlib.metadata import version
 
 from plotly.offline import get_plotlyjs
 
-from psycore.export.paper import TEMPLATES, Paper
+from psycore.export.paper import TEMPLATES, Block, Manuscript
 from psycore.export.tables import slug
-from psycore.present import theme, words
+from psycore.present import press, printed, theme
+
+WIDTH = 185  # mm, which is the page's 700 px
+POINTS = 10
 
 
-def html_report(paper: Paper) -> str:
-    charts = {
-        caption: theme.for_print(figure, 700).to_html(
-            full_html=False, include_plotlyjs=False, validate=False, config=theme.toolbar(slug(caption))
-        )
-        for caption, figure in paper.charts.items()
-    }
+def html_report(manuscript: Manuscript) -> str:
+    def drawn(block: Block) -> Block:
+        if block.kind == "table":
+            return block._replace(content=printed.html_table(block.content, manuscript.labels))
+        if block.kind == "figure":
+            figure = press.restyled(block.content, WIDTH, style=press.Style(points=POINTS))
+            config = theme.toolbar(slug(block.caption))
+            html = figure.to_html(full_html=False, include_plotlyjs=False, validate=False, config=config)
+            return block._replace(content=html)
+        return block
+
+    blocks = [drawn(block) for block in manuscript.blocks]
     return TEMPLATES.get_template("report.html.j2").render(
-        report=paper.report,
-        cautions=paper.study.fit.cautions,
-        paragraph=paper.paragraph,
-        tables={caption: words.html_table(table) for caption, table in paper.tables.items()},
-        charts=charts,
-        plotly=get_plotlyjs(),
+        title=manuscript.title,
+        blocks=blocks,
+        plotly=get_plotlyjs() if any(block.kind == "figure" for block in blocks) else "",
         version=version("psycore"),
-        rows=f"{paper.study.data.rows:,}",
-        fingerprint=paper.study.data.sha256[:16],
+        source=manuscript.footer,
     )

@@ -1,15 +1,22 @@
-"""The content that every export shares."""
+"""The content that every export shares: that of one study, or the report that the user put together."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import jinja2
 import pandas as pd
 
+from psycore.core.errors import InputError
 from psycore.core.results import Report
 from psycore.models.registry import MODELS
+from psycore.present import words
+from psycore.present.labels import Labels
 from psycore.project.analysis import Study
+from psycore.project.bench import Bench
+from psycore.project.items import make
+from psycore.project.value import Item
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -23,28 +30,73 @@ TEMPLATES = jinja2.Environment(
 )
 
 
+class Block(NamedTuple):
+    kind: Literal["answer", "text", "caution", "table", "figure"]
+    content: Any  # text, a table or a figure
+    caption: str = ""  # of a table or a figure; for text, a heading
+
+
+class Manuscript(NamedTuple):
+    """What a writer of HTML, Word, LaTeX or Excel is given."""
+
+    title: str
+    blocks: list[Block]
+    labels: Labels
+    footer: str = ""
+
+    @property
+    def tables(self) -> list[tuple[str, pd.DataFrame]]:
+        return [(block.caption, block.content) for block in self.blocks if block.kind == "table"]
+
+
 @dataclass(frozen=True)
 class Paper:
+    """A study's own report: all its usual tables and charts, and nothing else."""
+
     study: Study
-    more_tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # those the user asked for, beyond the usual
-    more_charts: dict[str, "go.Figure"] = field(default_factory=dict)
 
     @cached_property
     def report(self) -> Report:
         return self.study.fit.report()
 
     @property
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return self.report.tables | self.more_tables
-
-    @property
-    def usual_charts(self) -> dict[str, "go.Figure"]:
+    def charts(self) -> Mapping[str, "go.Figure"]:
         return MODELS[self.study.fit.model].charts(self.study.fit)
 
-    @property
-    def charts(self) -> dict[str, "go.Figure"]:
-        return self.usual_charts | self.more_charts
+    def manuscript(self, figures: bool = False) -> Manuscript:
+        """With `figures`, it is for reading on screen, and starts with the answer."""
+        study, report = self.study, self.report
+        blocks = [Block("answer", report.answer)] if figures else []
+        blocks += [Block("text", study.paragraph), *(Block("caution", text) for text in study.cautions)]
+        blocks += [Block("table", table, caption) for caption, table in report.tables.items()]
+        blocks += [Block("figure", chart, caption) for caption, chart in (self.charts if figures else {}).items()]
+        source = f"from {words.count(study.data.rows, 'row')} with the fingerprint {study.data.sha256[:16]}"
+        return Manuscript(report.title, blocks, study.fit.labels, source)
 
-    @property
-    def paragraph(self) -> str:
-        return self.study.paragraph
+
+def project_manuscript(bench: Bench) -> Manuscript:
+    """The report's items in the user's order. An analysis's cautions follow its first item, asked for or not."""
+    project, cautioned = bench.project, set[str | None]([None])
+    blocks = []
+    for item in project.items or tuple(_whole_analyses(bench)):
+        made = make(bench, item)
+        if made.problem:
+            blocks.append(Block("caution", f"Left out: the {item.kind} “{made.caption}”. {made.problem}"))
+            continue
+        if item.kind == "table" or item.kind == "figure":
+            blocks.append(Block(item.kind, made.content, made.caption))
+        else:
+            blocks.append(Block("text", made.content, item.caption))
+        if item.analysis not in cautioned and (analysis := project.analysis(item.analysis)):
+            cautioned.add(item.analysis)
+            blocks += [Block("caution", f"{analysis.name}: {text}") for text in bench.cautions(analysis)]
+    source = f"from {words.listing((file.name for file in project.files), 3)}"
+    return Manuscript(project.name, blocks, bench.labels, source)
+
+
+def _whole_analyses(bench: Bench) -> Iterator[Item]:
+    """What stands in for a report that has no items yet: each analysis's paragraph."""
+    if not bench.project.analyses:
+        raise InputError("This project has no analysis and no report yet. Open it in the app, and add one.")
+    for each in bench.project.analyses:
+        yield Item(kind="paragraph", analysis=each.id, title=each.name, caption=each.name)

@@ -5,17 +5,16 @@ import pprint
 from psycore.core.choices import plain
 from psycore.export.paper import TEMPLATES
 from psycore.project.analysis import Study
-from psycore.tables.prepare import trace
 from psycore.tables.reading.sheet import ReadOptions
 
 
 def python_script(study: Study) -> str:
     analysis, usual = study.analysis, plain(ReadOptions())
+    read = {name: value for name, value in plain(analysis.read).items() if value != usual[name]}
     values = {
         "files": list(study.inputs.table.files) or ["data.csv"],
-        "read": {name: value for name, value in plain(analysis.read).items() if value != usual[name]},
-        "joined": analysis.joined,
-        "steps": plain(trace(analysis.steps, analysis.spec.columns)[0]),
+        "read": read,
+        "steps": plain(analysis.traced[0]),
         "choices": plain(analysis.spec),
     }
     literals = {name: pprint.pformat(value, width=100, sort_dicts=False) for name, value in values.items()}

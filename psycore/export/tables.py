@@ -7,8 +7,8 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from psycore.export.paper import TEMPLATES, Paper
-from psycore.present import words
+from psycore.export.paper import TEMPLATES, Manuscript
+from psycore.present import printed
 
 SYMBOLS = {"t", "z", "p", "F", "df", "df1", "df2", "SE", "n"}  # in italics, as APA sets them
 LATEX = {sign: "\\" + sign for sign in "&%$#_{}"} | {sign: f"${sign}$" for sign in "<>|"}
@@ -18,23 +18,23 @@ LATEX |= {"α": r"$\alpha$", "β": r"$\beta$", "η": r"$\eta$", "μ": r"$\mu$", 
 LATEX |= {"Δ": r"$\Delta$", "→": r"$\to$", "\n": " ", "\r": " "}
 
 
-def latex_tables(paper: Paper) -> str:
+def latex_tables(manuscript: Manuscript) -> str:
     def escaped(text: str) -> str:
         return "".join(LATEX.get(character, character) for character in printable(text))
 
     tables = []
-    for caption, table in paper.tables.items():
-        text = words.written(table)
+    for caption, table in manuscript.tables:
+        text = printed.written(table, manuscript.labels)
         headings = [rf"\textit{{{name}}}" if name in SYMBOLS else escaped(name) for name in text.columns]
         tables.append((escaped(caption), headings, [[escaped(cell) for cell in row] for row in text.to_numpy()]))
     return TEMPLATES.get_template("tables.tex.j2").render(tables=tables)
 
 
-def workbook(paper: Paper) -> bytes:
+def workbook(manuscript: Manuscript) -> bytes:
     """A sheet for each table, at full precision."""
     literal = {"options": {"strings_to_formulas": False, "strings_to_urls": False}}
     with pd.ExcelWriter(buffer := io.BytesIO(), engine="xlsxwriter", engine_kwargs=literal) as writer:
-        for (name, table), caption in zip(_named(paper.tables).items(), paper.tables, strict=True):
+        for (name, table), (caption, _) in zip(_named(manuscript).items(), manuscript.tables, strict=True):
             sheet = writer.book.add_worksheet(name[:31])
             sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))  # {=…} would be a formula too
             sheet.write_string(0, 0, caption)
@@ -43,8 +43,8 @@ def workbook(paper: Paper) -> bytes:
     return buffer.getvalue()
 
 
-def csv_files(paper: Paper) -> dict[str, bytes]:
-    return {f"{name}.csv": csv_bytes(table) for name, table in _named(paper.tables).items()}
+def csv_files(manuscript: Manuscript) -> dict[str, bytes]:
+    return {f"{name}.csv": csv_bytes(table) for name, table in _named(manuscript).items()}
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
@@ -76,9 +76,10 @@ def slug(text: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")[:50]
 
 
-def _named(tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+def _named(manuscript: Manuscript) -> dict[str, pd.DataFrame]:
     return {
-        f"{number:02}-{slug(caption)}": words.flat(table) for number, (caption, table) in enumerate(tables.items(), 1)
+        f"{number:02}-{slug(caption)}": printed.flat(table)
+        for number, (caption, table) in enumerate(manuscript.tables, 1)
     }
 
 

@@ -1,6 +1,7 @@
 """The results paragraph and APA tables for Word: a bold number, an italic title, and three horizontal rules."""
 
 import io
+from collections import Counter
 from typing import Any
 
 import docx
@@ -12,28 +13,41 @@ from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Inches, Pt
+from docx.text.paragraph import Paragraph
 
-from psycore.export.paper import Paper
+from psycore.export.paper import Manuscript
 from psycore.export.tables import SYMBOLS, printable
-from psycore.present import words
+from psycore.present import printed
 
 FONT = "Times New Roman"
 WIDTH = 6.5  # inches between the margins
 CELL_SIZES = (10, 9, 8)  # points; a wide table takes a smaller one
 
 
-def word_document(paper: Paper) -> bytes:
-    document = _blank_document()
-    document.add_paragraph(printable(paper.paragraph))
-    for number, (caption, table) in enumerate(paper.tables.items(), 1):
-        heading = document.add_paragraph()
-        heading.paragraph_format.keep_with_next = True
-        heading.paragraph_format.space_before = Pt(18)
-        heading.add_run(f"Table {number}\n").bold = True
-        heading.add_run(printable(caption)).italic = True
-        _add_table(document, words.written(table))
+def word_document(manuscript: Manuscript) -> bytes:
+    """A figure has its number and caption here; the figure itself is saved from the app, at the journal's size."""
+    document, numbers = _blank_document(), Counter[str]()
+    for kind, content, caption in manuscript.blocks:
+        if kind in ("table", "figure"):
+            numbers[kind] += 1
+            heading = _heading(document, f"{kind.capitalize()} {numbers[kind]}\n")
+            heading.add_run(printable(caption)).italic = True
+        elif caption:
+            _heading(document, caption)
+        if kind == "table":
+            _add_table(document, printed.written(content, manuscript.labels))
+        elif kind != "figure":
+            document.add_paragraph(printable(f"[Caution: {content}]" if kind == "caution" else content))
     document.save(buffer := io.BytesIO())
     return buffer.getvalue()
+
+
+def _heading(document: Document, text: str) -> Paragraph:
+    heading = document.add_paragraph()
+    heading.paragraph_format.keep_with_next = True
+    heading.paragraph_format.space_before = Pt(18)
+    heading.add_run(printable(text)).bold = True
+    return heading
 
 
 def _blank_document() -> Document:

@@ -12,7 +12,7 @@ from psycore.core.choices import Spec, plain, validated
 from psycore.core.errors import InputError
 from psycore.models.registry import MODELS, suggest
 from psycore.present.labels import Labels
-from psycore.project.analysis import Analysis, Inputs, Study
+from psycore.project.analysis import Analysis, Inputs, Study, not_stacked
 from psycore.project.value import NamedAnalysis, Project, Slot, StoredFile, key_of
 from psycore.tables.prepare import Entry, replay
 from psycore.tables.read import Table, read_table
@@ -115,6 +115,8 @@ class Bench:
 
     def advice(self, analysis: NamedAnalysis, given: Given | None = None) -> Advice:
         prepared, chosen = self.prepared(analysis).complete(), analysis.given if given is None else given
+        if reserved := chosen.keys() & {"data", "model"}:
+            raise InputError(f"There is no choice {min(reserved)!r}. Let psycore choose afresh.")
         key = key_of(prepared.key, analysis.model, chosen)
         return self._remember("advice", key, lambda: suggest(prepared.data, analysis.model, **chosen))
 
@@ -139,8 +141,23 @@ class Bench:
             lambda: MODELS[analysis.model].fit(data, chosen),
             len(data) / ROWS_A_UNIT,
         )
-        exact = Analysis(analysis.model, fit.spec, steps, self.project.read)
+        beside = not_stacked(self.project.joined_names(), self.table)
+        exact = Analysis(analysis.model, fit.spec, steps, self.project.read, beside)
         return Study(exact, Inputs(self.table, self.tables(steps)), fit.labelled(self.labels))
+
+    def cautions(self, analysis: NamedAnalysis) -> list[str]:
+        """Of the fit, the steps and the columns that it reads."""
+        return list(dict.fromkeys([*self.study(analysis).cautions, *map(str, self.advice(analysis).cautions)]))
+
+    def studies(self) -> dict[str, Study | InputError]:
+        """Of every analysis, by its name; or why it has none."""
+        found: dict[str, Study | InputError] = {}
+        for analysis in self.project.analyses:
+            try:
+                found[analysis.name] = self.study(analysis)
+            except InputError as error:
+                found[analysis.name] = error
+        return found
 
     def _joined(self, steps: tuple[AnyStep, ...]) -> list[StoredFile]:
         names = {step.file_name for step in steps if isinstance(step, Join)}

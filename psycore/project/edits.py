@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from psycore.core.choices import plain
-from psycore.project.value import Item, NamedAnalysis, Project, Slot, StoredFile, new_id, unused
+from psycore.project.value import Item, NamedAnalysis, Project, Slot, Slots, StoredFile, new_id, unused
 
 Edit = Callable[[Project], Project]
 Listed = TypeVar("Listed", Slot, Item, NamedAnalysis)
-Slots = tuple[Slot, ...]
 MOST_VIEW_CHOICES = 200  # of a page; those that were set longest ago make way
 
 
@@ -96,6 +95,19 @@ def in_steps(project: Project, analysis: NamedAnalysis | None, edit: Callable[[S
     if analysis:
         return in_analysis(project, analysis, lambda now: now.but(steps=edit(now.steps)))
     return project.but(steps=edit(project.steps))
+
+
+def yield_levels(project: Project, analysis: NamedAnalysis | None, slots: Iterable[Slot]) -> Project:
+    """A step that makes or orders a column's levels has the last word, over any order that was chosen before it."""
+    written = {name for slot in slots for name in slot.step.writes()}
+
+    def yielded(each: NamedAnalysis) -> NamedAnalysis:
+        levels = each.given.get("levels")
+        if not isinstance(levels, dict) or (analysis and each.id != analysis.id):
+            return each
+        return choose(each, {"levels": {name: [] if name in written else order for name, order in levels.items()}})
+
+    return project.but(analyses=tuple(map(yielded, project.analyses)))
 
 
 def update_step(project: Project, id: str, **changes: Any) -> Project:

@@ -10,9 +10,9 @@ import pandas as pd
 from psycore.core.errors import InputError
 from psycore.core.locations import APP
 from psycore.present import words
-from psycore.present.labels import NO_LABELS, Labels
+from psycore.present.labels import NO_LABELS, ColumnLabel, Labels
 from psycore.project.journal import Seed
-from psycore.project.value import NamedAnalysis, Project, Slot, StoredFile
+from psycore.project.value import NamedAnalysis, Project, Slot, stored
 from psycore.tables.prepare import read_steps
 from psycore.tables.read import read_table
 
@@ -58,28 +58,45 @@ class Example(NamedTuple):
 
 
 SIMULATED = "Simulated data: no real observers."
+REPRODUCTION = {"outcome": "reproduced", "predictors": ["duration", "load"]}
+DURATIONS = Labels(
+    columns={
+        "reproduced": ColumnLabel(name="Reproduced duration", unit="s"),
+        "duration": ColumnLabel(name="Presented duration", unit="s"),
+        "load": ColumnLabel(name="Memory load"),
+    }
+)
 EXAMPLES = {
-    "duration": Example(
+    "reproduction": Example(
         "Duration reproduction under memory load (simulated)",
+        SIMULATED,
+        {"simulated_reproduction.csv": None},
+        "regression",
+        REPRODUCTION,
+        labels=DURATIONS,
+    ),
+    "duration": Example(
+        "Duration reproduction, a smaller study (simulated)",
         SIMULATED,
         {"simulated_duration.csv": None},
         "regression",
-        {"formula": "reproduced ~ duration * load + (duration | participant)"},
-        ({"op": "factor", "column": "load"},),
+        REPRODUCTION,
+        labels=DURATIONS,
+    ),
+    "flanker": Example(
+        "Flanker task in two age groups (simulated)",
+        SIMULATED,
+        {"simulated_flanker.csv": None},
+        "scores",
+        {"column": "rt", "by": ["congruency", "group"]},
+        labels=Labels(columns={"rt": ColumnLabel(name="response time", unit="ms"), "spacing": ColumnLabel(unit="°")}),
     ),
     "surround": Example(
         "Surround suppression, eight observers (simulated)",
         SIMULATED,
         {"simulated_surround.csv": None},
         "psychometric",
-        {
-            "stimulus": "contrast",
-            "response": "higher",
-            "positive": "test",
-            "by": ["observer", "surround"],
-            "participant": "observer",
-            "standard": "standard",
-        },
+        {},
     ),
     "spread": Example(
         "Spread that grows with a predictor (simulated)",
@@ -94,12 +111,8 @@ EXAMPLES = {
         "from github.com/msenselab/working_memory_reproduction.",
         {"AllValidData.csv": "a899e0fd034922e28c338e49d84e9480e4333628a48031217e577c4a73425ccb"},
         "regression",
-        {"formula": "repDur ~ dur_c * WMSize + (dur_c | NSub)"},
-        (
-            {"op": "filter", "column": "Exp", "values": ["Exp1"]},
-            {"op": "centre", "column": "curDur", "into": "dur_c"},
-            {"op": "factor", "column": "WMSize"},
-        ),
+        {"outcome": "repDur", "predictors": ["curDur", "WMSize"]},
+        ({"op": "filter", "column": "Exp", "values": ["Exp1"]},),
         folder="msenselab/working_memory_reproduction/b488d9efc5339346f301561838b05fe9f7e96906/data",
     ),
     "published-surround": Example(
@@ -110,14 +123,14 @@ EXAMPLES = {
             "para.csv": "655625a8763f71e84850be62a4881ed6441d294dc4cba646b1b318470fd13b7a",
         },
         "psychometric",
-        {"stimulus": "contrast1", "response": "answer", "positive": 1, "by": ["file"], "standard": "contrast2"},
+        {"stimulus": "contrast1", "response": "answer", "positive": 1, "conditions": ["file"], "participant": None},
         folder="arokem/teach_optimization/49d4365176ab5cbdf2558fbe76c3df09f63c57fd/data",
     ),
 }
 
 
 def load_example(name: str) -> pd.DataFrame:
-    """ "duration", "surround" or "spread" (simulated); "published-duration" or "published-surround" (downloaded)."""
+    """One of EXAMPLES. Those whose name starts with "published" are downloaded; the others are simulated."""
     if name not in EXAMPLES:
         raise InputError(f"There is no example {name!r}. Choose {words.listing(map(repr, EXAMPLES), last='or')}.")
     return read_table(EXAMPLES[name].load()).data
@@ -127,25 +140,29 @@ def load_example(name: str) -> pd.DataFrame:
 def example_seed(name: str) -> Seed:
     """The example as a project. Its ids are fixed, so that it is the same one each time."""
     example = EXAMPLES[name]
-    contents = {StoredFile.of(*file): file[1] for file in example.load()}
+    files, contents = stored(example.load())
     project = Project(
         name=example.title,
         example=name,
-        files=tuple(contents),
+        files=files,
         steps=tuple(Slot(id=f"step-{number}", step=step) for number, step in enumerate(read_steps(example.steps))),
         labels=example.labels,
         analyses=(NamedAnalysis(id=example.model, name="Example", model=example.model, given=dict(example.given)),),
     )
-    return Seed(project, {file.sha256: content for file, content in contents.items()})
+    return Seed(project, contents)
 
 
 def simulated_files() -> dict[str, str]:
     """The text of each file in data/."""
     from psycore.models.location_scale.simulate import simulate_location_scale
     from psycore.models.psychometric.simulate import simulate_surround
+    from psycore.models.regression.example import simulate_reproduction
     from psycore.models.regression.simulate import simulate_durations
+    from psycore.models.scores.simulate import simulate_flanker
 
     makers: dict[str, Callable[[], pd.DataFrame]] = {
+        "reproduction": lambda: simulate_reproduction(seed=2),
+        "flanker": lambda: simulate_flanker(seed=1),
         "duration": lambda: simulate_durations(seed=1),
         "surround": lambda: simulate_surround(seed=1),
         "spread": lambda: simulate_location_scale(30, 40, seed=1),

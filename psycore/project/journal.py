@@ -22,13 +22,11 @@ from msgspec import field
 from psycore.core.errors import InputError
 from psycore.core.files import private_folder, write_private
 from psycore.project.edits import Edit
-from psycore.project.value import Digest, Part, Project, digest_of
+from psycore.project.value import Contents, Digest, Part, Project, digest_of
 
 FORMAT = 1
 UNDOS = 200
 LONGEST_WAIT = 60  # seconds, for another tab that is writing a large upload
-
-Contents = Mapping[str, bytes]  # by digest
 
 
 class State(NamedTuple):
@@ -59,7 +57,7 @@ class Journal:
     def head(self) -> Head:
         try:
             text = (self.folder / "head.json").read_bytes()
-            if (found := msgspec.json.decode(text, type=_Versioned).format) > FORMAT:
+            if (found := msgspec.json.decode(text, type=Versioned).format) > FORMAT:
                 raise InputError(f"This project has format {found}, newer than this psycore's. Upgrade psycore.")
             return msgspec.json.decode(text, type=Head)
         except FileNotFoundError:
@@ -176,7 +174,9 @@ class Journal:
         return InputError(f"The project in {self.folder} cannot be read ({error}). Restore that folder from a backup.")
 
 
-class _Versioned(msgspec.Struct):
+class Versioned(msgspec.Struct):
+    """Is read first, since a newer format may not parse at all."""
+
     format: int
 
 

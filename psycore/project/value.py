@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
 from typing import Annotated, Any, Literal, Self
 
@@ -16,7 +16,9 @@ from psycore.tables.steps import AnyStep, Join
 
 # Both end up in paths and addresses, so a file from elsewhere may put nothing else in them.
 Digest = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
-Id = Annotated[str, Meta(pattern=r"\A[0-9a-z_-]{1,60}\Z")]
+Id = Annotated[str, Meta(pattern=r"\A[0-9a-z][0-9a-z_-]{0,59}\Z")]
+Contents = Mapping[str, bytes]  # by digest
+MOST_ANALYSES, MOST_STEPS, MOST_ITEMS = 200, 200, 1000
 
 
 def new_id() -> str:
@@ -56,12 +58,21 @@ class StoredFile(Part, frozen=True, kw_only=True):
         return cls(name=name, sha256=digest_of(content), size=len(content))
 
 
+def stored(files: Iterable[tuple[str, bytes]]) -> tuple[tuple[StoredFile, ...], dict[str, bytes]]:
+    """The files as a project lists them, and their contents."""
+    found = {StoredFile.of(name, content): content for name, content in files}
+    return tuple(found), {file.sha256: content for file, content in found.items()}
+
+
 class Slot(Part, frozen=True, kw_only=True):
     """A step's place in a list. It keeps its id when the step is edited or moved."""
 
     id: Id = field(default_factory=new_id)
     step: AnyStep
     on: bool = True
+
+
+Slots = Annotated[tuple[Slot, ...], Meta(max_length=MOST_STEPS)]
 
 
 class Pin(Part, frozen=True, kw_only=True):
@@ -76,10 +87,11 @@ class NamedAnalysis(Part, frozen=True, kw_only=True):
     name: str
     model: str
     given: dict[str, Any] = field(default_factory=dict)  # what the user chose; `suggest` makes the rest
-    steps: tuple[Slot, ...] = ()  # its own, which follow the shared ones
+    steps: Slots = ()  # its own, which follow the shared ones
     pins: tuple[Pin, ...] = ()
     view: dict[str, Any] = field(default_factory=dict)
     origin: str = ""  # what to know about the document that it was opened from
+    inherited: tuple[str, ...] = ()  # the choices that keep it to that document's older method
 
 
 class Snapshot(Part, frozen=True, kw_only=True):
@@ -111,10 +123,10 @@ class Project(Part, frozen=True, kw_only=True):
     files: tuple[StoredFile, ...] = ()
     joined: tuple[StoredFile, ...] = ()  # the tables that steps join
     read: ReadOptions = ReadOptions()
-    steps: tuple[Slot, ...] = ()
+    steps: Slots = ()
     labels: Labels = field(default_factory=Labels)
-    analyses: tuple[NamedAnalysis, ...] = ()
-    items: tuple[Item, ...] = ()
+    analyses: Annotated[tuple[NamedAnalysis, ...], Meta(max_length=MOST_ANALYSES)] = ()
+    items: Annotated[tuple[Item, ...], Meta(max_length=MOST_ITEMS)] = ()
     view: dict[str, Any] = field(default_factory=dict)
 
     def analysis(self, id: str | None) -> NamedAnalysis | None:

@@ -15,14 +15,20 @@ def browser():
 
 
 @pytest.fixture(scope="package")
-def address(browser, tmp_path_factory):
-    with running_app(tmp_path_factory.mktemp("app")) as found:
+def served_home(tmp_path_factory):
+    return tmp_path_factory.mktemp("projects")
+
+
+@pytest.fixture(scope="package")
+def address(browser, served_home, tmp_path_factory):
+    with running_app(tmp_path_factory.mktemp("app"), served_home) as found:
         yield found
 
 
 @pytest.fixture
-def visit(browser, address):
+def visit(browser, address, served_home):
     """Opens a page in a new browser context. No visitor may ask anything of another host."""
+    shutil.rmtree(served_home / "projects", ignore_errors=True)  # each test starts with none
     visitors = []
 
     def visit(path, **options):

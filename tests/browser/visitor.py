@@ -1,5 +1,6 @@
 """The app on a local port, and a person at a browser who knows it only by what it shows."""
 
+import os
 import re
 import shutil
 import socket
@@ -16,20 +17,28 @@ expect.set_options(timeout=60_000)
 
 
 @contextmanager
-def running_app(folder):
+def running_app(folder, home=None, port=None):
     """Started as a user starts it, from any folder. Gives its address."""
+    with server(folder, home, port) as (address, _):
+        yield address
+
+
+@contextmanager
+def server(folder, home=None, port=None, command=None):
+    """The address and the process. Projects are kept in `home`, by default a folder within `folder`."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [shutil.which("psycore", path=sysconfig.get_path("scripts")), "--no-browser", "--port", str(port)]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as server:
+        port = port or probe.getsockname()[1]
+    command = command or [shutil.which("psycore", path=sysconfig.get_path("scripts")), "--no-browser", "--port"]
+    environment = os.environ | {"PSYCORE_HOME": str(home or folder / "home")}
+    with subprocess.Popen([*command, str(port)], cwd=folder, env=environment, stdout=subprocess.DEVNULL) as process:
         try:
             while not listening("127.0.0.1", port):
-                assert server.poll() is None, "the app did not start"
+                assert process.poll() is None, "the app did not start"
                 time.sleep(0.02)
-            yield f"http://127.0.0.1:{port}"
+            yield f"http://127.0.0.1:{port}", process
         finally:
-            server.terminate()
+            process.terminate()
 
 
 def listening(host, port):
@@ -38,9 +47,12 @@ def listening(host, port):
 
 
 class Visitor:
-    def __init__(self, browser, address, size=(1366, 768), theme="light"):
+    def __init__(self, browser, address, size=(1366, 768), theme="light", guest=False):
+        """A guest comes as if through a proxy, and is otherwise the account that started the app."""
         self.address, self.requests = address, []
         self.context = browser.new_context(viewport={"width": size[0], "height": size[1]}, color_scheme=theme)
+        if guest:
+            self.context.set_extra_http_headers({"X-Forwarded-For": "192.0.2.1"})
         self.context.set_default_timeout(60_000)
         self.page = self.context.new_page()
         self.page.on("request", lambda request: self.requests.append(request.url))

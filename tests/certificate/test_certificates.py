@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import psycore
 from psycore import InputError, certify, prepare, read_table, run_analysis, save_analysis, verify
-from psycore.project.certificate import claims
+from psycore.project.claims import claims
 from psycore.project.document import digest, schema
 
 FIXTURES = Path(__file__).parent / "format_1"
@@ -106,7 +106,7 @@ def test_a_changed_value_names_its_column():
         ("{", "not valid JSON"),
         ("[" * 10**5, "not valid JSON"),
         ("[]", "no `format`"),
-        ('{"format": 2}', "newer"),
+        ('{"format": 3}', "newer"),
         ('{"format": 1}', "model"),
         (" " * 50_000_001, "limit"),
     ],

@@ -90,7 +90,7 @@ def test_word_and_latex_hold_the_apa_text_and_numbers(folder):
     path, fit = folder
     document = docx.Document(path / "tables.docx")
     assert re.match(
-        r"Of 336 rows, we excluded rows with .* above 4 \(\d+ rows?, .*REML.*F\(1, [\d.]+\) = .*95% CI",
+        r"Of 336 rows from 14 participants, we excluded 2 rows in which .* was above 4 .*REML.*95% CI",
         document.paragraphs[0].text,
     )
     assert [cell.text for cell in document.tables[0].rows[0].cells] == [

@@ -12,7 +12,6 @@ from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables import columns
 from psycore.tables.steps.base import ColumnStep, Outcome, Some, Tables
 from psycore.tables.steps.matching import find
-from psycore.tables.steps.sequence import Previous  # noqa: F401
 
 
 class _InPlace(ColumnStep, frozen=True, kw_only=True):

@@ -1,0 +1,185 @@
+"""The parts of the Certificates page."""
+
+from functools import partial
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+import pandas as pd
+import streamlit as st
+
+from pages.session import place, visitors
+from pages.session.cache import session
+from pages.session.workspace import Workspace
+from pages.widgets import bar, display, reading
+from psycore.core.errors import InputError
+from psycore.models.registry import MODELS
+from psycore.present import words
+from psycore.project import claims
+from psycore.project.archive import is_archive, read_archive
+from psycore.project.document import Document, Dossier, Opened, read_dossier
+from psycore.project.journal import Seed
+from psycore.project.reopen import as_project
+from psycore.project.value import digest_of
+from psycore.project.verify import Verification, compare
+
+Files = list[tuple[str, bytes]]
+MOST_FAILURES = 4  # that are spelled out; the table has all
+MOST_LISTED = 6
+
+
+class Held(NamedTuple):
+    name: str
+    content: bytes
+    digest: str
+
+
+def uploads() -> tuple[list[Held], list[Held]]:
+    """The document and the data files. Each is listed until it is removed, and the verdict goes with it."""
+    left, right = st.columns(2)
+    with left:
+        document = _holder(
+            "Certificate or saved analysis", "A .json file from an Export tab, or a .psycore file.", False
+        )
+    with right:
+        files = _holder("The data files", f"{reading.KINDS} Add any joined table.", True)
+    return document, files
+
+
+def _holder(label: str, help: str, many: bool) -> list[Held]:
+    held: list[Held] = st.session_state.setdefault(f"held.{label}", [])
+    key = f"holder.{label}.{st.session_state.get('holders', 0)}"
+
+    def arrive() -> None:
+        found = st.session_state[key] or []
+        new = [
+            Held(each.name, each.getvalue(), digest_of(each.getvalue()))
+            for each in (found if many else [found])
+            if each
+        ]
+        if new:
+            held[:] = [*(each for each in held if many and each.name not in {file.name for file in new}), *new]
+            st.session_state["holders"] = st.session_state.get("holders", 0) + 1
+
+    def remove(gone: list[Held]) -> None:
+        held[:] = [each for each in held if each not in gone]
+
+    st.file_uploader(label, accept_multiple_files=many, key=key, help=help, on_change=arrive)
+    for group in [[each] for each in held] if len(held) <= MOST_LISTED else [list(held)]:
+        row = f"{label}.{group[0].name}.{group[0].digest[:8]}"
+        with st.container(key=f"row.{row}", horizontal=True, vertical_alignment="center", border=True, wrap=False):
+            display.sentence(words.listing((each.name for each in group), 3))
+            display.icon_button("Remove", "close", row, partial(remove, group))
+    return held
+
+
+def check(document: Held, held: list[Held]) -> None:
+    archive = (
+        session("archives", 2).get(document.digest, lambda: read_archive(document.content))
+        if is_archive(document.content)
+        else None
+    )
+    content = archive.certified() if archive else document.content
+    dossier = session("documents", 2).get(document.digest, lambda: read_dossier(content))
+    files, source = [(each.name, each.content) for each in held], words.listing(each.name for each in held)
+    if not files and archive:
+        files, source = archive.files(), "the data in it"
+    if not files:
+        files, source = _open_data()
+    if not files:
+        st.info("Now add the data files.", icon=":material/upload_file:")
+        return
+    key = document.digest, [(each.name, each.digest) for each in held] or [digest_of(content) for _, content in files]
+    found = session("checked", 4).get(key, lambda: compare(dossier, files))
+    display.note(f"{document.name}, against {source}.")
+    _verdict(dossier, found)
+    name = PurePosixPath(files[0][0]).stem
+    st.button(
+        "Open these analyses" if dossier.project else "Open this analysis",
+        type="primary",
+        help="As a new project, with these data, the steps and every choice. Your other projects stay as they are.",
+        on_click=_open,
+        args=(partial(as_project, dossier, files, name),),
+    )
+    parts = zip(dossier.analyses, found.parts or [found], strict=True)
+    for opened, part in sorted(parts, key=lambda pair: pair[1].valid):
+        with st.container(border=True):
+            _account(opened, part)
+
+
+def _open_data() -> tuple[Files, str]:
+    """Those of the project or example that is open."""
+    if not (journal := place.journal()) or bar.obstacle(space := Workspace(journal)):
+        return [], ""
+    project = space.project
+    joined = [file for file in project.joined if journal.has(file.sha256) and file.name in project.joined_names()]
+    own = {file.sha256 for file in project.files}
+    files = space.files([*project.files, *(file for file in joined if file.sha256 not in own)])
+    return files, f"the files of the open {'example' if project.example else 'project'}, “{project.name}”"
+
+
+def _open(make: partial[Seed]) -> None:
+    try:
+        seed = make()
+        place.enter(visitors.store().create(seed).id)
+        place.go(seed.project.analyses[0].model)
+    except InputError as error:
+        place.tell(str(error))
+
+
+def _verdict(dossier: Dossier, found: Verification) -> None:
+    if found.valid:
+        same = "**These are the same data** that the analysis was saved with."
+        verified = "**Verified.** These data and choices give every number in the certificate."
+        st.success(verified if dossier.certified else same, icon=":material/verified:")
+    else:
+        failures = [f"{check.name[0].upper()}{check.name[1:]}. {check.detail}" for check in found.failures]
+        if len(failures) > MOST_FAILURES:
+            failures[MOST_FAILURES:] = [f"{len(failures) - MOST_FAILURES:,} more differ: see “What was compared”."]
+        show, verdict = (st.error, "Not verified") if dossier.certified else (st.info, "Something has changed")
+        points = "".join(f"\n- {display.literal(text)}" for text in failures)
+        show(f"**{verdict}.**\n{points}", icon=":material/difference:")
+    display.cautions(found.remarks)
+
+
+def _account(opened: Opened, found: Verification) -> None:
+    """What a reviewer needs to know about one analysis."""
+    document, study = opened.document, found.study
+    title = MODELS[document.model].title
+    st.subheader(display.literal(f"{opened.name}: {title}" if opened.name else title), anchor=False)
+    if study and found.valid:
+        display.answer(study.fit.report().answer)
+    elif study:
+        claimed = "the certified claim" if isinstance(document.results, dict) else "the saved result"
+        display.sentence(f"This is not {claimed}, but what a refit on these data gives: {study.fit.report().answer}")
+    if study and not found.valid and len(moved := _moved(document, found)):
+        display.table("The findings' numbers that moved", moved)
+    display.cautions(text for text in (study.cautions if study else ()) if text not in found.remarks)
+    display.subtitle("Steps")
+    effects = {id(entry.step): entry.effect for entry in study.entries} if study else {}
+    for number, step in enumerate(document.steps, 1):
+        effect = effects.get(id(step), "It does not bear on this model." if study else "")
+        display.sentence(f"{number}. {step.title}. {effect}")
+    if not document.steps:
+        display.sentence("None: the files were analysed as they are.")
+    display.subtitle("Model")
+    if study:
+        display.sentence(study.fit.report().paragraph if found.valid else "")
+    display.note(display.choices(document.spec))
+    with st.expander(f"What was compared ({len(found.checks):,} checks, {len(found.failures):,} failed)"):
+        display.table_body(found.table)
+
+
+def _moved(document: Document, found: Verification) -> pd.DataFrame:
+    assert found.study
+    then, now = document.results or document.when_saved or {}, claims.written(claims.finding_claims(found.study.fit))
+    names = [check.name for check in found.failures if check.name in now and check.name in then]
+
+    def spelled(name: str, value: object) -> str:
+        if isinstance(value, list):
+            return ", ".join(spelled(name, each) for each in value)
+        if not isinstance(value, int | float):
+            return "—" if value is None else str(value)
+        return words.p_value(value) if name.endswith(": p") else words.number(value)
+
+    rows = [(name.removeprefix(claims.FINDING), spelled(name, then[name]), spelled(name, now[name])) for name in names]
+    return pd.DataFrame(rows, columns=["Finding", "In the document", "In the refit"])

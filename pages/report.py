@@ -1,0 +1,13 @@
+"""The project's report: what the user added, in their order, with one set of exports."""
+
+import streamlit as st
+
+from pages.panels import report
+from pages.widgets import bar, display
+
+space = bar.show("Report", example="reproduction")
+with st.sidebar:
+    report.analyses(space)
+with display.explained():
+    report.exports(space)
+display.tabs(space.view("report"), report.tabs(space))
