@@ -119,6 +119,11 @@ def reaction_times(rng: Rng) -> Experiment:
     return Experiment(data.assign(rt=rt), "cond", {"outcome": "rt", "predictors": ["cond"]})
 
 
+def six_people(rng: Rng) -> Experiment:
+    data = crossed(rng, 6, 20, cond=["u", "v", "w"])
+    return experiment(data, latent(rng, data, "cond") + rng.normal(size=len(data)), "cond")
+
+
 def error_counts(rng: Rng) -> Experiment:
     data = crossed(rng, 20, 1, cond=["u", "v", "w"])
     return experiment(data, rng.poisson(np.exp(2 + latent(rng, data, "cond"))), "cond", kind="count")
@@ -147,6 +152,7 @@ DESIGNS: list[Callable[[Rng], Experiment]] = [
     three_groups,
     ratings,
     reaction_times,
+    six_people,
     error_counts,
     counts_between,
     hits_out_of_forty,

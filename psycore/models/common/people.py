@@ -54,6 +54,12 @@ class People:
         """The columns of each grouping whose rows go together: the people, then the items."""
         return [self.columns] * self.repeated + [(item,) for item in self.items]
 
+    @property
+    def describing(self) -> list[str]:
+        """The columns of labels that name the people or describe them, and so are no trial's outcome."""
+        own = [column.name for column in self.table.labelled if self.repeated and self.between(column.name)]
+        return [*self.columns, *own]
+
     def between(self, name: str) -> bool:
         """Whether a column is constant within each person."""
         return bool(self.participant) and self.table.crossing(self.columns).determines(self.table[name])

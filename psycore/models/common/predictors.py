@@ -26,7 +26,7 @@ def guess_predictors(roles: Roles, people: People, but: Collection[str]) -> list
     table = people.table
     free = [
         name
-        for name in roles.predictors([*but, *people.columns, *people.items])
+        for name in roles.predictors([*but, people.participant, *people.items])
         if table.data[name].count() > len(table.data) / 2
     ]
     design = [name for name in free if not any(hinted(name, role) for role in NO_DESIGN)]
@@ -34,9 +34,9 @@ def guess_predictors(roles: Roles, people: People, but: Collection[str]) -> list
     named = [name for name in design if _named(name) and (name in levelled or roles.columns[name].numeric)]
     named.sort(key=lambda name: (not hinted(name, "condition"), name not in levelled, _is_index(table, name)))
     balanced = [name for name in levelled if table[name].even and name not in named]
-    balanced.sort(key=lambda name: hinted(name, "occasion") or hinted(name, "trait"))
+    balanced.sort(key=_incidental)
     if named:  # unnamed ones join them only in a table that has little else
-        balanced = [name for name in balanced if len(levelled) <= MOST_CROSSED and not hinted(name, "occasion")]
+        balanced = [name for name in balanced if len(levelled) <= MOST_CROSSED and not _incidental(name)]
     chosen: list[str] = []
     for name in [*named, *balanced]:
         if len(chosen) < (MOST_CROSSED if name in named else 2) and _adds_to(table, chosen, name):
@@ -47,6 +47,10 @@ def guess_predictors(roles: Roles, people: People, but: Collection[str]) -> list
 
 def _named(name: str) -> bool:
     return hinted(name, "condition") or hinted(name, "stimulus")
+
+
+def _incidental(name: str) -> bool:
+    return any(hinted(name, role) for role in ("occasion", "trait", "cohort"))
 
 
 def _is_index(table: Groupings, name: str) -> bool:

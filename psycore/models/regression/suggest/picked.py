@@ -56,7 +56,7 @@ class PickedPlan(Plan):
         columns.select(data, [name for name in (picks.outcome, picks.trials, *predictors) if isinstance(name, str)])
         if picks.outcome is UNSET or picks.predictors is UNSET:
             roles, people = Roles(data), find_people(data, picks.outcome or None, predictors, self.given)
-        outcome = picks.outcome or guess_outcome(roles, [*predictors, *people.columns, *people.items])
+        outcome = picks.outcome or guess_outcome(roles, [*predictors, *people.describing, *people.items])
         if outcome in predictors:
             raise InputError(f"The outcome {outcome!r} is also a predictor. Take it out of the predictors.")
         may_count = picks.kind in (UNSET, "two_answers") and (
