@@ -34,10 +34,10 @@ def show(space: Workspace) -> None:
             st.info(display.literal(error))
             return
         acting = Actions(space, form, explorer, picture)
+        acting.show(pickers.answered)
+    with st.container():
         Exhibits(space).chart(picture.title, picture.figure, main=True, **acting.listening())
         display.note(picture.caption)
-    with st.container():
-        acting.show(pickers.answered)
     tabs = {"Numbers": partial(_numbers, space, picture)}
     if picture.view.follow:
         tabs["Their trials"] = partial(_trials, explorer, picture)
@@ -71,12 +71,12 @@ def _drawn(picture: Picture) -> Picture:
 
 
 def _numbers(space: Workspace, picture: Picture) -> None:
+    from psycore.export.tables import csv_bytes, slug
+
     tables = picture.tables
     title = next(iter(tables))
     if len(tables) > 1:
         title = Form("explore").given(list(tables)).one("Table", list(tables), title, "", label_visibility="collapsed")
-    from psycore.export.tables import csv_bytes, slug
-
     Exhibits(space).table(title, tables[title])
     save = partial(csv_bytes, tables[title])
     st.download_button("These numbers", save, f"{slug(title)}.csv", on_click="ignore", icon=":material/download:")

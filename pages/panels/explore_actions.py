@@ -36,7 +36,7 @@ class Actions:
         }
 
     def show(self, answered: bool) -> None:
-        view = self.picture.view
+        view, pooled = self.picture.view, isinstance(self.picture.numbers, Distribution)
         with st.container(horizontal=True, vertical_alignment="center"):
             model, given = actions.model_for(view, self.explorer.roles, answered)
             st.button(
@@ -48,17 +48,15 @@ class Actions:
                 given,
                 type="primary",
             )
-            if isinstance(self.picture.numbers, Distribution):
+            if view.follow:
+                self._follow(view.follow)
+            elif view.participant and not pooled:
+                display.note("Click a participant to follow them in every view, see their trials, or exclude them.")
+            if pooled and not view.follow:
                 display.note("Drag across the chart, over what you want to keep, to trim the rest.")
-            elif view.participant and not view.follow:
-                display.note(
-                    "Click a participant to follow them through every view, see their trials, or exclude them."
-                )
         dragged = st.session_state.get(DRAGGED)
-        if isinstance(self.picture.numbers, Distribution) and dragged and dragged[0] == view.outcome:
-            self._trim(self.picture.numbers, *dragged[1:])
-        if view.follow:
-            self._follow(view.follow)
+        if pooled and dragged and dragged[0] == view.outcome:
+            self._trim(*dragged[1:])
 
     def _selected(self, selection: Any) -> None:
         st.session_state[GESTURES] = st.session_state.get(GESTURES, 0) + 1
@@ -77,17 +75,14 @@ class Actions:
             if self.space.add_steps(step):
                 place.tell(f"{who} is excluded from every analysis. The step is on the Data page.", "toast")
 
-        with st.container(horizontal=True, vertical_alignment="center", border=True):
-            st.markdown(f"Following **{display.literal(who)}**", width="content")
-            if self.explorer.is_excluded(view, name):
-                st.markdown("who is excluded.", width="stretch")
-            else:
-                hint = "Reason for excluding, for the methods section"
-                draft.text("Reason", "", "", placeholder=hint, label_visibility="collapsed")
-                st.button("Exclude", "once.exclude", on_click=exclude, icon=":material/person_remove:")
-            st.button("Stop following", on_click=self.form.set, args=("Follow", None), type="tertiary")
+        excluded = self.explorer.is_excluded(view, name)
+        st.markdown(f"Following **{display.literal(who)}**{', who is excluded' if excluded else ''}", width="content")
+        if not excluded:
+            draft.text("Reason", "", "", placeholder="Reason for excluding", label_visibility="collapsed")
+            st.button("Exclude", "once.exclude", on_click=exclude, icon=":material/person_remove:")
+        st.button("Stop following", on_click=self.form.set, args=("Follow", None), type="tertiary")
 
-    def _trim(self, found: Distribution, lower: float | None, upper: float | None) -> None:
+    def _trim(self, lower: float | None, upper: float | None) -> None:
         outcome, draft = self.picture.view.outcome, Form("explore").given(lower, upper)
 
         def add() -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from psycore.explore.numbers.quantiles import MOST_RATINGS
-from psycore.explore.survey import Survey, outcomes
+from psycore.explore.survey import Survey
 from psycore.tables.hints import hinted
 from psycore.tables.roles import FEW
 
@@ -67,11 +67,6 @@ def _panels(survey: Survey, chosen: Chosen) -> str | None:
     return next(iter(few), None) if chosen["kind"] != "counts" else None
 
 
-def _trial(survey: Survey, chosen: Chosen) -> str | None:
-    names = [name for name in survey.roles.numbers("bookkeeping", but=[survey.outcome]) if hinted(name, "bookkeeping")]
-    return next(filter(survey.counts_trials, names), None)
-
-
 def _previous(survey: Survey, chosen: Chosen) -> str | None:
     varying = [name for name in survey.predictors if not survey.people.between(name)]
     return next(iter(varying), survey.outcome)
@@ -79,14 +74,6 @@ def _previous(survey: Survey, chosen: Chosen) -> str | None:
 
 def _accuracy(survey: Survey, chosen: Chosen) -> str | None:
     return survey.roles.guess("accuracy", survey.roles.two_valued([survey.outcome]))
-
-
-def _against(survey: Survey, chosen: Chosen) -> str | None:
-    """Another thing that was measured. What the experimenter set is the same for all, on average."""
-    others = [name for name in outcomes(survey.roles) if name not in (survey.outcome, *survey.people.columns)]
-    others = [name for name in others if survey.roles.columns[name].numeric or hinted(name, "response")]
-    others.sort(key=lambda name: (hinted(name, "bookkeeping"), name in survey.factors(most=FEW)))
-    return next((name for name in others if not survey.repeats_outcome(name)), None)
 
 
 def _identity(survey: Survey, chosen: Chosen) -> bool:
@@ -99,9 +86,9 @@ GUESSES: dict[str, Callable[[Survey, Chosen], Any]] = {
     "across": _across,
     "colour": _colour,
     "panels": _panels,
-    "trial": _trial,
+    "trial": lambda survey, _: survey.trial_counter,
     "previous": _previous,
     "accuracy": _accuracy,
-    "against": _against,
+    "against": lambda survey, _: survey.second_measure,
     "identity": _identity,
 }

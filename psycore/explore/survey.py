@@ -18,7 +18,8 @@ from psycore.tables.roles import FEW, Roles
 SAMPLE = 20_000  # rows that are enough to tell which effect is largest
 FEWEST_FOR_A_TREND = 4  # values of a number
 MOST_STEPS = 40  # of a number that the experimenter set
-RARE = 0.08
+MOST_PREDICTORS = 6
+RARE = 0.08  # of the rows
 SAME_MEASURE = 0.98  # a rank correlation that only a column's own transformations reach
 NO_OUTCOME = ("bookkeeping", "participant", "item", "occasion", "trait", "cohort", "trials", "standard")
 RESPONSES = ("outcome", "latency", "rating", "response")
@@ -49,10 +50,11 @@ class Survey:
     def __init__(self, roles: Roles, outcome: str, people: People) -> None:
         self.roles, self.outcome, self.people = roles, outcome, people
         data = roles.data
-        chosen = np.sort(np.random.default_rng(0).permutation(len(data))[:SAMPLE])
+        chosen = np.sort(np.random.default_rng(0).choice(len(data), min(len(data), SAMPLE), replace=False))
         self.sample = Source(data.iloc[chosen])
         codes = self.sample.factor(outcome).codes
         self._known = codes >= 0
+        self._partitions: dict[str, Partition] = {}
         self._ranks = pd.Series(codes[self._known]).rank(pct=True).to_numpy()
 
     @cached_property
@@ -60,13 +62,26 @@ class Survey:
         """The columns of the design, each of which explains most of what those before it leave."""
         rest, found = self._ranks - self._ranks.mean() if len(self._ranks) else self._ranks, []
         left = [name for name in self._ranked_by_name() if self._may_be_design(name)] if len(rest) else []
-        while left:
+        while left and len(found) < MOST_PREDICTORS:
             best = max(left, key=lambda name: round(self._weight(name) * self._explained(name, rest), 6))
             found.append(best)
             groups = self._groups(best)
             rest = rest - groups.means(rest)[groups.codes]
-            left = [name for name in left if name != best and not self._same(name, best)][: 8 * (len(found) < 6)]
+            left = [name for name in left if name != best and not self._same(name, best)]
         return found
+
+    @cached_property
+    def trial_counter(self) -> str | None:
+        names = [name for name in self.roles.numbers("bookkeeping", but=[self.outcome]) if hinted(name, "bookkeeping")]
+        return next(filter(self._counts_trials, names), None)
+
+    @cached_property
+    def second_measure(self) -> str | None:
+        """Another thing that was measured. What the experimenter set is the same for all, on average."""
+        others = [name for name in outcomes(self.roles) if name not in (self.outcome, *self.people.columns)]
+        others = [name for name in others if self.roles.columns[name].numeric or hinted(name, "response")]
+        others.sort(key=lambda name: (hinted(name, "bookkeeping"), name in self.factors(most=FEW)))
+        return next((name for name in others if not self._repeats_outcome(name)), None)
 
     def factors(self, but: Sequence[str | None] = (), most: int = 6) -> list[str]:
         """The predictors with few levels, less those that only repeat a column of `but`."""
@@ -88,7 +103,7 @@ class Survey:
         named = hinted(name, "stimulus") and not hinted(self.outcome, "latency")
         return bool(named and x.min() >= 0 and 0.3 < slope < 1.5 and abs(x.mean() - y.mean()) < x.std())
 
-    def counts_trials(self, name: str) -> bool:
+    def _counts_trials(self, name: str) -> bool:
         """Whether a column rises from row to row, mostly by one."""
         head = self.roles.data.head(SAMPLE)
         values = head[name].astype(float)
@@ -99,7 +114,7 @@ class Survey:
         )
         return bool((steps.dropna() == 1).mean() > 0.6) and name not in self.people.columns
 
-    def repeats_outcome(self, name: str) -> bool:
+    def _repeats_outcome(self, name: str) -> bool:
         """As log_rt does rt."""
         if not self.roles.columns[name].numeric:
             return False
@@ -121,7 +136,7 @@ class Survey:
         if column.distinct == 2 and self._groups(name).sizes.min() < RARE * len(self._ranks):
             return False  # it marks outliers or catch trials
         fine = not column.numeric and column.distinct > FEW
-        return not fine and not (column.distinct > MOST_STEPS and self.repeats_outcome(name))
+        return not fine and not (column.distinct > MOST_STEPS and self._repeats_outcome(name))
 
     def _weight(self, name: str) -> float:
         """What an experimenter sets has a few values, which come about equally often, and often a telling name."""
@@ -139,11 +154,13 @@ class Survey:
         return float((between - (groups.count - 1) * values.var()) / (values @ values or 1))
 
     def _groups(self, name: str) -> Partition:
-        codes, levels = self.sample.factor(name)
-        codes = codes[self._known]
-        if len(levels) > MOST_STEPS and self.roles.columns[name].numeric:
-            codes = bins.grouped(codes, codes)[0]
-        return Partition(name, pd.factorize(codes)[0])
+        if name not in self._partitions:
+            codes, levels = self.sample.factor(name)
+            codes = codes[self._known]
+            if len(levels) > MOST_STEPS and self.roles.columns[name].numeric:
+                codes = bins.grouped(codes, codes)[0]
+            self._partitions[name] = Partition(name, pd.factorize(codes)[0])
+        return self._partitions[name]
 
     def _same(self, one: str, other: str) -> bool:
         a, b = self._groups(one), self._groups(other)

@@ -69,7 +69,8 @@ def restyled(
         "plot_bgcolor": "white",
         "font": font,
         "title": {"text": title, "font": font, "x": 0.5, "y": 1, "yanchor": "top", "pad": {"t": style.type_size}},
-        "legend": legend | {"font": font, "title": legend.get("title", {}) | {"font": font}},
+        "legend": legend
+        | {"font": font, "tracegroupgap": 0, "title": legend.get("title", {}) | {"font": font, "side": "top"}},
         "margin": {
             "l": 4,
             "r": style.type_size,
@@ -175,6 +176,11 @@ def _trace(trace: theme.Trace, inks: list[str], style: Style) -> theme.Trace:
             trace[part] = trace[part] | {"color": recoloured(trace[part].get("color"))}
             if isinstance(old := trace[part].get(size), int | float) and old > 0:
                 trace[part][size] = max(old * style.scale * 0.8, THINNEST)
+    if ring := trace.get("marker", {}).get("line"):
+        trace["marker"]["line"] = {
+            "color": recoloured(ring.get("color")),
+            "width": ring.get("width", 0) * style.scale / 2,
+        }
     if "fillcolor" in trace:
         trace["fillcolor"] = recoloured(trace["fillcolor"])
     if "textfont" in trace:

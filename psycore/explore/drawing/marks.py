@@ -102,7 +102,7 @@ def singled_out(
         ring = {"color": FOLLOWED, "width": 2.5}
         marker = {"size": 5} if dense else {"size": 11, "symbol": "diamond", "line": ring}
         marked = people(rows, np.array([one]), x[[one]], y[[one]], colour, joined, **marker)
-        yield in_legend(marked | {"line": ring, "zorder": 1}, followed_name(rows))
+        yield in_legend(marked | {"line": ring}, followed_name(rows))
 
 
 def followed_name(rows: Rows) -> str:
