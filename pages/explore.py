@@ -4,7 +4,7 @@ from pages.panels.explore import show
 from pages.widgets import bar, display
 from pages.widgets.step_list import show_failure
 
-space = bar.show("Explore", example="duration")
+space = bar.show("Explore", example="reproduction")
 if not show_failure(space):
     with display.explained():
         show(space)

@@ -233,25 +233,10 @@ def axis(title: object, size: float = 1, letters: int = LETTERS_ACROSS) -> dict[
     return {"title": text, "tickfont": {"size": 13 * size}, "zeroline": False, "automargin": True}
 
 
-def for_print(chart: go.Figure, width: int, height: int | None = None) -> go.Figure:
-    """Black on white, with axis lines and no grid."""
-    content = chart.to_dict()
-    rule = {"showline": True, "linecolor": "black", "ticks": "outside", "tickcolor": "black", "showgrid": False}
-    white = {
-        "paper_bgcolor": "white",
-        "plot_bgcolor": "white",
-        "font": {"family": "Arial, sans-serif", "color": "black", "size": 14},
-    }
-    layout = content["layout"] | white | {"width": width, "height": height or content["layout"]["height"]}
-    layout |= {name: settings | rule for name, settings in layout.items() if name[1:5] == "axis"}
-    return go.Figure(content | {"layout": layout}, _validate=False)
-
-
-def toolbar(name: str, kind: str = "svg", width: int | None = None, height: int | None = None) -> dict[str, Any]:
-    """Plotly's settings for a toolbar whose camera saves the chart. A PNG has four pixels for each one on screen."""
-    saving = {"format": kind, "filename": name, "width": width, "height": height, "scale": 4 if kind == "png" else 1}
+def toolbar(name: str) -> dict[str, Any]:
+    """Plotly's settings for a toolbar whose camera saves the chart as it is on screen."""
     return {
         "displaylogo": False,
         "modeBarButtons": [["toImage", "zoom2d", "resetScale2d"]],
-        "toImageButtonOptions": saving,
+        "toImageButtonOptions": {"format": "svg", "filename": name, "width": None, "height": None},
     }

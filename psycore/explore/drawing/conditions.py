@@ -121,7 +121,7 @@ def _drops(profile: Profile, panel: int, colour: int) -> list[Array]:
 def _clouds(x: Array, drops: list[Array], slot: float, look: theme.Look) -> theme.Trace:
     across, up = [np.empty(0)], [np.empty(0)]
     for base, values in zip(x, drops, strict=True):
-        if len(values) >= FEWEST_FOR_A_CLOUD and np.ptp(values) > 0:
+        if len(values) >= FEWEST_FOR_A_CLOUD and bins.varies(values):
             at, height = bins.outline(values, CLOUD_POINTS)
             across += [np.r_[base, base + 0.34 * slot * height / height.max(), base, np.nan]]
             up += [np.r_[at[0], at, at[-1], np.nan]]

@@ -36,7 +36,7 @@ def scatter(found: Scatter) -> go.Figure:
                 dots = marks.people(rows, odd, x[odd], y[odd], look.colour, False, size=size)
                 text = {"text": dots["hovertext"], "textposition": "top center", "textfont": {"size": 13}}
                 traces.append(dots | text | {"mode": "markers+text", "cliponaxis": False})
-            elif here.sum() >= FEWEST_TO_CORRELATE and np.ptp(x[here]) > 1e-9 * np.abs(x[here]).max():
+            elif here.sum() >= FEWEST_TO_CORRELATE and bins.varies(x[here]):
                 ends = np.array([x[here].min(), x[here].max()])
                 fitted = np.polynomial.Polynomial.fit(x[here, 0], y[here, 0], 1)(ends)
                 traces.append(theme.line(ends, fitted, look.colour, width=2) | {"hoverinfo": "skip"})

@@ -26,6 +26,11 @@ def distinct(values: Array, most: int) -> Array | None:
     return np.sort(found) if len(found) <= most else None
 
 
+def varies(values: Array) -> bool:
+    """By more than rounding."""
+    return bool(np.ptp(values) > 1e-12 * np.abs(values).max())
+
+
 def grouped(values: Array, basis: Array) -> tuple[Index, int, bool]:
     """Each value's group, how many there are, and whether each is one value. Equal values are never parted."""
     if (levels := distinct(values, 4 * FEW_VALUES)) is not None:
@@ -52,8 +57,8 @@ def edges(values: Array, low: float, high: float) -> tuple[Array, float]:
     ratings, would give a comb.
     """
     values = values[(values >= low) & (values <= high)]
-    if low == high:
-        return np.array([low - 0.5, high + 0.5]), 1
+    if not varies(values):
+        return low + max(abs(low) / 100, 0.5) * np.array([-1, 1]), 0
     width = (high - low) / min(BARS, max(2 * len(values) ** (1 / 3), 8))
     step, tooth = _lattice(values, low) or _comb(values, low, high) or (0, 0)
     if step:

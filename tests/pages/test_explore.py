@@ -1,0 +1,30 @@
+import json
+
+from psycore.explore.recipes import QUESTIONS, RECIPES
+from tests.explore.test_views import experiments
+from tests.pages.user import User
+
+
+def chart(me):
+    return json.loads(me.app.get("plotly_chart")[-1].proto.spec)
+
+
+def test_every_view_opens_without_further_choices():
+    me = User("explore").upload(("trials.csv", experiments()))
+    for question in QUESTIONS:
+        me.set("Question", question)
+        for kind in [kind for kind, recipe in RECIPES.items() if recipe.question == question and kind != "ratings"]:
+            assert "participants." in (me.set("View", kind) if me.offers("View") else me).text, kind
+
+
+def test_the_answer_about_people_and_the_labels_go_on_to_the_model():
+    me = User("explore").upload(("trials.csv", experiments()))
+    assert "the same person" in me.text
+    assert "of 8 participants" in me.click("Yes, the same person").text
+    me.tab("Labels").set("Label", "Latency").set("Unit", "ms").set("Column", "p").set("Name of 2", "late")
+    me.click("Move down")
+    assert chart(me)["layout"]["xaxis"]["ticktext"] == ["late", "1"]
+    assert chart(User("explore", returning=True))["layout"]["yaxis"]["title"]["text"] == "Latency (ms)"
+    me.click("Model this")
+    assert (me.page, me["Outcome"].value) == ("regression", "rt")
+    assert "the same person" not in me.text
