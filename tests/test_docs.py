@@ -20,7 +20,7 @@ def examples(page, language):
 def test_the_readmes_example_prints_a_fit(monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
     exec(examples("README.md", "python"), {})
-    assert "For each unit of duration, reproduced changes by 0.6" in capsys.readouterr().out
+    assert "the change for each unit of duration was 0.6" in capsys.readouterr().out
 
 
 def test_the_api_and_command_line_examples_run(monkeypatch, tmp_path):

@@ -127,7 +127,7 @@ class Grid:
             codes, above = self.source.fitted[child], self.source.fitted[parent]
             one_each = np.empty(len(child.levels or ()), np.intp)
             one_each[codes] = above
-            if (one_each[codes] == above).all():
+            if (one_each[codes] == above).all() and len(one_each) > len(parent.levels or ()):  # else it is a copy
                 found[child].append(parent)
         return found
 

@@ -15,7 +15,7 @@ from psycore.formula.grid import Grid
 from psycore.mixed import residuals
 from psycore.mixed.engine.solution import Solution
 from psycore.mixed.estimate import fitted_predictors, log_likelihood
-from psycore.mixed.explained import variance_explained
+from psycore.mixed.explained import Variances, variances
 from psycore.mixed.families.base import Family
 from psycore.mixed.families.ordinal import Ordinal
 from psycore.mixed.grouping import Grouping
@@ -144,10 +144,14 @@ class MixedFit(Fitted):
             }
         return pd.DataFrame(table, self.problem.frame.index)
 
-    @computed_once
+    @cached_property
+    def variances(self) -> Variances:
+        return variances(self.problem, self.solution)
+
+    @property
     def variance_explained(self) -> dict[str, float]:
         """Marginal and conditional R², and the adjusted ICC."""
-        return variance_explained(self.problem, self.solution)
+        return self.variances.shares
 
     def linear_predictors(self, groups: bool = True) -> list[Array]:
         """Of the fitted rows, as the family takes them."""
@@ -198,14 +202,16 @@ class MixedFit(Fitted):
         rows = grid.slope_rows(cells, predictor)
         return means.compare(Cells(inference, inference.values(rows), rows, against_zero=True), cells, (), adjust)
 
-    def contrast(self, factor: str, weights: Sequence[float], by: Names = ()) -> pd.DataFrame:
+    def contrast(
+        self, factor: str, weights: Sequence[float], by: Names = (), parameter: str | None = None
+    ) -> pd.DataFrame:
         """The levels' marginal means on the link scale, summed with a weight each, within each level of `by`."""
-        count, given = len(self.grid.settings(factor)), np.asarray(weights, float)
+        count, given = len(self.effects.grid.settings(factor)), np.asarray(weights, float)
         if given.shape != (count,) or not (np.isfinite(given).all() and given.any()):
             raise InputError(f"{factor!r} has {words.count(count, 'level')}. Give a weight for each, not all zero.")
-        cells = self.grid.cells([*_listed(by), factor])
+        cells = self.effects.grid.cells([*_listed(by), factor])
         each = np.kron(np.eye(len(cells) // count), given)
-        return kinds.keyed(cells[_listed(by)][::count], means.weighted(self.cell_means(cells), each))
+        return kinds.keyed(cells[_listed(by)][::count], means.weighted(self.cell_means(cells, "link", parameter), each))
 
     def profile_intervals(self) -> pd.DataFrame:
         """95% profile-likelihood intervals of every parameter."""

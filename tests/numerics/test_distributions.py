@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from psycore.numerics.importance import SHARES, importance_sample
+from psycore.numerics.importance import SHARES, Effort, importance_sample
 from psycore.numerics.tukey import tukey_critical, tukey_p
 from psycore.numerics.whiten import whiten
 

@@ -72,6 +72,7 @@ class Family(ABC):
     links: ClassVar[tuple[str, ...]]  # of the first parameter, the usual one first
     others: ClassVar[tuple[Parameter, ...]] = ()
     first: ClassVar[tuple[str, str]] = "mean", "mean"  # the first parameter's name and meaning
+    in_units: ClassVar[tuple[str, ...]] = ()  # the parameters that have the outcome's units
     extends: ClassVar[str] = ""  # the family that this one becomes when its last parameter is infinite
     discrete: ClassVar[bool] = False
     dispersed: ClassVar[bool] = True  # whether the data set the scale of the noise, which costs degrees of freedom

@@ -19,6 +19,7 @@ class ExGaussian(Family):
     links = ("identity",)
     first = "mu", "bulk"
     others = SIGMA, Parameter("tau", LOG, "slow tail")
+    in_units = "mu", "sigma", "tau"
 
     def starts(self, observed: Observed) -> Sequence[Start]:
         """In most reaction times the tail holds about two thirds of the variance."""

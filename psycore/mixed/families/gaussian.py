@@ -1,6 +1,7 @@
 """A measurement with normal noise, whose SD may have a formula of its own."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import ndtr
@@ -17,6 +18,7 @@ class Gaussian(Family):
     title = "linear"
     links = ("identity",)
     others = (SIGMA,)
+    in_units: ClassVar[tuple[str, ...]] = "mean", "sigma"
 
     def starts(self, observed: Observed) -> Sequence[Start]:
         sd = float(observed.y.std())

@@ -15,6 +15,7 @@ class Lognormal(Gaussian):
     name = "lognormal"
     title = "lognormal"
     first = "mu", "mean logarithm"
+    in_units = ()
 
     def read(self, written: Written) -> Outcome:
         return written.positive(self.title)

@@ -22,6 +22,7 @@ class Student(Family):
     links = ("identity",)
     first = "centre", "centre"
     others = SIGMA, Parameter("nu", LOG, "lightness of the tails")
+    in_units = "centre", "sigma"
 
     def starts(self, observed: Observed) -> Sequence[Start]:
         y = observed.y

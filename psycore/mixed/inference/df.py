@@ -122,7 +122,7 @@ def _unequal_noise(problem: Problem, solution: Solution, phi: Array) -> tuple[Ar
     """Φᵣ, tr(Φ⁻¹Φᵣ) and information for the ways in which the noise may differ between rows.
 
     Each is a column of the second parameter's design, centred so that it says nothing about the overall noise.
-    For two groups this gives Welch's test.
+    For two groups this gives Welch's t, and his df at the fitted variances.
     """
     noise, own = problem.predictors[1], problem.spans[0]
     if noise.constant:

@@ -32,7 +32,8 @@ def type_three(grid: Grid, inference: Inference, covariates: str) -> pd.DataFram
                 rows = rows - rows.mean(axis=0)
             names.append(name)
             tests.append(inference.test(rows))
-    return kinds.typed(pd.DataFrame(tests, index=pd.Index(names, name="term"), columns=list(JointTest._fields)))
+    table = pd.DataFrame(tests, index=pd.Index(names, name="term"), columns=list(JointTest._fields), dtype=float)
+    return kinds.typed(table.astype({"df1": int}))
 
 
 def dependence_rows(grid: Grid, *names: str) -> Array:

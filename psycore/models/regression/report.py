@@ -1,163 +1,152 @@
-"""A regression in words and tables."""
+"""A regression's report. Its answer, cards and paragraph are renderings of the same effects."""
+
+import math
+from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from psycore.core.results import NO_ANSWER, Headline, Report
-from psycore.formula.parser import Name, columns_in
-from psycore.formula.variables import Variable
+from psycore.core.results import NO_ANSWER, Finding, Headline, Report
+from psycore.formula.parser import columns_in
 from psycore.mixed.result import MixedFit
-from psycore.present import words
+from psycore.models.regression import method
+from psycore.models.regression.effects import Effect, effects
+from psycore.models.regression.findings import LINK_SCALES, Wording
+from psycore.present import kinds, words
+from psycore.present.differences import directed
+from psycore.present.labels import Labels
 
-SCALES = {"identity": "{}", "logit": "the log-odds of {}", "probit": "the probit of {}", "log": "the log of {}"}
 MOST_LEVELS_COMPARED = 8
+MOST_SENTENCES = 15
+CARDS = 3  # beside R²
 
 
-def report(fit: MixedFit, labels) -> Report:
-    anova = fit.anova()
-    tables = {"Fixed effects": fit.coefficients, "Type III tests": anova}
-    if fit.problem.groupings:
-        tables["Random effects"] = fit.variance_components
-    for name, variable in fit.grid.factors.items():
-        if len(variable.levels or ()) <= MOST_LEVELS_COMPARED:
-            found = fit.marginal_means(name, scale="response")
-            tables[f"Marginal means of {name}"] = found.means.drop(columns=["statistic", "p"])
-            tables[f"Contrasts of {name} (a − b, Tukey-adjusted)"] = found.contrasts
-    tables["Model fit"] = _fit_table(fit)
+def report(fit: MixedFit, labels: Labels) -> Report:
+    wording, found = Wording(fit, labels), effects(fit) if fit.converged else []
+    findings, kind = wording.findings(found), method.kind(fit)
+    tables = dict(_tables(wording))
     return Report(
-        title=f"{_kind(fit)[0].upper()}{_kind(fit)[1:]}: {fit.spec.formula}",
-        answer=_answer(fit, anova) if fit.converged else NO_ANSWER,
-        headlines=_headlines(fit),
-        paragraph=" ".join([_method(fit), *(_findings(fit, anova) if fit.converged else [NO_ANSWER])]),
+        title=f"{kind[0].upper()}{kind[1:]}: {method.formulas(fit)}",
+        findings=findings,
+        answer=findings[0].sentence,
+        headlines=_headlines(wording, found, findings[0]),
+        paragraph=" ".join([*method.method(fit, labels), *_results(wording, found, findings)]),
         tables={name: table for name, table in tables.items() if len(table)},
     )
+
+
+def _results(wording: Wording, found: list[Effect], findings: tuple[Finding, ...]) -> Iterator[str]:
+    fit, labels = wording.fit, wording.labels
+    if not fit.converged:
+        yield NO_ANSWER
+        return
+    if found and fit.problem.groupings and fit.cell_means(pd.DataFrame(index=[0]), "response").bend:
+        typical = labels.term(fit.grouping().name)
+        yield f"Effects were tested on the model's own scale, and means are those of an average {typical}."
+    extra = len(findings) - len(found)
+    yield from (finding.sentence for finding in findings[:extra])
+    for effect, finding in islice(zip(found, findings[extra:], strict=True), MOST_SENTENCES):
+        tested = words.test(*finding.test, finding.p) if finding.test else ""
+        size = wording.size(effect) if tested else ""
+        yield finding.sentence.replace(tested, f"{tested}, {size}", 1) if size else finding.sentence
+    if len(found) > MOST_SENTENCES:
+        yield "The other tests are in the table."
+    if places := method.where_coefficients_hold(fit, labels):
+        yield f"A coefficient that is part of an interaction holds at the other predictors' reference ({places})."
+    shares = {name: words.share(value) for name, value in fit.variance_explained.items()}
+    trial = " for a single trial" if fit.family.discrete else ""
+    if math.isnan(fit.variance_explained["marginal"]):
+        return
+    if fit.problem.groupings:
+        yield f"Marginal R²{trial} was {shares['marginal']}, conditional R² {shares['conditional']} and the ICC {shares['icc']}."
+    else:
+        yield f"R²{trial} was {shares['marginal']}."
+
+
+def _headlines(wording: Wording, found: list[Effect], main: Finding) -> tuple[Headline, ...]:
+    cards = list(islice((card for effect in found for card in _cards(wording, effect)), CARDS))
+    if main.about == "mean" and not any(effect.parameter is None for effect in found):
+        cards.insert(0, Headline("Mean", main.estimate, main.lower, main.upper))
+    share = wording.fit.variance_explained["marginal"]
+    explained = Headline(
+        "R² of the fixed effects", share, help="The share of all variance that the predictors explain."
+    )
+    return (*cards[:CARDS], *[explained] * math.isfinite(share))
+
+
+def _cards(wording: Wording, effect: Effect) -> Iterator[Headline]:
+    """An effect that is one number; or a factor's next two levels against its first, as the table of contrasts has them."""
+    fit, labels, crossed = wording.fit, wording.labels, len(effect.columns) > 1
+    subject = wording.subject(effect.parameter)
+    unit = wording.unit(effect.parameter, crossed)
+    suffix = (f", in {effect.parameter}" if effect.parameter else "") + (f" ({unit})" if unit else "")
+    if effect.shown is not None:
+        scale = f", on the {wording.scale(effect)} scale" if crossed and wording.scale(effect) != "outcome" else ""
+        name = wording.difference(effect)
+        if not crossed:
+            column = labels.column(effect.columns[0])
+            name = (
+                f"Change {name}"
+                if effect.means is None
+                else name
+                if name.startswith(f"{column} ")
+                else f"{column}: {name}"
+            )
+        yield Headline(name + suffix, *effect.shown[["estimate", "lower", "upper"]], f"In {subject}{scale}.")
+    elif effect.means is not None and len(effect.means) <= MOST_LEVELS_COMPARED:
+        (column,) = effect.columns
+        pairs = directed(fit.marginal_means(column, scale="response", parameter=effect.parameter).contrasts)
+        for row in pairs.head(2).itertuples():
+            name = f"{labels.column(column)}: {labels.level(column, row.a)} − {labels.level(column, row.b)}"
+            yield Headline(name + suffix, row.estimate, row.lower, row.upper, f"In {subject}; Tukey-adjusted.")
+
+
+def _tables(wording: Wording) -> Iterator[tuple[str, pd.DataFrame]]:
+    fit, labels = wording.fit, wording.labels
+    first, *others = fit.problem.predictors
+    scale = LINK_SCALES[fit.family.link]
+    places = method.where_coefficients_hold(fit, labels)
+    notes = [f"{scale} scale"] * bool(scale) + [f"reference: {places}"] * bool(places)
+    yield "Fixed effects" + (f" ({'; '.join(notes)})" if notes else ""), fit.coefficients
+    yield "Type III tests", _tests(fit.anova())
+    yield "Cutpoints", fit.cutpoints.drop(columns=["statistic", "p"])
+    for each in others:
+        name = each.parameter.name
+        yield f"Effects on {name}, the {each.parameter.meaning} (log scale)", fit.parameter_coefficients[name]
+        yield f"Type III tests for {name}", _tests(fit.anova(parameter=name))
+    if fit.problem.groupings:
+        yield "Random effects", fit.variance_components
+    column = columns_in(fit.spec.parsed.outcome[0])[0]
+    in_units = {"estimate": kinds.ESTIMATE.of(column)} if wording.unit(None) else {}
+    for name, variable in fit.effects.grid.factors.items():
+        if len(variable.levels or ()) <= MOST_LEVELS_COMPARED:
+            found, label = fit.marginal_means(name, scale="response"), labels.column(name)
+            means = found.means.drop(columns=["statistic", "p"]).dropna(subset="estimate")
+            adjusted = " (Tukey-adjusted)" * (len(found.contrasts) > 1)
+            yield f"Marginal means of {label}", kinds.typed(means, None, **in_units)
+            yield f"Contrasts of {label}{adjusted}", directed(kinds.typed(found.contrasts, None, **in_units))
+    yield "Model fit", _fit_table(fit)
+
+
+def _tests(anova: pd.DataFrame) -> pd.DataFrame:
+    """With infinite degrees of freedom they are χ² tests, as in the text."""
+    if not np.isinf(anova["df2"]).any():
+        return anova
+    return kinds.typed(pd.DataFrame({"chi2": anova["F"] * anova["df1"], "df": anova["df1"], "p": anova["p"]}))
+
+
+def _fit_table(fit: MixedFit) -> pd.DataFrame:
+    shares = fit.variance_explained
+    named = {"marginal": "Marginal R²", "conditional": "Conditional R²", "icc": "ICC"}
+    named = named if fit.problem.groupings else {"marginal": "R²"}
+    row = {"Rows": fit.n_obs, "log_likelihood": fit.log_likelihood, "AIC": 2 * (fit.n_parameters - fit.log_likelihood)}
+    row |= {name: shares[key] for key, name in named.items()} | (
+        {} if fit.sigma is None else {"Residual SD": fit.sigma}
+    )
+    return kinds.typed(pd.DataFrame([row]), None, Rows=kinds.COUNT, **dict.fromkeys(named.values(), kinds.SHARE))
 
 
 def outcome_name(fit: MixedFit) -> str:
     name, _, _, success, _ = fit.problem.outcome
     return name if success is None else f"{name} = {success}"
-
-
-def _kind(fit: MixedFit) -> str:
-    kind = {"identity": "linear", "logit": "logistic", "probit": "probit", "log": "Poisson"}[str(fit.spec.link)]
-    return f"{kind} {'mixed model' if fit.problem.groupings else 'regression'}"
-
-
-def _answer(fit: MixedFit, anova: pd.DataFrame) -> str:
-    """About the first term, with a word on any interaction that qualifies it."""
-    design = fit.problem.design
-    outcome = SCALES[str(fit.spec.link)].format(outcome_name(fit))
-    if anova.empty:
-        return f"The mean of {outcome} is {words.estimate(*fit.coefficients.iloc[0][['estimate', 'lower', 'upper']])}."
-    first, name = next(term for term in design.terms if term), anova.index[0]
-    variable, test = first[0].variable, _f_test(anova.iloc[0])
-    crossed = [
-        (term, row)
-        for term, (_, row) in zip(filter(None, design.terms), anova.iterrows(), strict=True)
-        if len(term) > 1 and variable in [part.variable for part in term]
-    ]
-    others = dict.fromkeys(part.variable.name for term, _ in crossed for part in term if part.variable != variable)
-    averaged = f", averaged over {words.listing(others)}" if others else ""
-    qualified = words.listing(
-        dict.fromkeys(
-            part.variable.name for term, row in crossed if row["p"] < 0.05 for part in term if part.variable != variable
-        )
-    )
-    ending = f"; this depends on {qualified}." if qualified and len(first) == 1 else "."
-    curved = sum(name in columns_in(other.node) for other in design.variables) > 1
-    if len(first) == 1 and not curved and len(variable.levels or "ab") == 2:
-        for _, row in _averaged(fit, variable).dropna(subset="estimate").iterrows():
-            step = (
-                "From {} {} to {}".format(name, *map(words.label, variable.levels))
-                if variable.levels
-                else f"For each unit of {name}"
-            )
-            change = words.estimate(row["estimate"], row["lower"], row["upper"])
-            return f"{step}, {outcome} changes by {change}, {words.p_value(row['p'])}{averaged}{ending}"
-    verdict = "There is evidence" if anova["p"].iloc[0] < 0.05 else "There is no clear evidence"
-    return f"{verdict} that {outcome_name(fit)} depends on {name}, {test}{averaged if len(first) == 1 else ''}{ending}"
-
-
-def _headlines(fit: MixedFit) -> tuple[Headline, ...]:
-    """A coefficient under an interaction holds only where the other terms are zero, so a main effect is averaged."""
-    design, found = fit.problem.design, []
-    sets = [{part.variable for part in term} for term in design.terms]
-    for term, mine, span in zip(design.terms, sets, design.spans, strict=True):
-        rows = fit.coefficients.iloc[span]
-        if any(mine < other for other in sets):
-            rows = (
-                _averaged(fit, term[0].variable).rename(index="{}, on average".format) if len(term) == 1 else rows[:0]
-            )
-        for name, row in rows.dropna(subset="estimate").head(2).iterrows():
-            found.append(Headline(name, row["estimate"], row["lower"], row["upper"], f"SE {words.number(row['se'])}."))
-        if len(found) >= 3:
-            break
-    help = "The share of all variance that the predictors explain."
-    return (*found[:3], Headline("R² of the fixed effects", fit.variance_explained["marginal"], help=help))
-
-
-def _averaged(fit: MixedFit, variable: Variable) -> pd.DataFrame:
-    """A number's slope, or a factor's next two levels against its first, averaged over the other predictors."""
-    name, node, levels = variable
-    if levels:
-        rows = fit.grid.rows(pd.DataFrame({name: levels[:3]}))
-        names = [f"{name} {words.label(level)} − {words.label(levels[0])}" for level in levels[1:3]]
-        return fit.inference.table(rows[1:] - rows[0], names)
-    if not isinstance(node, Name):
-        return fit.coefficients[:0]
-    return fit.inference.table(fit.grid.slope_rows(pd.DataFrame(index=[0]), name), [name])
-
-
-def _method(fit: MixedFit) -> str:
-    spec, groupings = fit.spec, fit.problem.groupings
-    sizes = f" ({words.listing(f'{len(g.levels):,} levels of {g.name}' for g in groupings)})" if groupings else ""
-    if not fit.spec.exact:
-        how = "maximum likelihood" + (" with Laplace's approximation" if groupings else "")
-        tests = "Tests are Wald tests."
-    elif groupings:
-        how = "REML" if spec.method == "reml" else "maximum likelihood"
-        tests = f"Degrees of freedom are {'Kenward and Roger' if spec.df == 'kenward-roger' else 'Satterthwaite'}'s."
-    else:
-        errors = {
-            "model": "the usual ones",
-            "robust": "heteroscedasticity-robust (HC3)",
-            "clustered": f"clustered by {spec.cluster}",
-        }
-        how, tests = "least squares", f"Standard errors are {errors[spec.errors]}."
-    coding = f" Factors have {spec.contrasts} coding." if fit.grid.factors else ""
-    counted = f" It models the chance of {outcome_name(fit)}." if fit.problem.outcome.success else ""
-    return (
-        f"We fitted a {_kind(fit)}, {spec.formula}, to {words.count(fit.n_obs, 'observation')}{sizes} by "
-        f"{how}.{counted}{coding} {tests}"
-    )
-
-
-def _findings(fit: MixedFit, anova: pd.DataFrame) -> list[str]:
-    tests = "; ".join(f"{name}, {_f_test(row)}" for name, row in anova.head(15).iterrows())
-    shares = fit.variance_explained
-    explained = f"R² was {shares['marginal']:.3f}"
-    if fit.problem.groupings:
-        explained = f"Marginal {explained}, conditional R² {shares['conditional']:.3f} and the ICC {shares['icc']:.3f}"
-    sentences = [f"Type III tests, with covariates at their means, gave: {tests}."] if tests else []
-    return [
-        *sentences,
-        f"The coefficients were: {words.coefficients(fit.coefficients)}.",
-        explained.replace(" 0.", " .") + ".",
-    ]
-
-
-def _f_test(row: pd.Series) -> str:
-    if np.isinf(row["df2"]):
-        return words.test("χ²", [row["df1"]], row["F"] * row["df1"], row["p"])
-    return "not testable" if np.isnan(row["F"]) else words.test("F", [row["df1"], row["df2"]], row["F"], row["p"])
-
-
-def _fit_table(fit: MixedFit) -> pd.DataFrame:
-    shares, mixed = fit.variance_explained, bool(fit.problem.groupings)
-    row = {"Rows": fit.n_obs, "log_likelihood": fit.log_likelihood, "AIC": 2 * (fit.n_parameters - fit.log_likelihood)}
-    row |= (
-        {"Marginal R²": shares["marginal"], "Conditional R²": shares["conditional"], "ICC": shares["icc"]}
-        if mixed
-        else {"R²": shares["marginal"]}
-    )
-    return pd.DataFrame([row | ({} if fit.sigma is None else {"Residual SD": fit.sigma})])

@@ -1,0 +1,146 @@
+"""What a regression found about each predictor and interaction, as numbers. `findings` puts them into words."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from psycore.core.choices import Label
+from psycore.formula.parser import Name, columns_in
+from psycore.formula.variables import Variable
+from psycore.mixed.inference import means
+from psycore.mixed.inference.effects import Cells
+from psycore.mixed.inference.linear import JointTest
+from psycore.mixed.result import MixedFit
+
+WIDE_RANGE = 100  # a number that spans more units than this is not spoken of unit by unit
+# Which question a test answers: that of the type III table; or, where that cannot be asked, whether the columns have
+# any effect at all, because the model bends them or holds them only within other terms, or because cells are empty.
+Scope = Literal["average", "anywhere", "empty cells"]
+
+
+@dataclass(frozen=True)
+class Step:
+    """The two values of a predictor that an estimate compares."""
+
+    low: Label
+    high: Label
+    size: float | None = None  # given if any step of this size has the same effect
+
+
+@dataclass(frozen=True, kw_only=True)
+class Effect:
+    columns: tuple[str, ...]
+    parameter: str | None  # None for the outcome's mean
+    test: JointTest
+    scope: Scope = "average"
+    steps: tuple[Step, ...] = ()  # one for each column, if the effect is a single number
+    shown: pd.Series | None = None  # that number, as a row of a table of contrasts
+    linked: pd.Series | None = None  # the same on the link scale
+    means: pd.DataFrame | None = None  # of a factor's levels
+    within: tuple[str, ...] = ()  # the factors in which it is nested
+
+
+def effects(fit: MixedFit) -> list[Effect]:
+    """In the formula's order. Where other parameters add to the mean, the mean comes first, and then each of them."""
+    first, *others = fit.effects.parts
+    shared = [found for name in fit.effects.grid.names if (found := _on_the_whole_mean(fit, name))]
+    apart = {name for effect in shared for name in effect.columns}
+    own = [replace(each, parameter=first) if apart & set(each.columns) else each for each in _of(fit, None, apart)]
+    order = fit.effects.grid.names
+    leading = sorted([*shared, *own], key=lambda each: (len(each.columns), order.index(each.columns[0])))
+    return [*leading, *(effect for name in others for effect in _of(fit, name, set()))]
+
+
+def _of(fit: MixedFit, parameter: str | None, apart: set[str]) -> Iterator[Effect]:
+    predictor, grid, _ = fit.effects.part(parameter)
+    design, table = predictor.design, fit.anova(parameter=parameter)
+    terms = [frozenset(part.variable for part in term) for term in design.terms if term]
+    tests = {term: JointTest(*row) for term, row in zip(terms, table.itertuples(index=False), strict=True)}
+    sets = [[name for name in grid.names if any(name in columns_in(each.node) for each in term)] for term in terms]
+    crossed = (chosen for names in sets for size in (2, 3, 4) for chosen in itertools.combinations(names, size))
+    for columns in dict.fromkeys([*((name,) for name in grid.names), *sorted(crossed, key=len)]):
+        variables = [_sole_variable(grid.variables, name) for name in columns]
+        plain = [variable for variable in variables if variable]
+        parents = {parent for variable in plain for parent in grid.parents.get(variable, ())}
+        if parents & set(plain):  # a factor cannot interact with one in which it is nested
+            continue
+        term = frozenset(plain) if len(plain) == len(columns) else frozenset()
+        found = Effect(columns=columns, parameter=parameter, test=JointTest(np.nan, 0, np.nan, np.nan))
+        if parents and (nested := tests.get(term | parents) or tests.get(term)):
+            yield replace(found, test=nested, within=tuple(sorted(parent.name for parent in parents)))
+        elif term in tests and tests[term].df1 == math.prod(len(each.levels or "ab") - 1 for each in plain):
+            own = predictor.parameter.name if parameter or columns[0] in apart else None
+            yield _estimated(fit, replace(found, test=tests[term]), plain, own)
+        else:
+            test = fit.dependence(*columns, parameter=parameter)
+            yield replace(found, test=test, scope="empty cells" if term in tests else "anywhere")
+
+
+def _on_the_whole_mean(fit: MixedFit, name: str) -> Effect | None:
+    """The effect on the outcome's mean, if it does not pass through the first parameter alone."""
+    others = list(fit.effects.parts.values())[1:]
+    variable = _sole_variable(fit.effects.grid.variables, name)
+    if not variable or not any(name in part.grid.names for part in others):
+        return None
+    cells = fit.cell_means(_cells(fit, [variable], [_step(fit, variable, False)]), "response")
+    differences = cells.rows - cells.rows.mean(axis=0)
+    further = differences[:, len(fit.problem.design.names) :]
+    if np.isnan(cells.centre).any() or np.allclose(further, 0, atol=1e-9 * np.abs(cells.rows).max()):
+        return None
+    found = Effect(columns=(name,), parameter=None, test=cells.inference.test(differences[1:] - differences[0]))
+    return replace(_estimated(fit, found, [variable], None), linked=None)
+
+
+def _estimated(fit: MixedFit, effect: Effect, variables: list[Variable], parameter: str | None) -> Effect:
+    """With the means behind a factor's effect, and the estimate of an effect that is one number."""
+    if len(variables) > 1 and effect.test.df1 > 1:
+        return effect
+    scale = "response" if len(variables) == 1 else "link"
+    straight = fit.cell_means(pd.DataFrame(index=[0]), scale, parameter).bend is None
+    steps = [_step(fit, variable, straight) for variable in variables]
+    cells = _cells(fit, variables, steps)
+    found = fit.cell_means(cells, scale, parameter)
+    if len(variables) == 1 and variables[0].levels:
+        effect = replace(effect, means=means.means_table(found, cells))
+    if effect.test.df1 > 1:
+        return effect
+    linked = _contrast(fit.cell_means(cells, "link", parameter), len(variables))
+    shown = means.differences(found, np.array([1]), np.array([0])).iloc[0] if len(variables) == 1 else linked
+    return replace(effect, steps=tuple(steps), shown=shown, linked=linked)
+
+
+def _contrast(cells: Cells, order: int) -> pd.Series:
+    return means.weighted(cells, reduce(np.kron, [np.array([[-1.0, 1.0]])] * order)).iloc[0]
+
+
+def _cells(fit: MixedFit, variables: list[Variable], steps: list[Step]) -> pd.DataFrame:
+    pairs = zip(variables, steps, strict=True)
+    return fit.effects.grid.cells(
+        [], {columns_in(each.node)[0]: list(each.levels or (step.low, step.high)) for each, step in pairs}
+    )
+
+
+def _step(fit: MixedFit, variable: Variable, straight: bool) -> Step:
+    """A round step for a straight line, and else the middle half of the values. Either lies within the data."""
+    if variable.levels:
+        return Step(variable.levels[0], variable.levels[-1])
+    values = fit.effects.grid.numbers[columns_in(variable.node)[0]]
+    least, span = float(values.min()), float(np.ptp(values))
+    if straight and isinstance(variable.node, Name):
+        size = 1.0 if 1 <= span <= WIDE_RANGE else 10.0 ** math.floor(math.log10(span / 2))
+        return Step(least, least + size, size)
+    low, high = np.quantile(values, [0.25, 0.75], method="inverted_cdf").tolist()
+    return Step(low, high) if low < high else Step(least, least + span)
+
+
+def _sole_variable(variables: list[Variable], name: str) -> Variable | None:
+    """The column's one variable, if it enters the model as a factor or as one number that reads nothing else."""
+    first, *more = (variable for variable in variables if name in columns_in(variable.node))
+    curved = first.name.startswith("poly(") and not isinstance(first.node, Name)
+    return None if more or curved or len(set(columns_in(first.node))) > 1 else first

@@ -1,0 +1,236 @@
+"""A regression's findings: each effect as one claim, in the experimenter's words."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from psycore.core.choices import Label
+from psycore.core.results import NO_ANSWER, Finding, Test
+from psycore.formula.inverse import inverse
+from psycore.formula.parser import Call, columns_in
+from psycore.mixed.inference.linear import JointTest
+from psycore.mixed.inference.means import means_table
+from psycore.mixed.result import MixedFit
+from psycore.models.regression.effects import Effect, Step
+from psycore.present import words
+from psycore.present.labels import Labels
+
+ALPHA = 0.05
+LINK_SCALES = {"identity": "", "logit": "log-odds", "probit": "probit", "log": "log"}
+SYMBOLS = {"mu": "μ", "sigma": "σ", "tau": "τ", "nu": "ν"}
+
+
+def joint_test(test: JointTest) -> Test:
+    """With infinite degrees of freedom, F · df1 is χ²."""
+    if math.isinf(test.df2):
+        return Test("χ²", (test.df1,), test.F * test.df1)
+    return Test("F", (test.df1, test.df2), test.F)
+
+
+@dataclass(frozen=True)
+class Wording:
+    fit: MixedFit
+    labels: Labels
+
+    def findings(self, effects: list[Effect]) -> tuple[Finding, ...]:
+        if not self.fit.converged:
+            return (Finding(about="fit", sentence=NO_ANSWER, obstacle=NO_ANSWER),)
+        found = tuple(self.finding(effect, effects) for effect in effects)
+        return found if any(effect.parameter is None for effect in effects) else (self.overall(), *found)
+
+    def finding(self, effect: Effect, every: list[Effect]) -> Finding:
+        about = ":".join(sorted(effect.columns))
+        about = f"{effect.parameter}: {about}" if effect.parameter else about
+        if math.isnan(effect.test.p):
+            obstacle = "the data cannot tell it from the other terms of the model"
+            sentence = f"Whether {self._claim(effect)} cannot be tested: {obstacle}."
+            return Finding(about=about, sentence=sentence, obstacle=obstacle)
+        if effect.shown is None:
+            test, p = joint_test(effect.test), effect.test.p
+            opening = "There was evidence" if p < ALPHA else "There was no clear evidence"
+            sentence = f"{opening} that {self._claim(effect)}, {words.test(*test, p)}{self._extremes(effect)}."
+            return Finding(about=about, sentence=sentence + self._conditions(effect, every), test=test, p=p)
+        row = effect.shown
+        test = _single_test(row)
+        sentence = f"{self._verdict(effect)}; {self._amount(effect)}, {words.test(*test, row['p'])}."
+        return Finding(
+            about=about,
+            sentence=sentence + self._conditions(effect, every),
+            scale=self.scale(effect),
+            test=test,
+            **{name: float(row[name]) for name in ("estimate", "lower", "upper", "p")},
+        )
+
+    def overall(self) -> Finding:
+        """With no predictor there is only the mean, which is tested against zero or an even chance."""
+        cell = pd.DataFrame(index=[0])
+        found = self.fit.cell_means(cell, "response")
+        row = means_table(found, cell).iloc[0]
+        amount = words.estimate(*row[["estimate", "lower", "upper"]], unit=self.unit(None))
+        sentence = f"{_capital(self.subject(None))} was {amount}"
+        numbers = {name: float(row[name]) for name in ("estimate", "lower", "upper")}
+        if self._undone or self.fit.family.link == "log" or math.isnan(row["p"]):
+            return Finding(about="mean", sentence=f"{sentence}.", scale="outcome", **numbers)
+        test = _single_test(row)
+        against = f"; against {'0' if found.bend is None else 'one half'}, {words.test(*test, row['p'])}."
+        return Finding(about="mean", sentence=sentence + against, scale="outcome", test=test, p=row["p"], **numbers)
+
+    def subject(self, parameter: str | None) -> str:
+        """What was modelled, such as "mean RT" or "the slow tail (τ) of RT"."""
+        fit, labels = self.fit, self.labels
+        name, _, _, success, _ = fit.problem.outcome
+        if parameter:
+            meaning = next(each.meaning for each in fit.family.parameters if each.name == parameter)
+            return f"the {meaning} ({SYMBOLS.get(parameter, parameter)}) of {labels.term(name)}"
+        if success is not None:
+            return f"the proportion of {labels.column(name)} = {labels.level(name, success)}"
+        if len(fit.spec.parsed.outcome) == 2:
+            return f"the proportion {labels.term(name)}"
+        if not self._undone:
+            return f"mean {labels.term(name)}"
+        node = fit.spec.parsed.outcome[0]
+        logged = isinstance(node, Call) and node.function in ("log", "log2", "log10")
+        return f"the {'geometric' if logged else 'back-transformed'} mean of {labels.column(columns_in(node)[0])}"
+
+    def unit(self, parameter: str | None, linked: bool = False) -> str:
+        fit, (node, *counts) = self.fit, self.fit.spec.parsed.outcome
+        column = columns_in(node)[0]
+        if parameter or linked:
+            own = fit.effects.part(parameter).predictor.parameter
+            measured = own.name in fit.family.in_units and (own.link.name == "identity" or not linked)
+            return self.labels.unit(column) if measured and column == fit.problem.outcome.name else ""
+        plain = column == fit.problem.outcome.name or self._undone
+        return self.labels.unit(column) if plain and not counts and fit.problem.outcome.success is None else ""
+
+    def scale(self, effect: Effect) -> str:
+        if len(effect.columns) == 1:
+            return effect.parameter or "outcome"
+        link = LINK_SCALES[self.fit.effects.part(effect.parameter).predictor.parameter.link.name]
+        transformed = self._undone or self.fit.family.name == "lognormal"
+        return link or ("transformed" if transformed else effect.parameter or "outcome")
+
+    def difference(self, effect: Effect) -> str:
+        """Its name, which gives its direction: "hard − easy", or "for each 100 ms of delay"."""
+        parts = [self._step(name, step) for name, step in zip(effect.columns, effect.steps, strict=True)]
+        return parts[0] if len(parts) == 1 else " × ".join(f"({part})" for part in parts)
+
+    def size(self, effect: Effect) -> str:
+        """An effect size that needs no units, where the model has a customary one."""
+        fit, test, row = self.fit, effect.test, effect.linked
+        link = fit.effects.part(effect.parameter).predictor.parameter.link.name
+        if row is not None and link in ("logit", "log"):
+            name = "odds ratio" if link == "logit" else "ratio"
+            name = f"ratio of {name}s" if len(effect.columns) > 1 else name
+            return f"{name} = {words.estimate(*np.exp(row[['estimate', 'lower', 'upper']].to_numpy(float)))}"
+        if row is not None and effect.parameter is None and effect.means is not None:
+            sd = 1 if link == "probit" else math.sqrt(fit.variances.random + fit.variances.residual)
+            name = "d′" if link == "probit" else "d"
+            return "" if math.isnan(sd) else f"{name} = {words.estimate(*row[['estimate', 'lower', 'upper']] / sd)}"
+        if fit.family.discrete or not math.isfinite(test.df2 + test.F):
+            return ""
+        return f"partial η² = {words.share(test.F * test.df1 / (test.F * test.df1 + test.df2))}"
+
+    @property
+    def _undone(self) -> bool:
+        return not self.fit.family.discrete and inverse(self.fit.spec.parsed.outcome[0]) is not None
+
+    def _claim(self, effect: Effect) -> str:
+        subject, (first, *others) = self.subject(effect.parameter), map(self.labels.column, effect.columns)
+        if len(others) == 1:
+            return f"the effect of {first} on {subject} depended on {others[0]}"
+        if others:
+            return f"{words.listing([first, *others])} interacted in their effect on {subject}"
+        within = f" within {words.listing(map(self.labels.column, effect.within))}" if effect.within else ""
+        return f"{subject} depended on {first}{within}"
+
+    def _verdict(self, effect: Effect) -> str:
+        assert effect.shown is not None
+        clear, up = effect.shown["p"] < ALPHA, effect.shown["estimate"] > 0
+        subject, name = self.subject(effect.parameter), effect.columns[0]
+        if effect.means is not None:
+            low, high = (self._level(effect, level) for level in effect.means.index)
+            if clear:
+                return f"{_capital(subject)} was {'higher' if up else 'lower'} for {high} than for {low}"
+            return f"There was no clear evidence that {subject} differed between {low} and {high}"
+        if clear and len(effect.columns) == 1:
+            return f"{_capital(subject)} {'rose' if up else 'fell'} with {self.labels.column(name)}"
+        return _capital(self._claim(effect)) if clear else f"There was no clear evidence that {self._claim(effect)}"
+
+    def _amount(self, effect: Effect) -> str:
+        assert effect.shown is not None
+        crossed = len(effect.columns) > 1
+        amount = words.estimate(
+            *effect.shown[["estimate", "lower", "upper"]], unit=self.unit(effect.parameter, crossed)
+        )
+        if crossed and self.scale(effect) not in ("outcome", effect.parameter):
+            return f"on the {self.scale(effect)} scale, {self.difference(effect)} = {amount}"
+        if crossed or effect.means is not None:
+            return f"{self.difference(effect)} = {amount}"
+        return f"the change {self.difference(effect)} was {amount}"
+
+    def _step(self, name: str, step: Step) -> str:
+        labels = self.labels
+        if name in self.fit.effects.grid.factors:
+            low, high = (labels.level(name, level) for level in (step.low, step.high))
+            numbered = not any(character.isalpha() for character in low + high)  # "2 − 1 = 30" would be arithmetic
+            return f"{labels.column(name)} {high} − {labels.column(name)} {low}" if numbered else f"{high} − {low}"
+        if step.size is not None:
+            size = labels.amount(name, f"{step.size:,.12g}")
+            return f"for each {'unit' if size == '1' else size} of {labels.column(name)}"
+        within = (float(step.high) - float(step.low)) / 20
+        low, high = (_value(float(value), within) for value in (step.low, step.high))
+        return f"from {labels.column(name)} = {low} to {labels.amount(name, high)}"
+
+    def _level(self, effect: Effect, level: Label) -> str:
+        """With its mean: "cond hard (612 ms)"."""
+        assert effect.means is not None
+        name, estimates = effect.columns[0], effect.means["estimate"]
+        value = words.number(estimates.iloc[estimates.index.tolist().index(level)], np.ptp(estimates.to_numpy()) / 2)
+        amount = f"{value} {self.unit(effect.parameter)}".rstrip()
+        named = f"{self.labels.column(name)} {self.labels.level(name, level)}"
+        return named if estimates.isna().any() else f"{named} ({amount})"
+
+    def _extremes(self, effect: Effect) -> str:
+        if effect.means is None or effect.test.p >= ALPHA or effect.means["estimate"].isna().any():
+            return ""
+        estimates = effect.means["estimate"]
+        high, low = (self._level(effect, level) for level in (estimates.idxmax(), estimates.idxmin()))
+        return f"; it was highest for {high} and lowest for {low}"
+
+    def _conditions(self, effect: Effect, every: list[Effect]) -> str:
+        """Where the claim holds, if interactions make that matter."""
+        first = self.fit.problem.first.parameter.name
+        above = [
+            other
+            for other in every
+            if (other.parameter or first) == (effect.parameter or first) and set(effect.columns) < set(other.columns)
+        ]
+
+        def named(effects: list[Effect]) -> str:
+            names = (name for other in effects for name in other.columns if name not in effect.columns)
+            return words.listing(sorted(map(self.labels.column, set(names))))
+
+        if effect.scope != "average" and above:
+            why = "Some cells have no data, so this" if effect.scope == "empty cells" else "This"
+            return f" {why} is a test of any such effect, at any value of {named(above)}."
+        if not above or effect.within:
+            return ""
+        qualifying = named([other for other in above if other.test.p < ALPHA])
+        return f" This is the average over {named(above)}" + (
+            f"; the effect depended on {qualifying}." if qualifying else "."
+        )
+
+
+def _single_test(row: pd.Series) -> Test:
+    return Test("t", (row["df"],), row["statistic"]) if math.isfinite(row["df"]) else Test("z", (), row["statistic"])
+
+
+def _value(value: float, within: float) -> str:
+    """A value of a predictor, as it stands in the table if that is short."""
+    return min(f"{value:.12g}".replace("-", "−"), words.number(value, within), key=len)
+
+
+def _capital(text: str) -> str:
+    return text[0].upper() + text[1:]

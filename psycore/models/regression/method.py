@@ -1,0 +1,99 @@
+"""How a regression was fitted, as a methods section says it. It holds facts, and no advice."""
+
+from psycore.mixed.result import MixedFit
+from psycore.mixed.singular import singularity
+from psycore.present import words
+from psycore.present.labels import Labels
+
+LINKED = {"logit": "logistic", "probit": "probit"}
+ERRORS = {"model": "the usual ones", "robust": "heteroscedasticity-robust (HC3)", "clustered": "clustered by {}"}
+
+
+def kind(fit: MixedFit) -> str:
+    """Such as "logistic mixed model"."""
+    family = fit.family
+    title = family.title
+    if family.link in LINKED:
+        title = LINKED[family.link] if family.name == "binomial" else f"{title} {LINKED[family.link]}"
+    elif len(family.links) > 1:
+        title = f"{title} ({family.link} link)"
+    return f"{title} {'mixed model' if fit.problem.groupings else 'regression'}"
+
+
+def formulas(fit: MixedFit) -> str:
+    others = (f"{name} ~ {formula.strip().removeprefix('~').strip()}" for name, formula in fit.spec.parameters.items())
+    return "; ".join([fit.spec.formula, *others])
+
+
+def method(fit: MixedFit, labels: Labels) -> list[str]:
+    groups = (f"{len(g.levels):,} levels of {labels.term(g.name)}" for g in fit.problem.groupings)
+    sizes = f" ({words.listing(groups)})" if fit.problem.groupings else ""
+    article = "an" if kind(fit)[0] in "aeiou" else "a"
+    rows = words.count(fit.n_obs, "observation")
+    left_out = len(fit.source) - fit.n_obs
+    return [
+        f"We fitted {article} {kind(fit)}, {formulas(fit)}, to {rows}{sizes} by {_estimation(fit)}.",
+        *[f"We left out {words.count(left_out, 'row')} with a missing value."] * bool(left_out),
+        _tests(fit, labels),
+        *_peculiarities(fit, labels),
+    ]
+
+
+def where_coefficients_hold(fit: MixedFit, labels: Labels) -> str:
+    """Empty unless the model has an interaction."""
+    crossed = {part.variable: None for term in fit.problem.design.terms if len(term) > 1 for part in term}
+    places = [
+        f"{labels.term(variable.name)} = 0"
+        if not variable.levels
+        else f"{labels.column(variable.name)} {labels.level(variable.name, variable.levels[0])}"
+        if fit.spec.contrasts == "treatment"
+        else f"the mean over {labels.column(variable.name)}"
+        for variable in crossed
+    ]
+    return words.listing(places)
+
+
+def _estimation(fit: MixedFit) -> str:
+    if fit.spec.exact:
+        return (
+            "least squares"
+            if not fit.problem.groupings
+            else "REML"
+            if fit.spec.method == "reml"
+            else "maximum likelihood"
+        )
+    if not fit.problem.groupings:
+        return "maximum likelihood"
+    if fit.quadrature_points == 1:
+        return "maximum likelihood with Laplace's approximation"
+    return f"maximum likelihood with adaptive Gauss–Hermite quadrature ({fit.quadrature_points} points)"
+
+
+def _tests(fit: MixedFit, labels: Labels) -> str:
+    spec, mixed = fit.spec, bool(fit.problem.groupings)
+    if spec.exact and not mixed:
+        return f"Standard errors are {ERRORS[spec.errors].format(labels.column(spec.cluster or ''))}."
+    if spec.df == "asymptotic" or not (mixed or fit.family.dispersed):
+        return "Tests are asymptotic Wald tests."
+    if spec.exact:
+        return f"Degrees of freedom are {'Kenward and Roger' if spec.df == 'kenward-roger' else 'Satterthwaite'}'s."
+    return (
+        "Tests are Wald tests with a small-sample correction of the variances and Satterthwaite's degrees of freedom."
+    )
+
+
+def _peculiarities(fit: MixedFit, labels: Labels) -> list[str]:
+    found = [
+        f"The fit was singular: for {labels.term(grouping.name)}, {singularity(root, list(map(labels.term, grouping.terms)))}."
+        for (grouping, root), gone in zip(fit.roots, fit.solution.vanished, strict=False)
+        if gone.any()
+    ]
+    dropped = fit.coefficients.index[fit.coefficients["estimate"].isna()]
+    if len(dropped) and not any(fit.grid.parents.values()):  # nesting leaves cells empty by design
+        found.append(f"The data did not determine {words.listing(map(labels.term, dropped))}.")
+    codes = {caution.code for caution in fit.cautions}
+    facts = {
+        "overdispersion": "The counts were overdispersed, so the standard errors are too small.",
+        "unidentified": "The design did not identify all of the random effects.",
+    }
+    return found + [fact for code, fact in facts.items() if code in codes]
