@@ -8,21 +8,27 @@ import numpy as np
 import pytest
 
 import psycore
-from psycore.export.paper import Paper
 from psycore.formula.parser import quoted
-from psycore.project.certificate import study_of
+from psycore.mixed.families import FAMILIES
+from psycore.models.registry import MODELS
 from tests.odd_tables import odd_table
 
 SEEDS = range(int(os.environ.get("STRESS_SEEDS", "40")))
+OUTCOMES = {
+    **dict.fromkeys(["gaussian", "student", "ex-gaussian"], "{y}"),
+    **dict.fromkeys(["poisson", "negative-binomial", "ordinal"], "{count}"),
+    "binomial": "{yes}",
+    "beta-binomial": "cbind({count}, 2 * {yes} + 1)",
+}
 
 
 def regression(data, names, pick):
-    family = pick(["gaussian", "gaussian", "binomial", "poisson"])
+    family = pick(["gaussian", "gaussian", "binomial", *FAMILIES])
     fixed = pick(["{x}", "{x} * {factor}", "{x} + {w}", "0 + {factor}", "1", "{factor} / {x}", "poly({x}, 2)"])
     groups = pick(
         ["", "+ (1 | {group})", "+ ({x} | {group})", "+ ({x} + {factor} || {group})", "+ (1 | {group}/{factor})"]
     )
-    outcome = {"gaussian": "{y}", "binomial": "{yes}", "poisson": "{count}"}[family]
+    outcome = OUTCOMES.get(family, "I({count} + 0.5 + {yes} / 3)")
     formula = f"{outcome} ~ {fixed} {groups}".format(**{role: quoted(name) for role, name in names.items()})
     fit = psycore.fit_regression(
         data, formula, family=family, df=pick(["satterthwaite", "kenward-roger"]), contrasts=pick(["treatment", "sum"])
@@ -50,20 +56,32 @@ def location_scale(data, names, pick):
     return fit, fit.scale_coefficients
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+# The rest are refused with reason: a constant column, one group, or for a location–scale model fewer than six.
+LEAST_ANSWERED = {regression: 0.6, psychometric: 0.6, location_scale: 0.3}
+
+
 @pytest.mark.parametrize("model", [regression, psychometric, location_scale])
-def test_fitters(model, seed):
-    data, names = odd_table(seed)
-    try:
-        fit, table = model(data, names, random.Random(seed).choice)
-    except psycore.InputError as error:
-        assert len(str(error)) > 20
-        return
+def test_most_odd_tables_get_an_answer_and_every_answer_is_sound(model, subtests):
+    answered = 0
+    for seed in SEEDS:
+        data, names = odd_table(seed)
+        with subtests.test(seed=seed):
+            try:
+                fit, table = model(data, names, random.Random(seed).choice)
+            except psycore.InputError as error:
+                assert len(str(error)) > 20
+                continue
+            answered += fit.converged
+            assert_sound(fit, table, data)
+    assert answered >= LEAST_ANSWERED[model] * len(SEEDS)
+
+
+def assert_sound(fit, table, data):
     explained = {caution.code for caution in fit.cautions} - {"dropped_rows", "singular", "few_groups"}
     assert explained or not np.isnan(table.to_numpy(float)).any()
     assert "nan" not in repr(fit).lower().split()
     assert len(fit.predict(fit.source.dropna())) == fit.n_obs
-    assert all(figure.to_json() for figure in Paper(study_of(fit, None, (), None)).charts.values())
+    assert all(figure.to_json() for figure in MODELS[fit.model].charts(fit).values())
     if fit.certifiable:
         found = psycore.verify(json.dumps(psycore.certify(fit), allow_nan=False), data.sample(frac=1, random_state=0))
         assert found.valid, repr(found)

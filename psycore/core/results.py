@@ -76,6 +76,7 @@ class Headline(NamedTuple):
     lower: float = math.nan
     upper: float = math.nan
     help: str = ""
+    style: str = "number"  # how it is written, as in a table's kinds: "share", "percent", "count" or "bayes"
 
 
 @dataclass(frozen=True, kw_only=True)

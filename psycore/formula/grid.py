@@ -88,7 +88,7 @@ class Grid:
 
     def averaged(self, values: Values, count: int, along: Collection[Variable] = ()) -> Array:
         """Rows for the given values, averaged over all other variables. `along` is as in `Design.rows`."""
-        held = {variable: np.repeat(mean[None], count, axis=0) for variable, mean in self._means.items()}
+        held = {variable: np.repeat(mean[None], count, axis=0) for variable, mean in self.means.items()}
         nested, combinations, shares = self._nesting
         if all(variable in values for variable in nested):
             return self._joined(held | dict(values), count, along)
@@ -111,7 +111,7 @@ class Grid:
         return np.hstack([design.rows(values, count, along) for design in self.designs])
 
     @cached_property
-    def _means(self) -> dict[Variable, Array]:
+    def means(self) -> dict[Variable, Array]:
         return {
             variable: np.full(len(variable.levels), 1 / len(variable.levels))
             if variable.levels

@@ -26,7 +26,11 @@ def type_three(grid: Grid, inference: Inference, covariates: str) -> pd.DataFram
     for name, term in zip(design.term_names, design.terms, strict=True):
         if term:
             along = [part.variable for part in term if not _every_level(part)]
-            rows = _crossed(grid, zeros | {part.variable: _probe(part) for part in term}, along)
+            # With its parents held, all that can be estimated of a nested factor is its differences within them.
+            parents = {
+                parent: grid.means[parent][None] for part in term for parent in grid.parents.get(part.variable, ())
+            }
+            rows = _crossed(grid, zeros | parents | {part.variable: _probe(part) for part in term}, along)
             if not along:  # cond without an intercept, or a:b alone: do the cells differ?
                 rows = rows[inference.estimable(rows)]
                 rows = rows - rows.mean(axis=0)

@@ -83,11 +83,11 @@ def _tests(fit: MixedFit, labels: Labels) -> str:
 
 
 def _peculiarities(fit: MixedFit, labels: Labels) -> list[str]:
-    found = [
-        f"The fit was singular: for {labels.term(grouping.name)}, {singularity(root, list(map(labels.term, grouping.terms)))}."
-        for (grouping, root), gone in zip(fit.roots, fit.solution.vanished, strict=False)
-        if gone.any()
-    ]
+    found = []
+    for (grouping, root), gone in zip(fit.roots, fit.solution.vanished, strict=False):
+        if gone.any():
+            how = singularity(root, [labels.term(term) for term in grouping.terms])
+            found.append(f"The fit was singular: for {labels.term(grouping.name)}, {how}.")
     dropped = fit.coefficients.index[fit.coefficients["estimate"].isna()]
     if len(dropped) and not any(fit.grid.parents.values()):  # nesting leaves cells empty by design
         found.append(f"The data did not determine {words.listing(map(labels.term, dropped))}.")

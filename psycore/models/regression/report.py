@@ -59,7 +59,7 @@ def _results(wording: Wording, found: list[Effect], findings: tuple[Finding, ...
     if math.isnan(fit.variance_explained["marginal"]):
         return
     if fit.problem.groupings:
-        yield f"Marginal R²{trial} was {shares['marginal']}, conditional R² {shares['conditional']} and the ICC {shares['icc']}."
+        yield "Marginal R²{} was {marginal}, conditional R² {conditional} and the ICC {icc}.".format(trial, **shares)
     else:
         yield f"R²{trial} was {shares['marginal']}."
 
@@ -70,13 +70,13 @@ def _headlines(wording: Wording, found: list[Effect], main: Finding) -> tuple[He
         cards.insert(0, Headline("Mean", main.estimate, main.lower, main.upper))
     share = wording.fit.variance_explained["marginal"]
     explained = Headline(
-        "R² of the fixed effects", share, help="The share of all variance that the predictors explain."
+        "R² of the fixed effects", share, help="The share of all variance that the predictors explain.", style="share"
     )
     return (*cards[:CARDS], *[explained] * math.isfinite(share))
 
 
 def _cards(wording: Wording, effect: Effect) -> Iterator[Headline]:
-    """An effect that is one number; or a factor's next two levels against its first, as the table of contrasts has them."""
+    """An effect that is one number; or a factor's first two contrasts, as the table has them."""
     fit, labels, crossed = wording.fit, wording.labels, len(effect.columns) > 1
     subject = wording.subject(effect.parameter)
     unit = wording.unit(effect.parameter, crossed)
