@@ -39,7 +39,8 @@ def in_r(data: pd.DataFrame, code: str) -> float | None:
         data.to_csv(Path(folder) / "d.csv", index=False)
         script = (
             'library(afex); library(BayesFactor); d <- read.csv("d.csv", stringsAsFactors = TRUE); '
-            f'd$spacing <- factor(d$spacing); cat("\\n", system.time({{{code}}})[["elapsed"]])'
+            "d$spacing <- factor(d$spacing); d$rt <- as.numeric(d$rt); "
+            f'cat("\\n", system.time({{{code}}})[["elapsed"]])'
         )
         ran = subprocess.run(["Rscript", "-e", script], cwd=folder, capture_output=True, text=True)
     return None if ran.returncode else float(ran.stdout.split()[-1])

@@ -148,8 +148,8 @@ def test_a_fit_is_certified_pickled_printed_and_drawn_whatever_its_columns_are_c
     names = {"spacing": "n", "group": "p", "congruency": "b", "rt": "score", "distractibility": "mean"}
     data = flanker.rename(columns=names)
     fit = scores(data, "score", **EVERYTHING | {"by": ["n", "p", "b"], "correlate": "mean", "contrasts": []})
-    assert psycore.verify(psycore.certify(fit), data[::-1]).ok
-    assert not psycore.verify(psycore.certify(fit), data.assign(score=data["score"] + (data["b"] == "congruent"))).ok
+    assert psycore.verify(psycore.certify(fit), data[::-1]).valid
+    assert not psycore.verify(psycore.certify(fit), data.assign(score=data["score"] + (data["b"] == "congruent"))).valid
     assert pickle.loads(pickle.dumps(fit)).report().paragraph == fit.report().paragraph
     assert list(printed.written(fit.contrasts("n", at="b")).iloc[0, :3]) == ["congruent", "1", "2"]
     assert fit.predict(data.head(1))["score"].item() in fit.descriptives()["mean"].tolist()

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.typing import SeriesGroupBy
 from scipy.special import ndtri
 
 from psycore.models.scores.spec import Score
@@ -30,15 +31,8 @@ class Bins:
     def centred(self, values: Array) -> Array:
         return values - self.mean(values)[self.codes]
 
-    def middle_mean(self, values: Array, cut: Array) -> Array:
-        """Without each cell's `cut` lowest and `cut` highest values."""
-        order = np.argsort(values)
-        narrow = self.codes[order].astype(np.min_scalar_type(self.count))  # NumPy sorts short integers in linear time
-        order = order[np.argsort(narrow, kind="stable")]
-        codes = self.codes[order]
-        rank = np.arange(len(codes)) - (np.cumsum(self.n) - self.n)[codes]
-        kept = (rank >= cut[codes]) & (rank < (self.n - cut)[codes])
-        return Bins(codes[kept], self.count).mean(values[order[kept]])
+    def grouped(self, values: Array) -> SeriesGroupBy:
+        return pd.Series(values).groupby(pd.Categorical.from_codes(self.codes, range(self.count)), observed=False)
 
 
 Formula = Callable[[Bins, Array, Array, Score], Array]
@@ -49,11 +43,18 @@ def _mean(bins: Bins, y: Array, x: Array, score: Score) -> Array:
 
 
 def _median(bins: Bins, y: Array, x: Array, score: Score) -> Array:
-    return bins.middle_mean(y, (bins.n - 1) // 2)
+    return bins.grouped(y).median().to_numpy()
 
 
 def _trimmed_mean(bins: Bins, y: Array, x: Array, score: Score) -> Array:
-    return bins.middle_mean(y, np.floor(bins.n * score.trim))
+    """Without the ⌊n × trim⌋ lowest and highest values of each cell."""
+    order = np.argsort(y)
+    short = bins.codes[order].astype(np.min_scalar_type(bins.count))  # NumPy sorts short integers in linear time
+    order = order[np.argsort(short, kind="stable")]
+    codes, cut = bins.codes[order], np.floor(bins.n * score.trim)
+    rank = np.arange(len(codes)) - (np.cumsum(bins.n) - bins.n)[codes]
+    kept = (rank >= cut[codes]) & (rank < (bins.n - cut)[codes])
+    return Bins(codes[kept], bins.count).mean(y[order[kept]])
 
 
 def _sd(bins: Bins, y: Array, x: Array, score: Score) -> Array:
@@ -96,7 +97,7 @@ def _criterion(bins: Bins, yes: Array, signal: Array, score: Score) -> Array:
 
 def _auc(bins: Bins, rating: Array, signal: Array, score: Score) -> Array:
     """The chance that a signal is rated above a noise trial, with ties as ½: the trapezoids under the ROC."""
-    ranks = pd.Series(rating).groupby(bins.codes).rank().to_numpy()
+    ranks = bins.grouped(rating).rank().to_numpy()
     signals = bins.sum(signal)
     return (bins.sum(ranks * signal) - signals * (signals + 1) / 2) / (signals * (bins.n - signals))
 

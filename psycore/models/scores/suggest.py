@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from psycore.core.advice import Advice, Answer, Question
+from psycore.core.advice import Advice, Answer, Given, Question
 from psycore.core.choices import Choices, plain, validated
 from psycore.core.errors import InputError
 from psycore.core.results import Caution
@@ -44,8 +44,7 @@ def suggest(peers: Peers, data: pd.DataFrame, /, **given: object) -> Advice:
     picks = plain(picks)
 
     roles = Roles(data)
-    taken = [*named, *filter(None, [None if "participant" in given else roles.participant])]
-    column = stated.column or guess_column(roles, stated.score, taken)
+    column = stated.column or guess_column(roles, stated.score, [*named, *_likely_participant(roles, given)])
     design = [*stated.by, *predictors, stated.against, stated.difference_column]
     people = find_people(data, column, [name for name in design if name], given)
     picks, reasons = _placed(roles, people, predictors, picks | {"column": column})
@@ -73,6 +72,10 @@ def suggest(peers: Peers, data: pd.DataFrame, /, **given: object) -> Advice:
         reasons=reasons,
         cautions=list(_cautions(people, spec)),
     )
+
+
+def _likely_participant(roles: Roles, given: Given) -> list[str]:
+    return [roles.participant] if "participant" not in given and roles.participant else []
 
 
 def _placed(roles: Roles, people: People, predictors: list[str], picks: Picks) -> tuple[Picks, list[str]]:
