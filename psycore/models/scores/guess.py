@@ -19,7 +19,7 @@ from psycore.models.scores.trials import read_trials, usable_rows
 from psycore.present import words
 from psycore.tables import columns
 from psycore.tables.hints import hinted
-from psycore.tables.roles import Roles
+from psycore.tables.roles import SAMPLE, Roles
 
 Picks = dict[str, Any]  # choices as plain JSON
 TURNS = {
@@ -54,7 +54,7 @@ def complete_score(
         picks = picks | {"trials": guess_trials(data, column)}
     picks = {"score": "proportion" if picks.get("trials") or _is_answer(roles, column) else "mean"} | picks
     if (kind := MEASURES[picks["score"]].x) and "against" not in picks:
-        picks["against"] = next(iter(_stimuli(roles, kind, [*taken, column])), None)
+        picks["against"] = _second_column(roles, kind, column, [*taken, column])
     if difference := picks.get("difference"):
         picks["difference"] = _ends(data, difference, picks.get("levels", {}))
     with suppress(InputError):
@@ -72,12 +72,18 @@ def _is_answer(roles: Roles, name: str) -> bool:
     return column.distinct == 2 and (not column.numeric or bool(roles.data[name].dropna().isin([0, 1]).all()))
 
 
-def _stimuli(roles: Roles, kind: str, taken: Sequence[str | None]) -> list[str]:
+def _second_column(roles: Roles, kind: str, column: str, taken: Sequence[str | None]) -> str | None:
+    """A stimulus of two kinds is the one that the responses follow most closely."""
     if kind == "number":
-        return roles.numbers("stimulus", taken)
+        return next(iter(roles.numbers("stimulus", taken)), None)
     if kind == "correct":
-        return [name for name in roles.two_valued(taken) if hinted(name, "accuracy")]
-    return sorted(roles.two_valued(taken), key=lambda name: (not hinted(name, "stimulus"), hinted(name, "response")))
+        return roles.guess("accuracy", roles.two_valued(taken))
+    rows = roles.data.head(SAMPLE)
+    answers = pd.Series(columns.factor(rows[column]).codes, rows.index)
+    gaps = pd.Series({name: answers.groupby(rows[name]).mean().std() for name in roles.two_valued(taken)}).dropna()
+    if len(named := gaps[[hinted(name, "stimulus") for name in gaps.index]]):
+        gaps = named
+    return gaps.idxmax() if len(gaps) else None
 
 
 def _ends(data: pd.DataFrame, difference: Picks, levels: Picks) -> Picks:
