@@ -1,7 +1,6 @@
 """The page of scores: its pickers, and its main chart with the line on the mixed model."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import streamlit as st
 
@@ -12,7 +11,7 @@ from pages.widgets.page import Page, Panel, Result
 from pages.widgets.pickers import Field
 from psycore.models.scores import figures
 from psycore.models.scores.result import ScoresFit
-from psycore.models.scores.trial_level import regression_roles
+from psycore.models.scores.trial_level import model_of_trials, regression_roles
 
 COMPARED_AT_ONCE = 50_000  # rows. The mixed model of more takes long enough to be asked for
 
@@ -100,8 +99,11 @@ def main_chart(page: Page, result: Result[ScoresFit]) -> None:
         with place:
             title = f"Scores by {', '.join(axes)}" if axes else "Scores"
             result.chart(title, result.get(figures.main, axes), main=True)
-    if roles := regression_roles(fit):
-        _mixed_model(page, result, roles)
+    if regression_roles(fit):
+        _comparison(page, result)
+    if other := model_of_trials(fit):
+        model, given = other
+        st.button("Open the mixed model", on_click=page.space.open_model, args=(model,), kwargs=given)
 
 
 def _axes(page: Page, fit: ScoresFit) -> list[str]:
@@ -119,12 +121,11 @@ def _axes(page: Page, fit: ScoresFit) -> list[str]:
     return chosen
 
 
-def _mixed_model(page: Page, result: Result[ScoresFit], roles: dict[str, Any]) -> None:
+def _comparison(page: Page, result: Result[ScoresFit]) -> None:
     help = "Fits a mixed model to the single trials, and says whether it agrees."
     if result.fit.n_obs <= COMPARED_AT_ONCE or page.view.switch("Compare with the mixed model", False, help):
         with display.explained():
             display.sentence(result.get(ScoresFit.trial_level).sentence)
-    st.button("Open the mixed model", on_click=page.space.open_model, args=("regression",), kwargs=roles)
 
 
 PANEL = Panel(model="scores", example="flanker", pickers=pickers, chart=main_chart, tabs=tabs)

@@ -22,6 +22,7 @@ def advise(data, **given):
         ({"outcome": "rt", "predictors": ["trial", "group"]}, {"score": "slope", "against": "trial", "by": ["group"]}),
         ({"score": "inverse-efficiency", "column": "rt"}, {"against": "correct", "positive": "1"}),
         ({"score": "d-prime", "column": "said", "against": "target", "positive": "no"}, {"signal": "absent"}),
+        ({"score": "auc", "by": []}, {"column": "said", "confidence": "sure", "against": "target"}),
         ({"score": "curve", "column": "longer", "against": "level", "by": []}, {"estimate": "pse"}),
         (
             {"column": "rt", "difference": {"column": "spacing"}},

@@ -61,7 +61,7 @@ def _left_out(fit: TestedScores) -> Iterator[Caution]:
         yield Caution(
             "empty_cells",
             f"Left out {who(np.flatnonzero(fit.incomplete))} with an empty cell: each needs {needs}. "
-            "The mixed model of the trials can keep them.",
+            "A mixed model of the trials can keep them.",
         )
     if len(lacking := np.setdiff1d(np.flatnonzero(~fit.incomplete), fit.layout.people)):
         yield Caution("no_covariate", f"Left out {who(lacking)} with no value of {spec.covariate}.")

@@ -28,20 +28,33 @@ TURNS = {
     "Radians, 2π to a turn": 2 * math.pi,
     "Orientations in radians, π to a turn": math.pi,
 }
+MOSTLY_BOTH = 1.5  # answers that go with each rating, on average
 ROUNDED = 1.01  # angles may overshoot a turn by this much
 
 
-def guess_column(roles: Roles, score: str, taken: list[str]) -> str:
-    """The usual outcome, unless the score is made of answers or of ratings."""
-    kind, found = MEASURES[score].y, list[str]()
-    if kind == "rating":
-        found = [name for name in roles.numbers("outcome", taken) if hinted(name, "rating")]
-    elif kind == "yes":
-        wanted = score == "proportion"  # the others need the answer itself, and not whether it was right
-        found = sorted(
-            roles.two_valued(taken), key=lambda name: (not hinted(name, "response"), hinted(name, "accuracy") != wanted)
-        )
-    return found[0] if found else guess_outcome(roles, taken)
+def guess_columns(peers: Peers, roles: Roles, picks: Picks, taken: list[str]) -> Picks:
+    """With the column to score: the usual outcome, unless the score is made of answers or of ratings."""
+    score = picks.get("score", "mean")
+    if score == "curve":
+        assert peers.curves.suggest
+        stimulus = {"stimulus": picks["against"]} if picks.get("against") else {}
+        found = peers.curves.suggest(roles.data, **stimulus).roles
+        return {"column": found["response"], "against": found["stimulus"]} | picks
+    likely = []
+    if MEASURES[score].y == "rating" and (rating := roles.guess("rating", roles.conditions(taken))):
+        likely = [answer_behind(roles, rating) or rating]
+    elif MEASURES[score].y == "yes":
+        answers = [name for name in roles.two_valued(taken) if hinted(name, "response")] or roles.two_valued(taken)
+        # A proportion is mostly of correct trials; the others need the answer itself.
+        likely = sorted(answers, key=lambda name: hinted(name, "accuracy") != (score == "proportion"))
+    return {"column": likely[0] if likely else guess_outcome(roles, taken)} | picks
+
+
+def answer_behind(roles: Roles, rating: str) -> str | None:
+    """The yes or no, if `rating` only says how sure it was. A scale from "sure no" to "sure yes" implies it."""
+    answers = [name for name in roles.two_valued([rating]) if hinted(name, "response") and not hinted(name, "accuracy")]
+    rows = roles.data.head(SAMPLE)
+    return answers[0] if answers and rows[answers[0]].groupby(rows[rating]).nunique().mean() > MOSTLY_BOTH else None
 
 
 def complete_score(
@@ -55,6 +68,9 @@ def complete_score(
     picks = {"score": "proportion" if picks.get("trials") or _is_answer(roles, column) else "mean"} | picks
     if (kind := MEASURES[picks["score"]].x) and "against" not in picks:
         picks["against"] = _second_column(roles, kind, column, [*taken, column])
+    if picks["score"] == "auc" and "confidence" not in picks and roles.columns[column].distinct == 2:
+        sureness = (name for name in roles.conditions([*taken, column]) if hinted(name, "rating"))
+        picks["confidence"] = next((name for name in sureness if answer_behind(roles, name) == column), None)
     if difference := picks.get("difference"):
         picks["difference"] = _ends(data, difference, picks.get("levels", {}))
     with suppress(InputError):

@@ -12,7 +12,7 @@ from psycore.core.errors import InputError
 from psycore.core.results import Caution
 from psycore.models.common.people import People, find_people
 from psycore.models.common.predictors import guess_predictors
-from psycore.models.scores.guess import Picks, complete_score, guess_column
+from psycore.models.scores.guess import Picks, answer_behind, complete_score, guess_columns
 from psycore.models.scores.measures import MEASURES
 from psycore.models.scores.peers import Peers
 from psycore.models.scores.spec import ScoresSpec
@@ -44,10 +44,12 @@ def suggest(peers: Peers, data: pd.DataFrame, /, **given: object) -> Advice:
     picks = plain(picks)
 
     roles = Roles(data)
-    column = stated.column or guess_column(roles, stated.score, [*named, *_likely_participant(roles, given)])
-    design = [*stated.by, *predictors, stated.against, stated.difference_column]
+    if "column" not in picks:
+        picks = guess_columns(peers, roles, picks, [*named, *_likely_participant(roles, given)])
+    column = picks["column"]
+    design = [*stated.by, *predictors, picks.get("against"), stated.difference_column]
     people = find_people(data, column, [name for name in design if name], given)
-    picks, reasons = _placed(roles, people, predictors, picks | {"column": column})
+    picks, reasons = _placed(roles, people, predictors, picks)
     taken = [*named, *people.columns, *people.items]
     picks, questions = complete_score(peers, roles, picks, taken, people)
     if "by" not in picks:
@@ -70,7 +72,7 @@ def suggest(peers: Peers, data: pd.DataFrame, /, **given: object) -> Advice:
         roles={"outcome": column, "predictors": list(aliases.predictors or spec.by)},
         questions=questions,
         reasons=reasons,
-        cautions=list(_cautions(people, spec)),
+        cautions=list(_cautions(roles, people, spec)),
     )
 
 
@@ -113,10 +115,9 @@ def _factors(roles: Roles, people: People, picks: Picks, taken: Sequence[str | N
     stimulus = picks.get("against") if MEASURES[picks["score"]].x == "signal" else None
     inside = [name for name in (stimulus, (picks.get("difference") or {}).get("column")) if name]
     found: list[str] = []
-    for name in guess_predictors(
-        roles, people, [name for name in (*taken, picks["column"], picks.get("against")) if name]
-    ):
-        if name in roles.conditions() and _fills(people, [*inside, *found, name]):
+    free = roles.conditions([*taken, *(picks.get(key) for key in ("column", "against", "confidence", "trials"))])
+    for name in guess_predictors(roles, people, [name for name in roles.columns if name not in free]):
+        if _fills(people, [*inside, *found, name]):
             found.append(name)
     return sorted(found, key=people.between)
 
@@ -158,7 +159,7 @@ def _why_unequal(people: People, spec: ScoresSpec) -> str | None:
     )
 
 
-def _cautions(people: People, spec: ScoresSpec) -> Iterator[Caution]:
+def _cautions(roles: Roles, people: People, spec: ScoresSpec) -> Iterator[Caution]:
     if not people.participant:
         yield Caution(
             "no_participant",
@@ -170,4 +171,10 @@ def _cautions(people: People, spec: ScoresSpec) -> Iterator[Caution]:
             "accuracy_as_response",
             f"This score needs the answer that was given (yes or no), but {spec.column} sounds like its accuracy. "
             "Check the column.",
+        )
+    if spec.score == "auc" and not spec.confidence and (answer := answer_behind(roles, spec.column)):
+        yield Caution(
+            "unsigned_rating",
+            f"An ROC needs ratings from “sure no” to “sure yes”, but each {spec.column} goes with both values of "
+            f"{answer}. If it only says how sure the answer was, score {answer}, with {spec.column} as its confidence.",
         )

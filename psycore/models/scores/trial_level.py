@@ -61,6 +61,21 @@ def regression_roles(fit: TestedScores) -> dict[str, Any] | None:
     return roles | ({"link": "probit"} if spec.score == "d-prime" else {})
 
 
+def model_of_trials(fit: TestedScores) -> tuple[str, dict[str, Any]] | None:
+    """The model that asks the same of the single trials, and what to tell its `suggest`."""
+    spec = fit.spec
+    if roles := regression_roles(fit):
+        return "regression", roles
+    conditions = [*spec.by, *filter(None, [spec.difference_column])]
+    people = {"participant": spec.participant, "numbered_within": list(spec.numbered_within)}
+    if spec.score == "curve":
+        responses = {"response": spec.column, "positive": spec.positive, "trials": spec.trials}
+        return "psychometric", people | responses | {"stimulus": spec.against, "conditions": conditions}
+    if spec.score in ("sd", "cv"):
+        return "location_scale", people | {"outcome": spec.column, "predictors": conditions}
+    return None
+
+
 def compare_with_trials(fit: TestedScores) -> TrialLevel:
     if not (roles := regression_roles(fit)):
         raise InputError(
