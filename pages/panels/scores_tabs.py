@@ -61,6 +61,11 @@ def _follow_up(page: Page, result: Result[ScoresFit]) -> None:
             f"Simple effects of {name}{where} (Holm's p)", result.get(ScoresFit.simple_effects, factor, at, bayes)
         )
     result.table(f"Pairs of {name}{where} (Holm's p)", result.get(ScoresFit.contrasts, factor, at, bayes))
+    if others:
+        display.note(
+            "Each t test uses only the scores that it compares, averaged over the other factors. "
+            "So its p can differ from the ANOVA's, which pools the error."
+        )
     if several:
         result.table(f"Trends over {name}", result.get(ScoresFit.trends, factor, bayes))
         display.note("Levels that are numbers are spaced by their values, and the others evenly, in their order.")

@@ -17,7 +17,7 @@ from psycore.present import charts, theme, words
 MOST_PEOPLE = 200
 MOST_CRITERIA = 30  # of an ROC
 MOST_CURVES = 12
-DODGE = 0.3  # the share of a step on the axis over which the colours are spread
+DODGE = 0.35  # the share of a step on the axis over which the colours are spread
 
 
 def for_report(fit: ScoresFit) -> dict[str, go.Figure]:
@@ -54,7 +54,7 @@ def main(fit: ScoresFit, factors: Sequence[str]) -> go.Figure:
         drawn = traces[naming.level_name(factors[2], title.value, labels) if title else ""] = []
         for place, (series, look) in enumerate(colours.items()):
             colour, cell = look.colour if look else theme.BLUE, (steps, series, panel)
-            x = np.arange(len(steps)) + DODGE * ((place + 0.5) / len(colours) - 0.5) * 2
+            x = np.arange(len(steps)) + DODGE * ((place + 0.5) / len(colours) - 0.5)
             own = scores[:, *cell]
             there = ~np.isnan(own)
             if joined:
@@ -64,7 +64,7 @@ def main(fit: ScoresFit, factors: Sequence[str]) -> go.Figure:
             dots = theme.points((x + jitter)[there], own[there], theme.faded(colour, 0.35), size=5)
             drawn.insert(0, theme.with_labels(dots, who[np.nonzero(there)[0]]))
             name = naming.level_name(factors[1], look.value, labels) if look else None
-            means = theme.points(x, mean[cell], colour, name, size=11)
+            means = theme.points(x, mean[cell], colour, name, size=9)
             drawn.append(theme.with_intervals(means, "y", lower[cell], upper[cell]))
         if fit.null is not None:
             drawn.append(theme.line([-0.6, len(steps) - 0.4], fit.null, theme.GREY, dash="dash", width=1.5))

@@ -46,6 +46,10 @@ class Teller:
         finding = Finding(about=effect.name, sentence=f"{claim}{amount}, {statistics}.", test=effect.test, p=effect.p)
         return _with_estimate(finding, difference) if difference else finding
 
+    def briefly(self, effect: Effect) -> str:
+        """Without the effect size and the Bayes factor, which stand on the cards beneath the answer."""
+        return "{}{}, {}.".format(*self._claim(effect), words.test(*effect.test, effect.p))
+
     def amount(self, test: TTest) -> str:
         return words.estimate(test.estimate, test.lower, test.upper, unit=self.unit)
 

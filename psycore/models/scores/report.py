@@ -27,7 +27,7 @@ def report(fit: TestedScores) -> Report:
     return Report(
         title=f"{naming.capital(design_name(fit))} of the {naming.score_name(fit.spec, fit.labels)}",
         findings=findings,
-        answer=_answer(fit, findings[0]),
+        answer=_answer(teller, findings[0]),
         headlines=tuple(_headlines(teller, findings)),
         paragraph=" ".join([*_method(fit), *_results(teller, findings)]),
         tables=_tables(fit),
@@ -47,11 +47,13 @@ def design_name(fit: TestedScores) -> str:
     return f"{shape} {kind} {'ANCOVA' if layout.covariate else 'ANOVA'}"
 
 
-def _answer(fit: TestedScores, main: Finding) -> str:
+def _answer(teller: Teller, main: Finding) -> str:
     """With the interactions that qualify it, and with the support for no effect where there is some."""
-    if not fit.effects or main.about != fit.effects[0].name:
+    fit = teller.fit
+    if not fit.effects or main.about != fit.effects[0].name or main.obstacle:
         return main.sentence
-    first, sentences = fit.effects[0], [main.sentence]
+    first = fit.effects[0]
+    sentences = [teller.briefly(first)]
     crossing = [each for each in fit.effects[1:] if first.name in each.factors and each.p < ALPHA]
     if crossing:
         others = ([name for name in each.factors if name != first.name] for each in crossing)
