@@ -35,6 +35,9 @@ def main() -> None:
     pages = [st.Page(f"pages/{name}.py", title=title, default=name == "home") for name, title in PAGES.items()]
     page = st.navigation(pages, position="top")
     prepare_browser()
+    from pages.session import place  # this loads NumPy, which must wait for `use_one_thread`
+
+    place.follow_address(page.url_path or "home")
     page.run()
 
 

@@ -9,7 +9,7 @@ from pages.widgets.step_list import show_failure
 space = bar.show("Data", example="reproduction", needs_data=False)
 with st.sidebar:
     loading.uploader("Or a whole folder", folder=True)
-if bar.obstacle(space):
+if space.obstacle():
     loading.file_list(space)
     data.other_reading(space)
     st.stop()

@@ -53,7 +53,7 @@ with projects:
     shelf.show()
 display.messages()
 loading.receive(None)
-name = shelf.open_name()
+name = shelf.show_open()
 display.subtitle(f"What do you want to ask of “{name}”?" if name else "What do you want to ask?")
 for column, (page, (title, question, what)) in zip(st.columns(len(MODELS)), MODELS.items(), strict=True):
     with column.container(border=True, height="stretch"):

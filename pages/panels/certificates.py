@@ -10,7 +10,7 @@ import streamlit as st
 from pages.session import place, visitors
 from pages.session.cache import session
 from pages.session.workspace import Workspace
-from pages.widgets import bar, display, reading
+from pages.widgets import display, reading
 from psycore.core.errors import InputError
 from psycore.models.registry import MODELS
 from psycore.present import words
@@ -108,7 +108,7 @@ def check(document: Held, held: list[Held]) -> None:
 
 def _open_data() -> tuple[Files, str]:
     """Those of the project or example that is open."""
-    if not (journal := place.journal()) or bar.obstacle(space := Workspace(journal)):
+    if not (journal := place.journal()) or (space := Workspace(journal)).obstacle():
         return [], ""
     project = space.project
     joined = [file for file in project.joined if journal.has(file.sha256) and file.name in project.joined_names()]

@@ -13,41 +13,47 @@ from psycore.project.store import EXAMPLE
 ADDRESS = "project"  # the query parameter, by which each tab keeps its own project through a reload
 
 
-def arrive(page: str) -> None:
-    """At the start of each run of a page. A new tab with a bare address goes back to where the user was."""
-    resuming = "page" not in st.session_state and page == "home" and ADDRESS not in st.query_params
-    st.session_state["page"] = page
-    _follow_address()
-    if resuming and own_project():
-        go(recall("page"))
-    wanted = st.session_state.pop("going to", page)
-    if wanted != page and (APP / "pages" / f"{wanted}.py").is_file():
-        st.switch_page(f"pages/{wanted}.py")
-    with st.container(key="unseen-address"):
-        _show_address()
+def follow_address(page: str) -> None:
+    """Open the project that the address names, and keep the address naming the open one.
 
-
-def _follow_address() -> None:
-    """Open the project that the address names. Without one, a new tab opens the project that was used last."""
-    store, asked = visitors.store(), st.query_params.get(ADDRESS, "")
+    A widget that is bound to the address stays there from page to page and adds nothing to the browser's history,
+    provided that the entry script draws it.
+    """
+    asked = st.query_params.get(ADDRESS, "")
     if asked and asked != st.session_state.get("address shown"):
-        if store.has(asked):
+        if visitors.store().has(asked):
             enter(asked)
         else:
             tell("The address names a project that is not here. It may have been deleted.", "info")
+    new_tab = "open" not in st.session_state
+    _settle()
+    if new_tab and page == "home" and own_project():
+        go(recall("page") or page)
+    if page == "seminar":  # its address is for students
+        return
+    shown = st.session_state["address shown"] = own_project() or ""
+    if st.session_state.get(ADDRESS, "") != shown:
+        st.session_state[ADDRESS] = shown
+    st.container(key="unseen-address").text_input("Project", key=ADDRESS, bind="query-params")
+
+
+def arrive(page: str) -> None:
+    """At the start of each run of a page."""
+    _settle()
+    st.session_state["page"] = page
+    wanted = st.session_state.pop("going to", page)
+    if wanted != page and (APP / "pages" / f"{wanted}.py").is_file():
+        st.switch_page(f"pages/{wanted}.py")
+
+
+def _settle() -> None:
+    """A new tab opens the project that was used last."""
+    store = visitors.store()
     if "open" not in st.session_state:
         enter(next((each.id for each in store.listing(examples=True) if each.project), None))
     if (id := st.session_state["open"]) and not store.has(id):
         tell("The project that was open here has been deleted.", "info")
         enter(None)
-
-
-def _show_address() -> None:
-    """A widget that is bound to the address stays there from page to page, and adds no entry to the history."""
-    shown = st.session_state["address shown"] = own_project() or ""
-    if st.session_state.get(ADDRESS, "") != shown:
-        st.session_state[ADDRESS] = shown
-    st.text_input("Project", key=ADDRESS, bind="query-params")
 
 
 def enter(id: str | None) -> None:

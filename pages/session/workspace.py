@@ -11,6 +11,7 @@ from pages.widgets.pickers import Form, Saved
 from psycore.core.choices import plain
 from psycore.core.errors import InputError
 from psycore.models.registry import MODELS
+from psycore.present import words
 from psycore.present.labels import Labels
 from psycore.project import edits
 from psycore.project.bench import Bench
@@ -42,6 +43,18 @@ class Workspace(Bench):
     def absent(self) -> list[StoredFile]:
         """The data files of a project that came without them."""
         return [file for file in self.project.files if not self.journal.has(file.sha256)]
+
+    def obstacle(self) -> str:
+        """Why there is no table, if there is none."""
+        if not self.project.files:
+            return "This project has no data files. Upload some, or press Undo. Its steps and analyses are kept."
+        if self.absent:
+            return f"This project came without its data. Upload {words.listing(file.name for file in self.absent)}."
+        try:
+            _ = self.table
+        except InputError as error:
+            return f"{error} The Data page lists the files and the read options."
+        return ""
 
     def change(self, description: str, edit: Edit, contents: Contents | None = None) -> bool:
         try:

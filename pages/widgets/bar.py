@@ -41,7 +41,7 @@ def show(title: str, example: str, model: str | None = None, needs_data: bool = 
     display.messages()
     with st.container():
         loading.receive(space)
-        hindrance = obstacle(space)
+        hindrance = space.obstacle()
         if hindrance:
             st.warning(display.literal(hindrance), icon=":material/upload_file:")
     with line:
@@ -58,19 +58,6 @@ def _undo_and_redo(space: Workspace) -> None:
         st.button(label, label, help, action, disabled=not states, icon=f":material/{label.lower()}:")
 
 
-def obstacle(space: Workspace) -> str:
-    """Why there is no table, if there is none."""
-    if not space.project.files:
-        return "This project has no data files. Upload some, or press Undo. Its steps and analyses are kept."
-    if space.absent:
-        return f"This project came without its data. Upload {words.listing(file.name for file in space.absent)}."
-    try:
-        _ = space.table
-    except InputError as error:
-        return f"{error} The Data page lists the files and the read options."
-    return ""
-
-
 def _size(space: Workspace, analysis: NamedAnalysis | None) -> str:
     prepared = space.prepared(analysis)
     removed = sum(entry.rows_removed for entry in prepared.entries)
@@ -80,11 +67,19 @@ def _size(space: Workspace, analysis: NamedAnalysis | None) -> str:
 def _whose(space: Workspace, size: str | None) -> None:
     project = space.project
     if example := EXAMPLES.get(project.example or ""):
-        st.badge("Example", color="orange")
-        st.caption(display.literal(f"Example: {example.title}. {size}. {example.credit}"), width="content")
+        about = " ".join(filter(None, [f"{example.title}.", size and f"{size}.", example.folder and example.credit]))
+        st.markdown(f":orange-badge[Example:] :small[{display.literal(about)}]", width="content")
         if last := next((each for each in visitors.store().listing() if each.project), None):
-            label = display.literal(f"Back to your project “{last.name}”")
-            st.button(label, "exhibit.back", on_click=place.enter, args=(last.id,), type="tertiary")
+            label = display.literal(last.name)
+            st.button(
+                "Back to your project",
+                "exhibit.back",
+                label,
+                icon=":material/arrow_back:",
+                on_click=place.enter,
+                args=(last.id,),
+                type="tertiary",
+            )
         return
     files = words.count(len(project.files), "file")
     st.caption(display.literal(f"{project.name}: {files}, {size}." if size else project.name), width="content")

@@ -1,5 +1,6 @@
 """Getting data in: uploads, the question "add or replace?", examples, and the list of the project's files."""
 
+import re
 from functools import partial
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
@@ -142,10 +143,12 @@ def _dismiss() -> None:
 
 
 def _project_name(files: tuple[StoredFile, ...]) -> str:
+    """The folder, or else the words that all the files' names have, such as stroop of 01_stroop_2026.csv."""
     first = PurePosixPath(min(file.name for file in files))
-    if len(first.parts) > 1:
-        return first.parts[0]
-    return first.stem if len(files) == 1 else f"{first.stem} and {len(files) - 1:,} more"
+    if len(first.parts) > 1 or len(files) == 1:
+        return first.parts[0] if len(first.parts) > 1 else first.stem
+    common = [word for word in re.findall(r"[^\W\d_]{3,}", first.stem) if all(word in file.name for file in files)]
+    return " ".join(common) or f"{first.stem} and {len(files) - 1:,} more"
 
 
 def examples() -> None:

@@ -8,7 +8,7 @@ from functools import partial
 import streamlit as st
 
 from pages.session import place, visitors
-from pages.session.cache import forget_everything
+from pages.session.cache import forget_everything, session
 from pages.session.workspace import Workspace
 from pages.widgets import display
 from pages.widgets.pickers import Field
@@ -16,6 +16,8 @@ from psycore.core.errors import InputError
 from psycore.present import words
 from psycore.project.store import GUEST_HOURS, Listing
 from psycore.project.value import unused
+from psycore.tables.health import find_problems
+from psycore.tables.offers import find_offers
 
 ROWS_IN_SIGHT, HEIGHT = 3, 150  # more projects are scrolled to
 
@@ -39,11 +41,29 @@ def show() -> None:
         display.note(f"They are kept in {store.folder}, for your account alone.")
 
 
-def open_name() -> str:
+def show_open() -> str:
+    """A line on the user's open project, which leads to its cleaning. Gives its name; none for an example."""
     with suppress(InputError):
         if place.own_project() and (journal := place.journal()):
-            return journal.project().name
+            space = Workspace(journal)
+            with st.container(key="row.open", horizontal=True, vertical_alignment="center", border=True):
+                display.sentence(_state(space))
+                st.page_link("pages/data.py", label="**Look at the data first**", icon=":material/arrow_forward:")
+            return space.project.name
     return ""
+
+
+def _state(space: Workspace) -> str:
+    if obstacle := space.obstacle():
+        return obstacle
+    prepared = space.prepared()
+    if prepared.failure:
+        return str(prepared.failure)
+    found = session("to clean", 8).get(
+        prepared.key, lambda: len([*find_offers(prepared.data, space.table.beside), *find_problems(prepared.roles)])
+    )
+    size = f"“{space.project.name}” has {words.count(len(prepared.data), 'row')}."
+    return f"{size} psycore found {words.count(found, 'thing')} that you may want to clean." if found else size
 
 
 def save_as(space: Workspace) -> None:
