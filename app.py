@@ -27,7 +27,6 @@ PAGES = {
     "certificates": "Certificates",
     "seminar": "Seminar",
 }
-PAGES = {name: title for name, title in PAGES.items() if (FOLDER / f"{name}.py").exists()}
 
 
 def main() -> None:

@@ -38,9 +38,6 @@ OTHERS = {
     "certificates": ("Check a certificate", "verified"),
     "seminar": ("Teach a seminar", "school"),
 }
-MODELS = {
-    page: card for page, card in MODELS.items() if Path(display.__file__).parents[1].joinpath(f"{page}.py").exists()
-}
 
 place.arrive("home")
 start, projects = st.columns(2, gap="large")

@@ -110,8 +110,12 @@ class Exhibits:
         self._put(item.but(snapshot=snapshot), outdated, {snapshot.sha256: frozen})
 
     def _put(self, item: Item, outdated: Item | None, contents: dict[str, bytes]) -> None:
+        """What is reported must stay about the same columns, so those that were only guessed become choices."""
+        roles = self.space.guessed_columns(self.analysis) if self.analysis else {}
+
         def edit(now: Project) -> Project:
-            now = edits.in_analysis(now, self.analysis, lambda same: same) if self.analysis else now
+            if self.analysis:
+                now = edits.in_analysis(now, self.analysis, lambda own: edits.choose(own, {**roles, **own.given}))
             if outdated:
                 return now.but(items=edits.updated(now.items, outdated.id, source=item.source, snapshot=item.snapshot))
             return now.but(items=(*now.items, item))

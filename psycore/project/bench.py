@@ -1,6 +1,7 @@
 """A project with its data: the table, the steps replayed, the advice and the fits."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
@@ -125,6 +126,20 @@ class Bench:
         if advice.questions:
             raise InputError(f"A question is still open, and its page asks it: {advice.questions[0].text}")
         return validated(advice.choices, MODELS[analysis.model].spec, "these choices")
+
+    def guessed_columns(self, analysis: NamedAnalysis) -> Given:
+        """The roles that `suggest` filled with columns. Given as choices, they keep a new column from taking one over."""
+        advice, names = self.advice(analysis), set(self.prepared(analysis).data.columns)
+
+        def of_columns(value: object) -> bool:
+            listed = value if isinstance(value, list | tuple) else [value]
+            return bool(listed) and all(isinstance(each, str) and each in names for each in listed)
+
+        roles = {key: value for key, value in advice.roles.items() if key not in analysis.given and of_columns(value)}
+        with suppress(InputError):
+            if self.advice(analysis, {**analysis.given, **roles}).choices == advice.choices:
+                return roles
+        return {}
 
     def basis(self, analysis: NamedAnalysis | None, spec: Spec | None = None) -> str:
         """Stays the same for as long as the numbers do."""

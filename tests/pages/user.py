@@ -8,6 +8,7 @@ from pathlib import Path
 from streamlit.testing.v1 import AppTest
 
 from psycore.core.locations import APP
+from psycore.project.store import Store
 
 # The harness reads session state outside a run, which Streamlit warns of each time.
 logging.getLogger("streamlit.runtime.scriptrunner_utils.script_run_context").disabled = True
@@ -45,6 +46,11 @@ class User:
         )
         self.run()
         return self.click(answer) if answer and self.offers(answer) else self
+
+    def click_in(self, key, label):
+        """The button of this label in the row whose key holds `key`."""
+        next(each for each in self.app.button if plain(each.label) == label and key in each.key).click()
+        return self.run()
 
     def offers(self, label):
         return any(plain(widget.label) == label for widget in self.widgets())
@@ -91,6 +97,16 @@ class User:
         kinds = ("markdown", "caption", "warning", "error", "info", "success")
         written += [plain(element.value) for kind in kinds for element in self.app.get(kind)]
         return re.sub(" +", " ", " ".join([*written, *(element.value for element in self.app.code)]))
+
+    @property
+    def project(self):
+        """As it is on disk."""
+        return Store.of_owner().journal(self.app.session_state["open"]).project()
+
+    @property
+    def answer(self):
+        found = [each.proto.body for each in self.app.get("html") if 'class="answer"' in each.proto.body]
+        return html.unescape(re.sub("<[^>]*>", "", found[0])) if found else None
 
     @property
     def errors(self):
