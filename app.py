@@ -1,7 +1,5 @@
 """The entry point, and navigation."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from pathlib import Path
 
 import streamlit as st
@@ -10,7 +8,6 @@ from starlette.middleware import Middleware
 from pages.session.gate import Gate
 from pages.widgets.browser import prepare_browser
 from psycore.core.threads import use_one_thread
-from psycore.project.owner import owners_link
 
 FOLDER = Path(__file__).with_name("pages")
 # A file of our own: the browser would fetch one of Streamlit's icons from another host.
@@ -40,19 +37,9 @@ def main() -> None:
     page.run()
 
 
-@asynccontextmanager
-async def greet(_: st.App) -> AsyncIterator[None]:
-    if link := owners_link(st.get_option("server.port")):
-        print(
-            f"\n  If the app takes you for a guest, open the owner's link, and keep it to yourself:\n  {link}",
-            flush=True,
-        )
-    yield
-
-
 use_one_thread()
 # With a plain script, a link to a page on a server that has just started would skip this navigation.
-app = st.App(main, lifespan=greet, middleware=[Middleware(Gate)])
+app = st.App(main, middleware=[Middleware(Gate)])
 
 if __name__ == "__main__":
     main()

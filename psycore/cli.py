@@ -1,12 +1,8 @@
 """The `psycore` command. Each command imports what it needs, so that help answers at once."""
 
 import json
-import signal
-import socket
-import subprocess
 import sys
 import time
-import webbrowser
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,7 +12,6 @@ import typer
 
 from psycore.core import progress
 from psycore.core.errors import InputError
-from psycore.core.locations import APP
 from psycore.core.threads import use_one_thread
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -35,27 +30,37 @@ def start(
         int | None, typer.Option(min=1, max=65535, help="By default, the first free one from 8501.")
     ] = None,
     browser: Annotated[bool, typer.Option(help="Open the app in a browser.")] = True,
+    share: Annotated[
+        bool, typer.Option("--share", help="Let a class on your network in, and show its QR code.")
+    ] = False,
+    address: Annotated[
+        str | None,
+        typer.Option(envvar="STREAMLIT_SERVER_ADDRESS", help="Listen on this one of the computer's addresses."),
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option(help="With --share: the name by which the class reaches this computer.")
+    ] = None,
 ) -> None:
     """Mixed models, psychometric curves and location-scale models. With no command, start the app."""
     use_one_thread()
     if context.invoked_subcommand:
         return
-    free = next((number for number in ([port] if port else range(8501, 8601)) if not _listening(number)), None)
-    if free is None:
-        typer.echo(f"Port {port or 8501} is in use. Choose another with --port.", err=True)
-        raise typer.Exit(2)
-    # -P keeps the working folder off the path, where a user's own random.py would break the start.
-    command = [sys.executable, "-P", "-m", "streamlit", "run", str(APP / "app.py"), "--server.port", str(free)]
-    with subprocess.Popen(command) as server:
-        signal.signal(signal.SIGTERM, lambda *_: server.terminate())
-        try:
-            while browser and server.poll() is None and not _listening(free):
-                time.sleep(0.05)
-            if browser and server.poll() is None:
-                webbrowser.open(f"http://127.0.0.1:{free}")
-            raise typer.Exit(server.wait())
-        except KeyboardInterrupt:
-            server.terminate()
+    from psycore.launch import launch
+
+    try:
+        raise typer.Exit(launch(port, browser, share, address, name))
+    except InputError as error:
+        _say(str(error), err=True)
+        raise typer.Exit(2) from None
+
+
+@app.command()
+def link(address: Annotated[str, typer.Argument(help="The app's address.")] = "http://127.0.0.1:8501") -> None:
+    """Print the owner's link, for a browser that the app takes for a guest. Whoever has it can open your projects."""
+    from psycore.project.owner import owner_key
+
+    with _working():
+        _say(f"{address.rstrip('/')}/?key={owner_key()}")
 
 
 @app.command()
@@ -131,8 +136,3 @@ def _working() -> Iterator[None]:
     except OSError as error:
         _say(f"Cannot use {error.filename} ({error.strerror}). Check its permissions.", err=True)
         raise typer.Exit(1) from None
-
-
-def _listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -4,10 +4,11 @@ import streamlit as st
 
 from pages.session import place, visitors, workspace
 from pages.session.workspace import Workspace
-from pages.widgets import display, loading, shelf
+from pages.widgets import display, loading, present, shelf
 from psycore.core.errors import InputError
 from psycore.present import words
 from psycore.project.examples import EXAMPLES
+from psycore.project.store import GUEST_HOURS
 from psycore.project.value import NamedAnalysis
 
 
@@ -30,9 +31,11 @@ def show(title: str, example: str, model: str | None = None, needs_data: bool = 
     with heading:
         _undo_and_redo(space)
         menu = st.popover("Save as", icon=":material/save:", key="save as", on_change="rerun")
+        if model or page == "explore":
+            present.controls()
     if menu.open:
         with menu:
-            display.note("Every change is already saved on this computer. This makes one file to send or to keep.")
+            display.note("Every change is already saved. This makes one file to send or to keep.")
             if not space.project.example:
                 shelf.rename_field(space)
             shelf.save_as(space)
@@ -81,6 +84,8 @@ def _whose(space: Workspace, size: str | None) -> None:
                 type="tertiary",
             )
         return
+    if visitors.store().guest:
+        st.badge("Guest", help=f"Kept for {GUEST_HOURS} hours after you last used it. Save as makes a file to keep.")
     files = words.count(len(project.files), "file")
     st.caption(display.literal(f"{project.name}: {files}, {size}." if size else project.name), width="content")
     if size and st.session_state["page"] != "data":

@@ -95,8 +95,9 @@ def chart(title: str, figure: "go.Figure", **options: Any) -> Any:
     from psycore.present import theme
 
     config = theme.toolbar("chart") | options.pop("config", {})
+    options.setdefault("height", figure.layout.height)
     options.setdefault("key", f"chart.{title}")
-    return st.plotly_chart(figure, alt=title, config=config, height=figure.layout.height, **options)
+    return st.plotly_chart(figure, alt=title, config=config, **options)
 
 
 def icon_button(label: str, icon: str, key: str, action: Callable[[], object], disabled: bool = False) -> None:

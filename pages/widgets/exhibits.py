@@ -10,7 +10,7 @@ import streamlit as st
 from pages.session import place
 from pages.session.cache import Memo
 from pages.session.workspace import Workspace
-from pages.widgets import display
+from pages.widgets import display, present
 from psycore.models.common.fit import Fit
 from psycore.project import edits, snapshots
 from psycore.project.items import Exhibit, usual
@@ -44,7 +44,7 @@ class Exhibits:
             with _heading():
                 display.subtitle(title)
                 self._button("figure", title, figure)
-        event = display.chart(title, figure, **options)
+        event = (present.chart if main else display.chart)(title, figure, **options)
         if main:
             with st.container(key=f"corner.{title}", horizontal=True, horizontal_alignment="right"):
                 self._button("figure", title, figure)

@@ -19,7 +19,7 @@ from psycore.core.choices import validated
 from psycore.core.errors import InputError
 from psycore.core.results import Headline
 from psycore.models.registry import MODELS
-from psycore.present import words
+from psycore.present import printed, words
 from psycore.project import edits
 from psycore.project.value import NamedAnalysis, Slot
 from psycore.tables.prepare import read_steps
@@ -141,16 +141,14 @@ def _kept_choices(given: Given) -> None:
 
 
 def _cards(headlines: tuple[Headline, ...]) -> None:
-    if not headlines:
-        return
-    for column, (name, value, lower, upper, help, *_) in zip(
-        st.columns(max(len(headlines), 3)), headlines, strict=False
-    ):
-        interval = f"95% CI {words.interval(lower, upper)}" if pd.notna(lower) else None
+    columns = st.columns(max(len(headlines), 3)) if headlines else []
+    for column, card in zip(columns, headlines, strict=False):
+        write = printed.WRITERS.get(getattr(card, "style", ""), words.number)
+        interval = f"95% CI {words.interval(card.lower, card.upper, write)}" if pd.notna(card.lower) else None
         column.metric(
-            display.literal(name),
-            words.number(value, (upper - lower) / 4),
-            help=display.literal(help) or None,
+            display.literal(card.name),
+            write(float(card.value), (card.upper - card.lower) / 4),
+            help=display.literal(card.help) or None,
             delta_description=interval and display.literal(interval),
             border=True,
             height="stretch",

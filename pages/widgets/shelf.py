@@ -34,8 +34,8 @@ def show() -> None:
     if store.guest:
         display.note(
             f"You are a guest here. Only this browser can open your projects, and they are deleted {GUEST_HOURS} hours "
-            "after you last used one: save a file to keep one. If you started this app yourself, open the owner's link "
-            "that it printed."
+            "after you last used one: save a file to keep one. If you started this app yourself, run “psycore link” "
+            "where you did, and open the link that it prints."
         )
     else:
         display.note(f"They are kept in {store.folder}, for your account alone.")

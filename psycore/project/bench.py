@@ -67,7 +67,7 @@ class Bench:
 
     def __init__(self, project: Project, content: Callable[[str], bytes], remember: Remember | None = None) -> None:
         self.project, self.content, self._remember = project, content, remember or remember_all()
-        self._source_key = key_of(project.files, project.read)
+        self._source_key = key_of("/".join(sorted(file.sha256 + file.name for file in project.files)), project.read)
 
     def files(self, stored: Iterable[StoredFile] | None = None) -> list[tuple[str, bytes]]:
         """By default, the data files."""
@@ -128,7 +128,7 @@ class Bench:
         return validated(advice.choices, MODELS[analysis.model].spec, "these choices")
 
     def guessed_columns(self, analysis: NamedAnalysis) -> Given:
-        """The roles that `suggest` filled with columns. Given as choices, they keep a new column from taking one over."""
+        """The roles that `suggest` filled with columns. As choices, they keep a new column from taking one over."""
         advice, names = self.advice(analysis), set(self.prepared(analysis).data.columns)
 
         def of_columns(value: object) -> bool:

@@ -21,14 +21,6 @@ def owner_key() -> str:
     return path.read_text("ascii")
 
 
-def owners_link(port: int) -> str:
-    """For where the connection does not show whose it is, as from a container. Empty if no key can be kept."""
-    try:
-        return f"http://127.0.0.1:{port}/?key={owner_key()}"
-    except OSError:
-        return ""
-
-
 def is_owner_key(text: str) -> bool:
     try:
         return bool(text) and secrets.compare_digest(text.encode(), owner_key().encode())

@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from itertools import count
 from typing import Annotated, Any, Literal, Self
 
@@ -30,8 +31,25 @@ def digest_of(content: bytes) -> str:
 
 
 def key_of(*values: object) -> str:
-    """Equal for equal JSON values."""
-    return digest_of(msgspec.json.encode(values, order="sorted"))
+    """Equal for equal values. Fields at their defaults do not count, so a saved key outlasts the coming of new ones."""
+    return digest_of(msgspec.json.encode(_essentials(values), order="sorted"))
+
+
+def _essentials(value: object) -> object:
+    if isinstance(value, msgspec.Struct):
+        fields = {name: getattr(value, name) for name in value.__struct_fields__}
+        usual = _defaults(type(value))
+        unusual = {name: each for name, each in fields.items() if name not in usual or each != usual[name]}
+        return value.__struct_config__.tag, _essentials(unusual)
+    if isinstance(value, Mapping):
+        return {key: _essentials(each) for key, each in value.items()}
+    return [_essentials(each) for each in value] if isinstance(value, list | tuple) else value
+
+
+@cache
+def _defaults(kind: type[msgspec.Struct]) -> dict[str, object]:
+    optional = (each for each in msgspec.structs.fields(kind) if not each.required)
+    return {each.name: each.default_factory() if callable(each.default_factory) else each.default for each in optional}
 
 
 def unused(name: str, taken: Iterable[str]) -> str:

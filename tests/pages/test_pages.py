@@ -1,182 +1,177 @@
-import json
+"""The frame and the project, as a user meets them. Each model's own panel is tested in a file of its own."""
+
+import errno
+import os
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import psycore
-from psycore import seminar
-from psycore.models.psychometric.simulate import simulate_surround
+from psycore.models.registry import MODELS
+from psycore.project.store import Store
 from tests.pages.user import User
 
+LOG = {"op": "transform", "column": "Reaction", "function": "log", "into": "logged"}
 
-@pytest.mark.parametrize("page", ["regression", "psychometric", "location_scale", "data"])
-def test_a_page_opens_on_its_example_and_every_tab_works(page):
+
+def halves(data):
+    return ("a.csv", data.head(90)), ("b.csv", data.tail(90))
+
+
+def add_step(me, kind, **fields):
+    me.go("data").tab("Clean").set("Add a step", kind)
+    for label, value in fields.items():
+        me.set(label.replace("_", " "), value)
+    return me.click("Add step")
+
+
+def trim(me, highest):
+    return add_step(me, "Trim outliers", Highest_kept=highest)
+
+
+def uppers(me):
+    return [slot.step.upper for slot in me.project.slots()]
+
+
+@pytest.mark.parametrize("page", [*MODELS, "data", "report"])
+def test_a_page_opens_on_a_marked_example_and_its_export_works(page):
     me = User(page)
-    assert "Example:" in me.text
-    for name in [tab.label for tab in me.app.tabs]:
+    assert "Example:" in me.text and not me.errors
+    for name in ["Export"] if page in MODELS else [tab.label for tab in me.app.tabs]:
         assert not me.tab(name).errors
-        assert page == "data" or me.app.get("plotly_chart")
+    assert not Store.of_owner().listing()
 
 
-def test_regression_from_an_upload(sleep):
-    me = User("regression").upload(("sleep.csv", sleep))
-    assert "Reaction ~ Days + (Days | Subject)" in me.text
-    assert "changes by 10.5, 95% CI [7.21, 13.7]" in me.text
-    assert "1.55 in the mixed model and 1.24 pooled" in me.tab("Compare").text
-    me.click("Pin this model").set("Random slopes by Subject", [])
-    assert "false positives are likelier" in me.text
-    assert "42.84 2 < .001" in me.tab("Compare").text
-    assert "Central-tendency index" in me.set("Identity line", True).text
-
-
-def test_the_pickers_give_every_within_term_a_slope_and_notice_two_answers(crossed):
-    me = User("regression").upload(("a.csv", crossed.assign(hit=np.where(crossed["y"] > 0, "yes", "no"))))
-    me.set("Predictors", ["a", "b"]).set("Item", "item")
-    assert "y ~ a * b + (a * b | subject) + (b | item)" in me.text
-    assert "Singular fit" in me.text and "||" in me.click("Fit the simpler model").text
-    me.set("Formula", "hit ~ a + (1 | subject)")
-    assert me["Kind of outcome"].value == "binomial" and "log-odds of hit = yes" in me.text
-    assert "log-odds of hit = no" in me.set("Which response counts?", "no").text
-
-
-def test_a_changed_cell_or_reference_level_is_never_answered_from_the_cache():
+def test_a_changed_cell_or_label_is_never_answered_from_the_cache():
     data = pd.DataFrame({"rt": np.random.default_rng(0).normal(size=60_000).round(2), "cond": ["a", "b"] * 30_000})
     me = User("regression").upload(("a.csv", data))
-    before = me.app.metric[0].value
-    data.loc[31_111, "rt"] = 30_000
-    assert me.upload(("a.csv", data)).app.metric[0].value != before
-    assert "From cond b to a" in me.set("Reference level of cond", "b").text
+    before = me.answer
+    data.loc[31_111, "rt"] = 3
+    data.loc[31_113::2, "rt"] += 0.01
+    assert me.upload(("a.csv", data)).answer != before
+    labels = psycore.present.labels.Labels(columns={"rt": psycore.present.labels.ColumnLabel(name="Latency")})
+    Store.of_owner().journal(me.app.session_state["open"]).change("", lambda now: now.but(labels=labels))
+    assert "latency" in me.run().answer.lower() and "changed in another tab" in me.text
 
 
-def test_curves_from_two_files_with_the_file_as_condition():
-    data = simulate_surround(1, 30).drop(columns="observer")
-    me = User("psychometric").upload(
-        *((f"{name}.csv", rows.drop(columns="surround")) for name, rows in data.groupby("surround"))
-    )
-    fit = psycore.fit_psychometric(data, "contrast", "higher", positive="test", by=["surround"])
-    assert f"{fit.curves['pse'][0]:.3f} for file orthogonal and {fit.curves['pse'][1]:.3f} for file parallel" in me.text
-    assert "guess and lapse are bounded" in me.tab("Compare").text
-    me["Bound guess and lapse"].set_value(False)
-    assert "guess and lapse are unbounded" in me.tab("Compare").text
-    assert "The threshold is" in me.set("Task", "free").text
+def test_a_reload_finds_the_files_steps_choices_tab_and_history(sleep):
+    me = trim(User("data").upload(*halves(sleep)), 400.0)
+    answer = me.go("regression").set("Estimation", "ml").tab("Export").answer
+    again = User("regression", returning=True)
+    assert again.answer == answer and again["Estimation"].value == "ml" and "Results paragraph" in again.text
+    assert "2 files, 172 rows" in again.text
+    assert "180 rows" in again.click("Undo").click("Undo").text
 
 
-def test_a_location_slope_is_added_when_called_for_and_is_one_click_from_gone():
-    me = User("location_scale").upload(("a.csv", psycore.simulate_location_scale(16, 60, 0, sds=(0.5, 0.4, 0.2, 0.2))))
-    assert "so a random location slope is included" in me.text and "sd(location slope" in me.text
-    assert "sd(location slope" not in me.click("Leave it out").text
-    assert "which this model leaves out" in me.text
+def test_files_are_one_list_and_an_upload_asks_before_it_changes_it(sleep):
+    me = User("regression").upload(*halves(sleep))
+    late = "c.csv", sleep.head(10).assign(Subject=1)
+    assert "Add c.csv, or replace?" in me.upload(late, answer=None).text and len(me.project.files) == 2
+    assert "3 files, 190 rows" in me.click("Add to them").text
+    assert "paper.csv" in me.upload(("paper.csv", b"%PDF-1.4")).errors[0] and len(me.project.files) == 3
+    me.click("Dismiss").go("data").tab("Files")
+    for name in ("a.csv", "b.csv", "c.csv"):
+        me.click_in(name, "Remove")
+    assert "no data files" in me.text and "Example:" not in me.text
+    assert "2 files, 100 rows" in me.click("Undo").click("Undo").text
+    assert "1 file, 10 rows" in me.click("Redo").text
+    me.upload(late, answer="Start a new project")
+    assert len(Store.of_owner().listing()) == 2
 
 
-def test_data_steps_and_choices_survive_other_pages_and_a_refused_file(sleep):
-    me = User("regression").upload(("sleep.csv", sleep)).set("Estimation", "ml").go("data").tab("Clean")
-    for label, value in (("Add a step", "Trim outliers"), ("Highest kept", 400.0)):
-        me[label].set_value(value)
-        me.tab("Clean")
-    me["Add step"].click()
-    assert "rows with Reaction above 400 (8 rows, 4.4%)" in me.tab("Clean").text
-    assert "paper.csv" in me.upload(("paper.csv", b"%PDF-1.4")).errors[0]
-    assert me.go("regression")["Estimation"].value == "ml" and "172 rows" in me.text
-    assert "180 rows" in me.go("data").click("Undo").text
+def test_steps_are_edited_moved_inserted_and_switched_off(sleep):
+    me = trim(trim(User("data").upload(("sleep.csv", sleep)), 400.0), 350.0)
+    first, second = (slot.id for slot in me.project.steps)
+    assert uppers(me.click_in(second, "Move up")) == [350, 400]
+    assert me.click_in(first, "Edit")["Highest kept"].value == 400
+    assert uppers(me.set("Highest kept", 300.0).click("Save step")) == [350, 300]
+    me.click_in(first, "Insert a step above").set("Add a step", "Trim outliers").set("Highest kept", 320.0)
+    assert uppers(me.click("Add step")) == [350, 320, 300]
+    me.set("Apply: Remove rows in which Reaction was above 300", False)
+    assert uppers(me) == [350, 320] and f"{(sleep['Reaction'] <= 320).sum()} rows" in me.text
+    assert uppers(me.click_in(second, "Remove")) == [320]
 
 
-@pytest.mark.parametrize(
-    ("page", "make"),
-    [
-        (
-            "regression",
-            lambda d: psycore.fit_regression(d, "y ~ a * x + (x | subject)", reference={"a": "b"}, df="kenward-roger"),
-        ),
-        (
-            "regression",
-            lambda d: psycore.fit_regression(
-                d, "hit ~ poly(x, 2) + (1 | item)", family="binomial", link="probit", reference={"hit": 1}
-            ),
-        ),
-        (
-            "regression",
-            lambda d: psycore.fit_regression(
-                d.astype({"hit": "category"}), "y ~ hit", cluster="subject", contrasts="sum"
-            ),
-        ),
-        (
-            "psychometric",
-            lambda d: psycore.fit_psychometric(
-                d,
-                "x",
-                "hit",
-                positive=0,
-                by=["a"],
-                sigmoid="cauchy",
-                guess=0.1,
-                lapse=0.02,
-                method="ml",
-                standard=0.5,
-                seed=4,
-            ),
-        ),
-        (
-            "psychometric",
-            lambda d: psycore.fit_psychometric(
-                d, "x", "hit", participant="group", guess=0.25, proportion=0.6, overdispersion="strong"
-            ),
-        ),
-        (
-            "location_scale",
-            lambda d: psycore.fit_location_scale(
-                d, "y", "subject", ["x", "a"], ["a"], location_slope="x", quadrature_points=7
-            ),
-        ),
-    ],
-)
-def test_a_certificate_restores_every_choice_on_its_page(crossed, page, make):
-    data = crossed.round(4).assign(hit=(crossed["y"] > 0) * 1)
-    certificate = psycore.certify(make(data))
-    me = User("certificates").upload(("data.csv", data.sample(frac=1, random_state=0)), place=1)
-    me.app.file_uploader[0].upload("c.json", json.dumps(certificate).encode(), "application/json")
-    assert "Verified" in me.run().text
-    me.click("Open this analysis").go(page)
-    (result, _), *_ = me.app.session_state["memo.fits"]._items.values()
-    assert psycore.certify(result.fit)["results"] == json.loads(
-        json.dumps(certificate["results"]), parse_float=lambda text: pytest.approx(float(text), rel=1e-4, abs=1e-7)
-    ), me.errors
+def test_a_choice_that_cannot_apply_is_kept_and_shown_as_such(sleep):
+    me = add_step(User("data").upload(("sleep.csv", sleep)), "Log, root or reciprocal", New_column="logged")
+    me.go("regression").set("Outcome", "Reaction").set("Outcome", "logged")
+    answer = me.answer
+    me.go("data").tab("Clean").click_in(me.project.steps[0].id, "Remove").go("regression")
+    assert me.answer is None and "logged" in me.errors[0] and "logged (not available)" in me["Outcome"].options
+    assert me.click("Undo").answer == answer
 
 
-def test_a_saved_analysis_with_a_late_participant_says_what_changed(sleep):
-    saved = psycore.save_analysis(psycore.fit_regression(sleep.head(170), "Reaction ~ Days + (1 | Subject)"))
-    me = User("certificates").upload(("sleep.csv", sleep), place=1)
-    me.app.file_uploader[0].upload("a.json", json.dumps(saved).encode(), "application/json")
-    assert "There are 180 rows, not 170" in me.run().text and "changes by 10.5" in me.text
+def test_an_open_question_shows_no_result_until_it_is_answered(sleep):
+    twice = pd.concat([sleep.assign(Exp="Exp1"), sleep.assign(Exp="Exp2", Reaction=sleep["Reaction"][::-1].to_numpy())])
+    me = User("regression").upload(("two.csv", twice.assign(Subject=twice["Subject"].rank(method="dense"))))
+    question = psycore.suggest(twice.assign(Subject=twice["Subject"].rank(method="dense")), "regression").questions[0]
+    assert me.answer == question.text and not me.app.metric
+    assert me.click(question.answers[0].text).app.metric
+    assert me.click("Undo").answer == question.text
 
 
-def test_every_lesson_opens_and_takes_its_settings_from_the_address():
-    me = User("seminar")
-    for title in me["Lesson"].options:
-        assert json.loads(me.set("Lesson", title).app.get("plotly_chart")[0].proto.spec)["frames"]
-    me.app.query_params.update(sample="2", at="0.1")
-    title = json.loads(me.run().app.get("plotly_chart")[0].proto.spec)["layout"]["title"]["text"]
-    assert (
-        title[3:-4].replace("<br>", " ").replace("&gt;", ">") == seminar.lesson("spread").scene(2).positions[1].takeaway
-    )
-    assert not {"sample", "at"} & set(me.click("Reset").app.query_params)
+def test_an_example_never_replaces_the_users_work(sleep):
+    me = User("regression").upload(("sleep.csv", sleep)).set("Estimation", "ml")
+    mine = me.project
+    assert "Example:" in me.click("Surround suppression, eight observers (simulated)").text
+    assert me.page == "psychometric" and me.click("Back to your project").project == mine
 
 
-def test_a_session_keeps_a_bounded_number_of_fits_and_tables(sleep):
-    me = User("regression")
-    for shift in range(20):
-        me.upload(("sleep.csv", sleep.assign(Reaction=sleep["Reaction"] + shift)))
-    state = me.app.session_state
-    assert len(state["memo.fits"]._items) == 16 and len(state["memo.prepared"]._items) == 8
-    assert len({id(workspace.inputs.table) for workspace in state["history"] if workspace}) <= 2
+def test_analyses_have_their_own_steps_and_the_report_holds_only_what_was_added(sleep):
+    me = User("regression").upload(("sleep.csv", sleep)).click_in("finding", "Add to report")
+    whole = me.answer
+    me.click("Copy this analysis").set("Name", "Quick days").set("Steps of this analysis alone (0)", True)
+    quick = me.set("Add a step", "Trim outliers").set("Highest kept", 300.0).click("Add step").answer
+    me.click_in("finding", "Add to report").click_in("table", "Add to report")
+    assert whole != quick and [len(each.steps) for each in me.project.analyses] == [0, 1]
+
+    first, _, table = me.go("report").project.items
+    assert me.text.index(whole) < me.text.index(quick)
+    me.click_in(first.id, "Move down").set("Caption of Table 1", "My table")
+    assert me.text.index(whole) > me.text.index(quick) and me.project.items[2].caption == "My table"
+    assert len(me.click_in(table.id, "Remove").project.items) == 2
 
 
-def test_the_response_is_guessed_from_its_values_where_names_say_nothing():
-    me = User("psychometric").upload(("a.csv", simulate_surround(2).rename(columns={"surround": "a", "higher": "b"})))
-    assert me["Response"].value == "b"
+def test_a_new_column_does_not_take_over_a_reported_finding(sleep):
+    me = User("regression").upload(("sleep.csv", sleep)).click_in("finding", "Add to report")
+    answer = me.answer
+    add_step(me, "Log, root or reciprocal", New_column="rt")
+    assert psycore.suggest(sleep.assign(rt=np.log(sleep["Reaction"])), "regression").roles["outcome"] == "rt"
+    assert answer in me.go("report").text
 
 
-def test_a_model_without_predictors_has_every_tab(sleep):
-    me = User("regression").upload(("sleep.csv", sleep)).set("Predictors", [])
-    assert "The mean of Reaction is 299" in me.text
-    assert not any(me.tab(name).errors for name in [tab.label for tab in me.app.tabs])
+def test_a_chart_of_data_that_have_changed_is_left_out_until_it_is_updated(sleep):
+    me = User("explore").upload(("sleep.csv", sleep)).click_in("figure", "Add to report")
+    assert me.go("report").app.get("plotly_chart")
+    assert "The exports leave this out" in trim(me, 400.0).go("report").text and not me.app.get("plotly_chart")
+    me.click("Show it on its page").click("Update in the report")
+    assert me.go("report").app.get("plotly_chart") and len(me.project.items) == 1
+
+
+def test_a_change_that_cannot_be_saved_is_refused_aloud(sleep, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    me = User("regression").upload(("sleep.csv", sleep))
+    monkeypatch.setattr(os, "fsync", full)
+    assert "No space left" in me.set("Estimation", "ml").errors[0] and me["Estimation"].value == "reml"
+
+
+def test_home_renames_copies_and_deletes_projects(sleep):
+    me = User("home").upload(("sleep.csv", sleep))
+    id = me.app.session_state["open"]
+    assert str(Store.of_owner().folder) in me.text and "“sleep” has 180 rows" in me.text
+
+    def in_menu(act):
+        for stage in (lambda: None, act):
+            stage()
+            me.app.session_state[f"more.{id}"] = True
+            me.run()
+
+    in_menu(lambda: me["Project name"].set_value("Sleep study"))
+    in_menu(lambda: me["Make a copy"].click())
+    in_menu(lambda: me.app.checkbox[0].check())
+    in_menu(lambda: me["Delete"].click())
+    assert [each.name for each in Store.of_owner().listing()] == ["Sleep study, copy"]
+    assert not (Store.of_owner().folder / id).exists()

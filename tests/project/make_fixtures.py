@@ -66,7 +66,7 @@ def whole_project():
     for kind, exhibit in exhibits.items():
         frozen = snapshots.frozen(exhibit)
         contents[digest_of(frozen)] = frozen
-        snapshot = Snapshot(sha256=digest_of(frozen), basis=bench.grounds(main), page="regression", tab="Effects")
+        snapshot = Snapshot(sha256=digest_of(frozen), basis=bench.basis(main), page="regression", tab="Effects")
         items.append(
             Item(id=kind, kind=kind, analysis="main", title=f"A {kind}", caption=f"My {kind}", snapshot=snapshot)
         )

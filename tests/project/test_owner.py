@@ -62,8 +62,9 @@ def test_whoever_comes_through_the_owners_proxy_is_a_guest(store, ends, headers)
 
 @pytest.mark.skipif(os.name != "posix" or os.getuid() != 0, reason="Only root can start a program as another account.")
 def test_another_account_on_this_computer_is_a_guest(listener):
-    code = "import os, socket, sys; os.setuid(65534); s = socket.create_connection(('127.0.0.1', int(sys.argv[1]))); s.recv(1)"
-    with subprocess.Popen([sys.executable, "-c", "import encodings.idna; " + code, str(listener.getsockname()[1])]):
+    code = "import os, socket, encodings.idna; os.setuid(65534); "
+    code += f"socket.create_connection({listener.getsockname()}).recv(1)"
+    with subprocess.Popen([sys.executable, "-c", code]):
         connection, client = listener.accept()
         with connection:
             assert not is_own_connection(client, listener.getsockname())

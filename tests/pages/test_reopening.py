@@ -1,0 +1,92 @@
+"""The Certificates page, and project files."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import psycore
+from psycore.project.bench import Bench
+from psycore.project.certificate import certificate
+from psycore.project.store import Store
+from tests.pages.user import User
+
+OLD = Path(__file__).parents[1] / "certificate/format_1"
+FORMULA = "Reaction ~ Days + (1 | Subject)"
+EXCLUDE = [{"op": "exclude", "participant": "Subject", "values": [308]}]
+FITS = [
+    lambda d: psycore.fit_regression(d, "y ~ a * x + (x | subject)", reference={"a": "b"}, df="kenward-roger"),
+    lambda d: psycore.fit_regression(
+        d, "hit ~ poly(x, 2) + (1 | item)", family="binomial", link="probit", reference={"hit": 1}
+    ),
+    lambda d: psycore.fit_regression(d.astype({"hit": "category"}), "y ~ hit", cluster="subject", contrasts="sum"),
+    lambda d: psycore.fit_psychometric(
+        d, "x", "hit", positive=0, by=["a"], sigmoid="cauchy", guess=0.1, lapse=0.02, method="ml", standard=0.5, seed=4
+    ),
+    lambda d: psycore.fit_location_scale(d, "y", "subject", ["x", "a"], ["a"], location_slope="x", quadrature_points=7),
+    lambda d: psycore.fit_scores(d, participant="subject", by=["a", "group"], score="median", column="y"),
+]
+
+
+def checked(document, *files):
+    me = User("certificates").upload(*files, place=1)
+    me.app.file_uploader[0].upload("c.json", json.dumps(document).encode(), "application/json")
+    return me.run()
+
+
+def study(me):
+    kept = Store.of_owner().journal(me.app.session_state["open"])
+    return Bench(me.project, kept.content).study(me.project.analyses[0])
+
+
+@pytest.mark.parametrize("make", FITS)
+def test_a_certificate_opens_on_the_very_model_that_it_certifies(crossed, make):
+    data = crossed.round(4).assign(hit=(crossed["y"] > 0) * 1)
+    issued = psycore.certify(make(data))
+    me = checked(issued, ("data.csv", data.sample(frac=1, random_state=0)))
+    assert "Verified" in me.text
+    assert me.click("Open this analysis").page == issued["model"] and not me.errors
+    assert certificate(study(me))["spec"] == issued["spec"]
+
+
+@pytest.mark.parametrize("model", ["regression", "psychometric", "location_scale"])
+def test_a_certificate_of_format_1_keeps_its_method_and_says_so(model):
+    old, file = json.loads((OLD / f"{model}.json").read_text()), OLD / f"{model}.csv"
+    me = checked(old, (file.name, file.read_bytes()))
+    assert "Verified" in me.text and "made by psycore 0.1" in me.text
+    assert "made by psycore 0.1" in me.click("Open this analysis").text and not me.errors
+    assert study(me).fit.spec == psycore.run_analysis(old, file).spec
+
+
+def test_a_reviewer_sees_failures_first_and_never_a_refit_as_the_claim(sleep):
+    issued = psycore.certify(psycore.fit_regression(psycore.prepare(sleep, EXCLUDE), FORMULA), sleep, EXCLUDE)
+    me = checked(issued, ("sleep.csv", sleep))
+    assert "Verified" in me.text and "Removed 10 rows" in me.text and me.answer and FORMULA in me.text
+    me.upload(
+        ("sleep.csv", sleep.assign(Reaction=sleep["Reaction"] + sleep["Days"] * (sleep["Subject"] == 372) * 50)),
+        place=1,
+    )
+    assert "With as many rows, but other values: Subject 372" in me.errors[0]
+    assert me.answer is None and "This is not the certified claim" in me.text and "numbers that moved" in me.text
+    assert "verified" not in me.click_in("sleep.csv", "Remove").text.lower()
+
+
+def test_an_analysis_opens_on_newer_data_and_shows_what_no_longer_applies(sleep):
+    saved = psycore.save_analysis(psycore.fit_regression(psycore.prepare(sleep, EXCLUDE), FORMULA), sleep, EXCLUDE)
+    me = checked(saved, ("newer.csv", sleep.query("Subject != 308").rename(columns={"Days": "Day"})))
+    me.click("Open this analysis")
+    assert "308" in me.text
+    if me.offers("Switch this step off"):
+        me.click("Switch this step off")
+    assert me.answer is None and "Days" in me.errors[0]
+    expected = psycore.run_analysis(saved, sleep).report().answer
+    assert me.set("Which column is Days now?", "Day").answer == expected
+
+
+def test_saved_levels_do_not_override_a_later_step(crossed):
+    ordered = crossed.astype({"a": pd.CategoricalDtype(["b", "a"])})
+    me = checked(psycore.save_analysis(psycore.fit_regression(ordered, "y ~ a")), ("data.csv", crossed))
+    assert study(me.click("Open this analysis")).fit.terms["fixed"][1] == "a[a]"
+    me.go("data").tab("Clean").set("Add a step", "Mark as a factor, or order its levels").set("Column", "a")
+    assert study(me.set("Order (optional)", ["a", "b"]).click("Add step")).fit.terms["fixed"][1] == "a[b]"
