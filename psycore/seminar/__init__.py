@@ -11,6 +11,8 @@ NAMES = {
     "pse": "What a PSE is",
     "overfitting": "Overfitting",
     "spread": "When spread is the effect",
+    "forking": "Forking paths",
+    "ratings": "Ratings are not measurements",
 }
 
 

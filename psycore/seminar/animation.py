@@ -6,84 +6,89 @@ from typing import Any
 import plotly.graph_objects as go
 
 from psycore.present import theme
+from psycore.present.projector import LARGER, enlarged
 from psycore.seminar.lesson import Position, Scene
 
 SUFFIXES = ("", "2")  # of the two panels' axes
+DOMAINS = ([0, 0.57], [0.66, 1])
+LETTERS = 135  # in a line of the takeaway, on a screen of 1280 px
+LINE = 24  # px, of the takeaway
 
 
 def animate(scene: Scene, start: int, large: bool = False) -> go.Figure:
     """Plotly's own slider follows a drag, which Streamlit's does not. The takeaway is each frame's title."""
-    size = 1.3 if large else 1
-    frames = [_frame(position, size) for position in scene.positions]
+    texts = [textwrap.wrap(each.takeaway, round(LETTERS / LARGER**large)) for each in scene.positions]
+    frames = list(map(_frame, scene.positions, texts))
     layout = theme.figure(
         [],
         "",
         "",
-        **_axes(scene, size),
+        **_axes(scene),
         **frames[start]["layout"],
-        sliders=[_slider(scene, start, size)],
-        updatemenus=[_player(len(frames), size)],
-        height=590 if large else 480,
-        margin={"l": 70, "r": 20, "t": 98 * size, "b": 130},
-        legend={"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "font": {"size": 14 * size}},
+        annotations=_titles(scene),
+        sliders=[_slider(scene, start)],
+        updatemenus=[_player(len(frames))],
+        height=595 if large else 490,
+        margin={"l": 70, "r": 20, "t": 66 + LINE * max(map(len, texts)), "b": 130},
+        legend={"orientation": "h", "x": 0, "y": 1.09, "yanchor": "bottom", "font": {"size": 14}},
         hovermode=False,
     ).layout
-    return go.Figure({"data": frames[start]["data"], "layout": layout, "frames": frames}, _validate=False)
+    figure = go.Figure({"data": frames[start]["data"], "layout": layout, "frames": frames}, _validate=False)
+    return enlarged(figure) if large else figure
 
 
-def _frame(position: Position, size: float) -> dict[str, Any]:
+def _frame(position: Position, lines: list[str]) -> dict[str, Any]:
     data = [
-        _enlarged(trace, size) | {"xaxis": "x" + suffix, "yaxis": "y" + suffix}
-        for suffix, traces in zip(SUFFIXES, position.traces, strict=False)
+        trace | {"xaxis": "x" + suffix, "yaxis": "y" + suffix}
+        for suffix, traces in zip(SUFFIXES, position.traces, strict=True)
         for trace in traces
     ]
-    text = "<br>".join(map(theme.literal, textwrap.wrap(position.takeaway, round(130 / size))))
     place = {"x": 0.005, "xanchor": "left", "y": 0.96, "yanchor": "top"}
-    title = {"text": f"<b>{text}</b>", "font": {"size": 17 * size}} | place
+    title = {"text": f"<b>{'<br>'.join(map(theme.literal, lines))}</b>", "font": {"size": 17}} | place
     return {"name": position.label, "data": data, "layout": {"title": title}}
 
 
-def _axes(scene: Scene, size: float) -> dict[str, Any]:
-    domains = [[0, 1]] if len(scene.panels) == 1 else [[0, 0.6], [0.69, 1]]
+def _axes(scene: Scene) -> dict[str, Any]:
     axes = {}
-    for suffix, panel, domain in zip(SUFFIXES, scene.panels, domains, strict=False):
-        across = {"domain": domain, "anchor": "y" + suffix, "fixedrange": True}
-        axes["xaxis" + suffix] = theme.axis(panel.x, size) | across | panel.xaxis
-        axes["yaxis" + suffix] = theme.axis(panel.y, size) | {"anchor": "x" + suffix, "fixedrange": True} | panel.yaxis
+    for suffix, panel, domain in zip(SUFFIXES, scene.panels, DOMAINS, strict=True):
+        across = {"domain": domain, "anchor": "y" + suffix, "fixedrange": True, "tickangle": 0}
+        axes["xaxis" + suffix] = theme.axis(panel.x) | across | panel.xaxis
+        axes["yaxis" + suffix] = theme.axis(panel.y) | {"anchor": "x" + suffix, "fixedrange": True} | panel.yaxis
     return axes
 
 
-def _slider(scene: Scene, start: int, size: float) -> dict[str, Any]:
+def _titles(scene: Scene) -> list[dict[str, Any]]:
+    above = {"y": 1, "xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom", "showarrow": False}
+    return [
+        above | {"text": f"<b>{panel.title}</b>", "x": domain[0], "font": {"size": 14}}
+        for panel, domain in zip(scene.panels, DOMAINS, strict=True)
+    ]
+
+
+def _slider(scene: Scene, start: int) -> dict[str, Any]:
+    """Its text takes the page's own colour, and its grip is solid, so that both show on light and dark pages."""
     labels = [position.label for position in scene.positions]
     return {
         "active": start,
         "steps": [{"method": "animate", "label": label, "args": [[label], _move(0)]} for label in labels],
-        "currentvalue": {"prefix": f"{scene.control}: ", "font": {"size": 16 * size, "color": theme.BLUE}, "offset": 4},
-        "font": {"color": theme.GREY, "size": 13 * size},
+        "currentvalue": {"prefix": f"{scene.control}: ", "font": {"size": 16}, "offset": 4},
+        "font": {"size": 13},
         **{"x": 0.1, "len": 0.9, "y": -0.19, "pad": {"t": 0, "b": 0}, "ticklen": 3, "minorticklen": 0},
-        **{"bgcolor": theme.faded(theme.GREY, 0.4), "activebgcolor": theme.BLUE},
-        **{"bordercolor": theme.GREY, "tickcolor": theme.GREY},
+        **{"bgcolor": theme.SKY, "activebgcolor": theme.BLUE, "bordercolor": theme.BLUE, "tickcolor": theme.GREY},
     }
 
 
-def _player(frames: int, size: float) -> dict[str, Any]:
+def _player(frames: int) -> dict[str, Any]:
     return {
         "type": "buttons",
         "buttons": [
             {"label": "▶", "method": "animate", "args": [None, _move(min(900, 7000 // frames))]},
             {"label": "❚❚", "method": "animate", "args": [[None], _move(0)]},
         ],
-        "font": {"color": theme.GREY, "size": 13 * size},
-        **{"direction": "right", "x": 0, "xanchor": "left", "y": -0.27, "showactive": False, "bordercolor": theme.GREY},
+        "font": {"color": theme.BLUE, "size": 13},
+        **{"direction": "right", "x": 0, "xanchor": "left", "y": -0.27, "showactive": False, "bordercolor": theme.BLUE},
     }
 
 
 def _move(milliseconds: int) -> dict[str, Any]:
     return {"mode": "immediate", "frame": {"duration": milliseconds, "redraw": True}, "transition": {"duration": 0}}
-
-
-def _enlarged(trace: theme.Trace, size: float) -> theme.Trace:
-    for part, measure in (("line", "width"), ("marker", "size")):
-        if measure in trace.get(part, {}):
-            trace = trace | {part: trace[part] | {measure: trace[part][measure] * size}}
-    return trace | ({"textfont": {"size": 17 * size}} if "text" in trace else {})

@@ -3,13 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from psycore.models.regression.fit import fit_regression
-from psycore.models.regression.simulate import DURATIONS, simulate_durations
 from psycore.numerics.arrays import Array
 from psycore.present import theme
+from psycore.seminar import marks
 from psycore.seminar.lesson import Control, Lesson, Panel, Position, Scene, span
 
-ASPECT = 0.36  # of the two axes' units on the screen, so that a squared error looks square
+DURATIONS = np.repeat([0.5, 0.8, 1.1, 1.4, 1.7], 3)  # seconds
+NOISE = {"Low": 0.1, "High": 0.2}
+SLOPES = np.linspace(0, 1.3, 27)
+ASPECT = 0.3  # of the two axes' units on the screen, so that a squared error looks square
 MATHEMATICS = r"""
 Least squares picks the $\beta$ with the smallest $\sum_i (y_i - x_i^\top \beta)^2$. Its derivative is zero where
 $X^\top X \beta = X^\top y$. The standard errors are the square roots of the diagonal of $s^2 (X^\top X)^{-1}$, with
@@ -19,14 +21,12 @@ nobody was shown, to the mean duration, where it is known best.
 """
 
 
-def build(seed: int, centred: str, noise: str) -> Scene:
-    data = simulate_durations(1, 15, seed, noise={"Low": 0.1, "High": 0.2}[noise], load_effect=0)
+def build(rng: np.random.Generator, centred: str, noise: str) -> Scene:
     origin = DURATIONS.mean() * (centred == "Centred")
-    x = data["duration"].to_numpy() - origin
-    y = data["reproduced"].to_numpy()
-    truth = data.attrs["known_truth"]
-    best = fit_regression(pd.DataFrame({"x": x, "y": y}), "y ~ x").coefficients["estimate"]["x"]
-    slopes = np.unique(np.append(np.linspace(0, 1.3, 27).round(2), best.round(3)))
+    x, y = DURATIONS - origin, true_line(DURATIONS) + rng.normal(0, NOISE[noise], len(DURATIONS))
+    best = np.polyfit(x, y, 1)[0]
+    # The best slope takes the place of the nearest round one, so that the slider can stop on it.
+    slopes = np.sort(np.append(np.delete(SLOPES, np.abs(SLOPES - best).argmin()), best))
     intercepts = y.mean() - slopes * x.mean()
     errors = y - intercepts[:, None] - slopes[:, None] * x
     sums = (errors**2).sum(axis=1)
@@ -41,30 +41,30 @@ def build(seed: int, centred: str, noise: str) -> Scene:
                 width=1,
             )
             | {"fill": "toself", "fillcolor": theme.faded(theme.ORANGE, 0.15)},
-            theme.line(
-                ends, truth["intercepts"][0] + truth["slopes"][0] * (ends + origin), theme.GREEN, "Truth", dash="dash"
-            ),
+            marks.truth(ends, true_line(ends + origin)),
             theme.line(ends, intercept + slope * ends, theme.BLUE, "Your line"),
             theme.points(x, y, theme.GREY, "Trials", size=9),
             theme.points([0], [intercept], theme.PINK, "Intercept", symbol="diamond", size=14),
         ]
         right = [theme.line(slopes, sums, theme.GREY, width=2), theme.points([slope], [total], theme.ORANGE, size=16)]
-        verdict = (
-            "No line does better" if total == sums.min() else f"The best slope, {best:.2f}, gives {sums.min():.2f}"
-        )
+        verdict = "No line does better" if slope == best else f"The best slope, {best:.2f}, gives {sums.min():.3f}"
         where = "the mean duration" if origin else "a duration of zero"
         takeaway = (
-            f"With slope {slope:.2f} the squared errors add up to {total:.2f}. {verdict}. The intercept, "
-            f"{intercept:.2f} s, is the reproduction at {where}."
-        )
-        positions.append(
-            Position(f"{slope:g}", [left, right], takeaway, {"slope": slope, "intercept": intercept, "sum": total})
-        )
+            f"With slope {slope:.2f} the squared errors add up to {total:.3f}. {verdict}. The intercept, "
+            f"{intercept:z.2f} s, is your line's height at {where}."
+        ).replace("-", "−")
+        facts = {"slope": slope, "intercept": intercept, "sum": total}
+        positions.append(Position(f"{round(slope, 2):g}", [left, right], takeaway, facts))
+    across = f"Duration{', centred' if origin else ''} (s)"
     panels = [
-        Panel(f"Duration{', centred' if origin else ''} (s)", "Reproduced (s)", span(*ends), span(-0.4, 2.1)),
-        Panel("Slope", "Sum of squared errors", span(-0.05, 1.35), span(0, 3.5)),
+        Panel("One sample", across, "Reproduced (s)", span(*ends), span(-0.5, 2.1)),
+        Panel("Every slope", "Slope", "Sum of squared errors", span(-0.05, 1.35), span(0, np.ceil(sums.max() + 0.1))),
     ]
-    return Scene("Slope of your line", panels, positions, int(np.searchsorted(slopes, 1)), lambda: by_hand(x, y))
+    return Scene("Slope of your line", panels, positions, int(np.abs(slopes - 1).argmin()), lambda: by_hand(x, y))
+
+
+def true_line(duration: Array) -> Array:
+    return 1.05 + 0.65 * (duration - DURATIONS.mean())
 
 
 def by_hand(x: Array, y: Array) -> dict[str, pd.DataFrame]:
@@ -88,8 +88,7 @@ def by_hand(x: Array, y: Array) -> dict[str, pd.DataFrame]:
 
 LESSON = Lesson(
     "Which line fits best?",
-    (Control("centred", "Duration", ("As presented", "Centred")), Control("noise", "Noise", ("Low", "High"))),
+    (Control("centred", "Duration", ("As presented", "Centred")), Control("noise", "Noise", tuple(NOISE))),
     MATHEMATICS,
     build,
-    seed=1,
 )

@@ -1,14 +1,21 @@
-"""The frame that all lessons share: one chart, with every position of its main control computed in advance."""
+"""The frame that all lessons share: one chart, with every position of its main control computed in advance.
+
+The left panel shows one sample. The right one shows the lesson's claim over many, of which that sample is the first.
+A takeaway states only what was counted in them, so it is true whatever the seed.
+"""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from psycore.present import theme
 
 
 class Panel(NamedTuple):
+    title: str
     x: str
     y: str
     xaxis: dict[str, Any]  # with a fixed range, so that only the data move
@@ -16,7 +23,7 @@ class Panel(NamedTuple):
 
 
 class Position(NamedTuple):
-    label: str
+    label: str  # a number
     traces: list[list[theme.Trace]]  # for each panel; the same kinds in the same order at every position
     takeaway: str
     facts: dict[str, float]  # the numbers behind the takeaway
@@ -29,6 +36,12 @@ class Scene(NamedTuple):
     start: int = 0
     workings: Callable[[], dict[str, pd.DataFrame]] = dict  # tables for the mathematics
 
+    def nearest(self, label: str) -> int:
+        """The position for a label, which may be another sample's. Without one, the start."""
+        with suppress(ValueError):
+            return int(np.argmin([abs(float(position.label) - float(label)) for position in self.positions]))
+        return self.start
+
 
 class Control(NamedTuple):
     """A choice beside the main control. The first option is the default."""
@@ -36,30 +49,19 @@ class Control(NamedTuple):
     name: str
     label: str
     options: tuple[str, ...]
+    rewinds: bool = False  # it gives the slider another meaning
 
 
 class Lesson(NamedTuple):
     question: str
     controls: tuple[Control, ...]
     mathematics: str  # Markdown
-    build: Callable[..., Scene]  # of a seed, and each control by name
-    seed: int = 0
+    build: Callable[..., Scene]  # of a random generator, and each control by name
 
     def scene(self, sample: int = 0, **settings: str) -> Scene:
-        return self.build(
-            self.seed + sample, **{control.name: control.options[0] for control in self.controls} | settings
-        )
+        usual = {control.name: control.options[0] for control in self.controls}
+        return self.build(np.random.default_rng(sample), **usual | settings)
 
 
 def span(lower: float, upper: float, **more: Any) -> dict[str, Any]:
-    return {"range": [lower, upper], **more}
-
-
-def labelled_bars(heights: list[float], colours: list[str], pattern: str) -> theme.Trace:
-    bars = theme.bars(list(range(len(heights))), heights)
-    return bars | {
-        "marker": {"color": colours},
-        "text": [pattern.format(height) for height in heights],
-        "textposition": "outside",
-        "cliponaxis": False,
-    }
+    return {"range": [float(lower), float(upper)], **more}

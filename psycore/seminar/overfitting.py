@@ -1,66 +1,104 @@
 """Polynomials of rising degree against two sigmoids, on the fitted data and on held-out data."""
 
-import numpy as np
+from collections.abc import Callable
+from functools import partial
 
-from psycore.models.psychometric.counts import read_trials
-from psycore.models.psychometric.shapes import fit_shapes, polynomial
+import numpy as np
+from numpy.polynomial import polynomial
+
+from psycore.models.psychometric.curve import CurveForm
+from psycore.models.psychometric.optimum import Criterion
+from psycore.models.psychometric.shapes import FOLDS
+from psycore.models.psychometric.sigmoids import SIGMOIDS
 from psycore.models.psychometric.simulate import Observer
-from psycore.models.psychometric.spec import CurveSpec
-from psycore.present import theme
+from psycore.numerics.arrays import Array
+from psycore.present import theme, words
+from psycore.seminar import marks
+from psycore.seminar.curves import fit_counts
 from psycore.seminar.lesson import Control, Lesson, Panel, Position, Scene, span
 
-DEGREES = np.arange(1, 8)
+SAMPLES = 200
+TRIALS = 15
+LEVELS = np.linspace(0.05, 0.8, 16)
+X = np.linspace(0.05, 0.8, 120)
+DEGREES = range(1, 8)
 TRUTH = Observer(0.52, 0.11, 0.05, 0.02)
+RATES = {"Bounded": (0, 0.1), "Unbounded": (-np.inf, np.inf)}
+# Of levels and their counts (levels, samples), it makes the function that gives proportions (x, samples).
+Fitter = Callable[[Array, Array], Callable[[Array], Array]]
 MATHEMATICS = r"""
-The fitted error is $\sum (p_i - f(x_i))^2$ over the levels that $f$ was fitted to, and it can only fall as parameters
-are added. For the held-out error, $f$ is fitted to every other level and scored on the rest, both ways round. The
-Gaussian has two parameters. The Weibull has four, with its guess and lapse rates: left unbounded, these can chase
-noise as a polynomial does, and a bound of .1 on the lapse rate can decide which shape wins.
+The fitted error is $\sum (p_i - f(x_i))^2$ over the levels that $f$ was fitted to, and it can only fall as the degree
+rises. For the held-out error, $f$ is fitted to every other level and scored on the rest, both ways round, so each fit
+also has to reach one level beyond its own. The Gaussian has two parameters. The Weibull has four, with its guess and
+lapse rates: left unbounded, these can chase noise as a polynomial does. One sample is a poor judge between shapes as
+alike as these two: see how often each wins.
 """
 
 
-def build(seed: int, lapse: str) -> Scene:
-    spec = CurveSpec(stimulus="level", response="k", trials="n")
-    x = np.linspace(0.05, 0.8, 120)
-    (counts,) = read_trials(TRUTH.counts(np.linspace(0.05, 0.8, 16), 15, np.random.default_rng(seed)), spec)[1]
-    fitted = fit_shapes([counts], spec, 1, lapse == "Bounded").fitted
-    sigmoids = {"Gaussian": fitted["gauss"][0], "Weibull": fitted["weibull"][0]}
-    shapes = [polynomial(counts, int(degree)) for degree in DEGREES]
-    y = counts.k / counts.n
-    seen, held = np.array([[np.sum((shape.proportion(counts.x) - y) ** 2), shape.cv_sse] for shape in shapes]).T
+def build(rng: np.random.Generator, lapse: str) -> Scene:
+    k = rng.binomial(TRIALS, TRUTH.proportion(LEVELS), (SAMPLES, len(LEVELS))).T.astype(float)
+    gaussian = partial(sigmoid, CurveForm(SIGMOIDS["gauss"], (0, 0), (0, 0)), False)
+    weibull = partial(sigmoid, CurveForm(SIGMOIDS["weibull"], RATES[lapse], RATES[lapse]), True)
+    fitters: list[Fitter] = [*(partial(polynomial_of, degree) for degree in DEGREES), gaussian, weibull]
+    curves = [fitter(LEVELS, k) for fitter in fitters]
+    drawn = [curve(X)[:, 0] for curve in curves]
+    seen = np.median([error(curve(LEVELS), k) for curve in curves], axis=1)
+    held_out = np.array([held_out_error(fitter, k) for fitter in fitters])
+    held, count = np.median(held_out, axis=1), len(DEGREES)
     positions = []
-    for index, shape in enumerate(shapes):
+    for place, degree in enumerate(DEGREES):
         left = [
-            theme.line(x, TRUTH.proportion(x), theme.GREEN, "Truth", dash="dash"),
-            theme.points(counts.x, y, theme.GREY, size=10),
-            theme.line(x, shape.proportion(x), theme.ORANGE, "Polynomial"),
+            theme.points(LEVELS, k[:, 0] / TRIALS, theme.GREY, size=10),
+            theme.line(X, drawn[place], theme.ORANGE, "Polynomial"),
+            # Wide under dotted, since the two sigmoids nearly coincide.
+            theme.line(X, drawn[-2], theme.faded(theme.BLUE, 0.55), "Gaussian", width=7),
+            theme.line(X, drawn[-1], theme.PINK, "Weibull", dash="dot"),
+            marks.truth(X, TRUTH.proportion(X)),
         ]
         right = [
-            theme.line(DEGREES, seen, theme.GREY, "Fitted error", dash="dot", width=2),
-            theme.line(DEGREES, held, theme.ORANGE),
-            theme.points([DEGREES[index]] * 2, [seen[index], held[index]], theme.ORANGE, size=13),
+            *marks.course(seen[:count], place, theme.GREY, "Fitted error", dash="dot", width=2),
+            *marks.course(held[:count], place, theme.ORANGE),
+            theme.points([count], [held[-2]], theme.BLUE, size=15, symbol="diamond"),
+            theme.points([count + 1], [held[-1]], theme.PINK, size=15, symbol="diamond"),
         ]
-        for (name, sigmoid), colour in zip(sigmoids.items(), (theme.BLUE, theme.PINK), strict=True):
-            left.append(theme.line(x, sigmoid.proportion(x), colour, name, width=2))
-            right.append(theme.line([0, 8], [sigmoid.cv_sse] * 2, colour, width=2))
-        scores = {"polynomial": held[index]} | {name: sigmoid.cv_sse for name, sigmoid in sigmoids.items()}
+        wins = np.bincount(held_out[[place, -2, -1]].argmin(axis=0), minlength=3) / SAMPLES
         takeaway = (
-            f"Degree {DEGREES[index]} misses its own data by {seen[index]:.3f} but held-out data by {held[index]:.3f}. "
-            f"The Gaussian's held-out error is {scores['Gaussian']:.3f} and the Weibull's "
-            f"{scores['Weibull']:.3f}: the {min(scores, key=scores.__getitem__)} wins."
+            f"Degree {degree} typically misses its own data by {words.number(seen[place])} and held-out data by "
+            f"{words.number(held[place])}. It predicts best in {wins[0]:.0%} of {SAMPLES} samples, the Gaussian in "
+            f"{wins[1]:.0%} and the Weibull in {wins[2]:.0%}."
         )
-        positions.append(Position(str(DEGREES[index]), [left, right], takeaway, scores | {"fitted": seen[index]}))
+        facts = {"fitted": seen[place], "held out": held[place], "Gaussian": wins[1], "Weibull": wins[2]}
+        positions.append(Position(str(degree), [left, right], takeaway, facts))
+    shapes = theme.ticks([*DEGREES, "G", "W"])
+    reach = span(np.log10(seen.min()) - 0.2, np.log10(held.max()) + 0.2, type="log", dtick=1)
     panels = [
-        Panel("Contrast", "Proportion", span(0.02, 0.83), span(-0.15, 1.15)),
-        Panel("Degree", "Held-out error", span(0.7, 7.3), span(-1.7, 1.7, type="log", dtick=1)),
+        Panel("One sample", "Contrast", "Proportion", span(0.02, 0.83), span(-0.15, 1.15)),
+        Panel(f"{SAMPLES} samples", "Degree, Gaussian or Weibull", "Median held-out error", shapes, reach),
     ]
-    return Scene("Degree of the polynomial", panels, positions, len(DEGREES) - 1)
+    return Scene("Degree of the polynomial", panels, positions, count - 1)
+
+
+def polynomial_of(degree: int, levels: Array, k: Array) -> Callable[[Array], Array]:
+    coefficients = polynomial.polyfit(levels, k / TRIALS, degree)
+    return lambda x: polynomial.polyval(x, coefficients).T
+
+
+def sigmoid(form: CurveForm, log: bool, levels: Array, k: Array) -> Callable[[Array], Array]:
+    return fit_counts(Criterion(form, squares=True), levels, k, TRIALS, log).proportion
+
+
+def held_out_error(fitter: Fitter, k: Array) -> Array:
+    errors = [error(fitter(LEVELS[used], k[used])(LEVELS[rest]), k[rest]) for used, rest in (FOLDS, FOLDS[::-1])]
+    return np.sum(errors, axis=0)
+
+
+def error(proportion: Array, k: Array) -> Array:
+    return ((proportion - k / TRIALS) ** 2).sum(axis=0)
 
 
 LESSON = Lesson(
     "Is the closest fit the best model?",
-    (Control("lapse", "Weibull's guess and lapse", ("Bounded", "Unbounded")),),
+    (Control("lapse", "Weibull's guess and lapse", tuple(RATES)),),
     MATHEMATICS,
     build,
-    seed=28,  # a sample in which the bound changes the winner; in most it does not
 )

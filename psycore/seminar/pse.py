@@ -1,104 +1,154 @@
 """From raw answers to proportions to a curve, and what each of its parameters does."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
+from scipy.special import ndtri
 
-from psycore.models.psychometric.fit import fit_psychometric
+from psycore.models.psychometric.curve import CurveForm
+from psycore.models.psychometric.optimum import Criterion
+from psycore.models.psychometric.sigmoids import SIGMOIDS
 from psycore.models.psychometric.simulate import Observer
+from psycore.numerics.arrays import Array, Mask
 from psycore.present import theme
+from psycore.seminar import marks
+from psycore.seminar.curves import Curves, fit_counts
 from psycore.seminar.lesson import Control, Lesson, Panel, Position, Scene, span
 
-LEVELS = np.linspace(0.1, 0.9, 9)
-USUAL = {"trials": 30, "mu": 0.5, "sigma": 0.09, "guess": 0.0, "lapse": 0.0, "slips": 0}
-VARIED: dict[str, tuple[str, str, Any]] = {
-    "Trials": ("trials", "Trials at each level", [1, 2, 3, 5, 8, 12, 20, 30, 45, 60]),
-    "μ": ("mu", "True μ", np.linspace(0.3, 0.7, 9)),
-    "σ": ("sigma", "True σ", np.linspace(0.06, 0.24, 10)),
-    "Guess": ("guess", "True guess rate", np.linspace(0, 0.4, 9)),
-    "Lapse": ("lapse", "True lapse rate", np.linspace(0, 0.2, 9)),
-    "One slip": ("slips", "Slips of the finger at the highest level", [0, 1, 2, 3]),
-}
+SAMPLES = 200
+LEVELS = np.linspace(0.1, 0.9, 11)
+X = np.linspace(0.05, 0.95, 90)
+RIGID = Criterion(CurveForm(SIGMOIDS["gauss"], (0, 0), (0, 0)))
+ALLOWING = Criterion(CurveForm(SIGMOIDS["gauss"], (0, 0.45), (0, 0.3)))
 MATHEMATICS = r"""
 The chance of answering "test" at level $x$ is $\psi(x) = \gamma + (1 - \gamma - \lambda)\,\Phi((x - \mu)/\sigma)$.
 $\mu$ moves the curve, $\sigma$ flattens it, the guess rate $\gamma$ lifts its floor, and the lapse rate $\lambda$
 lowers its ceiling. The **point of subjective equality** is where $\psi = .5$, which is $\mu$ if $\gamma = \lambda$.
 With $\lambda$ fixed at zero, one wrong answer at an easy level is almost impossible, so maximum likelihood flattens
-the whole curve to make room for it.
+the whole curve to make room for it. On the right, a line is the median of the samples and a band holds the middle 80%.
 """
 
 
-def build(seed: int, vary: str) -> Scene:
-    (name, control, values), rng = VARIED[vary], np.random.default_rng(seed)
-    luck = rng.random((len(LEVELS), 60))
-    jitter = rng.uniform(-1, 1, (2, len(LEVELS), 60))
-    x = np.linspace(0.05, 0.95, 90)
-    settings = [USUAL | {name: value} for value in values]
-    observers = [Observer(each["mu"], 0.67449 * each["sigma"], each["guess"], each["lapse"]) for each in settings]
-    answers = [
-        (luck < observer.proportion(LEVELS)[:, None])[:, : int(each["trials"])]
-        for observer, each in zip(observers, settings, strict=True)
+class Setting(NamedTuple):
+    trials: int = 30
+    mu: float = 0.5
+    sigma: float = 0.065
+    guess: float = 0.0
+    lapse: float = 0.0
+    slips: int = 0
+
+    @property
+    def observer(self) -> Observer:
+        return Observer(self.mu, ndtri(0.75) * self.sigma, self.guess, self.lapse)
+
+    @property
+    def pse(self) -> float:
+        return self.mu + self.sigma * ndtri((0.5 - self.guess) / (1 - self.guess - self.lapse))
+
+
+class Slider(NamedTuple):
+    field: str  # of a Setting
+    title: str
+    values: Sequence[float]
+    start: int
+    watched: str = "sigma"  # the estimate that is followed over many samples
+    rivals: bool = False  # whether a fit with guess and lapse is set against one without
+
+
+SLIDERS = {
+    "Trials": Slider("trials", "Trials at each level", (1, 2, 3, 5, 10, 20, 30, 60), 4, "pse"),
+    "μ": Slider("mu", "True μ", (0.35, 0.4, 0.45, 0.5, 0.55, 0.6, 0.65), 3, "pse"),
+    "σ": Slider("sigma", "True σ", (0.06, 0.09, 0.12, 0.15, 0.18, 0.21, 0.24), 2),
+    "Guess": Slider("guess", "True guess rate", (0, 0.05, 0.1, 0.2, 0.3), 2, rivals=True),
+    "Lapse": Slider("lapse", "True lapse rate", (0, 0.02, 0.05, 0.1, 0.2), 3, rivals=True),
+    "One slip": Slider("slips", "Slips at the highest level", (0, 1, 2, 3), 1, rivals=True),
+}
+NAMES = {"pse": "PSE", "sigma": "σ"}
+
+
+def build(rng: np.random.Generator, vary: str) -> Scene:
+    slider = SLIDERS[vary]
+    settings = [Setting()._replace(**{slider.field: value}) for value in slider.values]  # type: ignore[arg-type]
+    luck = rng.random((len(LEVELS), max(each.trials for each in settings), SAMPLES))
+    jitter = rng.uniform(-1, 1, (2, *luck.shape[:2]))
+    answers = [answered(each, luck) for each in settings]
+    criteria = {theme.BLUE: ALLOWING, theme.ORANGE: RIGID} if slider.rivals else {theme.BLUE: RIGID}
+    fits = [
+        [fit_counts(criterion, LEVELS, given.sum(axis=1, dtype=float), given.shape[1]) for criterion in criteria.values()]
+        for given in answers
     ]
-    for given, each in zip(answers, settings, strict=True):
-        given[-1, : int(each["slips"])] = False
-    counts = pd.concat(
-        pd.DataFrame({"position": place, "x": LEVELS, "k": given.sum(axis=1), "n": given.shape[1]})
-        for place, given in enumerate(answers)
-    )
-    choices = {"trials": "n", "by": ["position"], "method": "ml"}
-    rigid = fit_psychometric(counts, "x", "k", guess=0, lapse=0, **choices)
-    allowing = (
-        fit_psychometric(counts, "x", "k", guess="free", max_lapse=0.3, **choices)
-        if name in ("guess", "lapse", "slips")
-        else None
-    )
+    estimates = np.array([[getattr(fit, slider.watched) for fit in row] for row in fits])  # (positions, fits, samples)
+    truths = [getattr(each, slider.watched) for each in settings]
     positions = []
-    for place, (value, observer, given) in enumerate(zip(values, observers, answers, strict=True)):
-        plain, shown = rigid.members[place], jitter[:, :, : given.shape[1]]
-        best = allowing.members[place] if allowing else plain
-        pse, sigma = best.estimates["pse"], best.estimates["sigma"]
-        traces = [
-            theme.points(
-                (LEVELS[:, None] + 0.025 * shown[0]).ravel(),
-                (1.16 * given - 0.08 + 0.035 * shown[1]).ravel(),
-                theme.GREY,
-                "Answers",
-                size=5,
-                opacity=0.6,
-            ),
-            theme.line(x, observer.proportion(x), theme.GREEN, "Truth", dash="dash"),
-            theme.points(LEVELS, given.mean(axis=1), theme.BLUE, "Proportions", size=11),
-            theme.line(x, best.proportion(x), theme.BLUE, "Fit with guess and lapse" if allowing else "Fit"),
-            theme.line([0, pse, pse], [0.5, 0.5, -0.15], theme.PINK, "PSE", dash="dot", width=2),
-            *([theme.line(x, plain.proportion(x), theme.ORANGE, "Fit without them")] if allowing else []),
-        ]
-        true_pse = np.interp(0.5, observer.proportion(x), x)
-        takeaway = (
-            f"From {given.size} answers the curve crosses one half at {pse:.3f} (truth {true_pse:.3f}), "
-            f"with σ = {sigma:.3f} (truth {settings[place]['sigma']:.3f})."
-        )
-        if not best.identified:
-            takeaway = (
-                f"These {given.size} answers fit a step as well as any curve, so they give no σ and no exact PSE."
-            )
-        if allowing and plain.identified:
-            takeaway += f" A fit that allows no guesses or lapses gives σ = {plain.estimates['sigma']:.3f}."
-        positions.append(
-            Position(
-                f"{value:g}", [traces], takeaway, {"pse": pse, "sigma": sigma, "rigid sigma": plain.estimates["sigma"]}
-            )
-        )
-    panel = Panel(
-        "Contrast of the test", 'Proportion "test is higher"', span(0.03, 0.97), span(-0.15, 1.15, tickvals=[0, 0.5, 1])
+    for place, setting in enumerate(settings):
+        right = [marks.truth(range(len(truths)), truths, None)]
+        for index, colour in enumerate(criteria):
+            right += marks.banded_course(estimates[:, index], place, colour)
+        left = _one_sample(setting, answers[place][..., 0], jitter, fits[place])
+        takeaway, facts = (_rivals if slider.rivals else _alone)(setting, slider.watched, *fits[place])
+        positions.append(Position(f"{slider.values[place]:g}", [left, right], takeaway, facts))
+    low, high = np.quantile(estimates, marks.MIDDLE, axis=2)
+    reach = span(low.min() - 0.02 if slider.watched == "pse" else 0, high.max() + 0.02)
+    proportions = span(-0.15, 1.15, tickvals=[0, 0.5, 1])
+    panels = [
+        Panel("One sample", "Contrast of the test", 'Share "test is higher"', span(0.03, 0.97), proportions),
+        Panel(f"{SAMPLES} samples", slider.title, f"Fitted {NAMES[slider.watched]}", theme.ticks(slider.values), reach),
+    ]
+    return Scene(slider.title, panels, positions, slider.start)
+
+
+def answered(setting: Setting, luck: Array) -> Mask:
+    """(levels, trials, samples). The same luck at every position, so that only the setting moves the answers."""
+    given = luck[:, : setting.trials] < setting.observer.proportion(LEVELS)[:, None, None]
+    given[-1, : setting.slips] = False
+    return given
+
+
+def _one_sample(setting: Setting, given: Mask, jitter: Array, fits: list[Curves]) -> list[theme.Trace]:
+    best, *rigid = fits
+    across, up = jitter[:, :, : setting.trials]
+    pse = best.pse[0] if best.first_is_a_curve else np.nan
+    x, y = LEVELS[:, None] + 0.02 * across, 1.16 * given - 0.08 + 0.035 * up
+    return [
+        theme.points(x.ravel(), y.ravel(), theme.GREY, "Answers", size=5, opacity=0.6),
+        marks.truth(X, setting.observer.proportion(X)),
+        theme.points(LEVELS, given.mean(axis=1), theme.BLUE, "Proportions", size=11),
+        theme.line(X, best.proportion(X)[:, 0], theme.BLUE, "Fit with guess and lapse" if rigid else "Fit"),
+        *(theme.line(X, fit.proportion(X)[:, 0], theme.ORANGE, "Fit without them") for fit in rigid),
+        theme.line([0, pse, pse], [0.5, 0.5, -0.15], theme.PINK, "PSE", dash="dot", width=2),
+    ]
+
+
+def _alone(setting: Setting, watched: str, fit: Curves) -> tuple[str, dict[str, float]]:
+    answers = len(LEVELS) * setting.trials
+    lower, upper = np.quantile(getattr(fit, watched), marks.MIDDLE)
+    facts = {"truth": getattr(setting, watched), "lower": lower, "upper": upper}
+    many = f"The middle 80% of {SAMPLES} samples put {NAMES[watched]} between {lower:.3f} and {upper:.3f}."
+    if not fit.first_is_a_curve:
+        return f"A step fits these {answers} answers as well as any curve, so they give no σ and no exact PSE. {many}", facts
+    one = (
+        f"From these {answers} answers the PSE is {fit.pse[0]:.3f} (truth {setting.pse:.3f}) "
+        f"and σ is {fit.sigma[0]:.3f} (truth {setting.sigma:.3f})."
     )
-    return Scene(control, [panel], positions, 1 if name == "slips" else len(values) // 2)
+    return f"{one} {many}", facts | {"pse": fit.pse[0], "sigma": fit.sigma[0]}
+
+
+def _rivals(setting: Setting, watched: str, allowing: Curves, rigid: Curves) -> tuple[str, dict[str, float]]:
+    usual = [float(np.median(fit.sigma)) for fit in (allowing, rigid)]
+    # Where both rates come out as zero the two fits are one, and only rounding could tell them apart.
+    misses = [np.abs(fit.sigma - setting.sigma) for fit in (allowing, rigid)]
+    nearer = float(np.mean(misses[0] < misses[1] - setting.sigma / 100))
+    takeaway = (
+        f"The true σ is {setting.sigma:.3f}. Over {SAMPLES} samples the median is {usual[0]:.3f} from the fit with "
+        f"guess and lapse, and {usual[1]:.3f} from the fit without. The first is nearer the truth in {nearer:.0%}."
+    )
+    return takeaway, {"truth": setting.sigma, "allowing": usual[0], "rigid": usual[1], "nearer": nearer}
 
 
 LESSON = Lesson(
     "Where do two stimuli look the same?",
-    (Control("vary", "What the slider changes", tuple(VARIED)),),
+    (Control("vary", "The slider changes", tuple(SLIDERS), rewinds=True),),
     MATHEMATICS,
     build,
-    seed=1,
 )
