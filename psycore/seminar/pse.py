@@ -18,6 +18,7 @@ from psycore.seminar.lesson import Control, Lesson, Panel, Position, Scene, span
 
 SAMPLES = 200
 LEVELS = np.linspace(0.1, 0.9, 11)
+TIE = 5e-4  # in σ. Where both rates come out as zero the two fits are one, but for rounding
 X = np.linspace(0.05, 0.95, 90)
 RIGID = Criterion(CurveForm(SIGMOIDS["gauss"], (0, 0), (0, 0)))
 ALLOWING = Criterion(CurveForm(SIGMOIDS["gauss"], (0, 0.45), (0, 0.3)))
@@ -75,7 +76,10 @@ def build(rng: np.random.Generator, vary: str) -> Scene:
     answers = [answered(each, luck) for each in settings]
     criteria = {theme.BLUE: ALLOWING, theme.ORANGE: RIGID} if slider.rivals else {theme.BLUE: RIGID}
     fits = [
-        [fit_counts(criterion, LEVELS, given.sum(axis=1, dtype=float), given.shape[1]) for criterion in criteria.values()]
+        [
+            fit_counts(criterion, LEVELS, given.sum(axis=1, dtype=float), given.shape[1])
+            for criterion in criteria.values()
+        ]
         for given in answers
     ]
     estimates = np.array([[getattr(fit, slider.watched) for fit in row] for row in fits])  # (positions, fits, samples)
@@ -124,9 +128,12 @@ def _alone(setting: Setting, watched: str, fit: Curves) -> tuple[str, dict[str, 
     answers = len(LEVELS) * setting.trials
     lower, upper = np.quantile(getattr(fit, watched), marks.MIDDLE)
     facts = {"truth": getattr(setting, watched), "lower": lower, "upper": upper}
-    many = f"The middle 80% of {SAMPLES} samples put {NAMES[watched]} between {lower:.3f} and {upper:.3f}."
+    many = f"The middle 80% of {SAMPLES} samples have a fitted {NAMES[watched]} between {lower:.3f} and {upper:.3f}."
     if not fit.first_is_a_curve:
-        return f"A step fits these {answers} answers as well as any curve, so they give no σ and no exact PSE. {many}", facts
+        return (
+            f"A step fits these {answers} answers as well as any curve, so they give no σ and no exact PSE. {many}",
+            facts,
+        )
     one = (
         f"From these {answers} answers the PSE is {fit.pse[0]:.3f} (truth {setting.pse:.3f}) "
         f"and σ is {fit.sigma[0]:.3f} (truth {setting.sigma:.3f})."
@@ -136,12 +143,12 @@ def _alone(setting: Setting, watched: str, fit: Curves) -> tuple[str, dict[str, 
 
 def _rivals(setting: Setting, watched: str, allowing: Curves, rigid: Curves) -> tuple[str, dict[str, float]]:
     usual = [float(np.median(fit.sigma)) for fit in (allowing, rigid)]
-    # Where both rates come out as zero the two fits are one, and only rounding could tell them apart.
-    misses = [np.abs(fit.sigma - setting.sigma) for fit in (allowing, rigid)]
-    nearer = float(np.mean(misses[0] < misses[1] - setting.sigma / 100))
+    gain = np.abs(rigid.sigma - setting.sigma) - np.abs(allowing.sigma - setting.sigma)
+    nearer, further = float(np.mean(gain > TIE)), float(np.mean(gain < -TIE))
     takeaway = (
         f"The true σ is {setting.sigma:.3f}. Over {SAMPLES} samples the median is {usual[0]:.3f} from the fit with "
-        f"guess and lapse, and {usual[1]:.3f} from the fit without. The first is nearer the truth in {nearer:.0%}."
+        f"guess and lapse, and {usual[1]:.3f} from the fit without. The first is nearer the truth in {nearer:.0%}, "
+        f"the second in {further:.0%}."
     )
     return takeaway, {"truth": setting.sigma, "allowing": usual[0], "rigid": usual[1], "nearer": nearer}
 

@@ -67,7 +67,9 @@ def pooled_three_ways(x: Array, y: Array) -> Array:
     fitted = fit_samples(design, "y ~ x + (x | id)", y.reshape(len(design), -1)).predictors()[0]
     weights = (x - x.mean()) / (len(x) * x.var())  # a least-squares slope is this sum of the outcomes
     separate = weights @ y
-    return np.array([separate, np.broadcast_to(separate.mean(axis=0), separate.shape), weights @ fitted.reshape(y.shape)])
+    return np.array(
+        [separate, np.broadcast_to(separate.mean(axis=0), separate.shape), weights @ fitted.reshape(y.shape)]
+    )
 
 
 LESSON = Lesson(
