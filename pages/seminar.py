@@ -10,6 +10,8 @@ from psycore import seminar
 from psycore.seminar.animation import animate
 
 LAST_SAMPLE = 10**9
+# Plotly cannot know whether the page is light or dark.
+STYLE = "<style>.slider-container text { fill: currentColor !important; }</style>"
 
 
 def new_sample() -> None:
@@ -49,7 +51,7 @@ with st.container(key="unseen-lesson"):
     sample = st.number_input("Sample", 0, LAST_SAMPLE, key="sample", bind="query-params")
     slider_position()
     script = Path(display.__file__).with_name("seminar.js").read_text()
-    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+    st.html(f"{STYLE}<script>{script}</script>", unsafe_allow_javascript=True)
 
 place = st.container(key="lesson-chart")
 with st.container(horizontal=True, vertical_alignment="center"):

@@ -29,7 +29,7 @@ def animate(scene: Scene, start: int, large: bool = False) -> go.Figure:
         sliders=[_slider(scene, start)],
         updatemenus=[_player(len(frames))],
         height=595 if large else 490,
-        margin={"l": 70, "r": 20, "t": 66 + LINE * max(map(len, texts)), "b": 130},
+        margin={"l": 70, "r": 20, "t": 66 + LINE * max(2, *map(len, texts)), "b": 130},
         legend={"orientation": "h", "x": 0, "y": 1.09, "yanchor": "bottom", "font": {"size": 14}},
         hovermode=False,
     ).layout
@@ -66,7 +66,7 @@ def _titles(scene: Scene) -> list[dict[str, Any]]:
 
 
 def _slider(scene: Scene, start: int) -> dict[str, Any]:
-    """Its text takes the page's own colour, and its grip is solid, so that both show on light and dark pages."""
+    """Its rail and grip are solid, so that they show on light and dark pages."""
     labels = [position.label for position in scene.positions]
     return {
         "active": start,

@@ -41,9 +41,10 @@ def build(rng: np.random.Generator, trials: str) -> Scene:
         )
         positions.append(Position(f"{spread:g}", [left, right], takeaway, dict(zip(MODELS, rate, strict=True))))
     reach = np.ceil(np.abs(means).max())
+    analyses = theme.ticks(MODELS) | {"ticktext": [name.replace(" ", "<br>") for name in MODELS]}
     panels = [
         Panel("One experiment", "Condition", "Mean response", theme.ticks("AB") | span(-0.2, 1.2), span(-reach, reach)),
-        Panel(f"{SAMPLES} experiments", "Analysis", "False positives", theme.ticks(MODELS), marks.share_axis(rates)),
+        Panel(f"{SAMPLES} experiments", "", "False positives", analyses, marks.share_axis(rates)),
     ]
     return Scene("How much participants' effects differ (SD)", panels, positions, 3)
 

@@ -47,9 +47,11 @@ def build(rng: np.random.Generator, lapse: str) -> Scene:
     held, count = np.median(held_out, axis=1), len(DEGREES)
     positions = []
     for place, degree in enumerate(DEGREES):
+        halves = [polynomial_of(degree, LEVELS[fold], k[fold, :1])(X)[:, 0] for fold in FOLDS]
         left = [
             theme.points(LEVELS, k[:, 0] / TRIALS, theme.GREY, size=10),
             theme.line(X, drawn[place], theme.ORANGE, "Polynomial"),
+            theme.line(X, np.array(halves), theme.AMBER, "From every other level", width=1.5),
             # Wide under dotted, since the two sigmoids nearly coincide.
             theme.line(X, drawn[-2], theme.faded(theme.BLUE, 0.55), "Gaussian", width=7),
             theme.line(X, drawn[-1], theme.PINK, "Weibull", dash="dot"),

@@ -19,6 +19,7 @@ from psycore.seminar.lesson import Control, Lesson, Panel, Position, Scene, span
 SAMPLES = 200
 LEVELS = np.linspace(0.1, 0.9, 11)
 TIE = 5e-4  # in σ. Where both rates come out as zero the two fits are one, but for rounding
+STEEP = 0.065  # a σ at which the outer levels are easy, so that an error there can only be a guess or a lapse
 X = np.linspace(0.05, 0.95, 90)
 RIGID = Criterion(CurveForm(SIGMOIDS["gauss"], (0, 0), (0, 0)))
 ALLOWING = Criterion(CurveForm(SIGMOIDS["gauss"], (0, 0.45), (0, 0.3)))
@@ -34,7 +35,7 @@ the whole curve to make room for it. On the right, a line is the median of the s
 class Setting(NamedTuple):
     trials: int = 30
     mu: float = 0.5
-    sigma: float = 0.065
+    sigma: float = 0.11
     guess: float = 0.0
     lapse: float = 0.0
     slips: int = 0
@@ -58,7 +59,7 @@ class Slider(NamedTuple):
 
 
 SLIDERS = {
-    "Trials": Slider("trials", "Trials at each level", (1, 2, 3, 5, 10, 20, 30, 60), 4, "pse"),
+    "Trials": Slider("trials", "Trials at each level", (2, 3, 5, 10, 20, 30, 60), 3, "pse"),
     "μ": Slider("mu", "True μ", (0.35, 0.4, 0.45, 0.5, 0.55, 0.6, 0.65), 3, "pse"),
     "σ": Slider("sigma", "True σ", (0.06, 0.09, 0.12, 0.15, 0.18, 0.21, 0.24), 2),
     "Guess": Slider("guess", "True guess rate", (0, 0.05, 0.1, 0.2, 0.3), 2, rivals=True),
@@ -70,7 +71,8 @@ NAMES = {"pse": "PSE", "sigma": "σ"}
 
 def build(rng: np.random.Generator, vary: str) -> Scene:
     slider = SLIDERS[vary]
-    settings = [Setting()._replace(**{slider.field: value}) for value in slider.values]  # type: ignore[arg-type]
+    usual = Setting(sigma=STEEP) if slider.rivals else Setting()
+    settings = [usual._replace(**{slider.field: value}) for value in slider.values]  # type: ignore[arg-type]
     luck = rng.random((len(LEVELS), max(each.trials for each in settings), SAMPLES))
     jitter = rng.uniform(-1, 1, (2, *luck.shape[:2]))
     answers = [answered(each, luck) for each in settings]

@@ -62,7 +62,7 @@ def build(rng: np.random.Generator, differ: str) -> Scene:
         verdict = "find a change" if slope else "raise a false alarm"
         truth = f"grows by {np.expm1(slope):.0%} for each unit of x" if slope else "does not change with x"
         takeaway = (
-            f"On average the true SD {truth}; this sample estimates {change:z.0%}, "
+            f"The typical true SD {truth}; this sample estimates {change:z.0%}, "
             f"95% CI [{lower:z.0%}, {upper:z.0%}]. Of {SAMPLES} samples, {found[place]:.0%} {verdict}. Above x = 1, "
             f"{outside[place, 0]:.0%} of their trials leave the band of one SD for all."
         ).replace("-", "−")
