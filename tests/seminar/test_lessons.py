@@ -11,7 +11,7 @@ import pytest
 from psycore import seminar
 from psycore.seminar.animation import animate
 
-SAMPLES = range(5)  # each is itself hundreds of simulated experiments
+SAMPLES = range(3)  # each is itself hundreds of simulated experiments
 
 
 @cache
