@@ -54,19 +54,27 @@ def in_ggplot(file: Path) -> dict[str, float]:
     return {name: float(seconds) for name, seconds in map(str.split, printed.splitlines())}
 
 
-def in_chromium(file: Path) -> dict[str, float]:
-    """Each view is new to the session when it is clicked, so nothing comes from a cache of pictures."""
+def in_chromium(file: Path, rows: int) -> dict[str, tuple[float, float]]:
+    """From a click to the chart, and the processor time of the browser's main thread. No picture comes from a cache."""
     found = {}
     with sync_playwright() as playwright, running_app(file.parent) as address:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
         me = Visitor(browser, address).open("explore").upload(file)
-        me.sees("participants. No row").settle()
+        me.sees(f"From {rows:,} rows").settle()
+        meter = me.context.new_cdp_session(me.page)
+        meter.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def busy() -> float:
+            metrics = meter.send("Performance.getMetrics")["metrics"]
+            return next(each["value"] for each in metrics if each["name"] == "TaskDuration")
+
         asked = None
         for kind, recipe in RECIPES.items():
             if kind != "ratings":  # it needs another outcome
                 name = recipe.title if recipe.question == asked else QUESTIONS[recipe.question]
                 button = me.settle().page.get_by_role("radio", name=name, exact=True)
-                found[kind], asked = button.evaluate(REPAINT) / 1000, recipe.question
+                before, asked = busy(), recipe.question
+                found[kind] = button.evaluate(REPAINT) / 1000, busy() - before
     return found
 
 
@@ -77,9 +85,9 @@ def main() -> None:
         opening = processor_time(lambda data=data: Explorer(data).show().figure)
         with tempfile.TemporaryDirectory() as folder:
             data.to_csv(file := Path(folder) / "trials.csv", index=False)
-            peer, repaints = in_ggplot(file), in_chromium(file)
+            peer, repaints = in_ggplot(file), in_chromium(file, len(data))
         print(f"\n{size}. Finding the first view and drawing it: {written(opening)}.\n")
-        heading("View", "Python", "ggplot2", "Click to repainted chart", "Chart")
+        heading("View", "Python", "ggplot2", "Click to chart", "Browser's processor", "Chart")
         for kind, recipe in RECIPES.items():
             given = {"outcome": "rating"} if kind == "ratings" else {}
 
@@ -89,8 +97,8 @@ def main() -> None:
 
             own = statistics.median(processor_time(drawn) for _ in range(3))
             theirs = f"{peer[kind] / own:.0f}x as long" if kind in peer else ""
-            click = written(repaints[kind]) if kind in repaints else ""
-            row(recipe.title, written(own), theirs, click, f"{len(drawn()) // 1000} kB")
+            click = map(written, repaints[kind]) if kind in repaints else ["", ""]
+            row(recipe.title, written(own), theirs, *click, f"{len(drawn()) // 1000} kB")
 
 
 if __name__ == "__main__":
