@@ -194,7 +194,11 @@ def _epsilon(scatter: Array) -> float:
 
 
 def _welch_james(groups: Sequence[Array], coding: Array) -> tuple[float, float]:
-    """F and its denominator df, in Johansen's form. With one score a person this is Welch's ANOVA."""
+    """F and its denominator df. With one score a person this is Welch's ANOVA, in Johansen's form.
+
+    With several, that form is liberal in small groups, so the statistic is taken as Hotelling's T² on the ν df that
+    give its covariance the right variance. That is exact where one group has nearly all of it.
+    """
     effect = sum(np.kron(row, group.mean(axis=0)) for row, group in zip(coding, groups, strict=True))
     parts = [
         np.kron(np.outer(row, row), np.atleast_2d(np.cov(group.T)) / len(group))
@@ -207,4 +211,8 @@ def _welch_james(groups: Sequence[Array], coding: Array) -> tuple[float, float]:
     precision = np.linalg.inv(covariance)
     shares = [(part @ precision, len(group)) for part, group in zip(parts, groups, strict=True)]
     a = sum(((share @ share).trace() + share.trace() ** 2) / (n - 1) for share, n in shares) / 2
-    return float(effect @ precision @ effect / (q + 2 * a - 6 * a / (q + 2))), float(q * (q + 2) / (3 * a))
+    statistic = float(effect @ precision @ effect)
+    if groups[0].shape[1] == 1:
+        return statistic / (q + 2 * a - 6 * a / (q + 2)), float(q * (q + 2) / (3 * a))
+    nu = float(q * (q + 1) / (2 * a))
+    return (statistic * (nu - q + 1) / (nu * q), nu - q + 1) if nu > q - 1 else (math.nan, math.nan)

@@ -53,6 +53,13 @@ def test_welch_and_james_give_welchs_anova_and_t():
     assert interaction.p == pytest.approx(t_tests.two_sample((B - A)[:5], (B - A)[5:]).p)
 
 
+def test_welch_and_james_give_hotellings_test_when_only_one_group_varies():
+    from statsmodels.stats.multivariate import test_mvmean as hotelling
+
+    interaction = Anova(VALUES * GROUP[:, None], [GROUP], welch=True).tests[-1]
+    assert interaction.p == pytest.approx(hotelling(np.diff(VALUES[5:])).pvalue)
+
+
 def test_bayes_factors_are_bayesfactors():
     assert t_tests.one_sample(B - A).log_bf10() == pytest.approx(-0.965586317, abs=1e-4)
     assert t_tests.two_sample(A[:5], A[5:]).log_bf10(width=2) == pytest.approx(-1.05625554, abs=1e-4)

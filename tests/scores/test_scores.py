@@ -88,6 +88,8 @@ def test_tests_of_directions_do_not_depend_on_where_the_circle_is_cut(flanker):
     turned = [flanker.assign(angle=(flanker["angle"] + turn) % 360) for turn in (0, 180, 315)]
     first, *others = (psycore.fit_scores(data, "angle", **choices).anova(bayes=False)["F"].tolist() for data in turned)
     assert others == [pytest.approx(first)] * 2
+    errors = psycore.fit_scores(turned[2], "angle", participant="participant", score="circular-mean", null=-40)
+    assert abs(errors.findings[0].estimate - errors.null) < 10
 
 
 def test_split_half_reliability_finds_the_true_one():

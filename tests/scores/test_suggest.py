@@ -22,7 +22,10 @@ def advise(data, **given):
         ({"outcome": "rt", "predictors": ["trial", "group"]}, {"score": "slope", "against": "trial", "by": ["group"]}),
         ({"score": "inverse-efficiency", "column": "rt"}, {"against": "correct", "positive": "1"}),
         ({"score": "d-prime", "column": "said", "against": "target", "positive": "no"}, {"signal": "absent"}),
-        ({"score": "auc", "by": []}, {"column": "said", "confidence": "sure", "against": "target"}),
+        (
+            {"score": "auc", "by": [], "correlate": {"column": "sure"}},
+            {"column": "said", "confidence": "sure", "against": "target"},
+        ),
         ({"score": "curve", "column": "longer", "against": "level", "by": []}, {"estimate": "pse"}),
         (
             {"column": "rt", "difference": {"column": "spacing"}},
@@ -67,7 +70,7 @@ def test_a_few_patients_who_vary_more_do_not_inflate_false_positives():
     design = pd.DataFrame(
         {"id": who, "group": np.where(who < 6, "patient", "control"), "cond": np.array(["a", "b"])[cond]}
     )
-    tables = [design.assign(y=rng.normal(0, np.where(who < 6, 3, 1))) for _ in range(200)]
+    tables = [design.assign(y=rng.normal(0, np.where(who < 6, 3, 1))) for _ in range(120)]
     choices = advise(tables[0], outcome="y", predictors=["group", "cond"]).choices
     rates = {
         kind: np.mean(

@@ -59,9 +59,9 @@ def main(fit: ScoresFit, factors: Sequence[str]) -> go.Figure:
             there = ~np.isnan(own)
             if joined:
                 rows = there.any(axis=1)
-                drawn.insert(0, theme.line((x + jitter)[rows], own[rows], theme.faded(colour, 0.25), width=1))
+                drawn.insert(0, theme.line((x + jitter)[rows], own[rows], theme.faded(colour, 0.35), width=1))
                 drawn.append(theme.line(x, mean[cell], colour))
-            dots = theme.points((x + jitter)[there], own[there], theme.faded(colour, 0.35), size=5)
+            dots = theme.points((x + jitter)[there], own[there], theme.faded(colour, 0.5), size=5)
             drawn.insert(0, theme.with_labels(dots, who[np.nonzero(there)[0]]))
             name = naming.level_name(factors[1], look.value, labels) if look else None
             means = theme.points(x, mean[cell], colour, name, size=9)
@@ -130,7 +130,7 @@ def roc(fit: ScoresFit) -> go.Figure:
         alarms, hits = (np.array([0, *rates.loc[index, shown], 1]) for shown in (0, 1))
         traces += [theme.line(alarms, hits, colour, width=2), theme.points(alarms[1:-1], hits[1:-1], colour, name)]
     note = f"The first {MOST_CURVES} of {len(looks)} conditions are drawn." if len(looks) > MOST_CURVES else ""
-    square = {"xaxis": {"range": [0, 1], "constrain": "domain"}, "yaxis": {"range": [0, 1], "scaleanchor": "x"}}
+    square = {"xaxis": {"range": [0, 1], "constrain": "domain"}, "yaxis": {"range": [0, 1.04], "scaleanchor": "x"}}
     return theme.figure(traces, "False-alarm rate", "Hit rate", note, height=460, **square)
 
 

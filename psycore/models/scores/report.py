@@ -74,7 +74,7 @@ def _headlines(teller: Teller, findings: tuple[Finding, ...]) -> Iterator[Headli
     correlation = next((each for each in findings if each.about == "correlation"), None)
     log_bf, of = math.nan, ""
     if (main := findings[0]).about.startswith("ranks: "):
-        yield Headline(naming.capital(main.scale or "rank test"), main.estimate, main.lower, main.upper)
+        yield Headline(naming.capital(main.scale or "rank test"), main.estimate, main.lower, main.upper, style="share")
         correlation = None
     elif fit.effects:
         first = fit.effects[0]
@@ -86,7 +86,7 @@ def _headlines(teller: Teller, findings: tuple[Finding, ...]) -> Iterator[Headli
             yield _d(first.difference)
         else:
             help = "The term's share of itself and its error."
-            yield Headline(f"Partial η²{of}", first.f.partial_eta2, *first.f.eta2_interval(), help)
+            yield Headline(f"Partial η²{of}", first.f.partial_eta2, *first.f.eta2_interval(), help, "share")
         log_bf = fit.log_bf10(first) if fit.spec.bayes else math.nan
     elif not correlation:
         yield _estimate(naming.score_axis(fit.spec, fit.labels), fit.overall, "The mean over participants.")
@@ -94,16 +94,16 @@ def _headlines(teller: Teller, findings: tuple[Finding, ...]) -> Iterator[Headli
             yield _d(fit.overall)
             log_bf = fit.overall.log_bf10(width) if fit.spec.bayes else math.nan
     if correlation and fit.paired:
-        yield Headline("Correlation r", correlation.estimate, correlation.lower, correlation.upper, "Pearson's.")
+        yield Headline("Correlation r", correlation.estimate, correlation.lower, correlation.upper, style="share")
         if not fit.effects:
             help = "Of the score, from random halves of the trials. It limits how high a correlation can be."
-            yield Headline("Split-half reliability", *fit.reliabilities[0][:3], help)
+            yield Headline("Split-half reliability", *fit.reliabilities[0][:3], help, "share")
             log_bf = fit.paired.correlation().log_bf10(width) if fit.spec.bayes else math.nan
     if not math.isnan(log_bf):
         help = "How many times likelier the data are with the effect than without it. Below ⅓ supports no effect."
-        yield Headline(f"BF₁₀{of}", bayes_factor(log_bf), help=help)
+        yield Headline(f"BF₁₀{of}", bayes_factor(log_bf), help=help, style="bayes")
     if not (correlation and fit.effects):
-        yield Headline("Participants", len(fit.layout.people), help="Those who have a score in every cell.")
+        yield Headline("Participants", len(fit.layout.people), help="Those with a score in every cell.", style="count")
 
 
 def _estimate(name: str, test: TTest, help: str) -> Headline:
@@ -195,7 +195,8 @@ def _cell(teller: Teller, row: pd.Series) -> str:
     levels = zip(teller.layout.levels, row, strict=False)
     where = " / ".join(naming.level_name(factor, level, teller.labels) for factor, level in levels)
     mean = f"{words.number(row['mean'], row['se'])} {teller.unit}".rstrip()
-    return f"{mean} (SD = {words.number(row['sd'])}) for {where}"
+    spread = f"SD = {words.number(row['sd'])}" if row["n"] > 1 else "one participant"
+    return f"{mean} ({spread}) for {where}"
 
 
 def _follow_up(teller: Teller, effect: Effect) -> Iterator[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 
 from psycore.core.advice import Advice, Answer, Given, Question
 from psycore.core.choices import Choices, plain, validated
@@ -15,7 +16,7 @@ from psycore.models.common.predictors import guess_predictors
 from psycore.models.scores.guess import Picks, answer_behind, complete_score, guess_columns
 from psycore.models.scores.measures import MEASURES
 from psycore.models.scores.peers import Peers
-from psycore.models.scores.spec import ScoresSpec
+from psycore.models.scores.spec import Score, ScoresSpec
 from psycore.tables import columns
 from psycore.tables.hints import hinted
 from psycore.tables.roles import FEW, Roles
@@ -39,8 +40,10 @@ def suggest(peers: Peers, data: pd.DataFrame, /, **given: object) -> Advice:
     picks = {"column": aliases.outcome} | picks if aliases.outcome else picks
     stated = validated({"column": ""} | picks, ScoresSpec, "these choices")
     predictors = [] if "by" in picks else list(aliases.predictors or ())
-    named = [name for name in (*stated.columns, *predictors) if name]
-    columns.select(data, named)
+    columns.select(data, filter(None, [*stated.columns, *predictors]))
+    # A second score may read the same columns as the first, so it takes none away from the guesses.
+    first = replace(stated, correlate=None) if isinstance(stated.correlate, Score) else stated
+    named = [name for name in (*first.columns, *predictors) if name]
     picks = plain(picks)
 
     roles = Roles(data)

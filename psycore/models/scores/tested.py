@@ -52,9 +52,13 @@ class TestedScores(Fit):
     def null(self) -> float | None:
         """What the overall mean is compared with, if that is a question at all."""
         spec = self.spec
-        if spec.null is not None or spec.difference:
+        if spec.difference:
             return spec.null or 0.0
-        return None if spec.by or spec.covariate or spec.correlate else MEASURES[spec.score].null
+        alone = not (spec.by or spec.covariate or spec.correlate)
+        null = MEASURES[spec.score].null if spec.null is None and alone else spec.null
+        if null is None or spec.score != "circular-mean":
+            return null
+        return null + spec.period * round((self.layout.values.mean() - null) / spec.period)  # the nearest turn
 
     @cached_property
     def overall(self) -> TTest:
