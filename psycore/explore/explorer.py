@@ -130,7 +130,7 @@ class Explorer:
         if "outcome" not in given and not self.outcomes:
             raise InputError("No column holds numbers, or just two values, so there is nothing to draw.")
         outcome = given["outcome"] if "outcome" in given else self.outcomes[0]
-        who = {field: given[field] for field in ("participant", "numbered_within") if field in given}
+        who: dict[str, Any] = {field: given[field] for field in ("participant", "numbered_within") if field in given}
         if (key := repr(plain([outcome, who]))) not in self._surveys:
             people = find_people(self.roles.data, outcome, [], who)
             survey = self._surveys[key] = Survey(self.roles, outcome, people)

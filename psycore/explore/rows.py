@@ -47,7 +47,7 @@ class Rows:
         for name in (*self.naming, *grouping):
             self._leave_out(source.factor(name).codes < 0, f"with a gap in {labels.column(name)}")
         for name in filter(None, numbers):
-            values = source.measure(name).values
+            values = source.measure(name).scores
             self._leave_out(np.isnan(values), f"with a gap in {labels.column(name)}")
             self._leave_out(np.abs(values) > columns.LARGEST, f"with an infinite {labels.column(name)}")
         if positive:
@@ -71,19 +71,23 @@ class Rows:
         """Some of these rows, with the same participants, panels and colours."""
         other = copy.copy(self)
         other.left_out = dict(self.left_out)
-        other.set_aside(np.sum(self.kept & ~chosen), why)
+        other.set_aside(np.count_nonzero(self.kept & ~chosen), why)
         other.places, other.kept = self.places[chosen], self.kept[chosen]
         other.person, other.colour, other.panel = (
             Factor(codes[chosen], levels) for codes, levels in (self.person, self.colour, self.panel)
         )
         return other
 
-    def set_aside(self, count: int, why: str) -> None:
+    def set_aside(self, count: int | np.integer, why: str) -> None:
         if count:
             self.left_out[why] = self.left_out.get(why, 0) + int(count)
 
     def numbers(self, name: str) -> Array:
         return self.source.measure(name).values[self.places]
+
+    def scores(self, name: str) -> Array:
+        """To be averaged: a column with two values becomes 0 and 1."""
+        return self.source.measure(name).scores[self.places]
 
     def factor(self, name: str | None, most: int, noun: str = "levels", places: Index | None = None) -> Factor:
         """The levels of these rows, or of those at `places`, in the labels' order. No column is one level."""
@@ -101,7 +105,7 @@ class Rows:
 
     @property
     def y(self) -> Array:
-        return self.numbers(self.view.outcome)
+        return self.scores(self.view.outcome)
 
     @property
     def series(self) -> Index:
@@ -130,7 +134,8 @@ class Rows:
         shape = (*self.shape, positions)
         if np.prod(shape) > MOST_CELLS:
             raise InputError(f"{shape[0]:,} participants are too many for so many panels and colours. Drop one.")
-        return (self.person.codes * shape[1] * shape[2] + self.series) * positions + position, shape
+        own_series = self.person.codes * (self.shape[1] * self.shape[2]) + self.series
+        return own_series * positions + position, shape
 
     def keys(self, panel: Index, colour: Index, person: Index | None = None) -> pd.DataFrame:
         """The user's own columns, for the rows of a table with these codes."""

@@ -18,6 +18,7 @@ SUCCESS = r"correct|corr|right|hit|yes|true"
 
 class Measure(NamedTuple):
     values: Array
+    scores: Array  # the same, but 0 and 1 for a column with two values
     success: object = None  # of a column with two values, the one that counts as 1
 
 
@@ -62,17 +63,23 @@ class Source:
         column = self.column(name)
         if columns.is_number(column):
             values = column.to_numpy(float, na_value=np.nan)
-            return Measure(values, 1 if ((values == 0) | (values == 1) | np.isnan(values)).all() else None)
+            known = values[self.kept & ~np.isnan(values)]
+            low, high = (known.min(), known.max()) if len(known) else (0, 0)
+            if low == high or ((known != low) & (known != high)).any():
+                return Measure(values, values)
+            return Measure(values, np.select([values == high, values == low], [1, 0], np.nan), high)
         codes, levels = self.factor(name)
         used = np.flatnonzero(np.bincount(codes[self.kept] + 1)[1:])
         if len(used) != 2:
             try:
-                return Measure(columns.numbers(columns.undeclared(column)))
+                values = columns.numbers(columns.undeclared(column))
             except InputError as error:
                 raise InputError(f"This view needs numbers, or a column with two values. {error}") from None
+            return Measure(values, values)
         named = [code for code in used if re.fullmatch(SUCCESS, words.label(levels[code]).lower())]
         success = (named or used)[-1]
-        return Measure(np.where(np.isin(codes, used), codes == success, np.nan), levels[success])
+        scores = np.where(np.isin(codes, used), codes == success, np.nan)
+        return Measure(scores, scores, levels[success])
 
 
 def person_name(person: tuple[object, ...]) -> str:

@@ -60,7 +60,8 @@ class Survey:
     @cached_property
     def predictors(self) -> list[str]:
         """The columns of the design, each of which explains most of what those before it leave."""
-        rest, found = self._ranks - self._ranks.mean() if len(self._ranks) else self._ranks, []
+        found: list[str] = []
+        rest = self._ranks - self._ranks.mean() if len(self._ranks) else self._ranks
         left = [name for name in self._ranked_by_name() if self._may_be_design(name)] if len(rest) else []
         while left and len(found) < MOST_PREDICTORS:
             best = max(left, key=lambda name: round(self._weight(name) * self._explained(name, rest), 6))

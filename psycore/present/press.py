@@ -170,7 +170,7 @@ def _trace(trace: theme.Trace, inks: list[str], style: Style) -> theme.Trace:
             return colour
         return theme.faded(GREYS[level] if ink else PALE, _split(colour)[1])
 
-    trace = dict(trace)
+    trace = dict(trace)  # its parts are replaced, never changed
     for part, size in {"marker": "size", "line": "width", "error_x": "thickness", "error_y": "thickness"}.items():
         if part in trace:
             trace[part] = trace[part] | {"color": recoloured(trace[part].get("color"))}

@@ -164,3 +164,9 @@ def test_scores_against_each_other(trials):
     same(picture.numbers.correlations[["r", "p"]], [stats.pearsonr(own.rating, own.rt)])
     pairs = show(trials, "pairs", condition="cond", colour=None).table
     same(pairs[["x", "y"]], trials.pivot_table("rt", "id", "cond"))
+
+
+def test_answers_coded_1_and_2_become_a_proportion(trials):
+    picture = show(trials.assign(answer=1 + trials.correct), "trend", outcome="answer", along="level")
+    same(picture.table.estimate, over_people(trials.groupby(["id", *KEYS, "level"]).correct.mean()))
+    assert picture.figure.layout.yaxis.title.text == "Proportion answer = 2"

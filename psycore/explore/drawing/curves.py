@@ -1,6 +1,7 @@
 """Means along a horizontal axis, and distributions."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -59,7 +60,8 @@ def _means(profile: Profile, panel: int, colour: int, look: theme.Look, dense: b
         yield theme.line(x, mean, look.colour, name)
         return
     if profile.smooth:
-        yield theme.line(*(part[panel, colour] for part in profile.smooth), look.colour) | {"hoverinfo": "skip"}
+        at, height = (part[panel, colour] for part in profile.smooth)
+        yield theme.line(at, height, look.colour) | {"hoverinfo": "skip"}
     if profile.levels is not None:
         x = x + 0.06 * (colour - (profile.rows.shape[2] - 1) / 2)
     dots = theme.with_intervals(theme.points(x, mean, look.colour, name, size=10), "y", lower, upper)
@@ -92,7 +94,7 @@ def distribution(found: Distribution) -> go.Figure:
                 ink = look.colour if rows.view.colour else marks.FOLLOWED
                 traces.append(marks.in_legend(curve(own, ink, fill=False, dash="dot"), marks.followed_name(rows)))
         panels.append(traces)
-    axes = {
+    axes: dict[str, Any] = {
         "xaxis": {"type": "log"} if rows.view.log else {},
         "yaxis": {"rangemode": "tozero"} | ({} if rows.view.kind == "density" else {"tickformat": ".1~%"}),
     }

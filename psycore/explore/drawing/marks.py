@@ -121,8 +121,8 @@ def grouped(trace: theme.Trace, look: theme.Look) -> theme.Trace:
 
 
 def identity_line(*values: Array) -> theme.Trace:
-    ends = [min(map(np.nanmin, values)), max(map(np.nanmax, values))]
-    line = theme.line(*[np.linspace(*ends, 30)] * 2, theme.GREY, dash="dash", width=1.5)  # bends on a log axis
+    x = np.linspace(min(map(np.nanmin, values)), max(map(np.nanmax, values)), 30)  # it bends on a log axis
+    line = theme.line(x, x, theme.GREY, dash="dash", width=1.5)
     return in_legend(line, "Identity") | {"hoverinfo": "skip"}
 
 

@@ -97,7 +97,8 @@ def tally(found: Tally) -> go.Figure:
     """A number for each cell, on a square that is the darker the more trials it lacks."""
     rows, view = found.rows, found.rows.view
     people, note = theme.paged(found.order.tolist(), view.page, "participants")
-    cells = np.nonzero(found.expected[people].any(axis=0))
+    occurs = found.expected[people].any(axis=0)
+    cells = np.nonzero(occurs)
     if len(cells[0]) > MOST_CELLS_ACROSS:
         raise InputError(f"{len(cells[0])} cells are too many to set side by side. Drop one of the factors.")
     factors = [(view.panels, rows.panel.levels), (view.colour, rows.colour.levels), (view.condition, found.levels)]
@@ -107,10 +108,10 @@ def tally(found: Tally) -> go.Figure:
         )
         for cell in zip(*cells, strict=True)
     ]
-    trials, gaps, expected = (part[people][:, *cells] for part in (found.trials, found.gaps, found.expected))
+    trials, gaps, expected = (part[people][:, occurs] for part in (found.trials, found.gaps, found.expected))
     line, place = np.nonzero(expected)
     person = np.array(people)[line]
-    lacking = found.lacking[people][:, *cells]
+    lacking = found.lacking[people][:, occurs]
     shade = [[0, theme.faded(theme.GREY, 0.1)], [0.1, theme.faded(theme.ORANGE, 0.12)], [1, theme.ORANGE]]
     tiles = {"type": "heatmap", "z": lacking, "zmin": 0, "zmax": 1, "colorscale": shade, "showscale": False}
     tiles |= {"x": np.arange(len(names)), "y": np.arange(len(people)), "xgap": 2, "ygap": 2, "hoverinfo": "skip"}

@@ -31,7 +31,7 @@ class Distribution:
     def rounded(self, one: float, other: float) -> tuple[float | None, float | None]:
         """The ends of a drag, to the digits that a hand can mean. An end past all the trials is no limit."""
         lower, upper = sorted([one, other])
-        y = self.rows.y[self.rows.kept]
+        y = self.rows.numbers(self.rows.view.outcome)[self.rows.kept]
 
         def tidy(end: float) -> float:
             pixel = abs(end) / 30 if self.rows.view.log else np.ptp(self.x) / 50
@@ -85,8 +85,10 @@ def cumulative(rows: Rows) -> Distribution:
 
 
 def _scaled(rows: Rows) -> tuple[Array, float, float]:
-    y = np.log10(rows.y) if rows.view.log else rows.y
-    return y, *bins.reach(y)
+    y = rows.numbers(rows.view.outcome)
+    y = np.log10(y) if rows.view.log else y
+    ends = [*bins.reach(y[rows.kept]), *(() if rows.kept.all() else bins.reach(y))]
+    return y, min(ends), max(ends)
 
 
 class _Counts:
@@ -108,7 +110,7 @@ class _Counts:
         """`spread` (slices, places) is what one trial in each slice adds to the curve."""
         totals = self.kept.sum(axis=-1, keepdims=True)
         x = 10**x if self.rows.view.log else x
-        y = self.rows.y[self.rows.kept]
+        y = self.rows.numbers(self.rows.view.outcome)[self.rows.kept]
         far = y[(y < x[0] - 1e-9 * abs(x[0])) | (y > x[-1] + 1e-9 * abs(x[-1]))]
         if len(far):
             extent = " to ".join(dict.fromkeys(map(words.number, (far.min(), far.max()))))

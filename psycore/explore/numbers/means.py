@@ -65,7 +65,8 @@ def _smooth(rows: Rows, x: Array, log: bool) -> tuple[Array, Array]:
         if np.count_nonzero(weight) > 2:
             across, up = (ratio(part[series], weight)[weight > 0] for part in sums)
             share = np.cumsum(weight[weight > 0]) / weight.sum()
-            at = np.linspace(*across[np.searchsorted(share, [0.01, 0.99])], SMOOTH_POINTS)
+            first, last = across[np.searchsorted(share, [0.01, 0.99])]
+            at = np.linspace(first, last, SMOOTH_POINTS)
             width = SMOOTH_SHARE * (np.ptp(at) or np.ptp(across))
             curves[:, series] = at, bins.local_line(at, across, up, weight[weight > 0], width)
     at, value = curves.reshape(2, *rows.shape[1:], SMOOTH_POINTS)

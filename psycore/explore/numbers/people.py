@@ -79,7 +79,7 @@ def speed_and_accuracy(rows: Rows, accuracy: str | None) -> Scatter:
     cells, outcome = Cells(rows), title(rows, rows.view.outcome)
     x, trials = cells.centres(rows.y, rows.view.statistic)[..., 0], cells.counts[..., 0]
     if accuracy:
-        right = rows.numbers(accuracy)
+        right = rows.scores(accuracy)
         y = cells.means(right)[..., 0]
         noise = right[rows.kept].std() / np.sqrt(np.maximum(trials, 1))  # near ceiling, one more error is not odd
     else:
@@ -123,7 +123,7 @@ def two_measures(rows: Rows, against: str) -> Scatter:
     cells, statistic = Cells(rows), rows.view.statistic
     return Scatter(
         rows=rows,
-        x=cells.centres(rows.numbers(against), statistic)[..., 0],
+        x=cells.centres(rows.scores(against), statistic)[..., 0],
         y=cells.centres(rows.y, statistic)[..., 0],
         trials=cells.counts[..., 0],
         x_title=title(rows, against),

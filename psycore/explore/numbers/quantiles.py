@@ -79,7 +79,7 @@ def accuracy_by_speed(rows: Rows, accuracy: str) -> Profile:
     own_x = cells.means(rows.y)
     return Profile(
         rows=rows,
-        values=cells.means(rows.numbers(accuracy)),
+        values=cells.means(rows.scores(accuracy)),
         trials=cells.counts,
         x=over_people(own_x[rows.present]),
         own_x=own_x,
