@@ -1,7 +1,7 @@
 """This model's entry in the registry."""
 
 from psycore.models.common.model import Model
-from psycore.models.regression.figures import for_report
+from psycore.models.regression.figures.report import for_report
 from psycore.models.regression.fit import fit
 from psycore.models.regression.r_script import r_files
 from psycore.models.regression.spec import RegressionSpec, from_format_1

@@ -1,95 +1,118 @@
-"""No pooling, complete pooling and partial pooling, side by side."""
+"""What the random effects change: the same model without them, and with fewer trials."""
 
+from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from msgspec import structs
 
 from psycore.formula.parser import columns_in
-from psycore.formula.terms import spelled_formula
+from psycore.formula.terms import Formula, spelled_formula
 from psycore.mixed.grouping import Grouping
 from psycore.models.regression import fit as fitting
+from psycore.models.regression.group_lines import is_between
 from psycore.models.regression.result import RegressionFit
-from psycore.numerics.arrays import Array, GroupSums, Index
-from psycore.present import words
-from psycore.tables import columns
+from psycore.present import kinds, words
+
+NOTABLE = 1.1  # a smaller ratio of standard errors changes no conclusion
+TRIAL_STEPS = (3, 4, 5, 7, 10, 15, 20, 30, 50, 100, 200, 500)
 
 
-def pooled(fit: RegressionFit) -> RegressionFit:
-    """The same fixed effects on the same rows, with the groups ignored."""
-    formula = spelled_formula(replace(fit.spec.parsed, random=()))
-    return fitting.fit(fit.problem.frame, structs.replace(fit.spec, formula=formula))
+def pooled(fit: RegressionFit, groupings: Collection[Grouping] | None = None) -> RegressionFit:
+    """The same fixed effects on the same rows, without the random effects of these groupings, or of any."""
+    gone = [set(each.columns) for each in groupings or fit.problem.groupings]
+
+    def without(formula: Formula) -> str:
+        random = tuple(part for part in formula.random if set(part.group) not in gone)
+        return spelled_formula(replace(formula, random=random))
+
+    spec = fit.spec
+    outcome = without(replace(spec.parsed, fixed=((),), random=(), offsets=())).removesuffix("1")
+    parameters = {name: without(spec.formula_of(name)).removeprefix(outcome) for name in spec.parameters}
+    return _refit(fit, fit.problem.frame, formula=without(spec.parsed), parameters=parameters)
 
 
 def against_pooled(fit: RegressionFit) -> tuple[pd.DataFrame, str]:
-    """Estimates and standard errors with and without the random effects, and why they differ."""
-    ours, theirs = fit.coefficients, pooled(fit).coefficients
+    """Estimates and standard errors with and without the random effects, and which grouping makes the difference."""
+    plain = pooled(fit)
+    for each in (fit, plain):
+        each.require_converged("its standard errors compared")
+    ours, theirs, samples = fit.coefficients, plain.coefficients, _samples(fit)
+    errors = {name: _errors(pooled(fit, each)) if len(samples) > 1 else theirs["se"] for name, each in samples.items()}
     ratio = ours["se"] / theirs["se"]
-    table = {
-        "Pooled estimate": theirs["estimate"],
-        "Pooled SE": theirs["se"],
-        "Mixed estimate": ours["estimate"],
-        "Mixed SE": ours["se"],
-    }
-    term = np.log(ratio.iloc[min(1, len(ratio) - 1) :].fillna(1)).abs().idxmax()
-    groups = f"{len(fit.grouping().levels):,} groups of {fit.grouping().name}"
-    why = (
-        f"Pooling counts all {fit.n_obs:,} rows as independent, but the {groups} differ in this effect, "
-        "so the evidence is nearer to one value a group."
-        if ratio[term] > 1.1
-        else (
-            f"Pooling leaves the differences between the {groups} in the error, "
-            "while the mixed model compares rows within each."
-        )
-        if ratio[term] < 0.9
-        else "The groups differ too little here for pooling to mislead."
+    shown = {"Pooled estimate": theirs["estimate"], "Pooled SE": theirs["se"]}
+    shown |= {f"SE without {fit.labels.term(name)}": se for name, se in errors.items() if len(samples) > 1}
+    shown |= {"Mixed estimate": ours["estimate"], "Mixed SE": ours["se"], "SE ratio": ratio}
+    table = kinds.typed(pd.DataFrame(shown), **dict.fromkeys(shown, kinds.NUMBER))
+    effects = ratio.drop("Intercept", errors="ignore").dropna()
+    if not len(judged := effects if len(effects) else ratio.dropna()):
+        return table, ""
+
+    term = np.log(judged).abs().idxmax()
+    opening = (
+        f"The standard error of {fit.labels.term(term)} is {words.number(ours['se'][term])} in the mixed model "
+        f"and {words.number(theirs['se'][term])} pooled."
     )
-    errors = f"{words.number(ours['se'][term])} in the mixed model and {words.number(theirs['se'][term])} pooled"
-    return pd.DataFrame(table | {"SE ratio": ratio}), f"The standard error of {term} is {errors}. {why}"
+    if 1 / NOTABLE <= ratio[term] <= NOTABLE:
+        return table, f"{opening} Pooling would not mislead here."
+    # The grouping whose removal takes the standard error furthest the way that pooling does.
+    left = pd.Series({name: se[term] for name, se in errors.items()}).dropna()
+    if not len(left):
+        return table, opening
+    name = left.idxmin() if ratio[term] > 1 else left.idxmax()
+    share = f" Without {fit.labels.term(name)} alone it is {words.number(left[name])}." if len(samples) > 1 else ""
+    return table, f"{opening}{share} {_reason(fit, samples[name][0], term, ratio[term] > 1)}"
 
 
 def trial_steps(fit: RegressionFit, group: str) -> list[int]:
-    """Numbers of trials for each group to try, ending with all of them."""
+    """Numbers of rows for each group to try, ending with all of them."""
     block = fit.grouping(group).block
     most = int(np.bincount(block.codes).max())
-    return [*(count for count in (3, 4, 5, 7, 10, 15, 20, 30, 50, 100, 200, 500) if block.k < count < most), most]
+    return [*(count for count in TRIAL_STEPS if block.k < count < most), most]
 
 
 def with_fewer_trials(fit: RegressionFit, trials: int, group: str | None = None) -> RegressionFit:
     """Refit on at most `trials` rows of each group, drawn at random but always alike."""
     frame, codes = fit.problem.frame, fit.grouping(group).block.codes
     place = pd.Series(np.random.default_rng(0).random(len(frame))).groupby(codes).rank().to_numpy()
-    return fitting.fit(frame[place <= trials], fit.spec)
+    return _refit(fit, frame[place <= trials])
 
 
-def group_lines(fit: RegressionFit, grouping: Grouping, name: str, x: Array, shown: Index) -> tuple[Array, Array]:
-    """The fixed part (groups, points) along predictor `name`, and the random design (groups, points, terms).
+def _refit(fit: RegressionFit, frame: pd.DataFrame, **changes: object) -> RegressionFit:
+    return fitting.fit(frame, structs.replace(fit.spec, **changes)).labelled(fit.labels)
 
-    Every other predictor is at the group's own average, so a between-group factor keeps the group's level.
-    """
-    source = fit.problem.design.source
-    codes = grouping.block.codes
-    count = len(grouping.levels)
-    sums = GroupSums(codes, count)
-    sizes = np.bincount(codes)
-    designs = [fit.problem.design, *grouping.designs]
-    variables = {variable for design in designs for variable in design.variables}
-    numeric = {column for variable in variables if not variable.levels for column in columns_in(variable.node)}
-    means = {
-        column: np.repeat((sums(columns.numbers(source.frame[column])) / sizes)[shown], len(x)) for column in numeric
-    }
-    frame = pd.DataFrame(means | {name: np.tile(x, len(shown))})
-    values: dict[Any, Array] = {}
-    for variable in variables:
-        if variable.levels:
-            width = len(variable.levels)
-            shares = np.bincount(codes * width + source.fitted[variable], minlength=count * width).reshape(count, width)
-            values[variable] = np.repeat((shares / sizes[:, None])[shown], len(x), axis=0)
-        else:
-            values[variable] = source.values(variable, frame)
-    fixed, *random = (design.rows(values, len(frame)) for design in designs)
-    z = np.hstack(random)[:, grouping.kept] * (grouping.block.owners == 0)
-    eta = fixed @ fit.problem.first.whitening.back @ fit.inference.beta + fit.problem.first.offset.mean()
-    return eta.reshape(len(shown), len(x)), z.reshape(len(shown), len(x), -1)
+
+def _errors(fit: RegressionFit) -> pd.Series:
+    return fit.coefficients["se"] * (1 if fit.converged else np.nan)
+
+
+def _samples(fit: RegressionFit) -> dict[str, list[Grouping]]:
+    """What was sampled, such as participants and items. (1 | id:cond) is part of how the participants differ."""
+    found: dict[frozenset[str], list[Grouping]] = {}
+    for grouping in sorted(fit.problem.groupings, key=lambda each: len(each.columns)):
+        found.setdefault(frozenset(grouping.columns) - set(fit.effects.grid.names), []).append(grouping)
+    return {groupings[0].name: groupings for groupings in found.values()}
+
+
+def _reason(fit: RegressionFit, grouping: Grouping, coefficient: str, larger: bool) -> str:
+    name, design = fit.labels.term(grouping.name), fit.problem.design
+    if not larger:
+        return (
+            f"Pooling leaves the differences from one {name} to another in the error, "
+            "while the mixed model compares rows within each."
+        )
+    term = next(
+        term for term, span in zip(design.terms, design.spans, strict=True) if coefficient in design.names[span]
+    )
+    read = dict.fromkeys(column for part in term for column in columns_in(part.variable.node))
+    if not read:
+        cause = f"the rows of one {name} resemble each other"
+    elif all(is_between(fit, grouping, column) for column in read):
+        cause = f"each {name} has just one value of {words.listing(map(fit.labels.column, read))}"
+    else:
+        cause = f"this effect differs from one {name} to another"
+    return (
+        f"Pooling counts all {fit.n_obs:,} rows as independent, but {cause}, "
+        f"so the evidence is nearer to {len(grouping.levels):,} values, one for each."
+    )

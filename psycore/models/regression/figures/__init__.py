@@ -1,0 +1,1 @@
+"""Charts of a regression, a file for each question."""
