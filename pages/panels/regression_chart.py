@@ -82,7 +82,7 @@ def _tendency(result: Result[RegressionFit], chosen: layout.Layout) -> None:
     )
     notes = ["The index is 1 − slope, at the mean stimulus. A crossing outside the range of the stimuli is left empty."]
     notes += [
-        f"The model has no interaction with {fit.labels.column(name)}, so it cannot tell whether that changes the index."
+        f"The model has no interaction with {fit.labels.column(name)}, so it gives each level the same index."
         for name in by
         if not layout.interact(fit, chosen.x, name)
     ]

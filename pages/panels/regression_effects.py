@@ -2,7 +2,6 @@
 
 import pandas as pd
 import streamlit as st
-from psycore.present.differences import directed
 
 from pages.panels.regression_chart import titled
 from pages.widgets import display
@@ -13,6 +12,7 @@ from psycore.models.regression.figures import effects, layout
 from psycore.models.regression.measures import OUTCOME, Measure, has_link_scale, modelled_parameters, parameter_name
 from psycore.models.regression.result import RegressionFit
 from psycore.present import kinds, words
+from psycore.present.differences import directed
 
 MOST_WEIGHTS = 12  # each is a box on the page
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from msgspec import structs
 
+from psycore.formula.grid import Grid
 from psycore.formula.parser import columns_in
 from psycore.formula.terms import Formula, spelled_formula
 from psycore.mixed.grouping import Grouping
@@ -62,7 +63,7 @@ def against_pooled(fit: RegressionFit) -> tuple[pd.DataFrame, str]:
         return table, opening
     name = left.idxmin() if ratio[term] > 1 else left.idxmax()
     share = f" Without {fit.labels.term(name)} alone it is {words.number(left[name])}." if len(samples) > 1 else ""
-    return table, f"{opening}{share} {_reason(fit, samples[name][0], term, ratio[term] > 1)}"
+    return table, f"{opening}{share} {_reason(fit, samples[name], term, ratio[term] > 1)}"
 
 
 def trial_steps(fit: RegressionFit, group: str) -> list[int]:
@@ -95,24 +96,22 @@ def _samples(fit: RegressionFit) -> dict[str, list[Grouping]]:
     return {groupings[0].name: groupings for groupings in found.values()}
 
 
-def _reason(fit: RegressionFit, grouping: Grouping, coefficient: str, larger: bool) -> str:
-    name, design = fit.labels.term(grouping.name), fit.problem.design
+def _reason(fit: RegressionFit, sample: list[Grouping], coefficient: str, larger: bool) -> str:
+    grouping, design = sample[0], fit.problem.design
+    name = fit.labels.term(grouping.name)
     if not larger:
         return (
             f"Pooling leaves the differences from one {name} to another in the error, "
             "while the mixed model compares rows within each."
         )
-    term = next(
-        term for term, span in zip(design.terms, design.spans, strict=True) if coefficient in design.names[span]
-    )
+    spans = zip(design.terms, design.spans, strict=True)
+    term = next(term for term, span in spans if coefficient in design.names[span])
     read = dict.fromkeys(column for part in term for column in columns_in(part.variable.node))
-    if not read:
-        cause = f"the rows of one {name} resemble each other"
-    elif all(is_between(fit, grouping, column) for column in read):
-        cause = f"each {name} has just one value of {words.listing(map(fit.labels.column, read))}"
-    else:
-        cause = f"this effect differs from one {name} to another"
-    return (
-        f"Pooling counts all {fit.n_obs:,} rows as independent, but {cause}, "
-        f"so the evidence is nearer to {len(grouping.levels):,} values, one for each."
-    )
+    sloped = {column for each in sample for column in (*each.columns, *Grid(*each.designs).names)}
+    opening = f"Pooling counts all {fit.n_obs:,} rows as independent, but"
+    ending = f"so the evidence is nearer to {len(grouping.levels):,} values, one for each."
+    if read and all(is_between(fit, grouping, column) for column in read):
+        return f"{opening} each {name} has just one value of {words.listing(map(fit.labels.column, read))}, {ending}"
+    if sloped & read.keys():
+        return f"{opening} this effect differs from one {name} to another, {ending}"
+    return f"{opening} the rows of one {name} resemble each other."
