@@ -16,8 +16,7 @@ MOST_LEVELS = 40  # of a factor whose pairs are listed
 
 def inference(fit: RegressionFit, translation: Translation, package: Package) -> list[str]:
     """They leave the results in `tests`, `means`, `differences` and `slopes`."""
-    grid = fit.grid
-    if not grid.variables:
+    if not fit.grid.variables:
         return []
     names = {variable: translation.name(variable) for variable in fit.effects.grid.variables}
     numbers = {name: _degree(variable) for variable, name in names.items() if not variable.levels}
@@ -32,22 +31,7 @@ def inference(fit: RegressionFit, translation: Translation, package: Package) ->
         "tests <- joint_tests(grid)",
         "print(tests)",
     ]
-    factors = [each for each in grid.factors.values() if len(each.levels or ()) <= MOST_LEVELS]
-    terms = ([part.variable for part in term] for term in fit.problem.design.terms)
-    crossed = {pair for term in terms for pair in itertools.permutations(term, 2)}
-    means, slopes = {}, {}
-    for variable in grid.variables:
-        name = names[variable]
-        within = [names[other] for other in factors if (variable, other) in crossed]
-        if variable in factors:
-            means[name] = f'emmeans(grid, "{name}")'
-            means |= {f"{name} by {by}": f'emmeans(grid, "{name}", by = "{by}")' for by in within}
-        elif not variable.levels:
-            at = "at" if numbers[name] == 1 else f"modifyList(at, list({name} = mean(d${name}))), delta.var = 1e-6"
-            trend = ", ".join([f'var = "{name}"', f"at = {at}", *package.options])
-            slopes[name] = f"emtrends(model, ~ 1, {trend})"
-            slopes |= {f"{name} by {by}": f'emtrends(model, "{by}", {trend})' for by in within}
-    slopes = {name: package.mended.format(code) for name, code in slopes.items()}
+    means, slopes = _means_and_slopes(fit, names, package)
     if means:
         lines += [
             "",
@@ -69,11 +53,33 @@ def inference(fit: RegressionFit, translation: Translation, package: Package) ->
     return lines
 
 
+def _means_and_slopes(
+    fit: RegressionFit, names: dict[Variable, str], package: Package
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Of each predictor, overall and at each level of the factors that it interacts with."""
+    grid, means, slopes = fit.grid, {}, {}
+    factors = [each for each in grid.factors.values() if len(each.levels or ()) <= MOST_LEVELS]
+    terms = ([part.variable for part in term] for term in fit.problem.design.terms)
+    crossed = {pair for term in terms for pair in itertools.permutations(term, 2)}
+    for variable in grid.variables:
+        name = names[variable]
+        within = [names[each] for each in factors if (variable, each) in crossed and variable not in grid.parents[each]]
+        if variable in factors:
+            means[name] = f'emmeans(grid, "{name}")'
+            means |= {f"{name} by {by}": f'emmeans(grid, "{name}", by = "{by}")' for by in within}
+        elif not variable.levels:
+            at = "at" if _degree(variable) == 1 else f"modifyList(at, list({name} = mean(d${name}))), delta.var = 1e-6"
+            trend = ", ".join([f'var = "{name}"', f"at = {at}", *package.options])
+            slopes[name] = f"emtrends(model, ~ 1, {trend})"
+            slopes |= {f"{name} by {by}": f'emtrends(model, "{by}", {trend})' for by in within}
+    return means, {name: package.mended.format(code) for name, code in slopes.items()}
+
+
 def _around_the_mean(numbers: dict[str, int]) -> list[str]:
     """A polynomial needs a point more than its degree. Up to a square, these points average as the rows do."""
     lines = [
         "# Points with the mean and the SD of a number, over which the grid is averaged.",
-        "around <- function(x, points) mean(x) + sqrt(mean((x - mean(x))^2) * points / (points - 1)) * c(scale(1:points))",
+        "around <- function(x, n) mean(x) + sqrt(mean((x - mean(x))^2) * n / (n - 1)) * c(scale(1:n))",
         _listed("at", {name: f"around(d${name}, {degree + 1})" for name, degree in numbers.items()}),
     ]
     if max(numbers.values()) > 2:

@@ -34,7 +34,7 @@ def obstacle(fit: RegressionFit) -> str:
     if spec.family == "ex-gaussian":
         return f"{NO_PACKAGE} they have no ex-Gaussian distribution."
     if spec.family == "inverse-gaussian" and (mixed or spec.parameters):
-        return f"{NO_PACKAGE} glmer has an inverse Gaussian family, but treats its shape otherwise and gives other numbers."
+        return f"{NO_PACKAGE} glmer's inverse Gaussian treats the shape otherwise, and gives other numbers."
     if any(spec.formula_of(name).random for name in spec.parameters):
         return f"{NO_PACKAGE} none has random effects of the spread that may correlate with those of the mean."
     if "nu" in spec.parameters:
@@ -112,9 +112,7 @@ def _glm(fit: RegressionFit, formula: str, points: int) -> Package:
             return Package([call, "print(summary(model))"])
         return Package(
             [call, "dispersion <- deviance(model) / nobs(model)", "print(summary(model, dispersion = dispersion))"],
-            [
-                "glm's errors come from the expected information, and psycore's from the observed, so they differ a little."
-            ],
+            ["glm's errors come from the expected information, not the observed, so they differ a little."],
             ["vcov. = vcov(model, dispersion = dispersion)"],
         )
     control = f"nAGQ = {points}, control = lme4::glmerControl({_control(fit)})"
