@@ -82,3 +82,9 @@ def test_a_few_patients_who_vary_more_do_not_inflate_false_positives():
         for kind in (choices["variances"], "equal")
     }
     assert rates["unequal"] < 0.075 < 0.15 < rates["equal"]
+
+
+def test_a_group_too_small_for_its_own_variances_is_pointed_out(flanker):
+    data = flanker[flanker["group"].eq("younger") | flanker["participant"].isin(["P06", "P08"])]
+    advice = advise(data, column="rt", by=["spacing", "group"])
+    assert advice.choices["variances"] == "equal" and [each.code for each in advice.cautions] == ["uneven_groups"]

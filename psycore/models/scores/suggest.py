@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from psycore.models.scores.guess import Picks, answer_behind, complete_score, gu
 from psycore.models.scores.measures import MEASURES
 from psycore.models.scores.peers import Peers
 from psycore.models.scores.spec import Score, ScoresSpec
+from psycore.numerics.arrays import Index
 from psycore.tables import columns
 from psycore.tables.hints import hinted
 from psycore.tables.roles import FEW, Roles
@@ -65,9 +67,12 @@ def suggest(peers: Peers, data: pd.DataFrame, /, **given: object) -> Advice:
     found = {"participant": people.participant, "numbered_within": people.numbered_within, "items": people.items}
     spec = validated({"bayes": True} | picks | found, ScoresSpec, "these choices")
     choices = plain(spec)
-    if "variances" not in picks and (reason := _why_unequal(people, spec)) is not None:
-        choices["variances"] = "unequal"
-        reasons += [reason] if reason else []
+    groups = _GroupSizes.of(people, spec)
+    if "variances" not in picks and groups.estimable and not spec.covariate:
+        if groups.uneven or (len(spec.by) == 1 and len(groups.sizes) == 2):  # Welch's t test, for two groups
+            choices["variances"] = "unequal"
+        if groups.uneven:
+            reasons.append(f"{groups}, so the tests allow for unequal variances.")
     return people.advice(
         data,
         [*spec.scored_columns, *spec.by, *filter(None, [spec.covariate])],
@@ -75,7 +80,7 @@ def suggest(peers: Peers, data: pd.DataFrame, /, **given: object) -> Advice:
         roles={"outcome": column, "predictors": list(aliases.predictors or spec.by)},
         questions=questions,
         reasons=reasons,
-        cautions=list(_cautions(roles, people, spec)),
+        cautions=[*_cautions(roles, people, spec), *groups.cautions(spec)],
     )
 
 
@@ -142,24 +147,41 @@ def _between(people: People, names: Sequence[str]) -> list[str]:
     return [name for name in names if people.between(name) or not people.participant]
 
 
-def _why_unequal(people: People, spec: ScoresSpec) -> str | None:
-    """None for the usual ANOVA. The choice goes by the groups' sizes: a pretest of their variances costs errors."""
-    table = people.table
-    between = _between(people, spec.by)
-    if not between or spec.covariate:
-        return None
-    groups = table.crossing(between).codes
-    sizes = np.bincount(groups[table.crossing(people.columns).first_rows] if people.participant else groups)
-    contrasts = math.prod(max(table[name].count - 1, 1) for name in spec.by if name not in between)
-    if sizes.min() <= contrasts:  # too few to estimate that group's own covariance
-        return None
-    if len(spec.by) == 1 and len(sizes) == 2:
-        return ""  # Welch's t test needs no excuse
-    if sizes.max() <= UNEVEN_GROUPS * sizes.min():
-        return None
-    return (
-        f"The groups have from {sizes.min()} to {sizes.max()} participants, so the tests allow for unequal variances."
-    )
+class _GroupSizes(NamedTuple):
+    """They decide whether the tests allow for unequal variances, since a pretest of the variances costs errors."""
+
+    sizes: Index
+    within_df: int  # of the highest interaction
+
+    @classmethod
+    def of(cls, people: People, spec: ScoresSpec) -> "_GroupSizes":
+        table, between = people.table, _between(people, spec.by)
+        if not between:
+            return cls(np.zeros(1, np.intp), 0)
+        groups = table.crossing(between).codes
+        sizes = np.bincount(groups[table.crossing(people.columns).first_rows] if people.participant else groups)
+        return cls(sizes, math.prod(max(table[name].count - 1, 1) for name in spec.by if name not in between))
+
+    @property
+    def uneven(self) -> bool:
+        return bool(self.sizes.max() > UNEVEN_GROUPS * self.sizes.min())
+
+    @property
+    def estimable(self) -> bool:
+        """Whether each group can have a covariance of its own."""
+        return bool(self.sizes.min() > self.within_df)
+
+    def cautions(self, spec: ScoresSpec) -> Iterator[Caution]:
+        if self.uneven and (spec.covariate or not self.estimable):
+            why = "With a covariate the tests cannot" if spec.covariate else "The smallest is too small for a test to"
+            yield Caution(
+                "uneven_groups",
+                f"{self}. {why} allow for unequal variances, so if the smallest group varies most, the p values are "
+                "too small. Compare the groups' SDs, and test one planned contrast or fit the mixed model.",
+            )
+
+    def __str__(self) -> str:
+        return f"The groups have from {self.sizes.min():,} to {self.sizes.max():,} participants"
 
 
 def _cautions(roles: Roles, people: People, spec: ScoresSpec) -> Iterator[Caution]:
