@@ -134,8 +134,8 @@ class Rows:
         shape = (*self.shape, positions)
         if np.prod(shape) > MOST_CELLS:
             raise InputError(f"{shape[0]:,} participants are too many for so many panels and colours. Drop one.")
-        own_series = self.person.codes * (self.shape[1] * self.shape[2]) + self.series
-        return own_series * positions + position, shape
+        codes = (self.person.codes * shape[1] * shape[2] + self.series) * positions + position
+        return np.asarray(codes, np.intp), shape
 
     def keys(self, panel: Index, colour: Index, person: Index | None = None) -> pd.DataFrame:
         """The user's own columns, for the rows of a table with these codes."""

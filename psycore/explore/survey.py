@@ -87,7 +87,7 @@ class Survey:
     def factors(self, but: Sequence[str | None] = (), most: int = 6) -> list[str]:
         """The predictors with few levels, less those that only repeat a column of `but`."""
         few = [name for name in self.predictors if self.roles.columns[name].distinct <= most]
-        few = [name for name in few if self._groups(name).even or hinted(name, "condition")]
+        few = [name for name in few if self._groups(name).even or hinted(name, "condition") or self._for_all(name)]
         return [name for name in few if not any(other and self._same(name, other) for other in but)]
 
     def is_graded(self, name: str) -> bool:
@@ -162,6 +162,11 @@ class Survey:
                 codes = bins.grouped(codes, codes)[0]
             self._partitions[name] = Partition(name, pd.factorize(codes)[0])
         return self._partitions[name]
+
+    def _for_all(self, name: str) -> bool:
+        """Whether it varies within most participants, and not only in one experiment."""
+        people = self.sample.people(self.people.columns).codes[self._known]
+        return bool(pd.Series(self._groups(name).codes).groupby(people).nunique().median() > 1)
 
     def _same(self, one: str, other: str) -> bool:
         a, b = self._groups(one), self._groups(other)

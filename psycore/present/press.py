@@ -129,7 +129,7 @@ def _axis(axis: Layout, font: Layout, letters: int, title: str | None, limits: L
         low, high = (None if limit is None else math.log10(limit) for limit in limits)
     if low is None and high is None:
         return axis
-    now = axis.get("range", [None, None])
+    now: Any = axis.get("range", [None, None])
     return axis | {"range": [now[0] if low is None else low, now[1] if high is None else high]}
 
 

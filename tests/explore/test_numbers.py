@@ -170,3 +170,8 @@ def test_answers_coded_1_and_2_become_a_proportion(trials):
     picture = show(trials.assign(answer=1 + trials.correct), "trend", outcome="answer", along="level")
     same(picture.table.estimate, over_people(trials.groupby(["id", *KEYS, "level"]).correct.mean()))
     assert picture.figure.layout.yaxis.title.text == "Proportion answer = 2"
+
+
+def test_a_running_mean_says_where_participants_end(trials):
+    assert "have ended" not in show(trials, "running").caption
+    assert "From trial 113 on, some" in show(trials.query("id > 1 or trial <= 100"), "running", window=21).caption

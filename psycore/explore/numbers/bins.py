@@ -110,7 +110,7 @@ def bandwidth(values: Array) -> float:
     return 0.9 * min(values.std(), (upper - lower) / 1.34 or math.inf) * len(values) ** -0.2
 
 
-def kernel(at: Array, x: Array, width: float) -> Array:
+def kernel(at: Array, x: Array, width: float | Array) -> Array:
     """Normal densities of SD `width`, (at, x)."""
     return np.exp(-0.5 * ((at[:, None] - x) / width) ** 2) / (width * math.sqrt(2 * math.pi))
 
@@ -122,10 +122,10 @@ def outline(values: Array, points: int) -> tuple[Array, Array]:
     return at, kernel(at, (limits[1:] + limits[:-1]) / 2, max(bandwidth(values), at[1] - at[0])) @ counts
 
 
-def local_line(at: Array, x: Array, y: Array, weights: Array, width: float) -> Array:
-    """At each place, the value of a line fitted to the points near it. Unlike a local mean it is right at the ends."""
+def local_line(at: Array, x: Array, y: Array, weights: Array, width: Array) -> Array:
+    """At each place, the value of a line fitted to the points within about `width` (places, 1) of it."""
     near = kernel(at, x, width) * weights + 1e-300
     near /= near.sum(axis=1, keepdims=True)
     gaps = x - (near @ x)[:, None]
-    slope = (near * gaps) @ y / ((near * gaps**2).sum(axis=1) + 1e-6 * width**2)
+    slope = (near * gaps) @ y / ((near * gaps**2).sum(axis=1) + 1e-6 * width[:, 0] ** 2)
     return near @ y + slope * (at - near @ x)

@@ -11,7 +11,7 @@ from psycore.numerics.arrays import Array
 MOST_CONDITIONS = 30
 SLICES = 100  # of the horizontal axis, from which a smooth is made
 SMOOTH_POINTS = 40
-SMOOTH_SHARE = 0.08  # the kernel's SD, of the range
+SMOOTH_SHARE = 0.1  # of the trials, within one SD of the kernel on each side
 
 
 def by_condition(rows: Rows, condition: str | None) -> Profile:
@@ -64,10 +64,11 @@ def _smooth(rows: Rows, x: Array, log: bool) -> tuple[Array, Array]:
     for series, weight in enumerate(total):
         if np.count_nonzero(weight) > 2:
             across, up = (ratio(part[series], weight)[weight > 0] for part in sums)
-            share = np.cumsum(weight[weight > 0]) / weight.sum()
-            first, last = across[np.searchsorted(share, [0.01, 0.99])]
-            at = np.linspace(first, last, SMOOTH_POINTS)
-            width = SMOOTH_SHARE * (np.ptp(at) or np.ptp(across))
+            share = (np.cumsum(weight) - weight / 2)[weight > 0] / weight.sum()
+            places = np.linspace(0.01, 0.99, SMOOTH_POINTS)
+            middles = np.clip(places, SMOOTH_SHARE, 1 - SMOOTH_SHARE)
+            at, below, above = np.interp([places, middles - SMOOTH_SHARE, middles + SMOOTH_SHARE], share, across)
+            width = np.maximum((above - below) / 2, (high - low) / SLICES)[:, None]
             curves[:, series] = at, bins.local_line(at, across, up, weight[weight > 0], width)
     at, value = curves.reshape(2, *rows.shape[1:], SMOOTH_POINTS)
     return np.exp(at) if log else at, value

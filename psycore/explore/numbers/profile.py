@@ -66,6 +66,8 @@ class Profile:
     def caption(self) -> str:
         if not self.rows.several_people:
             return f"{self.about} There are no intervals: they are taken over participants, and need several."
+        if self.rows.view.kind == "ratings":
+            return f"{self.about} The table has their 95% intervals."
         filled = ~np.isnan(self.values[self.rows.present])
         tables = [filled[:, *family].reshape(len(filled), -1) for family in self._families()]
         if not any((table.sum(axis=1) > 1).any() for table in tables):

@@ -50,6 +50,11 @@ def running_mean(rows: Rows, trial: str | None) -> Profile:
         return running[..., ends[1]] - running[..., ends[0]]
 
     trials = in_windows(cells.counts)
+    still_to_come = trials[rows.present].sum(axis=(1, 2))[:, ::-1].cumsum(axis=1)[:, ::-1]
+    ended = centres[(still_to_come == 0).any(axis=0)]
+    fewer = (
+        f" From trial {ended[0]:,.0f} on, some participants have ended, which can pass for drift." if len(ended) else ""
+    )
     return Profile(
         rows=rows,
         values=ratio(in_windows(cells.sums(rows.y)), trials),
@@ -57,7 +62,7 @@ def running_mean(rows: Rows, trial: str | None) -> Profile:
         x=centres,
         x_title=rows.labels.axis(trial) if trial else "Trial, in the order of the table",
         y_title=title(rows, rows.view.outcome),
-        about=f"Running means over {words.count(window, 'trial')}, and fewer at the ends.",
+        about=f"Running means over {words.count(window, 'trial')}, and fewer at the ends.{fewer}",
         stride=min(math.ceil(window / step), len(centres)),  # windows that overlap are not compared
     )
 
