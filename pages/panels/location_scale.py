@@ -1,92 +1,123 @@
-"""The choices of a location–scale model."""
+"""The location–scale page: its choices, its main chart and its tabs."""
+
+from collections.abc import Callable
 
 import streamlit as st
 
-from pages.widgets.model import Page, offered
-from psycore.models.location_scale.spec import LocationScaleSpec
-from psycore.tables import columns
+from pages.panels import location_scale_tabs
+from pages.widgets import display
+from pages.widgets.page import Page, Panel, Result
+from pages.widgets.pickers import Field
+from psycore.models.location_scale import figures
+from psycore.models.location_scale.layout import spelled
+from psycore.models.location_scale.report import MEANING
+from psycore.models.location_scale.result import LocationScaleFit
+from psycore.models.location_scale.spec import products
+
+# What follows from the roles, and is chosen afresh when one of them changes.
+TERMS = ("mean", "scale", "location_slope", "scale_slope", "item_slopes")
+FAMILIES = {"gaussian": "Normal", "student": "Heavy tails"}
+ROUTINE = ("singular",)  # with every slope fitted, most models are; it is noted, but it is no warning
+MOST_LEVELS = 60
 
 
-def choose(page: Page) -> tuple[LocationScaleSpec, bool]:
-    """The choices, and whether the page is to decide on a location slope."""
-    form, roles = page.form, page.roles
-    start: LocationScaleSpec = page.start or _guess(page)
-    outcome = form.one(
-        "Outcome",
-        offered(roles.numbers("outcome"), start.outcome or None),
-        start.outcome,
-        "What was measured on each trial.",
-    )
-    group = form.one(
-        "Participant",
-        offered(roles.groups("participant", [outcome]), start.group or None),
-        start.group,
-        "Who gave each trial: at least six of them.",
-    )
-    options = [name for name in offered(roles.predictors(), *start.mean, *start.scale) if name not in (outcome, group)]
-    mean = form.several("Predictors of the mean", options, start.mean, "What the outcome's level may depend on.")
-    scale = form.several("Predictors of the spread", options, start.scale, "What its SD may depend on.")
-    columns.select(roles.data, [*mean, *scale])
-    numeric = [name for name in dict.fromkeys([*mean, *scale]) if roles.columns[name].numeric]
-    expert = st.container()
-    with st.expander("Expert choices"):
-        factors = form.several(
-            "Treat as factors",
-            [name for name in numeric if roles.columns[name].distinct <= 60],
-            start.levels,
-            "Give each value its own effect, not one slope.",
-        )
-        differ = form.switch(
-            "Participants differ in their spread", start.scale_intercept, "The random scale intercept."
-        )
-        points = form.number(
-            "Quadrature points",
-            start.quadrature_points,
-            "Leave empty for as many as accuracy needs.",
-            min_value=3,
-            max_value=61,
-        )
-    with expert:
-        slopes = [name for name in scale if name in numeric and name not in factors and differ]
-        default = start.scale_slope if scale == start.scale else next(iter(slopes), None)
-        scale_slope = form.given(slopes).one(
-            "Random scale slope",
-            slopes,
-            default,
-            "The predictor whose effect on the spread differs between participants.",
-            none="None",
-        )
-        options = [name for name in mean if name in numeric and name not in factors]
-        default_slope = start.location_slope if page.start and mean == start.mean and not page.showing_example else True
-        location = form.given(options).one(
-            "Random location slope",
-            {True: "If the data call for one"} | {name: name for name in options},
-            default_slope,
-            "The predictor whose effect on the mean differs between participants.",
-            none="None",
-        )
-    levels = {name: order for name, order in start.levels.items() if name not in numeric} | {
-        name: start.levels.get(name, ()) for name in factors
-    }
-    spec = LocationScaleSpec(
-        outcome=outcome,
-        group=group,
-        mean=mean,
-        scale=scale,
-        scale_slope=scale_slope,
-        location_slope=None if location is True else location,
-        scale_intercept=differ,
-        quadrature_points=points,
-        levels=levels,
-    )
-    return spec, location is True
-
-
-def _guess(page: Page) -> LocationScaleSpec:
+def pickers(page: Page) -> None:
     roles = page.roles
-    group = roles.participant or next(iter(roles.groups("participant")), "")
-    outcome = next(iter(roles.numbers("outcome", [group])), "")
-    predictors = tuple(roles.numbers("stimulus", [outcome, group])[:1])
-    return LocationScaleSpec(
-        outcome=outcome, group=group, mean=predictors, scale=predictors, scale_slope=next(iter(predictors), None)
+    outcome = page.choice("outcome", resets=["family"]).one(
+        "Outcome", roles.numbers("outcome"), "What was measured on each trial."
     )
+    participant = page.choice("participant", resets=["group", "numbered_within"]).one(
+        "Participant", roles.groups("participant", [outcome]), "Who gave each trial: at least six of them."
+    )
+    options = roles.predictors([outcome, participant])
+    predictors = _role(page, "predictors", "covariates").several(
+        "Predictors", options, "What the spread may depend on. The mean may depend on them too."
+    )
+    covariates = _role(page, "covariates", "predictors").several(
+        "Predictors of the mean alone",
+        [name for name in options if name not in predictors],
+        "What shifts the outcome, but is not expected to change its spread.",
+    )
+    page.choice("items", resets=["item_slopes"]).several(
+        "Items",
+        roles.groups("item", [outcome, participant, *predictors, *covariates]),
+        "Words, pictures or other stimuli that were drawn from a larger set.",
+    )
+    with st.expander("Expert choices"):
+        _expert(page, [*predictors, *covariates])
+
+
+def _expert(page: Page, predictors: list[str]) -> None:
+    page.choice("family").segments("Residuals", FAMILIES, "Heavy tails keep a few extreme trials from deciding.")
+    if len(page.value("predictors") or ()) > 1:
+        _role(page, "interactions", "predictors", "covariates").switch(
+            "Interactions", "Whether one predictor's effect may depend on another."
+        )
+    _factors(page, predictors)
+    differ = page.choice("scale_intercept", resets=["scale_slope"]).switch(
+        "Participants differ in their spread", "The random scale intercept."
+    )
+    if differ:
+        _slopes(page, "scale_slope", "scale", "Random scale slopes", "spread")
+    _slopes(page, "location_slope", "mean", "Random location slopes", "mean")
+    page.choice("numbered_within").several(
+        "Numbered afresh in each",
+        page.roles.conditions([page.value("outcome"), page.value("participant")]),
+        "Where the same participant number stands for different people, as in several experiments.",
+    )
+    page.choice("quadrature_points").number(
+        "Quadrature points", "Leave empty for as many as accuracy needs.", min_value=3, max_value=61
+    )
+
+
+def _role(page: Page, key: str, *others: str) -> Field:
+    """A saved analysis holds terms, not roles. When its terms are dropped, the other roles must be written down."""
+    kept = {name: page.value(name) or [] for name in others}
+    return Field(page.key(key), page.value(key), lambda new: page.choose(TERMS, **kept, **{key: new}))
+
+
+def _factors(page: Page, predictors: list[str]) -> None:
+    known = page.roles.columns
+    numbers = [name for name in predictors if name in known and known[name].numeric]
+    levels = page.value("levels") or {}
+    roles = {name: page.value(name) or [] for name in ("predictors", "covariates")}
+
+    def keep(chosen: list[str]) -> None:
+        others = {name: order for name, order in levels.items() if name not in numbers}
+        page.choose(TERMS, levels=others | {name: levels.get(name, []) for name in chosen}, **roles)
+
+    Field(page.key("factors"), [name for name in numbers if name in levels], keep).several(
+        "Treat as factors",
+        [name for name in numbers if known[name].distinct <= MOST_LEVELS],
+        "Give each value its own effect, not one slope.",
+    )
+
+
+def _slopes(page: Page, key: str, equation: str, label: str, noun: str) -> None:
+    options = {product: spelled(product) for product in products(page.value(equation))}
+    same = {tuple(sorted(product)): product for product in options}
+    chosen = [same.get(tuple(sorted(product)), product) for product in products(page.value(key))]
+    Field(page.key(key), chosen, lambda new: page.choose(**{key: [list(each) for each in new] or None})).several(
+        label, options, f"The predictors whose effect on the {noun} differs between participants."
+    )
+
+
+def main_chart(page: Page, result: Result[LocationScaleFit]) -> None:
+    if name := location_scale_tabs.pick_predictor(page, result.fit, "Show the spread along"):
+        result.chart(f"Spread by {name}", result.get(figures.along, "scale", name), main=True)
+    else:
+        result.chart("How participants differ", result.get(figures.caterpillar), main=True)
+    fit = result.fit
+    routine = [caution.text for caution in fit.cautions if caution.code in ROUTINE]
+    display.note(" ".join([f"Fitted by maximum likelihood, with {fit.method}.", *routine]))
+    if fit.spec.scale_slope:
+        display.note(MEANING)
+
+
+def tabs(_: LocationScaleFit) -> dict[str, Callable[[Page, Result[LocationScaleFit]], None]]:
+    return location_scale_tabs.TABS
+
+
+PANEL = Panel(
+    model="location_scale", example="spread", pickers=pickers, chart=main_chart, tabs=tabs, shown_above=ROUTINE
+)

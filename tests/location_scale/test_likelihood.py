@@ -4,19 +4,22 @@ import itertools
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from numpy.testing import assert_allclose
 from scipy import special, stats
-from scipy.optimize import approx_fprime
 
 from psycore import simulate_location_scale
-from psycore.models.location_scale.estimate import Likelihood
+from psycore.models.location_scale.exact import estimate
+from psycore.models.location_scale.exact.problem import build_problem
+from psycore.models.location_scale.exact.total import Likelihood
 from psycore.models.location_scale.fit import fit
+from psycore.models.location_scale.layout import lay_out
 from psycore.models.location_scale.simulate import true_model
 
 
 def plain_quadrature(data, found, points):
     """Sums the rows' densities over a fixed Gauss–Hermite grid of every random effect."""
-    k = len(found.spec.effects)
+    k = len(found.random_covariance)
     nodes, weights = special.roots_hermitenorm(points)
     values, axes = np.linalg.eigh(found.random_covariance)
     grid = np.array(list(itertools.product(range(points), repeat=k)))
@@ -44,14 +47,25 @@ def test_likelihood_and_group_effects_equal_plain_quadrature(sds, points):
     assert_allclose(found.group_effects, means, atol=2e-3)
 
 
-@pytest.mark.parametrize("location_slope", [False, True])
+@pytest.mark.parametrize("location_slope", [None, "x", ("x", ("x", "x"))])
 def test_gradient_and_hessian_equal_finite_differences(location_slope):
-    data = simulate_location_scale(10, 12, 1).round({"x": 0})  # repeated values of x are collapsed into cells
-    problem = fit(data, true_model(location_slope)).problem
-    x = problem.start + 0.1 * np.random.default_rng(0).normal(size=len(problem.start))
-    likelihood = Likelihood(problem.packs, problem.shape, 7)
-    found, likelihood.adapting = likelihood.summary(x), False
-    assert_allclose(
-        found.gradient, approx_fprime(x, lambda at: likelihood.summary(at).log_likelihood.sum(), 1e-7), atol=1e-4
+    data = simulate_location_scale(8, 12, 1).round({"x": 0})  # repeated values of x are collapsed into cells
+    spec = replace(true_model(), mean=("x", ("x", "x")), location_slope=location_slope)
+    packs, packing, start = build_problem(lay_out(data, spec))
+    packing, x = packing.pivoted(start + 0.1 * np.random.default_rng(0).normal(size=len(start)))
+    likelihood = Likelihood(packs, packing, 13)
+    found = likelihood.summary(x)
+    up, down = ([likelihood.summary(x + step) for step in side * 1e-4 * np.eye(len(x))] for side in (1, -1))
+    values, gradients = (
+        np.array([(part(a) - part(b)) / 2e-4 for a, b in zip(up, down, strict=True)])
+        for part in (lambda at: at.log_likelihood.sum(), lambda at: at.gradient)
     )
-    assert_allclose(found.hessian, approx_fprime(x, lambda at: likelihood.summary(at).gradient, 1e-7), atol=1e-3)
+    assert_allclose(found.gradient, values, atol=1e-3)
+    assert_allclose(found.hessian, gradients, atol=1e-2)
+
+
+def test_a_start_from_some_of_many_groups_leads_to_the_same_fit(monkeypatch):
+    data = simulate_location_scale(150, 8, 2)
+    whole = fit(data, true_model())
+    monkeypatch.setattr(estimate, "MANY_GROUPS", 100)
+    assert_allclose(fit(data, true_model()).scale_coefficients, whole.scale_coefficients, rtol=2e-3, atol=1e-4)

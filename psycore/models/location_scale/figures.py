@@ -1,126 +1,168 @@
 """Charts of a location–scale model."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from scipy.special import stdtrit
 
-from psycore.formula.parser import Name
 from psycore.models.location_scale import fit as fitting
-from psycore.models.location_scale.groups import scale_slopes, separate_scale_slopes
+from psycore.models.location_scale import observed
+from psycore.models.location_scale.effects import Step, step_rows
+from psycore.models.location_scale.estimates import Estimates
+from psycore.models.location_scale.findings import noun, step_title
 from psycore.models.location_scale.ladder import constant_variance
-from psycore.models.location_scale.result import LocationScaleFit
-from psycore.numerics.arrays import Array, GroupSums, Index
+from psycore.models.location_scale.layout import Part
+from psycore.models.location_scale.recovery import Recovery
+from psycore.models.location_scale.spec import columns_of
 from psycore.present import charts, theme
 from psycore.tables import columns
 
-
-def predictor(fit: LocationScaleFit) -> str | None:
-    """The numeric predictor that the charts run along."""
-    spec, variables = fit.spec, fit.problem.mean.design.source
-    names = [spec.scale_slope, *spec.scale, spec.location_slope, *spec.mean]
-    return next((name for name in names if name is not None and not variables[Name(name)].levels), None)
+MOST_PEOPLE = 60  # that are drawn one by one in a chart of all
+MOST_TRIALS = 120  # in one participant's panel
+MOST_SERIES = 6
+MOST_PAIRS = 6
 
 
-def for_report(fit: LocationScaleFit) -> dict[str, go.Figure]:
-    found = {"Predicted SD": main(fit), "Data with mean ± SD": ribbons(fit)} if predictor(fit) else {}
-    return (
-        found
-        | {"Group effects": caterpillar(fit)}
-        | ({"Shrinkage of scale slopes": shrinkage(fit)} if fit.spec.scale_slope else {})
-    )
+def predictors(fit: Estimates) -> list[str]:
+    """That a chart can run along: the spread's first, and among those the ones with participants' slopes."""
+    sloped, scale = columns_of(fit.layout.people.slopes["scale"]), columns_of(fit.spec.scale)
+    return sorted(fit.spec.predictors, key=lambda name: (name not in scale, name not in sloped, name))
 
 
-def main(fit: LocationScaleFit) -> go.Figure:
-    """Each group's predicted SD along the predictor."""
-    name = predictor(fit)
-    if name is None:
-        return caterpillar(fit)
-    shown, note = theme.thin(len(fit.problem.groups), "groups", 100)
-    x, _, sd = lines(fit, name, np.append(shown, -1))
-    each = theme.line(x, sd[:-1], theme.faded(theme.BLUE, 0.5), f"Each {fit.spec.group}", width=1.3)
-    labelled = theme.with_labels(each, np.repeat(np.array(fit.problem.groups, object)[shown], len(x) + 1))
-    traces = [labelled, theme.line(x, sd[-1], theme.ORANGE, f"Typical {fit.spec.group}", width=4)]
-    return theme.figure(traces, name, f"Predicted SD of {fit.spec.outcome}", note, yaxis={"rangemode": "tozero"})
+def for_report(fit: Estimates) -> dict[str, go.Figure]:
+    found = {}
+    for name in predictors(fit)[:1]:
+        found = {"Spread, observed and fitted": along(fit, "scale", name), "Each participant": panels(fit, name)}
+    found["Group effects"] = caterpillar(fit)
+    for step in observed.own_steps(fit)[:1]:
+        found["Shrinkage of scale slopes"] = shrinkage(fit, step)
+    return found
 
 
-def ribbons(fit: LocationScaleFit) -> go.Figure:
-    name, problem = str(predictor(fit)), fit.problem
-    shown, note = theme.thin(len(problem.groups), "groups", 24)
-    x, mean, sd = lines(fit, name, shown)
-    data = [columns.numbers(problem.frame[column]) for column in (name, fit.spec.outcome)]
-    panels = {}
-    for place, code in enumerate(shown):
-        rows = np.flatnonzero(problem.codes == code)
-        drawn, thinned = theme.thin(len(rows), most=120)
-        note += " At most 120 rows of each are drawn." if thinned and "At most" not in note else ""
-        panels[problem.groups[code]] = [
-            theme.points(data[0][rows[drawn]], data[1][rows[drawn]], theme.GREY, "Trials", size=4, opacity=0.5),
-            theme.band(x, mean[place] - sd[place], mean[place] + sd[place]),
-            theme.line(x, mean[place], theme.BLUE, "Mean ± SD", width=2),
-        ]
-    return theme.panels(panels, name, fit.spec.outcome, note.strip())
+def along(fit: Estimates, part: Part, name: str) -> go.Figure:
+    """The mean or the spread along a predictor, in the data and in the model, coloured by a second one."""
+    layout, labels = fit.layout, fit.labels
+    others = [each for each in predictors(fit) if each != name and each in columns_of(layout.equations[part].products)]
+    by = next((each for each in others if 0 < len(layout.levels(each) or ()) <= MOST_SERIES), None)
+    cells = observed.by_cell(fit, part, name, by)
+    looks = theme.looks(labels, by, layout.levels(by) or ()) if by else [theme.Look(None, "", theme.BLUE)]
+    shown, note = theme.thin(len(layout.people.labels), "participants", MOST_PEOPLE)
+    gap = np.diff(np.unique(cells["place"])).min(initial=np.ptp(cells["place"]) or 1)
+    behind, front = [], []
+    for series, look in enumerate(looks):
+        own = cells[cells["series"] == series]
+        offset = 0.08 * gap * (series - (len(looks) - 1) / 2)
+        people = own[own["participant"].isin(shown)].pivot(index="participant", columns="place", values="observed")
+        faint = theme.faded(look.colour if by else theme.GREY, 0.3)
+        each = theme.line(people.columns + offset, people, faint, None if by else "Each participant", width=1)
+        names = np.repeat(np.array(layout.people.labels, object)[people.index], people.shape[1] + 1)
+        behind.append(theme.with_labels(each | {"mode": "lines+markers", "marker": {"size": 4, "color": faint}}, names))
+
+        groups = own.groupby("place")
+        average = groups[["observed", "fitted"]].mean()
+        margin = stdtrit(groups.size() - 1, 0.975) * groups["observed"].sem()
+        prefix = f"{look.name}: " if by else ""
+        x = average.index + offset
+        dots = theme.points(x, average["observed"], look.colour, prefix + "Data, with 95% CI", size=10)
+        front.append(theme.line(x, average["fitted"], look.colour if by else theme.ORANGE, prefix + "Model"))
+        front.append(theme.with_intervals(dots, "y", average["observed"] - margin, average["observed"] + margin))
+    title = noun(fit, part)
+    y = f"{title[0].upper()}{title[1:]} of {labels.axis(fit.spec.outcome)}"
+    from_zero = {"rangemode": "tozero"} if part == "scale" else {}
+    return theme.figure([*behind, *front], labels.axis(name), y, note, xaxis=_axis(fit, name), yaxis=from_zero)
 
 
-def shrinkage(fit: LocationScaleFit) -> go.Figure:
-    average = fit.scale_coefficients["estimate"][fit.spec.scale_slope]
-    return charts.shrinkage(
-        separate_scale_slopes(fit), scale_slopes(fit), average, f"Slope of log SD on {fit.spec.scale_slope}"
-    )
+def panels(fit: Estimates, name: str, page: int = 0) -> go.Figure:
+    """Each participant's trials, with the model's mean ± σ for them."""
+    layout, people = fit.layout, fit.layout.people
+    shown, note = theme.paged(range(len(people.labels)), page, "participants")
+    rows, (bins, where) = fit.fitted_rows(), observed.places(fit, name)
+    is_factor = bool(layout.levels(name))
+    x = where[bins] if is_factor else columns.numbers(layout.frame[name])
+    legend = f"Model: {noun(fit, 'mean')} ± {noun(fit, 'scale')}"
+    traces, thinned = {}, False
+    for code in shown:
+        own = np.flatnonzero(people.codes == code)
+        drawn = own[theme.thin(len(own), most=MOST_TRIALS)[0]]
+        thinned |= len(drawn) < len(own)
+        model = pd.DataFrame({"x": x[own], "mean": rows.mean[own], "scale": rows.scale[own]}).groupby(bins[own]).mean()
+        low, high = model["mean"] - model["scale"], model["mean"] + model["scale"]
+        if is_factor:
+            fitted = [theme.with_intervals(theme.points(model["x"], model["mean"], name=legend), "y", low, high)]
+        else:
+            fitted = [theme.band(model["x"], low, high), theme.line(model["x"], model["mean"], name=legend, width=2)]
+        jitter = is_factor * np.random.default_rng(0).uniform(-0.25, 0.25, len(drawn))
+        trials = theme.points(x[drawn] + jitter, layout.outcome[drawn], theme.GREY, "Trials", size=4, opacity=0.5)
+        traces[people.labels[code]] = [trials, *fitted]
+    note += f" At most {MOST_TRIALS} trials of each are drawn." * thinned
+    axes = fit.labels.axis(name), fit.labels.axis(fit.spec.outcome)
+    return theme.panels(traces, *axes, note.strip(), xaxis=_axis(fit, name))
 
 
-def caterpillar(fit: LocationScaleFit) -> go.Figure:
-    return charts.caterpillar(fit.group_effects, fit.group_effect_errors)
+def shrinkage(fit: Estimates, step: Step) -> go.Figure:
+    """Each participant by name: their own change in spread, joined to the model's."""
+    table, count = observed.own_ratios(fit, step, MOST_PEOPLE), len(fit.layout.people.labels)
+    note = f"{len(table)} of {count:,} participants are drawn, from the lowest to the highest." * (len(table) < count)
+    place = np.arange(len(table))
+    average = np.exp(step_rows(fit.layout, "scale", step)[0] @ fit.solution.coefficients["scale"])
+    traces = [
+        theme.line([average] * 2, [-0.6, len(table) - 0.4], theme.GREY, "Average", dash="dash", width=2),
+        theme.line(table[["alone", "model"]], place[:, None], theme.faded(theme.GREY, 0.5), width=1),
+        theme.with_labels(theme.points(table["alone"], place, theme.ORANGE, "Their trials alone"), table.index),
+        theme.with_labels(theme.points(table["model"], place, theme.BLUE, "In the model"), table.index),
+    ]
+    x = f"Ratio of the {noun(fit, 'scale')}, {step_title(fit, step)}"
+    axes = {"xaxis": {"type": "log"}, "yaxis": theme.ticks(table.index), "height": 160 + 17 * len(table)}
+    return theme.figure(traces, x, fit.labels.column(fit.spec.group), note, **axes)
 
 
-def effect_pairs(fit: LocationScaleFit) -> go.Figure:
+def caterpillar(fit: Estimates) -> go.Figure:
+    effects, errors = fit.group_effects, fit.group_effect_errors
+    return charts.caterpillar(effects.rename(columns=fit.labels.term), errors.rename(columns=fit.labels.term))
+
+
+def effect_pairs(fit: Estimates) -> go.Figure:
     """The groups' effects against each other, in the ellipse that holds 95% of the fitted population."""
-    shown, note = theme.thin(len(fit.problem.groups), "groups", 500)
-    effects = fit.group_effects.iloc[shown]
+    shown, note = theme.thin(len(fit.layout.people.labels), "participants", 500)
+    effects, covariance = fit.group_effects.iloc[shown], fit.random_covariance
     angle = np.linspace(0, 2 * np.pi, 80)
-    panels = {}
-    for a, b in itertools.combinations(fit.spec.effects, 2):
-        values, axes = np.linalg.eigh(fit.random_covariance.loc[[a, b], [a, b]])
+    pairs = list(itertools.combinations(effects.columns, 2))
+    note += f" {MOST_PAIRS} of {len(pairs)} pairs are drawn." * (len(pairs) > MOST_PAIRS)
+    traces = {}
+    for a, b in pairs[:MOST_PAIRS]:
+        values, axes = np.linalg.eigh(covariance.loc[[a, b], [a, b]])
         ellipse = axes * np.sqrt(-2 * np.log(0.05) * values.clip(0)) @ [np.cos(angle), np.sin(angle)]
         dots = theme.with_labels(theme.points(effects[a], effects[b], size=6), effects.index)
-        panels[f"↑ {b}, → {a}"] = [theme.line(ellipse[0], ellipse[1], theme.ORANGE, width=2), dots]
-    return theme.panels(panels, "", "", note, shared=False)
+        traces[fit.labels.term(f"↑ {b}, → {a}")] = [theme.line(ellipse[0], ellipse[1], theme.ORANGE, width=2), dots]
+    return theme.panels(traces, "", "", note.strip(), shared=False)
 
 
-def residuals(fit: LocationScaleFit) -> tuple[go.Figure, go.Figure]:
-    """Standardised residuals before and after modelling the scale: against the predicted SD, and as Q–Q plots."""
-    before = fitting.fit(fit.problem.frame, constant_variance(fit.spec))
-    both = {
-        "One SD for all": before.residuals["standardised"].to_numpy(),
-        "SD modelled": fit.residuals["standardised"].to_numpy(),
-    }
-    return charts.residuals(both, fit.residuals["sd"].to_numpy(), "Predicted SD"), charts.normal_quantiles(both)
+def residuals(fit: Estimates) -> tuple[go.Figure, go.Figure]:
+    """Residuals of the ordinary mixed model and of this one: against the fitted spread, and as Q–Q plots."""
+    before = fitting.fit(fit.layout.frame, constant_variance(fit.spec))
+    both = {"Ordinary mixed model": observed.normal_scores(before), "This model": observed.normal_scores(fit)}
+    return charts.residuals(both, fit.fitted_rows().scale, f"Fitted {noun(fit, 'scale')}"), charts.normal_quantiles(
+        both
+    )
 
 
-def recovery(table: pd.DataFrame) -> go.Figure:
-    """From `recover`."""
-    truth = pd.DataFrame(dict.fromkeys(["estimate", "lower", "upper"], table["Truth"]))
-    return charts.forest({"Estimate, with its 95% interval": table, "Truth": truth}, "Value")
+def recovery(found: Recovery) -> go.Figure:
+    """For each slope and SD, how its estimates fall about the truth."""
+    traces = {}
+    for name, truth in found.table["truth"].items():
+        if name.startswith("cor(") or name.endswith("Intercept"):
+            continue
+        counts, edges = np.histogram(found.estimates[name].dropna(), bins=15)
+        traces[name] = [
+            theme.bars((edges[1:] + edges[:-1]) / 2, counts, theme.BLUE, "Estimates"),
+            theme.line([truth] * 2, [0, 1.05 * counts.max()], theme.ORANGE, "Truth"),
+        ]
+    return theme.panels(traces, "Estimate", "Samples", shared=False, bargap=0.05)
 
 
-def lines(fit: LocationScaleFit, name: str, groups: Index) -> tuple[Array, Array, Array]:
-    """x, and the mean and SD (groups, points) along it, at each group's other averages. Group −1 is a typical one."""
-    problem, values = fit.problem, columns.numbers(fit.problem.frame[name])
-    x = np.linspace(values.min(), values.max(), 30)
-    sums = GroupSums(problem.codes, len(problem.groups))
-    effects = pd.concat([fit.group_effects, fit.group_effects.iloc[:1] * 0]).iloc[groups]
-    found = []
-    parts = [(problem.mean, fit.mean_coefficients, "location"), (problem.scale, fit.scale_coefficients, "log-scale")]
-    for equation, table, kind in parts:
-        matrix, names = equation.design.matrix(), equation.design.names
-        rows = np.vstack([sums(matrix) / np.bincount(problem.codes)[:, None], matrix.mean(axis=0)])[
-            groups, None
-        ].repeat(len(x), 1)
-        if name in names:
-            rows[:, :, names.index(name)] = x
-        own = effects.reindex(columns=[f"{kind} intercept", f"{kind} slope"], fill_value=0).to_numpy()
-        found.append(
-            rows @ table["estimate"].to_numpy() + np.matvec(rows[:, :, equation.random], own[:, : len(equation.random)])
-        )
-    return x, found[0], np.exp(np.minimum(found[1], 300))
+def _axis(fit: Estimates, name: str) -> dict[str, Any]:
+    levels = fit.layout.levels(name)
+    return theme.ticks(look.name for look in theme.looks(fit.labels, name, levels)) if levels else {}

@@ -1,53 +1,58 @@
 """Is the model needed? Each rung adds one thing to the rung below, from the ordinary mixed model up."""
 
-import numpy as np
 import pandas as pd
 from msgspec.structs import replace
-from scipy.special import chdtrc
 
 from psycore.core import progress
-from psycore.models.location_scale import fit as fitting
-from psycore.models.location_scale.result import LocationScaleFit
-from psycore.models.location_scale.spec import LocationScaleSpec
+from psycore.models.location_scale.differences import new_bounds, refit
+from psycore.models.location_scale.estimates import Estimates
+from psycore.models.location_scale.spec import LocationScaleSpec, products, written
 from psycore.numerics.criteria import model_table
+from psycore.present import kinds
 
-RUNGS = ("Ordinary mixed model", "+ fixed effects on the SD", "+ random scale intercept", "+ random scale slope")
+ORDINARY = "Ordinary mixed model"
 
 
 def constant_variance(spec: LocationScaleSpec) -> LocationScaleSpec:
-    return replace(spec, scale=(), scale_slope=None, scale_intercept=False)
+    return replace(spec, **_rungs(spec)[ORDINARY])
 
 
-def compare_ladder(fit: LocationScaleFit) -> pd.DataFrame:
-    """AIC, BIC and a likelihood-ratio test of each rung against the one below, all by ML on the fit's rows.
-
-    A new variance lies on its boundary under the null, so its χ² is an even mixture of df − 1 and df
-    (Stram and Lee, 1994).
-    """
-    spec = fit.spec
-    specs = [
-        constant_variance(spec),
-        replace(spec, scale_slope=None, scale_intercept=False),
-        replace(spec, scale_slope=None),
-        spec,
-    ]
-    rungs = {
-        name: each for place, (name, each) in enumerate(zip(RUNGS, specs, strict=True)) if each not in specs[:place]
-    }
-    fits = []
-    for done, each in enumerate(rungs.values()):
+def compare_ladder(fit: Estimates) -> pd.DataFrame:
+    """AIC, BIC and a likelihood-ratio test of each rung against the one below, all by ML on the fit's rows."""
+    rungs, solutions = _rungs(fit.spec), []
+    for done, changes in enumerate(rungs.values()):
         progress.report(done / len(rungs), "Fitting simpler models")
-        fits.append(fit if each == spec else fitting.fit(fit.problem.frame, each))
-    table = model_table(list(rungs), fits, [None, *range(len(fits) - 1)])
-    fewer = np.where(table["df"] > 1, chdtrc((table["df"] - 1).clip(lower=1), table["chi2"]), table["chi2"] < 1e-6)
-    return table.assign(p=table["p"].where(~table.index.isin(RUNGS[2:]), (table["p"] + fewer) / 2))
+        solutions.append(refit(fit.solution, **changes) if done < len(rungs) - 1 else fit.solution)
+    bounds = [0, *map(new_bounds, solutions, solutions[1:])]
+    return kinds.typed(model_table(list(rungs), solutions, [None, *range(len(rungs) - 1)], bounds))
 
 
 def verdict(ladder: pd.DataFrame) -> str:
     if ladder["AIC"].isna().all():
         return "None of these models converged."
     best = str(ladder["AIC"].idxmin())
-    if best == RUNGS[0]:
+    if best == ORDINARY:
         return "By AIC, the ordinary mixed model is enough for these data."
     gain = ladder["AIC"].iloc[0] - ladder["AIC"].min()
-    return f"AIC is lowest with the {best.removeprefix('+ ')}, by {gain:,.1f} against the ordinary mixed model."
+    against = f", by {gain:,.1f} against the ordinary mixed model" if pd.notna(gain) else ""
+    return f"AIC is lowest with the {best.removeprefix('+ ')}{against}."
+
+
+def _rungs(spec: LocationScaleSpec) -> dict[str, dict[str, object]]:
+    """What each rung changes in the fitted model. A rung that adds nothing is left out."""
+    of_mean = [sorted(product) for product in products(spec.mean)]
+    item_slopes = {
+        item: written(each for each in products(slopes) if sorted(each) in of_mean)
+        for item, slopes in spec.item_slopes.items()
+    }
+    no_slope: dict[str, object] = {"scale_slope": None}
+    no_intercept = no_slope | {"scale_intercept": False, "item_slopes": item_slopes}
+    constant = no_intercept | {"scale": ()}
+    rungs: list[tuple[str, object, dict[str, object]]] = [
+        (ORDINARY, True, constant | {"family": "gaussian"}),
+        ("+ heavy tails", spec.family == "student", constant),
+        ("+ fixed effects on the SD", spec.scale, no_intercept),
+        ("+ random scale intercept", spec.scale_intercept, no_slope),
+        ("+ random scale slope", spec.scale_slope, {}),
+    ]
+    return {name: changes for name, adds, changes in rungs if adds}

@@ -3,12 +3,16 @@
 from psycore.models.common.model import Model
 from psycore.models.location_scale.figures import for_report
 from psycore.models.location_scale.fit import fit
+from psycore.models.location_scale.r_script import r_files
 from psycore.models.location_scale.spec import LocationScaleSpec
+from psycore.models.location_scale.suggest import suggest
 
 MODEL = Model(
     name="location_scale",
     title="Location–scale random slopes",
     spec=LocationScaleSpec,
     fit=fit,
+    suggest=suggest,
+    r_files=r_files,
     charts=for_report,
 )

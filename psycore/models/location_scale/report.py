@@ -1,125 +1,183 @@
 """A location–scale model in words and tables."""
 
-from __future__ import annotations
+import itertools
+from collections.abc import Sequence
 
-from typing import TYPE_CHECKING
-
+import numpy as np
 import pandas as pd
 
-from psycore.core.results import NO_ANSWER, Headline, Report
-from psycore.present import words
-
-if TYPE_CHECKING:
-    from psycore.models.location_scale.result import LocationScaleFit
+from psycore.core.results import NO_ANSWER, Finding, Headline, Report
+from psycore.models.location_scale import findings
+from psycore.models.location_scale.differences import Differences
+from psycore.models.location_scale.effects import Effect, Step, effects, fitted_values, landmarks, one_step, step_rows
+from psycore.models.location_scale.estimates import Estimates, percent
+from psycore.models.location_scale.layout import Grouping, Part
+from psycore.models.location_scale.spec import Product
+from psycore.numerics.t_tests import holm
+from psycore.present import kinds, words
 
 MEANING = (
-    "A random scale slope says that groups differ in how their residual spread goes with the predictor. It is not by "
+    "A random scale slope says that participants differ in how their spread goes with the predictor. It is not by "
     "itself a trait, an artefact or sensor-validity score, a cause, or evidence of a mental state."
 )
+MOST_CARDS = 4
+MOST_PAIRED = 8  # levels whose pairs are all listed
+MOST_CELLS = 200  # rows of the table of fitted values
 
 
-def report(fit: LocationScaleFit) -> Report:
-    spec, estimate = fit.spec, fit.estimate
+def report(fit: Estimates, differences: Differences | None) -> Report:
+    title = f"Location–scale model of {fit.labels.column(fit.spec.outcome)}"
+    if not fit.converged:
+        paragraph = f"{_method(fit)} {NO_ANSWER}"
+        return Report(title=title, answer=NO_ANSWER, headlines=(), paragraph=paragraph, tables=_parameters(fit))
+    tested = {part: effects(fit, part) for part in fit.layout.equations}
+    spread, mean = ([findings.of_effect(fit, effect) for effect in tested[part]] for part in ("scale", "mean"))
+    typical = findings.typical_spread(fit)
+    differ = [findings.of_differences(fit, differences)] if differences else []
+    main, *others = (said.finding for said in [*spread, typical])
+    found = (main, *differ, *others, *(said.finding for said in mean))
+
+    # The answer leaves out no effect on the spread for which there is evidence.
+    clear = [said.finding for said in spread[1:] if said.finding.p < findings.ALPHA]
+    tables = {
+        "Tests": _tests(fit, [*tested["scale"], *tested["mean"]]),
+        f"Changes in the {findings.noun(fit, 'scale')} (%)": _changes(fit, tested["scale"]),
+        "A typical participant": _fitted(fit),
+    }
+    return Report(
+        title=title,
+        findings=found,
+        answer=_sentences([main, *clear, *differ]),
+        headlines=_cards(spread, typical, mean),
+        paragraph=f"{_method(fit)} {_sentences([*(said.finding for said in [*spread, typical]), *differ])} "
+        f"{_sentences([said.finding for said in mean])}".strip(),
+        tables={name: table for name, table in (tables | _parameters(fit)).items() if len(table)},
+    )
+
+
+def _sentences(found: Sequence[Finding]) -> str:
+    return " ".join(finding.sentence for finding in found)
+
+
+def _cards(spread: list[findings.Said], typical: findings.Said, mean: list[findings.Said]) -> tuple[Headline, ...]:
+    """A finding's cards are shown all together or not at all."""
+    cards: list[Headline] = []
+    for said in [*spread, typical, *mean]:
+        if len(cards) + len(said.cards) <= MOST_CARDS:
+            cards += said.cards
+    return tuple(cards)
+
+
+def _method(fit: Estimates) -> str:
+    spec, labels, layout = fit.spec, fit.labels, fit.layout
+    groups = [f"{len(layout.people.labels):,} participants"]
+    groups += [f"{len(items.labels):,} items ({labels.column(items.name)})" for items in layout.groupings[1:]]
+    residuals = "normal residuals"
+    if spec.family == "student":
+        tail = words.number(fit.tail_df) if fit.tail_df < 100 else "over 100"
+        residuals = f"Student-t residuals (estimated df: {tail}), whose scale is called the spread here"
+    mean, scale = (findings.noun(fit, part) for part in layout.equations)
+    random = "; ".join(_random(fit, grouping) for grouping in layout.groupings)
+    singular = " The covariance of the random effects was estimated to be singular." * (fit.singular and fit.converged)
+    return (
+        f"We fitted a location–scale mixed model to {words.count(fit.n_obs, 'observation')} of "
+        f"{labels.column(spec.outcome)} from {words.listing(groups)}, with {residuals}, by maximum likelihood with "
+        f"{fit.method}. The {mean} was modelled by {_terms(fit, layout.equations['mean'].products) or 'a constant'}, "
+        f"and the log {scale} by {_terms(fit, layout.equations['scale'].products) or 'a constant'}. "
+        f"The correlated random effects were, {random}.{singular} Fixed effects were tested by type III Wald tests"
+        + ", and differences between participants by a likelihood-ratio test that allows for the boundary"
+        * spec.scale_intercept
+        + "."
+    )
+
+
+def _random(fit: Estimates, grouping: Grouping) -> str:
+    def effects_in(part: Part) -> str:
+        slopes = _terms(fit, grouping.slopes[part])
+        where = f"the {'log ' * (part == 'scale')}{findings.noun(fit, part)}"
+        return f"an intercept and slopes of {slopes} in {where}" if slopes else f"an intercept in {where}"
+
+    whose = "participants" if grouping is fit.layout.people else fit.labels.column(grouping.name)
+    return f"for {whose}, " + ", and ".join(effects_in(part) for part, used in grouping.columns.items() if used)
+
+
+def _terms(fit: Estimates, products: Sequence[Product]) -> str:
+    """Each predictor once, with its highest power, and then the interactions."""
+    degrees: dict[tuple[str, ...], int] = {}
+    for product in products:
+        names = tuple(sorted(set(product)))
+        degrees[names] = max(degrees.get(names, 1), *map(product.count, names))
+    return words.listing(
+        (
+            " × ".join(map(fit.labels.column, names)) + f" (a polynomial of degree {degree})" * (degree > 1)
+            for names, degree in sorted(degrees.items(), key=lambda item: (len(item[0]), item[0]))
+        ),
+        20,
+    )
+
+
+def _tests(fit: Estimates, tested: Sequence[Effect]) -> pd.DataFrame:
+    rows = [
+        (findings.noun(fit, each.part), ":".join(each.names), each.test.statistic, *map(float, each.test.df), each.p)
+        for each in tested
+    ]
+    table = pd.DataFrame(rows, columns=["of", "term", "F", "df1", "df2", "p"])
+    return kinds.typed(table, of=kinds.LABEL.headed("Of the"))
+
+
+def _changes(fit: Estimates, tested: Sequence[Effect]) -> pd.DataFrame:
+    """Each slope for a step within the data, and each pair of levels, with Holm's correction within a factor."""
+    parts = []
+    for name in (each.names[0] for each in tested if len(each.names) == 1):
+        steps = [step] if (step := one_step(fit, "scale", name)) else _pairs(fit, name)
+        if steps:
+            rows = np.concatenate([step_rows(fit.layout, "scale", each) for each in steps])
+            table = fit.contrasts("scale", rows)
+            titles = [findings.step_title(fit, each) for each in steps]
+            ends = percent(table[["estimate", "lower", "upper"]])
+            parts.append(pd.DataFrame({"term": name, "change": titles, **ends, "p": holm(table["p"].to_numpy())}))
+    table = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+    return kinds.typed(table, change=kinds.LABEL.headed("Change"))
+
+
+def _pairs(fit: Estimates, name: str) -> list[Step]:
+    """Each leads to the level with the larger spread."""
+    levels = fit.layout.levels(name) or ()
+    if not 0 < len(levels) <= MOST_PAIRED:
+        return []
+    ranked = fitted_values(fit, "scale", {name: levels})["estimate"].argsort()
+    return [Step(name, levels[a], levels[b]) for a, b in itertools.combinations(ranked, 2)]
+
+
+def _fitted(fit: Estimates) -> pd.DataFrame:
+    """The mean and the spread at each level, and at a low, a middle and a high value of each number."""
+    names = sorted({name for product in fit.layout.equations["scale"].products for name in product})
+    settings = {name: list(dict.fromkeys(landmarks(fit.layout, name))) for name in names}
+    if np.prod([float(len(values)) for values in settings.values()]) > MOST_CELLS:
+        return pd.DataFrame()
+    table, heads = {}, {}
+    for part in fit.layout.equations:
+        values = fitted_values(fit, part, settings)
+        table |= {part: values["estimate"], f"{part}_lower": values["lower"], f"{part}_upper": values["upper"]}
+        heading = findings.noun(fit, part)
+        heads[part] = kinds.NUMBER.of(fit.spec.outcome).headed(heading[0].upper() + heading[1:])
+    keys = pd.DataFrame(list(itertools.product(*settings.values())), columns=names)
+    return kinds.keyed(keys, pd.DataFrame(table), **heads)
+
+
+def _parameters(fit: Estimates) -> dict[str, pd.DataFrame]:
     diagnostics = {
         "Rows": fit.n_obs,
-        "Groups": len(fit.problem.groups),
+        "Participants": len(fit.layout.people.labels),
         "log_likelihood": fit.log_likelihood,
         "Converged": fit.converged,
         "Singular": fit.singular,
-        "Newton decrement": estimate.decrement,
-        "Quadrature points": estimate.points,
-        "Quadrature error": estimate.error,
+        **fit.solution.diagnostics,
     }
-    tables = {
+    return {
         "Mean equation": fit.mean_coefficients,
-        "Scale equation (log SD)": fit.scale_coefficients,
-        "% change in SD per unit": fit.scale_percent_change,
+        f"Scale equation (log {findings.noun(fit, 'scale')})": fit.scale_coefficients,
         "Random effects": fit.variance_components,
-        "Covariance of the random effects": fit.random_covariance.rename_axis("Effect"),
-        "Fit and convergence": pd.DataFrame([diagnostics]),
+        "Covariance of the random effects": kinds.typed(fit.random_covariance.rename_axis("Effect")),
+        "Fit and convergence": kinds.typed(pd.DataFrame([diagnostics])),
     }
-    return Report(
-        title=f"Location–scale model of {spec.outcome}",
-        answer=_answer(fit) if fit.converged else NO_ANSWER,
-        headlines=_headlines(fit),
-        paragraph=" ".join([_method(fit), *(_findings(fit) if fit.converged else [NO_ANSWER])]),
-        tables={name: table for name, table in tables.items() if len(table)},
-    )
-
-
-def why_location_slope(name: str, p: float) -> str:
-    return (
-        f"Mean slopes on {name} differ between participants ({words.p_value(p)}), so a random location slope is "
-        "included. Without it, that slope's standard error would be too small."
-    )
-
-
-def _focus(fit: LocationScaleFit) -> str | None:
-    return fit.spec.scale_slope or next(iter(fit.scale_percent_change.index), None)
-
-
-def _answer(fit: LocationScaleFit) -> str:
-    spec, name = fit.spec, _focus(fit)
-    if name is None:
-        return f"The residual SD of {spec.outcome} is {words.estimate(*fit.typical_sd())} for a typical {spec.group}."
-    value, lower, upper = fit.scale_percent_change.loc[name]
-    step = f"For each unit of {name}" if name in spec.scale else f"At {name}"
-    change = (
-        f"{step}, the SD of {spec.outcome} changes by {words.number(value)}%, 95% CI {words.interval(lower, upper)}"
-    )
-    if spec.scale_slope is None:
-        return f"{change}."
-    low, high = fit.scale_slope_range()
-    return (
-        f"{change}; from one {spec.group} to another this is estimated to range from {words.number(low)}% to "
-        f"{words.number(high)}%."
-    )
-
-
-def _headlines(fit: LocationScaleFit) -> tuple[Headline, ...]:
-    spec, name, found = fit.spec, _focus(fit), []
-    if name is not None:
-        found.append(
-            Headline(f"% change in SD: {name}", *fit.scale_percent_change.loc[name])._replace(
-                help="For one unit, in a typical group."
-            )
-        )
-    for term, row in (
-        fit.mean_coefficients.iloc[1:].sort_index(key=lambda names: names != name, kind="stable").head(1).iterrows()
-    ):
-        found.append(
-            Headline(
-                f"Change in mean: {term}", row["estimate"], row["lower"], row["upper"], f"SE {words.number(row['se'])}."
-            )
-        )
-    for place, effect in list(enumerate(spec.effects))[-2:][::-1]:
-        found.append(
-            Headline(f"SD of the {effect}", *fit.variance_components.iloc[place])._replace(
-                help=f"How much it differs between groups of {spec.group}.",
-            )
-        )
-    return tuple(found)
-
-
-def _method(fit: LocationScaleFit) -> str:
-    spec = fit.spec
-    slopes = {"location slope": spec.location_slope, "log-scale slope": spec.scale_slope}
-    effects = words.listing(effect + (f" on {slopes[effect]}" if effect in slopes else "") for effect in spec.effects)
-    return (
-        f"We fitted a Gaussian location–scale mixed model to {words.count(fit.n_obs, 'observation')} of "
-        f"{spec.outcome} in "
-        f"{len(fit.problem.groups):,} groups of {spec.group}, "
-        "by maximum likelihood with adaptive Gauss–Hermite quadrature "
-        f"({fit.quadrature_points} points). The mean depended on "
-        f"{words.listing(spec.mean, 20) or 'no predictor'} and the log "
-        f"SD on {words.listing(spec.scale, 20) or 'no predictor'}, with a correlated random {effects}."
-    )
-
-
-def _findings(fit: LocationScaleFit) -> list[str]:
-    sentences = []
-    for part, table in (("mean", fit.mean_coefficients), ("log SD", fit.scale_coefficients)):
-        sentences.append(f"For the {part}, the coefficients were: {words.coefficients(table)}.")
-    sds = fit.variance_components["estimate"]
-    spread = words.listing(f"{words.number(sd)} ({effect})" for effect, sd in zip(fit.spec.effects, sds, strict=False))
-    return [*sentences, f"The SDs between groups were {spread}.", _answer(fit)]

@@ -10,6 +10,7 @@ from psycore.core.errors import InputError
 from psycore.models.location_scale.spec import LocationScaleSpec
 
 MOST_ROWS = 5_000_000
+INTERVALS = np.array([400, 600, 800, 1000, 1200])  # ms
 
 
 def simulate_location_scale(
@@ -61,13 +62,32 @@ def simulate_location_scale(
     data.attrs["known_truth"] = {
         "mean": {"Intercept": mean[0], "x": mean[1]},
         "scale": {"Intercept": scale[0], "x": scale[1]},
-        "effects": true_model(k == 4).effects,
+        "effects": ["location intercept", *["location slope"] * (k == 4), "log-scale intercept", "log-scale slope"],
         "sds": sd.tolist(),
         "correlations": correlation.tolist(),
         "covariance": (correlation * np.outer(sd, sd)).tolist(),
         "seed": seed,
     }
     return data
+
+
+def simulate_timing(participants: int = 28, repeats: int = 24, seed: int = 0) -> pd.DataFrame:
+    """Columns participant, trial, interval and produced, in ms. Longer intervals are produced less precisely."""
+    rng = np.random.default_rng(seed)
+    interval = rng.permuted(np.tile(INTERVALS, (participants, repeats)), axis=1)
+    offset = interval - INTERVALS.mean()
+    middle, slope, log_sd, scale_slope = rng.normal(
+        [[[800]], [[0.8]], [[np.log(80)]], [[0.0011]]], [[[60]], [[0.12]], [[0.22]], [[0.0005]]], (4, participants, 1)
+    )
+    produced = rng.normal(middle + slope * offset, np.exp(log_sd + scale_slope * offset))
+    return pd.DataFrame(
+        {
+            "participant": np.repeat([f"P{index + 1:02}" for index in range(participants)], interval.shape[1]),
+            "trial": np.tile(np.arange(interval.shape[1]) + 1, participants),
+            "interval": interval.ravel(),
+            "produced": produced.ravel().round().astype(int),
+        }
+    )
 
 
 def true_model(location_slope: bool = False) -> LocationScaleSpec:

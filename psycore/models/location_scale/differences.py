@@ -1,0 +1,49 @@
+"""Do participants differ? The model against the same one without their own scale slopes, or their own spread."""
+
+import math
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from psycore.core.results import Test
+from psycore.models.location_scale.layout import lay_out
+from psycore.models.location_scale.solution import Solution
+from psycore.models.location_scale.solve import solve
+from psycore.numerics.criteria import model_table
+
+
+class Differences(NamedTuple):
+    in_slopes: bool  # or else in their spread as a whole
+    test: Test | None  # None if one of the two fits did not converge
+    p: float
+
+
+def participants_differ(solution: Solution) -> Differences | None:
+    """None if there is no simpler model that lacks just those differences."""
+    layout = solution.layout
+    in_slopes = bool(layout.people.slopes["scale"])
+    if not layout.spec.scale_intercept or (layout.spec.items and not in_slopes):
+        return None
+    if not solution.converged:
+        return Differences(in_slopes, None, math.nan)
+    simpler = refit(solution, scale_slope=None, scale_intercept=in_slopes)
+    if not simpler.converged:
+        return Differences(in_slopes, None, math.nan)
+    row = model_table(["without", "with"], [simpler, solution], [None, 0], [0, new_bounds(simpler, solution)]).iloc[1]
+    return Differences(in_slopes, Test("χ²", (float(row["df"]),), float(row["chi2"])), float(row["p"]))
+
+
+def refit(solution: Solution, **changes: object) -> Solution:
+    """Another model of the same rows, whose likelihood can be compared with this one's."""
+    layout = solution.layout
+    return solve(lay_out(layout.frame, replace(layout.spec, quadrature_points=solution.comparable_points, **changes)))
+
+
+def new_bounds(simpler: Solution, richer: Solution) -> int:
+    """How many of the richer model's parameters the simpler one holds at a bound: variances at 0, and ν at ∞."""
+
+    def bounded(solution: Solution) -> int:
+        variances = sum(len(grouping.effects) for grouping in solution.layout.groupings)
+        return variances + (solution.layout.spec.family == "student")
+
+    return bounded(richer) - bounded(simpler)

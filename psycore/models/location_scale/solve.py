@@ -1,0 +1,11 @@
+"""Which way a model is fitted."""
+
+from psycore.models.location_scale.exact.solution import ExactSolution, applies
+from psycore.models.location_scale.general import GeneralSolution
+from psycore.models.location_scale.layout import Layout
+from psycore.models.location_scale.solution import Solution
+
+
+def solve(layout: Layout) -> Solution:
+    """By this model's own quadrature wherever that applies, since it is exact and faster."""
+    return ExactSolution(layout) if applies(layout) else GeneralSolution(layout)

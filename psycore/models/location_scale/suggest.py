@@ -1,0 +1,135 @@
+"""Every default of the location–scale model."""
+
+from typing import Any
+
+import pandas as pd
+from msgspec import structs
+
+from psycore.core.advice import Advice, Given
+from psycore.core.choices import Choices, plain, validated
+from psycore.core.errors import InputError
+from psycore.models.common.people import PEOPLE_KEYS, People, find_people
+from psycore.models.common.predictors import guess_predictors, looks_coded
+from psycore.models.location_scale.layout import check_roles
+from psycore.models.location_scale.screening import Residuals, Terms
+from psycore.models.location_scale.spec import LocationScaleSpec, columns_of, products, with_terms_read, written
+from psycore.models.location_scale.terms import Proposal
+from psycore.tables import columns
+from psycore.tables.roles import Roles
+
+SPEC_KEYS = LocationScaleSpec.__struct_fields__
+TERMS = ("mean", "scale", "levels")  # whoever gives one of these has decided what is a factor
+
+
+class SpreadRoles(Choices, frozen=True, kw_only=True):
+    """What `suggest` takes besides the people and the fit's own choices."""
+
+    predictors: tuple[str, ...] | None = None  # of the mean and the spread
+    covariates: tuple[str, ...] = ()  # of the mean alone
+    interactions: bool = True
+
+
+def suggest(data: pd.DataFrame, **given: Any) -> Advice:
+    own = {key: value for key, value in given.items() if key not in (*SPEC_KEYS, *PEOPLE_KEYS)}
+    roles = validated(own, SpreadRoles, "these roles")
+    fixed = {key: given[key] for key in SPEC_KEYS if key in given}
+    known = with_terms_read(validated({"outcome": "", "group": ""} | fixed, LocationScaleSpec, "these choices"), data)
+    if "group" in given:
+        given = {"participant": known.group} | given
+
+    outcome, predictors, people = _find_roles(data, known, roles, given)
+    covariates = [name for name in (*roles.covariates, *columns_of(known.mean)) if name not in predictors]
+    spec = structs.replace(
+        known,
+        outcome=outcome,
+        group=people.participant,
+        items=people.items,
+        numbered_within=people.numbered_within,
+        mean=known.mean if "mean" in given else (*predictors, *covariates),
+        scale=known.scale if "scale" in given else tuple(predictors),
+    )
+    check_roles(spec)
+    coded = [name for name in spec.predictors if given.keys().isdisjoint(TERMS) and looks_coded(people, name)]
+    spec = structs.replace(spec, levels=spec.levels | dict.fromkeys(coded, ()))
+    frame, _ = columns.complete_rows(columns.select(data, spec.columns))
+    proposal = Proposal(frame, spec)
+    if not given.keys() >= set(SPEC_KEYS):
+        spec = _completed(spec, proposal, roles.interactions, given)
+    return people.advice(
+        data,
+        [outcome, *spec.predictors],
+        choices=plain(spec),
+        roles={
+            "outcome": outcome,
+            "predictors": predictors,
+            "covariates": list(dict.fromkeys(covariates)),
+            "interactions": roles.interactions,
+        },
+        reasons=[*(f"{name} holds codes, so it is taken as a factor." for name in coded), *proposal.reasons],
+        cautions=proposal.cautions,
+    )
+
+
+def _find_roles(
+    data: pd.DataFrame, known: LocationScaleSpec, roles: SpreadRoles, given: Given
+) -> tuple[str, list[str], People]:
+    """The outcome, the predictors of the spread, and the people."""
+    predictors = list(columns_of(known.scale) if "scale" in given else roles.predictors or ())
+    design = [*predictors, *roles.covariates, *columns_of(known.mean)]
+    outcome = known.outcome
+    if not outcome or (roles.predictors is None and "scale" not in given):
+        table, first = Roles(data), find_people(data, outcome or None, design, given)
+        taken = [*first.columns, *first.items, *design]
+        outcome = outcome or next(iter(table.numbers("outcome", taken)), "")
+        if not outcome:
+            raise InputError("This model needs an outcome that is a number, but no column is left that holds one.")
+        if roles.predictors is None and "scale" not in given:
+            predictors = guess_predictors(table, first, [outcome, *taken])[:1]
+    people = find_people(data, outcome, [*design, *predictors], given)
+    if not people.participant:
+        raise InputError(
+            "This model needs several trials from each of several participants, but no column seems to name them. "
+            "Pick the participant's column."
+        )
+    return outcome, predictors, people
+
+
+def _completed(spec: LocationScaleSpec, proposal: Proposal, interactions: bool, given: Given) -> LocationScaleSpec:
+    """The terms and the family. The mean must fit before anything is said of the spread, so it comes first."""
+    mean, scale = products(spec.mean), products(spec.scale)
+    if interactions:
+        full = proposal.with_interactions(columns_of(spec.scale))
+        mean = mean if "mean" in given else products([*mean, *full])
+        scale = scale if "scale" in given else full
+    location = products(spec.location_slope) if "location_slope" in given else proposal.slopes(mean)
+    spread = products(spec.scale_slope)
+    if "scale_slope" not in given and spec.scale_intercept:
+        spread = proposal.slopes(scale)
+        proposal.note_missing_slopes(scale, spread)
+    elif "location_slope" not in given:
+        proposal.note_missing_slopes(mean, location)
+
+    if "mean" not in given:
+        mean = proposal.curved_mean(Terms(mean, location))
+    residuals = Residuals(proposal.sample, Terms(mean, location), Terms(scale, spread))
+    if not {"mean", "location_slope"} & given.keys() and (own := proposal.own_curves(Terms(mean, location), residuals)):
+        mean, location = products([*mean, *own]), [*location, *own]
+        residuals = Residuals(proposal.sample, Terms(mean, location), Terms(scale, spread))
+    if "scale" not in given and (curved := proposal.curved_spread(scale, residuals)) != scale:
+        scale = curved
+        residuals = Residuals(proposal.sample, Terms(mean, location), Terms(scale, spread))
+
+    chosen = {
+        "mean": written(mean),
+        "scale": written(scale),
+        "location_slope": written(location) or None,
+        "scale_slope": written(spread) or None,
+        "item_slopes": {name: written(proposal.item_slopes(name, mean, residuals)) for name in spec.items},
+    }
+    if "family" not in given and residuals.heavy_tailed():
+        chosen["family"] = "student"
+        proposal.reasons.append(
+            "The residuals are skewed or have more extreme values than a normal distribution, so they get heavy tails "
+            "(Student's t). Otherwise a few trials would pass for differences in spread."
+        )
+    return structs.replace(spec, **{key: value for key, value in chosen.items() if key not in given})
