@@ -15,12 +15,13 @@ from psycore.mixed.problem import Problem
 from psycore.mixed.residuals import pearson_residuals
 from psycore.mixed.separation import separated_terms
 from psycore.mixed.singular import singular_caution
-from psycore.numerics.arrays import NO_CURVATURE, pseudo_inverse
+from psycore.numerics.arrays import NO_CURVATURE
 from psycore.numerics.newton import Stop
 from psycore.present import words
 
 FEW_GROUPS = 5
 INVOLVED = 0.01  # a parameter with this share in a flat direction is part of it
+NEXT_TO_NONE = 1e-5  # unequal weights give a flat direction of an approximate likelihood this much curvature
 OVERDISPERSED = 1.1  # less than this changes a standard error by under 5%
 CLEARLY = 0.01  # p, so that few sound fits are doubted
 
@@ -74,13 +75,13 @@ def _aliased(problem: Problem) -> Iterator[Caution]:
 def _unidentified(problem: Problem, solution: Solution) -> Iterator[Caution]:
     if not problem.groupings:
         return
-    system = solution.derivatives.system
-    owners = _undetermined(problem, solution.derivatives)
+    spec, system = problem.spec, solution.derivatives.system
+    restricted = spec.method == "reml" if spec.exact else spec.df != "asymptotic"
+    owners = _undetermined(problem, solution.restricted if restricted else solution.derivatives)
     # Near a variance of zero, rounding can pass for information.
     if any((root.sd < SMALL_SD).any() for root in system.roots):
         ordinary = System(system.layout, system.products, roots_at(system.layout, system.layout.identity[None]))
-        fixed = pseudo_inverse(ordinary.gram[:, :-1, :-1]) if problem.spec.method == "reml" else None
-        owners |= _undetermined(problem, Derivatives(ordinary, fixed))
+        owners |= _undetermined(problem, solution.restricted_at(ordinary) if restricted else Derivatives(ordinary))
     if owners:
         names = words.listing(repr(problem.groupings[owner].name) for owner in sorted(owners))
         yield Caution(
@@ -93,19 +94,21 @@ def _unidentified(problem: Problem, solution: Solution) -> Iterator[Caution]:
 
 def _undetermined(problem: Problem, derivatives: Derivatives) -> set[int]:
     """The factors along some direction of whose covariances the data hold no information at all."""
-    n, p = problem.first.x.shape
-    directions, (information,) = derivatives.linear_information(n - p * (problem.spec.method == "reml"))
+    spec, (n, p) = problem.spec, problem.first.x.shape
+    restricted = derivatives.fixed_covariance is not None
+    directions, (information,) = derivatives.linear_information(n - p * restricted)
     owners = np.repeat(np.arange(len(directions)), [part.shape[1] for part in directions])
-    information = information if problem.spec.exact else information[:-1, :-1]
+    information = information if problem.family.dispersed and not problem.family.discrete else information[:-1, :-1]
     if not np.isfinite(information).all():
         return set()
-    # Measured against what would be known without the fixed effects, which can take all of it.
     size = np.abs(information.diagonal()).copy()
-    size[: len(owners)] = np.abs(Derivatives(derivatives.system).information(directions)[0].diagonal())
+    # Enough fixed effects can take all that is known of a factor. What is left is measured against what there was.
+    if restricted and min(block.levels for block in problem.layout.blocks) <= p:
+        size[: len(owners)] = np.abs(Derivatives(derivatives.system).information(directions)[0].diagonal())
     size = np.sqrt(np.maximum(size, np.finfo(float).tiny))
     values, axes = np.linalg.eigh(information / size / size[:, None])
-    flat = (np.abs(axes[: len(owners), np.abs(values) < NO_CURVATURE]) > INVOLVED).any(axis=1)
-    return set(owners[flat].tolist())
+    flat = np.abs(values) < (NO_CURVATURE if spec.exact else NEXT_TO_NONE)
+    return set(owners[(np.abs(axes[: len(owners), flat]) > INVOLVED).any(axis=1)].tolist())
 
 
 def _overdispersion(problem: Problem, solution: Solution) -> Iterator[Caution]:

@@ -227,7 +227,7 @@ class MixedFit(Fitted):
         """How far each coefficient moves, in standard errors, when each group is left out and the model refitted."""
         self.require_converged("an influence analysis")
         grouping, first = self.grouping(group), self.problem.first
-        moved = resample.without_each(self.problem, self.solution, grouping.block.codes, len(grouping.levels))
+        moved = resample.without_each(self.problem, self.solution, grouping)
         estimate, se = self.coefficients[["estimate", "se"]].to_numpy().T
         index = pd.Index(grouping.levels, name=grouping.name)
         table = pd.DataFrame((moved[:, first.shown] - estimate) / se, index, self.coefficients.index)

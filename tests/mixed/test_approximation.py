@@ -187,3 +187,15 @@ def test_the_latent_residual_of_a_logistic_model_has_the_logistic_variance(cross
     fit = fit_regression(crossed.assign(y=crossed["y"] > 0), "y ~ (1 | subject)", family="binomial")
     between = fit.random_covariance["subject"].iloc[0, 0]
     assert fit.variance_explained["icc"] == pytest.approx(between / (between + stats.logistic.var()))
+
+
+def test_condensed_rows_give_the_same_influence_and_the_right_bootstrap():
+    data, _ = experiment("gaussian", "identity", 0, people=12, trials=100)
+    fit = fit_regression(data, "y ~ cond + (1 | id)")
+    assert collapse.condensed(fit.problem).layout.rows < 100
+    estimate, se = fit.coefficients[["estimate", "se"]].to_numpy().T
+    without = fit_regression(data[data["id"] != 0], fit.spec.formula).coefficients["estimate"]
+    assert_allclose(estimate + se * fit.influence().loc[0], without, rtol=1e-6)
+    draws = fit.bootstrap(4000).draws
+    assert draws["sigma"].mean() == pytest.approx(fit.sigma, rel=2e-3)
+    assert_allclose(draws.std().iloc[1:], [fit.sigma / np.sqrt(2 * (1200 - 13)), *se], rtol=0.04)

@@ -62,7 +62,12 @@ def test_sparse_sums_equal_dense_ones():
     rng = np.random.default_rng(0)
     values = rng.normal(size=(1, 9, 2, 30)) * (rng.random((1, 9, 2, 30)) < 0.2)
     blocks, middle = rng.normal(size=(3, 2, 2, 30)), rng.normal(size=(3, 9, 9))
-    for name, argument in (("outer", blocks), ("gram", blocks), ("inner", middle + middle.mT)):
+    for name, argument in (
+        ("outer", blocks),
+        ("gram", blocks),
+        ("pushed", middle + middle.mT),
+        ("inner", rng.normal(size=(3, 9, 2, 30))),
+    ):
         assert_allclose(
             getattr(SparseCoupling(values), name)(argument), getattr(Coupling(values), name)(argument), atol=1e-12
         )

@@ -58,7 +58,7 @@ class Approximate:
         elif self.laplace.n_theta:
             again = everyone if errors else np.flatnonzero(~found.converged)
             if len(again):
-                found.replace(again, self._confirmed(found.x[again], again, point.anchor.take(again)))
+                found.replace(again, self._confirmed(point, again))
                 if (found.x != point.anchor.x).any():
                     point = self.laplace.point(found.x, everyone, point.anchor)
         return self._solution(found, point, points)
@@ -101,11 +101,16 @@ class Approximate:
             point = self.laplace.point(found.x, np.arange(len(before)), self.laplace.unmoved(found.x))
         return found, point
 
-    def _confirmed(self, start: Array, members: Index, near: Anchor) -> Optimum:
-        def objective(x: Array, live: Index) -> tuple[Array, Array, Array]:
-            return self.laplace.exact(x, members[live], near.take(live))[:3]
+    def _confirmed(self, known: Point, members: Index) -> Optimum:
+        """Go on from where some members of `known` are, with the true Hessian."""
+        near = known.anchor.take(members)
 
-        return minimise(objective, start, self.bounds, tolerance=CONFIRMED, max_iterations=EXACT_STEPS)
+        def objective(x: Array, live: Index) -> tuple[Array, Array, Array]:
+            same = np.array_equal(x, known.anchor.x)
+            point = known if same else self.laplace.point(x, members[live], near.take(live))
+            return self.laplace.exact(point, members[live])[:3]
+
+        return minimise(objective, near.x, self.bounds, tolerance=CONFIRMED, max_iterations=EXACT_STEPS)
 
     def _laplace_misleads(self, point: Point) -> bool:
         if not quadrature.affordable(self.rows.layout, quadrature.LADDER[0], quadrature.UNASKED_WORK):

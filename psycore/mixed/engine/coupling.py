@@ -7,7 +7,7 @@ from psycore.numerics.arrays import Array, GroupSums
 
 
 class Coupling:
-    """C = WᵀZ₁, as (batch, m, k, levels), and the three sums over levels that cost the most."""
+    """C = WᵀZ₁, as (batch, m, k, levels), and the sums over levels that cost the most."""
 
     def __init__(self, values: Array) -> None:
         self.values = values
@@ -24,9 +24,12 @@ class Coupling:
         product = self._times(gain).reshape(len(gain), m * k, levels)
         return product @ product.mT
 
-    def inner(self, middle: Array) -> Array:
-        """Cᵢᵀ S Cᵢ for each level, as (batch, k, k, levels)."""
-        product = (middle @ self.flat).reshape(len(middle), *self.values.shape[1:])
+    def pushed(self, middle: Array) -> Array:
+        """SC for a symmetric S (batch, m, m), shaped as C."""
+        return (middle @ self.flat).reshape(len(middle), *self.values.shape[1:])
+
+    def inner(self, product: Array) -> Array:
+        """Cᵢᵀ S Cᵢ for each level, as (batch, k, k, levels), given SC."""
         return np.einsum("zmag,zmbg->zabg", product, self.values)
 
     def _times(self, blocks: Array) -> Array:
@@ -49,12 +52,17 @@ class SparseCoupling(Coupling):
         products = [self._product(blocks).reshape((-1, gain.shape[-1])).tocsr() for blocks in gain]
         return np.stack([(product @ product.T).toarray() for product in products])
 
-    def inner(self, middle: Array) -> Array:
+    def pushed(self, middle: Array) -> Array:
+        _, m, k, levels = self.values.shape
+        products = [(self.transposed @ each).reshape(k, levels, m) for each in middle]
+        return (products[0][None] if len(products) == 1 else np.stack(products)).transpose(0, 3, 1, 2)
+
+    def inner(self, product: Array) -> Array:
         _, _, k, levels = self.values.shape
-        column, (effect, level) = self.places[0], np.divmod(self.places[1], levels)
-        sums = GroupSums(effect * levels + level, k * levels)
-        products = ((self.transposed @ each).reshape(k, levels, -1)[:, level, column] for each in middle)
-        return np.stack([sums((part * self.matrix.data).T).reshape(k, levels, k).mT for part in products])
+        column, own = self.places
+        sums = GroupSums(own, k * levels)
+        met = (each[column, :, own % levels] * self.matrix.data[:, None] for each in product)
+        return np.stack([sums(part).reshape(k, levels, k).transpose(2, 0, 1) for part in met])
 
     def _product(self, blocks: Array) -> sparse.csr_array:
         return self.matrix @ sparse.block_array([[sparse.diags_array(b) for b in row] for row in blocks], format="csr")

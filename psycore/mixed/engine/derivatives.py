@@ -20,7 +20,9 @@ class Derivatives:
     """At one `System`. Given `fixed_covariance`, Φ = (XᵀV⁻¹X)⁻¹, the determinant is REML's: log|V| − log|Φ|."""
 
     def __init__(self, system: System, fixed_covariance: Array | None = None) -> None:
-        self.system, self.dense = system, system.dense
+        self.system = system
+        self.fixed_covariance = fixed_covariance
+        self.dense = system.dense
         if fixed_covariance is None:
             self.variances = system.conditional
         else:

@@ -33,7 +33,7 @@ class Exact:
         self.layout, self.reml, self.p = layout, reml, x.shape[1]
         columns = Columns(x, np.zeros(self.p, np.intp))
         self.products = layout.products(columns, None if used is None else used[None, None], y)
-        rows = np.full(len(self.products.rest), len(x)) if used is None else used.sum(axis=0)
+        rows = np.full(len(self.products.rest), layout.observations) if used is None else layout.sizes @ used
         self.df = rows - reml * self.p
         self._last: tuple[bytes, Point] | None = None
 
@@ -130,7 +130,7 @@ class Exact:
         start = []
         for block, variance, change in zip(layout.blocks, rough.T, changes, strict=True):
             values, axes = np.linalg.eigh(variance[:, None, None] * np.eye(block.k) + change + change.mT)
-            values = np.clip(values, 0.02 * block.levels / layout.rows, 1e6)
+            values = np.clip(values, 0.02 * block.levels / layout.observations, 1e6)
             start.append(np.linalg.cholesky(axes * values[:, None] @ axes.mT)[:, block.free])
         return np.concatenate(start, axis=1)
 
@@ -139,8 +139,8 @@ class Exact:
         layout, (_, coupling, rest) = self.layout, self.products
         sums = layout.split(np.concatenate([coupling.flat[:, -1], rest[:, -1, : layout.dense_effects]], axis=1))
         shares = [
-            (part**2).sum(axis=(1, 2)) * block.levels / (max(block.k, 1) * layout.rows * rest[:, -1, -1])
+            (part**2).sum(axis=(1, 2)) * block.levels / (max(block.k, 1) * layout.observations * rest[:, -1, -1])
             for part, block in zip(sums, layout.blocks, strict=True)
         ]
-        share = np.clip(np.transpose(shares), [block.levels / layout.rows / 2 for block in layout.blocks], 0.5)
+        share = np.clip(np.transpose(shares), [block.levels / layout.observations / 2 for block in layout.blocks], 0.5)
         return share / (1 - share)

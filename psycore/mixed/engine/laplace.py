@@ -21,8 +21,8 @@ SETTLED = 1e-5  # the last step to the mode is taken by linearising, which leave
 MOST_STEPS = 60
 MOST_HALVINGS = 20
 ROUNDING = 1e-11  # of a sum over rows, as a share of it: a step that loses no more than this is not worse
-ETA_STEP = 1e-6  # for third derivatives. It errs by this share, and its rounding by 1e-10
-PARAMETER_STEP = 1e-5  # for the Hessian. The mode is then predicted to 1e-10, with no search
+ETA_STEP = 1e-5  # for third derivatives, which then err by this share. A shorter step lets rounding into the Hessian
+PARAMETER_STEP = 3e-5  # for the Hessian. The mode is then predicted to 1e-9, with no search
 IN_CACHE = 4e5  # numbers; a larger batch is slower than its members one by one
 
 
@@ -58,6 +58,7 @@ class Point(NamedTuple):
     anchor: Anchor
     u: Array
     derivatives: Derivatives
+    slack: float  # how far from the mode its weights were taken
 
 
 class Laplace:
@@ -84,11 +85,11 @@ class Laplace:
 
         return secant_corrected(objective, near.x) if self.n_theta else objective
 
-    def exact(self, x: Array, members: Index, near: Anchor) -> Point:
+    def exact(self, point: Point, members: Index) -> Point:
         """With the true Hessian, by forward differences of the gradient."""
-        point = self.point(x, members, self.point(x, members, near).anchor if (x != near.x).any() else near)
-        if not self.n_theta:
-            return point
+        x = point.anchor.x
+        if point.slack > PARAMETER_STEP**2:
+            point = self.point(x, members, point.anchor)
         count = x.shape[1]
         whose = np.repeat(np.arange(len(x)), count)
         moved = (x[:, None] + PARAMETER_STEP * np.eye(count)).reshape(-1, count)
@@ -112,13 +113,14 @@ class Laplace:
         direct = c - 2 * mode.terms.score + np.einsum("rknz,rnz->knz", weight[random], shift)
         derivatives = Derivatives(system)
         gradient = np.concatenate([derivatives.gradient(mode.u, pull), self.rows.to_coefficients(direct)], axis=1)
+        slack = float(np.fmax.reduce(np.abs(mode.change), axis=None, initial=0))
         if gradient_only:
-            return Point(deviance, gradient, np.empty(0), near, mode.u, derivatives)
+            return Point(deviance, gradient, np.empty(0), near, mode.u, derivatives, slack)
         slope = derivatives.at(mode.u, pull)
         with_beta = 2 * slope.moved @ system.modes.mT
         hessian = np.block([[slope.hessian, with_beta], [with_beta.mT, 2 * system.gram]])
         slopes = system.scale(np.concatenate([slope.followed, -system.modes], axis=1))
-        return Point(deviance, gradient, hessian, Anchor(x, system.scale(mode.u), slopes), mode.u, derivatives)
+        return Point(deviance, gradient, hessian, Anchor(x, system.scale(mode.u), slopes), mode.u, derivatives, slack)
 
     def _mode(self, x: Array, members: Index, start: Array) -> Mode:
         """Newton's method in u, with step halving, from the effects `start`."""

@@ -66,13 +66,18 @@ class Products(NamedTuple):
 
 
 class Layout:
-    """Where each effect stands, and the ways between rows and effects. `blocks` come largest first."""
+    """Where each effect stands, and the ways between rows and effects. `blocks` come largest first.
 
-    def __init__(self, blocks: Sequence[Block], rows: int) -> None:
+    Condensed rows have `sizes`: how many observations leave the model with each.
+    """
+
+    def __init__(self, blocks: Sequence[Block], rows: int, sizes: Array | None = None) -> None:
         # A model without random effects is the case of a first block with none.
         nothing = Block(np.zeros(rows, np.intp), 1, np.empty((rows, 0)), np.empty((0, 0), bool), np.empty(0, np.intp))
         self.blocks = list(blocks) or [nothing]
         self.rows = rows
+        self.sizes = np.broadcast_to(1, rows) if sizes is None else sizes
+        self.observations = rows if sizes is None else round(sizes.sum())
         self.spans = spans_of(block.k * block.levels for block in self.blocks)
         self.dense_spans = spans_of(block.k * block.levels for block in self.blocks[1:])
         self.effects = self.spans[-1].stop

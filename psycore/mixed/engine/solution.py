@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from psycore.mixed.engine.derivatives import Derivatives
 from psycore.mixed.engine.layout import Layout
-from psycore.numerics.arrays import Array, Index, Mask
+from psycore.mixed.engine.system import System
+from psycore.numerics.arrays import Array, Index, Mask, pseudo_inverse
 from psycore.numerics.newton import Optimum, Stop
 
 NOTHING_LEARNED = 1e-4  # an axis along which all levels together learn less than this has no variance
@@ -35,6 +37,21 @@ class Solution:
     @property
     def converged(self) -> Mask:
         return self.stop == Stop.CONVERGED
+
+    @cached_property
+    def restricted(self) -> Derivatives:
+        """As REML has them, whichever method was used."""
+        return (
+            self.restricted_at(self.derivatives.system)
+            if self.derivatives.fixed_covariance is None
+            else self.derivatives
+        )
+
+    def restricted_at(self, system: System) -> Derivatives:
+        """Coefficients that ended on a bound are taken as known."""
+        p = self.beta.shape[1]
+        free = np.ones((1, p), bool) if self.held is None else ~self.held
+        return Derivatives(system, pseudo_inverse(system.gram[:, :p, :p] * free[:, None] * free[:, :, None]))
 
     @property
     def effective_parameters(self) -> Array:
@@ -73,7 +90,7 @@ def doubtful(derivatives: Derivatives) -> Mask:
 def other_starts(layout: Layout, theta: Array, large: Array) -> Array:
     """(starts, batch, parameters): large variances, small ones, and the correlations reversed."""
     unit = layout.identity
-    small = np.concatenate([np.eye(b.k)[b.free] * np.sqrt(b.levels / layout.rows) for b in layout.blocks])
+    small = np.concatenate([np.eye(b.k)[b.free] * np.sqrt(b.levels / layout.observations) for b in layout.blocks])
     size = 1 + np.abs(theta).max(axis=1, keepdims=True)
     starts = [2 * size * large, np.broadcast_to(0.2 * small, theta.shape)]
     if not unit.all():

@@ -104,7 +104,8 @@ class System:
 
     def variances(self, dense: Array) -> list[Array]:
         """Ω's diagonal blocks (batch, k, k, levels) for each factor, given its dense part."""
-        inner = self.coupling.inner(self._both_sides(dense, back=True))
+        own = dense is self.dense
+        inner = self.coupling.inner(self._pushed if own else self.coupling.pushed(self._both_sides(dense, back=True)))
         first = self.blocks + np.einsum("zabg,zadg->zbdg", self.gain, np.einsum("zacg,zcdg->zadg", inner, self.gain))
         return [first, *(dense[:, places[:, None], places] for places in self.layout.dense_places)]
 
@@ -137,14 +138,13 @@ class System:
 
         (random, random, rows, batch), over the predictors that have random effects.
         """
-        blocks, r = self.layout.blocks, self.layout.dense_effects
+        blocks = self.layout.blocks
         own = [
             np.einsum("zab,zbcg,zdc->zadg", matrix, part, matrix)
             for matrix, part in zip(self._matrices, self.conditional, strict=True)
         ]
         dense = self._both_sides(self.dense, back=True)
-        cross = (dense[:, :r] @ self.coupling.flat).reshape(len(dense), r, blocks[0].k, blocks[0].levels)
-        cross = -np.einsum("zmag,zabg->zmbg", cross, np.einsum("zabg,zcb->zacg", self.gain, self._matrices[0]))
+        back = -np.einsum("zabg,zcb->zacg", self.gain, self._matrices[0])
         places = {f: each[:, blocks[f].codes] for f, each in enumerate(self.layout.dense_places, 1)}
         count = len(self.layout.random)
         total = np.zeros((count, count, self.layout.rows, len(dense)))
@@ -152,7 +152,8 @@ class System:
             if f == h:
                 between = own[f].take(blocks[f].codes, axis=3)
             elif f == 0:
-                between = cross[:, places[h], np.arange(blocks[0].k)[:, None, None], blocks[0].codes]
+                met = self._pushed[:, places[h], np.arange(blocks[0].k)[:, None, None], blocks[0].codes]
+                between = np.einsum("zacn,zabn->zcbn", back.take(blocks[0].codes, axis=3), met)
             else:
                 between = dense[:, places[f][:, None], places[h]]
             for left, right in itertools.product(self.layout.strands[f], self.layout.strands[h]):
@@ -169,6 +170,11 @@ class System:
     def conditional(self) -> list[Array]:
         """`variances` with the fixed effects taken as known."""
         return self.variances(self.dense)
+
+    @cached_property
+    def _pushed(self) -> Array:
+        """The dense effects' covariance times the coupling. Times −gain, that is their covariance with the first's."""
+        return self.coupling.pushed(self._both_sides(self.dense, back=True))
 
     def _to_first(self, weights: Array) -> Array:
         """The first factor's modes for outcomes given as weights (batch, count, m) on the scaled dense part."""

@@ -7,7 +7,6 @@ import pandas as pd
 from scipy.linalg import block_diag
 
 from psycore.core.errors import InputError
-from psycore.mixed.engine.derivatives import Derivatives
 from psycore.mixed.engine.solution import Solution
 from psycore.mixed.estimate import fitted_predictors, row_terms
 from psycore.mixed.inference.linear import Inference, Sensitivity
@@ -97,14 +96,13 @@ def _small_sample(problem: Problem, solution: Solution) -> tuple[Sensitivity, Ar
     step towards REML, Δ = I⁻¹ tr(Φ⁻¹Φᵣ), mends that exactly in a balanced design, and Φ grows by Σ Φᵣ Δᵣ.
     """
     system, (n, p) = solution.derivatives.system, problem.first.x.shape
-    free = np.ones(len(problem.units), bool) if solution.held is None else ~solution.held[0]
-    gram = system.gram[0] * free * free[:, None]
-    phi = pseudo_inverse(gram)
-    derivatives = Derivatives(system, phi[None])
+    derivatives = solution.restricted
+    assert derivatives.fixed_covariance is not None
+    (phi,) = derivatives.fixed_covariance
     directions, (information,) = derivatives.linear_information(max(n - p, 1))
     vectors = phi @ system.modes
     slopes = derivatives.along(directions, vectors)[0] @ vectors[0].T
-    used = np.einsum("rab,ab->r", slopes, gram)
+    used = np.einsum("rab,ab->r", slopes, system.gram[0])
     if problem.family.dispersed:
         unequal, unequal_used, unequal_information = _unequal_noise(problem, solution, phi)
         slopes, used = np.concatenate([slopes, phi[None], unequal]), np.concatenate([used, [p], unequal_used])

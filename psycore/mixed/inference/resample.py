@@ -7,12 +7,14 @@ import pandas as pd
 
 from psycore.core import progress
 from psycore.core.errors import InputError
+from psycore.mixed.collapse import condensed
 from psycore.mixed.engine.solution import Solution
 from psycore.mixed.estimate import linear_predictors, refit
 from psycore.mixed.families.base import Observed
+from psycore.mixed.grouping import Grouping
 from psycore.mixed.parameters import Parameters
 from psycore.mixed.problem import Problem
-from psycore.numerics.arrays import Array, Index, batches
+from psycore.numerics.arrays import Array, batches
 from psycore.present import kinds, printed
 
 MOST_RESAMPLES = 100_000
@@ -41,7 +43,10 @@ def simulate(
     effects = layout.times(roots, rng.standard_normal((count, layout.effects)))
     if problem.spec.exact:
         mean = layout.to_rows(effects).sum(axis=0) + problem.first.x @ beta.T
-        return mean + sigma * rng.standard_normal(mean.shape)
+        noise = rng.standard_normal(mean.shape)
+        if spare := layout.observations - layout.rows:  # the last condensed row holds what no column could reach
+            noise[-1] = np.sqrt(rng.chisquare(spare + 1, count))
+        return mean + sigma * noise
     first, *others = linear_predictors(problem, beta, sigma, effects)
     y, trials, given = problem.observed
     observed = Observed(y[:, None], trials[:, None], tuple(each[:, None] for each in given))
@@ -51,6 +56,7 @@ def simulate(
 def bootstrap(problem: Problem, solution: Solution, count: int, seed: int) -> Bootstrap:
     if not 2 <= count <= MOST_RESAMPLES:
         raise InputError(f"The bootstrap takes from 2 to {MOST_RESAMPLES:,} resamples, not {count:,}.")
+    problem = condensed(problem)
     rng, parameters, parts = np.random.default_rng(seed), Parameters(problem), []
     for part in batches(count, _cost(problem)):
         progress.report(part.start / count, "Refitting simulated data")
@@ -63,8 +69,11 @@ def bootstrap(problem: Problem, solution: Solution, count: int, seed: int) -> Bo
     return Bootstrap(kinds.typed(pd.DataFrame(table, index=draws.columns)), draws, count - len(draws))
 
 
-def without_each(problem: Problem, solution: Solution, codes: Index, groups: int) -> Array:
+def without_each(problem: Problem, solution: Solution, grouping: Grouping) -> Array:
     """The first parameter's coefficients (groups, columns) with each group left out; NaN where that fit fails."""
+    place = [each.name for each in problem.groupings].index(grouping.name)
+    problem = condensed(problem)
+    codes, groups, *_ = problem.layout.blocks[place]
     x, back = problem.first.x, problem.first.whitening.back
     if groups * (len(codes) + problem.layout.cost(x.shape[1])) > MOST_REFITTED_ROWS:
         raise InputError(f"Leaving out each of {groups:,} groups takes too long for a model of this size.")
@@ -72,7 +81,7 @@ def without_each(problem: Problem, solution: Solution, codes: Index, groups: int
     for part in batches(groups, _cost(problem) + x.size):
         progress.report(part.start / groups, "Leaving out each group")
         used = (codes[:, None] != np.arange(groups)[part]).astype(float)
-        spanned = np.linalg.eigvalsh((x.T * used.T[:, None]) @ x)[:, 0] > SPANNED * len(codes)
+        spanned = np.linalg.eigvalsh((x.T * used.T[:, None]) @ x)[:, 0] > SPANNED * problem.layout.observations
         found = refit(problem, solution, used=np.where(spanned, used, 1))
         coefficients = problem.unscaled(found.beta)[:, problem.spans[0]] @ back.T
         parts.append(np.where((found.converged & spanned)[:, None], coefficients, np.nan))

@@ -10,7 +10,10 @@ from psycore.core.choices import Levels
 from psycore.present import words
 from psycore.tables import columns
 
-R_RESERVED = re.compile(r"if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA|NA_.*")
+R_RESERVED = re.compile(
+    r"if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA|NA_.*"
+    r"|df|SE|contrast|estimate|emmean|response|prob|rate|cut|null"  # the columns of emmeans's own tables
+)
 
 
 class RScript:
