@@ -174,6 +174,7 @@ def secant_corrected(objective: Objective, start: Array) -> Objective:
     last_x, last_gradient = start.copy(), np.full(start.shape, np.nan)
     last_hessian, correction = np.zeros((2, *start.shape, start.shape[1]))
 
+    @np.errstate(all="ignore")  # an absurd trial point teaches nothing: its step is not short
     def corrected(x: Array, live: Index) -> tuple[Array, Array, Array]:
         value, gradient, hessian = objective(x, live)
         step, change = x - last_x[live], gradient - last_gradient[live]
