@@ -53,19 +53,20 @@ def main(fit: ScoresFit, factors: Sequence[str]) -> go.Figure:
     for panel, title in panels.items():
         drawn = traces[naming.level_name(factors[2], title.value, labels) if title else ""] = []
         for place, (series, look) in enumerate(colours.items()):
-            colour, cell = look.colour if look else theme.BLUE, (steps, series, panel)
-            x = np.arange(len(steps)) + DODGE * ((place + 0.5) / len(colours) - 0.5)
-            own = scores[:, *cell]
-            there = ~np.isnan(own)
+            cell, x = (steps, series, panel), np.arange(len(steps)) + DODGE * ((place + 0.5) / len(colours) - 0.5)
+            own, rows = scores[:, *cell], ~np.isnan(scores[:, *cell])
             if joined:
-                rows = there.any(axis=1)
-                drawn.insert(0, theme.line((x + jitter)[rows], own[rows], theme.faded(colour, 0.35), width=1))
-                drawn.append(theme.line(x, mean[cell], colour))
-            dots = theme.points((x + jitter)[there], own[there], theme.faded(colour, 0.5), size=5)
-            drawn.insert(0, theme.with_labels(dots, who[np.nonzero(there)[0]]))
+                thread, there = look.colour if look else theme.GREY, rows.any(axis=1)
+                drawn.insert(0, theme.line((x + jitter)[there], own[there], theme.faded(thread, 0.35), width=1))
+                drawn.append(theme.line(x, mean[cell], thread))
             name = naming.level_name(factors[1], look.value, labels) if look else None
-            means = theme.points(x, mean[cell], colour, name, size=9)
-            drawn.append(theme.with_intervals(means, "y", lower[cell], upper[cell]))
+            for step, level in enumerate(along.values()):  # without a second factor, each level has its own colour
+                colour, there = next((each.colour for each in (look, level) if each), theme.BLUE), rows[:, step]
+                dots = theme.points((x + jitter)[there, step], own[there, step], theme.faded(colour, 0.5), size=5)
+                drawn.append(theme.with_labels(dots, who[there]))
+                centre = theme.points(x[[step]], mean[cell][[step]], colour, name, size=9)
+                centre["showlegend"] = bool(name) and step == 0
+                drawn.append(theme.with_intervals(centre, "y", lower[cell][[step]], upper[cell][[step]]))
         if fit.null is not None:
             drawn.append(theme.line([-0.6, len(steps) - 0.4], fit.null, theme.GREY, dash="dash", width=1.5))
 
