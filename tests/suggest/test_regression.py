@@ -129,7 +129,10 @@ def test_the_family_follows_from_the_values(words, draw, family):
 
 
 def test_bulk_or_tail_gives_the_tail_the_predictors_too(words):
-    choices = advised(words, predictors=["prime"], tail=True).choices
+    symmetric = advised(words, predictors=["prime"], tail=True)
+    assert not symmetric.choices["parameters"] and [caution.code for caution in symmetric.cautions] == ["no_tail"]
+    skewed = words.assign(rt=words["rt"] + np.random.default_rng(0).exponential(100, len(words)))
+    choices = advised(skewed, predictors=["prime"], tail=True).choices
     assert choices["family"] == "ex-gaussian" and choices["parameters"]["tau"] == "prime + (prime | subject)"
 
 

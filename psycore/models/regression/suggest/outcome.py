@@ -22,6 +22,7 @@ KINDS: dict[OutcomeKind, tuple[str, ...]] = {  # the usual one first
 }
 OVERDISPERSED = {"binomial": "beta-binomial", "poisson": "negative-binomial"}
 MOST_POINTS = 11  # of a rating scale, as in 0 to 10
+LEAST_SKEW = 0.3  # of an ex-Gaussian whose τ is about 0.6 σ
 SUSPECT = 0.1  # a lenient p value: overdispersion that is missed costs more than one needless parameter
 
 
@@ -52,6 +53,13 @@ def guess_kind(column: pd.Series) -> OutcomeKind:
 def kind_of(family: str, guessed: OutcomeKind) -> OutcomeKind:
     """The kind of outcome that a chosen family implies."""
     return next((kind for kind in (guessed, *KINDS) if family in KINDS[kind]), guessed)
+
+
+def has_tail(times: Array, groups: list[Partition]) -> bool:
+    """Whether the times are skewed within the groups. Without that, τ goes to zero and no model of it converges."""
+    for group in groups:
+        times = times - group.means(times)[group.codes]
+    return bool(pd.Series(times).skew() > max(LEAST_SKEW, 3 * np.sqrt(6 / len(times))))  # three standard errors
 
 
 def overdispersed(counts: Array, trials: Array | None, cells: Partition) -> bool:

@@ -34,7 +34,7 @@ class PickedPlan(Plan):
         outcome, trials, predictors = self._columns()
         values = data[outcome] if trials is None else self._share(outcome, trials)
         self.people = find_people(data, values, predictors, given)
-        self.factors = self.choose_factors(predictors, [name for name in predictors if is_factor(self.people, name)])
+        self.choose_factors(predictors, [name for name in predictors if is_factor(self.people, name)])
 
         rows = self.people.table.data
         counts = (rows[outcome], rows[trials] if trials else None) if columns.is_number(rows[outcome]) else None

@@ -14,7 +14,14 @@ from psycore.core.results import Caution
 from psycore.models.common.people import People
 from psycore.models.common.predictors import Names
 from psycore.models.regression.spec import RegressionSpec
-from psycore.models.regression.suggest.outcome import KINDS, OVERDISPERSED, OutcomeKind, kind_of, overdispersed
+from psycore.models.regression.suggest.outcome import (
+    KINDS,
+    OVERDISPERSED,
+    OutcomeKind,
+    has_tail,
+    kind_of,
+    overdispersed,
+)
 from psycore.present import words
 from psycore.tables import columns
 
@@ -43,6 +50,8 @@ class Plan:
     """Fills in `spec` choice by choice, and never changes one that was given."""
 
     people: People
+    factors: list[str]  # of the predictors: text, and the numbers that get a mean for each value
+    overdispersed: bool
 
     def __init__(self, data: pd.DataFrame, given: Given) -> None:
         self.data, self.given = data, given
@@ -56,8 +65,7 @@ class Plan:
     def default(self, **choices: object) -> None:
         self.spec = replace(self.spec, **{key: value for key, value in choices.items() if key not in self.given})
 
-    def choose_factors(self, predictors: Sequence[str], guessed: Sequence[str]) -> list[str]:
-        """Returns every predictor that is a factor."""
+    def choose_factors(self, predictors: Sequence[str], guessed: Sequence[str]) -> None:
         numbers = [name for name in predictors if columns.is_number(self.data[name])]
         if self.picks.factors is not UNSET:
             columns.select(self.data, self.picks.factors)
@@ -76,7 +84,7 @@ class Plan:
                 levels[name] = (words.label(first), *self._others(name, first))
         self.spec = replace(self.spec, levels=levels)
         self.roles |= {"predictors": predictors, "factors": [name for name in numbers if name in levels]}
-        return [name for name in predictors if name in levels or name not in numbers]
+        self.factors = [name for name in predictors if name in levels or name not in numbers]
 
     def choose_family(
         self, outcome: str, guessed: OutcomeKind, counts: tuple[pd.Series, pd.Series | None] | None
@@ -107,10 +115,19 @@ class Plan:
 
     def choose_shape(self, full: str, intercepts: str) -> None:
         """People differ in the width and the tail of their reaction times too. Both are right-hand sides."""
-        tail = self.spec.family == "ex-gaussian" and self.picks.tail is not False
-        if self.spec.family == "ex-gaussian":
+        self.roles["tail"] = tail = self.spec.family == "ex-gaussian" and self.picks.tail is not False
+        if self.spec.family != "ex-gaussian" or "parameters" in self.given:
+            return
+        table, outcome = self.people.table, self.roles["outcome"]
+        groups = [table.crossing(names) for names in [*self.people.groups, self.factors]]
+        if has_tail(columns.numbers(table.data[outcome]), groups):
             self.default(parameters={"sigma": intercepts, "tau": full if tail else intercepts})
-        self.roles["tail"] = tail
+        else:
+            text = (
+                f"{outcome} is hardly skewed, so there is no slow tail in which an effect could lie, and τ is one "
+                "constant. The normal distribution will do, unless slow responses were trimmed: then put them back."
+            )
+            self.cautions.append(Caution("no_tail", text))
 
     def warn_of_slopes(self, left_out: Sequence[str], group: str) -> None:
         if left_out:
