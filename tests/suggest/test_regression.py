@@ -128,6 +128,11 @@ def test_the_family_follows_from_the_values(words, draw, family):
     assert advised(data, outcome="y", predictors=["prime"]).choices["family"] == family
 
 
+def test_a_total_that_is_no_number_of_trials_is_not_counted_out_of(words):
+    data = words.assign(gaze=words["rt"].round(), total_time=words["rt"].round() + 100)
+    assert formula(data, outcome="gaze", predictors=[]).startswith("gaze ~")
+
+
 def test_bulk_or_tail_gives_the_tail_the_predictors_too(words):
     symmetric = advised(words, predictors=["prime"], tail=True)
     assert not symmetric.choices["parameters"] and [caution.code for caution in symmetric.cautions] == ["no_tail"]

@@ -36,7 +36,11 @@ def guess_outcome(roles: Roles, but: list[str]) -> str:
 
 def guess_trials(data: pd.DataFrame, outcome: str) -> str | None:
     """The column that says out of how many trials the outcome was counted."""
+    if any(hinted(outcome, role) for role in ("latency", "rating")):
+        return None
     for name in data.columns:
+        if any(hinted(name, role) for role in ("outcome", "stimulus", "occasion")):  # total_score, total_time
+            continue
         if name != outcome and hinted(name, "trials") and is_whole(data[name]) and is_whole(data[outcome]):
             hits, trials = data[outcome], data[name]
             if hits.min() >= 0 and hits.max() > 1 and not (hits > trials).any():

@@ -62,7 +62,8 @@ class PickedPlan(Plan):
         may_count = picks.kind in (UNSET, "two_answers") and (
             "family" not in self.given or self.spec.family in KINDS["two_answers"]
         )
-        trials = (guess_trials(data, outcome) if may_count else None) if picks.trials is UNSET else picks.trials
+        guessed = guess_trials(data.drop(columns=predictors), outcome) if may_count else None
+        trials = guessed if picks.trials is UNSET else picks.trials
         if picks.predictors is UNSET:
             people = people if picks.outcome else find_people(data, outcome, [], self.given)
             predictors = guess_predictors(roles, people, [outcome, trials or ""])
@@ -84,15 +85,17 @@ class PickedPlan(Plan):
     def _random_terms(self, terms: list[Names]) -> tuple[list[str], list[str]]:
         """Those of the participants, and the others."""
         people, table = self.people, self.people.table
-        between = [name for name in self.factors if not people.repeated or people.between(name)]
+        # With one row a person, the variance between people is the residual's.
+        by_sigma = not people.groups and self.spec.family in ("gaussian", "lognormal")
+        between = [name for name in self.factors if by_sigma or (people.repeated and people.between(name))]
         self.roles |= {"slopes": {}, "variances": [], "between": between}
         if self.spec.errors != "model" or self.spec.cluster:  # these stand in for random terms
             return [], []
         by_people, others = [], []
-        slopes = self._slopes(terms, people.groups)
+        slopes, by = self._slopes(terms, people.groups), self._variances()
         if people.repeated:
-            by_people = random_terms(table, people.columns, slopes[people.columns], self.factors, self._variances())
-        elif self.spec.family in ("gaussian", "lognormal") and not people.items and (by := self._variances()):
+            by_people = random_terms(table, people.columns, slopes[people.columns], self.factors, by)
+        elif by:
             self.default(parameters={"sigma": written_sum([tuple(by)])})
         for item in people.items:
             others += random_terms(table, (item,), slopes[(item,)], self.factors)

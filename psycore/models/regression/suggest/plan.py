@@ -114,14 +114,14 @@ class Plan:
         self.roles |= {"outcome": outcome, "kind": kind}
 
     def choose_shape(self, full: str, intercepts: str) -> None:
-        """People differ in the width and the tail of their reaction times too. Both are right-hand sides."""
+        """τ always differs between people. σ does not: for some it would go to zero, where no fit converges."""
         self.roles["tail"] = tail = self.spec.family == "ex-gaussian" and self.picks.tail is not False
         if self.spec.family != "ex-gaussian" or "parameters" in self.given:
             return
         table, outcome = self.people.table, self.roles["outcome"]
         groups = [table.crossing(names) for names in [*self.people.groups, self.factors]]
         if has_tail(columns.numbers(table.data[outcome]), groups):
-            self.default(parameters={"sigma": intercepts, "tau": full if tail else intercepts})
+            self.default(parameters={"tau": full if tail else intercepts})
         else:
             text = (
                 f"{outcome} is hardly skewed, so there is no slow tail in which an effect could lie, and τ is one "
