@@ -89,7 +89,8 @@ class Groupings:
         coded = self._numbered(column) or column.stem != "?" or self._initials(column)
         if column.count < (3 if coded else FEWEST_PEOPLE) or not column.repeats:
             return False
-        together, enough = column.together, column.count >= FEWEST_PEOPLE
+        together = column.together or self._together_in_cohorts(column)
+        enough = column.count >= FEWEST_PEOPLE
         if hinted(column.name, "source") or (together and hinted(column.name, "sitting")):
             return enough
         if column.named(*NOT_PEOPLE) or self._is_smooth(column, self.residuals) or self._names_cells(column, []):
@@ -100,6 +101,11 @@ class Groupings:
         if self._in_steps(column):  # 100, 200, 300 are mostly a stimulus
             together, plausible = False, plausible and column.in_stretches
         return together or (plausible and (column.clusters(self.residuals) or self._holds_a_predictor(column)))
+
+    def _together_in_cohorts(self, column: Partition) -> bool:
+        """As with participants 1 to 4 of one experiment, and then 1 to 4 of the next."""
+        cohorts = (other for other in self.labelled if other.named("cohort") and other.together)
+        return column.in_stretches and any((column * other).together for other in cohorts)
 
     def _likeness_to_people(self, column: Partition) -> tuple[int, int]:
         """A name counts for most, then rows that lie together. Of equals, the one with more labels."""

@@ -129,7 +129,7 @@ class PickedPlan(Plan):
             chosen = tuple(unequal_groups(self.people, self.roles["between"]))
             if chosen:
                 each = f"level of {chosen[0]}" if len(chosen) == 1 else f"combination of {words.listing(chosen)}"
-                self.reasons.append(f"People in each {each} have a variance of their own, as in Welch's test.")
+                self.reasons.append(f"Each {each} has a variance of its own, as in Welch's test.")
         for name in chosen:
             if name not in self.roles["between"]:
                 raise InputError(
