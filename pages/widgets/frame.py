@@ -143,7 +143,7 @@ def _kept_choices(given: Given) -> None:
 def _cards(headlines: tuple[Headline, ...]) -> None:
     columns = st.columns(max(len(headlines), 3)) if headlines else []
     for column, card in zip(columns, headlines, strict=False):
-        write = printed.WRITERS.get(getattr(card, "style", ""), words.number)
+        write = printed.WRITERS.get(card.style, words.number)
         interval = f"95% CI {words.interval(card.lower, card.upper, write)}" if pd.notna(card.lower) else None
         column.metric(
             display.literal(card.name),

@@ -106,7 +106,9 @@ class Visitor:
         return self.settle()
 
     def click(self, name, role="button"):
-        self.page.get_by_role(role, name=re.compile(f"(^| ){re.escape(name)}$")).locator("visible=true").first.click()
+        self.page.get_by_role(role, name=re.compile(f"(^| ){re.escape(name)}( expand_more)?$")).locator(
+            "visible=true"
+        ).first.click()
         return self.settle()
 
     def tab(self, name):
@@ -122,9 +124,9 @@ class Visitor:
             self.page.get_by_role("tabpanel").locator(".modebar-btn").first.click()
         return saved.value.path()
 
-    def sees(self, *texts):
+    def sees(self, *texts, place="stMain"):
         for text in texts:
-            expect(self.page.get_by_test_id("stMain")).to_contain_text(text)
+            expect(self.page.get_by_test_id(place)).to_contain_text(text)
         return self
 
     def needs_no_scrolling(self):

@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -123,3 +124,43 @@ def test_run_then_verify_on_the_command_line(folder, tmp_path):
 def test_help_loads_no_numerical_library():
     code = "import sys, psycore.cli; assert not {'numpy', 'pandas', 'streamlit'} & set(sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_script_finds_its_files_in_a_zip_and_a_joined_table_in_another_folder(tmp_path, crossed):
+    with zipfile.ZipFile(tmp_path / "upload.zip", "w") as archive:
+        for subject, rows in crossed.drop(columns="group").groupby("subject"):
+            archive.writestr(f"study/{subject}/trials.csv", rows.to_csv(index=False))
+    people = crossed[["subject", "group"]].drop_duplicates()
+    (tmp_path / "extra").mkdir()
+    people.to_csv(tmp_path / "extra/people.csv", index=False)
+    table, tables = psycore.read_table(tmp_path / "upload.zip"), {"people.csv": people}
+    steps = [{"op": "join", "table": "people.csv", "column": "subject", "columns": ["group"]}]
+    fit = psycore.fit_regression(psycore.prepare(table.data, steps, tables), "y ~ group + file")
+    psycore.write_exports(fit, tmp_path, table, steps, tables)
+    command = [sys.executable, tmp_path / "analysis.py"]
+    done = subprocess.run(command, cwd=tmp_path / "extra", capture_output=True, encoding="utf-8", check=True)
+    assert done.stdout.strip() == repr(fit)
+
+    given = [str(tmp_path / "upload.zip"), str(tmp_path / "extra/people.csv")]
+    found, joined = psycore.read_inputs(["other.csv"], {}, steps, given, near=tmp_path / "extra")
+    assert found.data.equals(table.data) and list(joined) == ["people.csv"]
+    with pytest.raises(psycore.InputError, match=r"other\.csv could not be found"):
+        psycore.read_inputs(["other.csv"], {}, [], near=tmp_path / "extra")
+
+
+@pytest.mark.parametrize("obstacle", ["a folder in the way", "no permission"])
+def test_an_export_that_fails_leaves_the_old_one_whole(folder, tmp_path, monkeypatch, obstacle):
+    def refuse(*_, **__):
+        raise PermissionError(13, "Permission denied")
+
+    old = dict.fromkeys(("report.html", "tables.docx", "certificate.json"), b"old")
+    for name, content in old.items():
+        (tmp_path / name).write_bytes(content)
+    if obstacle == "no permission":  # a folder's mode would not stop root
+        monkeypatch.setattr(os, "mkdir", refuse)
+    else:
+        (tmp_path / "analysis.py/inside").mkdir(parents=True)
+    words = ["run", folder[0] / "analysis.json", folder[0] / "it's.csv", "--out", tmp_path, "--overwrite"]
+    failed = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+    assert failed.exit_code == 1 and "nothing in it was changed" in failed.output
+    assert {path.name: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == old
