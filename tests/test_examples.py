@@ -24,7 +24,7 @@ def test_the_shipped_files_are_what_the_simulators_make():
         pd.testing.assert_frame_equal(pd.read_csv(APP / "data" / name), pd.read_csv(io.StringIO(text)), atol=2e-4)
 
 
-@pytest.mark.parametrize("name", ["reproduction", "flanker", "surround", "spread"])
+@pytest.mark.parametrize("name", ["reproduction", "flanker", "surround", "timing"])
 def test_examples_fit_without_cautions_and_their_charts_are_valid(name):
     project, contents = example_seed(name)
     study = Bench(project, contents.__getitem__).study(project.analyses[0])

@@ -119,5 +119,5 @@ def tabs(_: LocationScaleFit) -> dict[str, Callable[[Page, Result[LocationScaleF
 
 
 PANEL = Panel(
-    model="location_scale", example="spread", pickers=pickers, chart=main_chart, tabs=tabs, shown_above=ROUTINE
+    model="location_scale", example="timing", pickers=pickers, chart=main_chart, tabs=tabs, shown_above=ROUTINE
 )

@@ -10,6 +10,12 @@ def prepare_browser() -> None:
     st.html(Path(__file__).with_name("style.css"))
     with st.container(key="unseen"):
         st.html(f"<script>{Path(__file__).with_name('once.js').read_text()}</script>", unsafe_allow_javascript=True)
+        _run_again_on_reconnecting()
         if not st.session_state.get("browser prepared"):
             st.session_state["browser prepared"] = True
             st.plotly_chart({"data": [{"type": "scatter"}], "layout": {"template": {}}})
+
+
+@st.fragment(run_every="1d")
+def _run_again_on_reconnecting() -> None:
+    """A page with a timer runs again when its server comes back. Any other would lose the user's next click."""

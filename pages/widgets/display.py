@@ -117,7 +117,7 @@ def messages() -> None:
 
 def tabs(form: "Form", contents: Mapping[str, Callable[[], None]]) -> None:
     """Only the open tab's work is done, and it is still open after a reload or a visit to another page."""
-    key = f"{getattr(form, 'scope', form)}.tab"
+    key = f"{form.scope}.tab"
     if st.session_state.get(key) not in contents:
         st.session_state[key] = place.recall(key) if place.recall(key) in contents else next(iter(contents))
     shown = st.tabs(list(contents), key=key, on_change="rerun")

@@ -23,10 +23,9 @@ def downloads(found: Mapping[str, "Export"]) -> None:
             )
 
 
-def export_tab(page: Page, result: Result[Any] = None) -> None:  # type: ignore[assignment]
+def export_tab(page: Page, result: Result[Any]) -> None:
     from psycore.export.bundle import exports
 
-    page, result = (page, result) if result else (page.page, page)  # type: ignore[attr-defined, assignment]
     fit = result.fit
     with st.container(horizontal=True, vertical_alignment="bottom"):
         display.subtitle("Results paragraph")

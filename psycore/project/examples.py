@@ -98,12 +98,25 @@ EXAMPLES = {
         "psychometric",
         {},
     ),
+    "timing": Example(
+        "Timing that grows less precise with the interval (simulated)",
+        SIMULATED,
+        {"simulated_timing.csv": None},
+        "location_scale",
+        {"outcome": "produced", "predictors": ["interval"]},
+        labels=Labels(
+            columns={
+                "produced": ColumnLabel(name="produced time", unit="ms"),
+                "interval": ColumnLabel(name="target interval", unit="ms"),
+            }
+        ),
+    ),
     "spread": Example(
         "Spread that grows with a predictor (simulated)",
         SIMULATED,
         {"simulated_spread.csv": None},
         "location_scale",
-        {"outcome": "outcome", "group": "participant", "mean": ["x"], "scale": ["x"], "scale_slope": "x"},
+        {"outcome": "outcome", "predictors": ["x"]},
     ),
     "published-duration": Example(
         "Duration reproduction (Zang et al., 2025)",
@@ -154,7 +167,7 @@ def example_seed(name: str) -> Seed:
 
 def simulated_files() -> dict[str, str]:
     """The text of each file in data/."""
-    from psycore.models.location_scale.simulate import simulate_location_scale
+    from psycore.models.location_scale.simulate import simulate_location_scale, simulate_timing
     from psycore.models.psychometric.simulate import simulate_surround
     from psycore.models.regression.example import simulate_reproduction
     from psycore.models.regression.simulate import simulate_durations
@@ -165,6 +178,7 @@ def simulated_files() -> dict[str, str]:
         "flanker": lambda: simulate_flanker(seed=1),
         "duration": lambda: simulate_durations(seed=1),
         "surround": lambda: simulate_surround(seed=1),
+        "timing": lambda: simulate_timing(seed=1),
         "spread": lambda: simulate_location_scale(30, 40, seed=1),
     }
     return {

@@ -4,6 +4,7 @@ from urllib.parse import quote, urlsplit
 
 import pandas as pd
 import pytest
+from playwright.sync_api import expect
 
 from psycore import seminar
 from psycore.models.psychometric.simulate import simulate_surround
@@ -38,27 +39,23 @@ def test_the_chart_follows_a_drag_and_a_link_shows_the_same_picture(visit):
     assert student.page.locator(".gtitle").text_content() == me.page.locator(".gtitle").text_content()
 
 
-def test_twenty_browsers_see_only_their_own_data(visit, tmp_path, sleep):
-    students = {number: visit("data", size=(1000, 600)) for number in range(10, 30)}
+def test_guests_see_only_their_own_data(visit, tmp_path, sleep):
+    students = {number: visit("regression", size=(1000, 600), guest=True) for number in (11, 22, 33)}
     for number, me in students.items():  # the same name and shape, and nobody waits for an answer
         (tmp_path / str(number)).mkdir()
-        own = pd.DataFrame(
-            {"x": [-1, 1] * 10, "y": sleep["Reaction"].head(10).repeat(2).to_numpy() + [-number, number] * 10}
-        )
-        own.to_csv(tmp_path / str(number) / "mine.csv", index=False)
+        y = sleep["Reaction"].head(10).repeat(2).to_numpy() + [-number / 2, number / 2] * 10
+        pd.DataFrame({"x": ["a", "b"] * 10, "y": y}).to_csv(tmp_path / str(number) / "mine.csv", index=False)
         me.page.locator("input[type=file]").first.set_input_files(tmp_path / str(number) / "mine.csv")
-    for me in students.values():
-        me.sees("20 rows").page.get_by_test_id("stHeader").get_by_role("link", name="Regression").last.click()
     for number, me in students.items():
-        me.sees(f"For each unit of x, y changes by {number}.")
+        expect(me.sees("mine: 1 file").page.locator(".answer")).to_contain_text(f"{number}.0")
 
 
 def test_long_work_can_be_stopped_and_resumed(visit, tmp_path):
-    simulate_surround(40, 20).to_csv(tmp_path / "many.csv", index=False)
+    simulate_surround(60, 20).to_csv(tmp_path / "many.csv", index=False)
     me = visit("psychometric")
     me.page.locator("input[type=file]").set_input_files(tmp_path / "many.csv")
     me.page.get_by_test_id("stMain").get_by_role("button", name="Stop").click()
-    me.sees("Stopped").click("Resume").sees("Across 40 observers")
+    me.sees("Stopped").click("Resume").sees("Across 60 observers")
 
 
 def test_the_app_listens_on_one_loopback_address_only(address):

@@ -8,6 +8,7 @@ import subprocess
 import sysconfig
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect
@@ -30,7 +31,7 @@ def server(folder, home=None, port=None, command=None):
         probe.bind(("127.0.0.1", 0))
         port = port or probe.getsockname()[1]
     command = command or [shutil.which("psycore", path=sysconfig.get_path("scripts")), "--no-browser", "--port"]
-    environment = os.environ | {"PSYCORE_HOME": str(home or folder / "home")}
+    environment = os.environ | {"PSYCORE_HOME": str(home or Path(folder, "home"))}
     with subprocess.Popen([*command, str(port)], cwd=folder, env=environment, stdout=subprocess.DEVNULL) as process:
         try:
             while not listening("127.0.0.1", port):
@@ -70,7 +71,7 @@ class Visitor:
         return self
 
     def go(self, title):
-        self.page.get_by_test_id("stHeader").get_by_role("link", name=title).last.click()
+        self.page.get_by_test_id("stHeader").get_by_role("link", name=re.compile(f"^{re.escape(title)}")).last.click()
         return self.settle()
 
     def upload(self, files, place=0):

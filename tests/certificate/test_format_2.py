@@ -34,7 +34,7 @@ def issued(sleep):
     return certify(psycore.fit_regression(sleep, FORMULA))
 
 
-@pytest.mark.parametrize("example", ["duration", "flanker", "surround", "spread"])
+@pytest.mark.parametrize("example", ["duration", "flanker", "surround", "timing"])
 def test_every_number_of_every_finding_is_bound(example):
     project, contents = example_seed(example)
     bench = Bench(project, contents.__getitem__)

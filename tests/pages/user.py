@@ -3,7 +3,6 @@ import logging
 import os
 import re
 import tempfile
-from pathlib import Path
 
 from streamlit.testing.v1 import AppTest
 
@@ -12,6 +11,7 @@ from psycore.project.store import Store
 
 # The harness reads session state outside a run, which Streamlit warns of each time.
 logging.getLogger("streamlit.runtime.scriptrunner_utils.script_run_context").disabled = True
+HOMES = tempfile.TemporaryDirectory()  # is removed at exit
 
 
 class User:
@@ -20,7 +20,7 @@ class User:
     def __init__(self, page, returning=False):
         """A new user has no projects. A returning one is the last one again, in a new tab."""
         if not returning:
-            os.environ["PSYCORE_HOME"] = tempfile.mkdtemp(dir=Path(os.environ["PSYCORE_HOME"]).parent)
+            os.environ["PSYCORE_HOME"] = tempfile.mkdtemp(dir=HOMES.name)
         self.app = AppTest.from_file(str(APP / "app.py"), default_timeout=600).run()
         self.go(page)
 
