@@ -13,6 +13,7 @@ from pages.widgets.pickers import Form
 from psycore.present import press
 
 MOST_CHARTS = 9
+EDGE = 0.8  # mm around each chart, whose axis titles would touch the edge
 LETTER_SIZE = 1.4  # times the type size
 HTML = """<p><button>Save as SVG</button> <button>Save as PNG (600 dpi)</button></p><img alt="Figure for print">"""
 CSS = """
@@ -56,8 +57,9 @@ def for_print(form: Form, charts: Mapping[str, go.Figure]) -> None:
         letter = string.ascii_uppercase[index] if len(chosen) > 1 else ""
         edits = _edits(form.given(name), charts[name], letter)
         row, column = divmod(index, across)
-        figure = press.restyled(charts[name], width / across, height, style, edits).to_json(validate=False)
-        panels.append({"figure": figure, "letter": letter, "left": column * width / across, "top": row * height})
+        figure = press.restyled(charts[name], width / across - 2 * EDGE, height - 2 * EDGE, style, edits)
+        corner = {"left": column * width / across + EDGE, "top": row * height + EDGE}
+        panels.append(corner | {"figure": figure.to_json(validate=False), "letter": letter})
     sheet = {
         "name": slug(chosen[0]) or "figure",
         "width": width,

@@ -96,8 +96,8 @@ class Explorer:
         """With no arguments, the most telling view. `given` are fields of `View`; the others are guessed."""
         view = self.suggest(**given, **({"kind": kind} if kind else {}))
         recipe = RECIPES[view.kind]
-        if lacking := _lacking(view):
-            raise InputError(f"“{recipe.title}” needs {WANTED[lacking[0]]}. Choose one, or another view.")
+        if lacking := self._lacking(view):
+            raise InputError(f"“{recipe.title}” needs {lacking}. Choose one, or another view.")
         return Picture(view, recipe.compute(self._rows(view, labels)))
 
     def suggest(self, **given: Any) -> View:
@@ -119,7 +119,7 @@ class Explorer:
         """The first kind of view for a question that this table has the columns for."""
         kinds = [kind for kind, recipe in RECIPES.items() if recipe.question == question]
         views = (self.suggest(**given | {"kind": kind}) for kind in kinds)
-        return next((view.kind for view in views if not _lacking(view)), kinds[0])
+        return next((view.kind for view in views if not self._lacking(view)), kinds[0])
 
     @cached_property
     def outcomes(self) -> list[str]:
@@ -164,6 +164,12 @@ class Explorer:
         beyond = (values < (-np.inf if lower is None else lower)) | (values > (np.inf if upper is None else upper))
         return int(beyond.sum()), len(values)
 
+    def _lacking(self, view: View) -> str:
+        recipe = RECIPES[view.kind]
+        if recipe.needs_grades and self.roles.columns[view.outcome].distinct == 2:
+            return "an outcome with more than two values"
+        return next((WANTED[field] for field in recipe.needs if getattr(view, field) is None), "")
+
     def _rows_of(self, view: View, name: str) -> Mask:
         return self.source.people(view.naming).codes == list(self.participants(view)).index(name)
 
@@ -183,7 +189,3 @@ class Explorer:
             positive=positive,
             excluded_trials=recipe.shows_trials,
         )
-
-
-def _lacking(view: View) -> list[str]:
-    return [field for field in RECIPES[view.kind].needs if getattr(view, field) is None]

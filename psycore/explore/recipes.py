@@ -31,6 +31,11 @@ class Recipe(NamedTuple):
     shows_trials: bool = False  # and so can show single excluded trials
     numeric: bool = True  # the outcome is taken as a number
 
+    @property
+    def needs_grades(self) -> bool:
+        """An outcome with two values has no shape but its two shares."""
+        return self.question == "shape" and self.numeric
+
 
 def _differ(title: str, draw: Callable[[Any], go.Figure]) -> Recipe:
     choices = ("condition", *SPLIT, "statistic")

@@ -18,6 +18,8 @@ DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 HATCHES = ("", "/", ".", "x", "\\", "-")
 GREYS = ("#000000", "#6E6E6E", "#3A3A3A", "#8C8C8C", "#1E1E1E", "#555555")
 PALE = "#A8A8A8"  # for what is grey on screen too
+ONE_ROW = 0.8  # of its height on screen, which suits a much wider chart
+MARK_SHARE = 0.8  # marks that are easy to click are clumsy on paper
 THINNEST = 0.5 * PX_PER_POINT  # journals refuse hairlines
 
 Layout = dict[str, Any]
@@ -90,8 +92,8 @@ def restyled(
 
 
 def usual_height(chart: go.Figure, style: Style) -> int:
-    """In millimetres: as many lines of type as on screen."""
-    return round(chart.layout.height * min(style.scale * 0.8 if _rows(chart) == 1 else style.scale, 1) / PX_PER_MM)
+    """In millimetres: about as many lines of type as on screen."""
+    return round(chart.layout.height * min(style.scale * (ONE_ROW if _rows(chart) == 1 else 1), 1) / PX_PER_MM)
 
 
 def texts(chart: go.Figure) -> Edits:
@@ -175,7 +177,9 @@ def _trace(trace: theme.Trace, inks: list[str], style: Style) -> theme.Trace:
         if part in trace:
             trace[part] = trace[part] | {"color": recoloured(trace[part].get("color"))}
             if isinstance(old := trace[part].get(size), int | float) and old > 0:
-                trace[part][size] = max(old * style.scale * 0.8, THINNEST)
+                trace[part][size] = max(old * style.scale * MARK_SHARE, THINNEST)
+    if isinstance(trace.get("marker", {}).get("size"), dict | list | tuple):  # a size for each point
+        trace["marker"]["sizeref"] = trace["marker"].get("sizeref", 1) / (style.scale * MARK_SHARE)
     if ring := trace.get("marker", {}).get("line"):
         trace["marker"]["line"] = {
             "color": recoloured(ring.get("color")),

@@ -20,6 +20,7 @@ from psycore.tables import columns
 
 MAD_TO_SD = 1.4826
 ODD = 3  # robust SDs from the others' median
+FEW_LOST = 0.05  # of one's trials
 FEWEST_TO_JUDGE = 6
 FEWEST_TO_CORRELATE = 4
 
@@ -75,14 +76,19 @@ class Scatter:
 
 
 def speed_and_accuracy(rows: Rows, accuracy: str | None) -> Scatter:
-    """Without a column of accuracy, the outcome's SD takes its place."""
+    """Without a column of accuracy, the outcome's SD takes its place; for a proportion, the number of trials."""
     cells, outcome = Cells(rows), title(rows, rows.view.outcome)
     x, trials = cells.centres(rows.y, rows.view.statistic)[..., 0], cells.counts[..., 0]
+    proportion = rows.source.measure(rows.view.outcome).success is not None
     if accuracy:
+        y_title = title(rows, accuracy)
         right = rows.scores(accuracy)
         y = cells.means(right)[..., 0]
         noise = right[rows.kept].std() / np.sqrt(np.maximum(trials, 1))  # near ceiling, one more error is not odd
+    elif proportion:
+        y, y_title, noise = np.where(trials > 0, trials, np.nan), "Trials", FEW_LOST * trials
     else:
+        y_title = f"SD of {outcome}"
         y, noise = cells.sds(rows.y)[..., 0], np.zeros(trials.shape)
         alone = trials[rows.present] == 1
         if np.isnan(y[rows.present]).all():
@@ -101,8 +107,8 @@ def speed_and_accuracy(rows: Rows, accuracy: str | None) -> Scatter:
         x=x,
         y=y,
         trials=trials,
-        x_title=f"{rows.view.statistic.capitalize()} {outcome}",
-        y_title=title(rows, accuracy) if accuracy else f"SD of {outcome}",
+        x_title=outcome if proportion else f"{rows.view.statistic.capitalize()} {outcome}",
+        y_title=y_title,
         about=f"A dot is a participant. {about}",
         odd=odd,
     )
