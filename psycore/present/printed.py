@@ -65,8 +65,6 @@ def html_table(table: pd.DataFrame, labels: Labels = NO_LABELS) -> str:
 
 def _columns(table: pd.DataFrame) -> list[tuple[str, Kind, list]]:
     """The name, kind and values of each level of a named index, and of each column."""
-    if not kinds.kinds_of(table):
-        table = kinds.typed(table)
     found = []
     for place, name in enumerate(table.index.names if any(table.index.names) else []):
         kind = kinds.index_kind(table)

@@ -64,3 +64,7 @@ def test_kinds_outlast_slicing_and_saving_and_take_labels():
 )
 def test_terms_are_named_by_their_labels(term, named):
     assert LABELS.term(term) == named
+
+
+def test_a_table_without_kinds_is_written_by_its_values():
+    assert first_row(pd.DataFrame({"p": [0.00025], "df": [0.02]})) == [("p", "0.000250"), ("df", "0.0200")]
