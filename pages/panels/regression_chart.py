@@ -55,8 +55,11 @@ def pick_group(page: Page, fit: RegressionFit) -> str:
 def _singular(page: Page, result: Result[RegressionFit]) -> None:
     if not (notes := [caution.text for caution in result.fit.cautions if caution.code in QUIET]):
         return
+    # With several groupings, what they all say is said once, at the end.
+    sentences = [sentence.removesuffix(".") for note in notes for sentence in note.split(". ")]
+    once = list(dict.fromkeys(reversed(sentences)))[::-1]
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        display.note(" ".join(notes))
+        display.note(". ".join(once) + ".")
         if simpler := result.get(simpler_formula):
             choices = {"formula": simpler, "factors": page.value("factors"), "family": result.fit.spec.family}
             st.button("Fit the simpler model", help=display.literal(simpler), on_click=page.choose, kwargs=choices)

@@ -23,7 +23,7 @@ def shrinkage_tab(page: Page, result: Result[RegressionFit]) -> None:
         group = pick_group(page, fit)
         name, form = fit.labels.term(group), page.view.given(fit.spec.formula, group)
         terms = {term: effect_name(fit, term) for term in fit.grouping(group).terms}
-        term = form.one("Random term", terms, list(terms)[:2][-1], "The effect whose shrinkage is drawn.")
+        term = form.one("Random term", terms, figures.usual_term(fit, group), "The effect whose shrinkage is drawn.")
         *fewer, every = pooling.trial_steps(fit, group)
         steps = {count: str(count) for count in fewer} | {every: "All"}
         hint = "Keep only this many at random, and refit."

@@ -7,11 +7,10 @@ import pandas as pd
 from psycore.formula.inverse import inverse
 from psycore.formula.parser import Name, columns_in
 from psycore.mixed.inference.effects import Cells
+from psycore.models.regression.findings import LINK_SCALES, SYMBOLS
 from psycore.models.regression.result import RegressionFit
 from psycore.numerics.arrays import Array
 
-SYMBOLS = {"mu": "μ", "sigma": "σ", "tau": "τ", "nu": "ν"}
-LIKE_THE_OUTCOME = ("sigma", "tau")  # further parameters that have the first one's units
 LINKED = {"logit": "Log-odds of", "probit": "Probit (z) of", "log": "Log of"}
 
 
@@ -27,8 +26,7 @@ class Measure(NamedTuple):
     def name(self, fit: RegressionFit) -> str:
         if self == OUTCOME:
             return _outcome_name(fit)
-        first = fit.family.parameters[0]
-        parameter = next((each for each in fit.family.parameters if each.name == self.parameter), first)
+        first, parameter = fit.family.parameters[0], fit.effects.part(self.parameter).predictor.parameter
         link = parameter.link.name if self.scale == "link" else "identity"
         written = fit.labels.term(fit.problem.outcome.name)
         if parameter != first or fit.family.name == "ex-gaussian":
@@ -46,10 +44,9 @@ class Measure(NamedTuple):
             return ""
         if self == OUTCOME:
             return columns_in(node)[0] if isinstance(node, Name) or transformed(fit) else ""
-        first = fit.family.parameters[0]
-        like_outcome = self.parameter in (None, first.name, *LIKE_THE_OUTCOME) and fit.family.name != "lognormal"
-        unbent = self.scale == "response" or (self.parameter in (None, first.name) and first.link.name == "identity")
-        return node.column if isinstance(node, Name) and like_outcome and unbent else ""
+        own = fit.effects.part(self.parameter).predictor.parameter
+        measured = own.name in fit.family.in_units and (self.scale == "response" or own.link.name == "identity")
+        return node.column if isinstance(node, Name) and measured else ""
 
     def axis(self, fit: RegressionFit) -> str:
         unit = fit.labels.unit(self.column(fit))
@@ -94,6 +91,15 @@ def effect_name(fit: RegressionFit, term: str) -> str:
     if rest and parameter in fit.spec.parameters:
         return f"{fit.labels.term(rest)} of log {SYMBOLS.get(parameter, parameter)}"
     return fit.labels.term(term)
+
+
+def effect_axis(fit: RegressionFit, term: str) -> str:
+    """With the scale that a random effect of the first parameter is on."""
+    grouping = next(each for each in fit.problem.groupings if term in each.terms)
+    if grouping.block.owners[grouping.terms.index(term)]:
+        return effect_name(fit, term)
+    scale = "log" if fit.family.name == "lognormal" else LINK_SCALES[fit.family.link]
+    return f"{effect_name(fit, term)} ({scale} scale)" if scale else effect_name(fit, term)
 
 
 def _outcome_name(fit: RegressionFit) -> str:

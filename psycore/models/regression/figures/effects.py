@@ -1,6 +1,7 @@
 """The fixed effects alone: the model's means with their intervals, and its coefficients."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,15 +17,15 @@ POINTS = 40  # of a curve
 
 
 def means(fit: RegressionFit, layout: Layout, measure: Measure = OUTCOME) -> go.Figure:
-    traces = population(fit, layout, measure)
-    return theme.figure(traces, fit.labels.axis(layout.x), measure.axis(fit), xaxis=x_axis(fit, layout.x))
+    titles = fit.labels.axis(layout.x), measure.axis(fit)
+    return theme.figure(population(fit, layout, measure), *titles, **_frame(fit, layout))
 
 
 def each_parameter(fit: RegressionFit, layout: Layout) -> go.Figure:
     """A panel for each parameter that depends on a predictor, such as the bulk and the tail of reaction times."""
     measures = [Measure(name) for name in modelled_parameters(fit)]
     panels = {measure.axis(fit): population(fit, layout, measure) for measure in measures}
-    return theme.panels(panels, fit.labels.axis(layout.x), "", shared=False, xaxis=x_axis(fit, layout.x))
+    return theme.panels(panels, fit.labels.axis(layout.x), "", shared=False, **_frame(fit, layout))
 
 
 def coefficients(fit: RegressionFit, parameter: str | None = None) -> go.Figure:
@@ -57,3 +58,7 @@ def population(
         else:
             traces += [theme.band(along, lower, upper, colour), theme.line(along, estimate, colour, name)]
     return traces
+
+
+def _frame(fit: RegressionFit, layout: Layout) -> dict[str, Any]:
+    return {"xaxis": x_axis(fit, layout.x), "showlegend": bool(layout.split)}

@@ -70,7 +70,7 @@ def is_curved(fit: RegressionFit, name: str) -> bool:
     """Whether the model reads a number through a function other than a change of origin or unit."""
     values = fit.effects.grid.numbers[name]
     slopes = fit.effects.grid.slope_rows(pd.DataFrame({name: [values.mean(), values.max()]}), name)
-    return not np.allclose(*slopes, rtol=STRAIGHT, atol=STRAIGHT * np.abs(slopes).max())
+    return not np.allclose(slopes[0], slopes[1], rtol=STRAIGHT, atol=STRAIGHT * np.abs(slopes).max())
 
 
 def interact(fit: RegressionFit, *names: str, parameter: str | None = None) -> bool:
@@ -118,3 +118,8 @@ def x_axis(fit: RegressionFit, x: str) -> dict[str, Any]:
 
 def legend_name(fit: RegressionFit, found: Settings, place: int) -> str:
     return f"{fit.labels.column(found.name)}: {found.looks[place].name}" if found.name else ""
+
+
+def legend_entry(name: str, colour: str = theme.GREY, **style: Any) -> theme.Trace:
+    """Stands for marks that come in several colours."""
+    return theme.points([np.nan], [np.nan], colour, name, **style)

@@ -1,12 +1,22 @@
 """The main chart: the data with the model, in the outcome's own units."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from psycore.models.regression.figures import observed
 from psycore.models.regression.figures.effects import population
-from psycore.models.regression.figures.layout import Layout, Settings, is_factor, legend_name, settings, x_axis
+from psycore.models.regression.figures.layout import (
+    Layout,
+    Settings,
+    is_factor,
+    legend_entry,
+    legend_name,
+    settings,
+    x_axis,
+)
 from psycore.models.regression.figures.ratings import stacked_ratings
 from psycore.models.regression.group_lines import group_lines, group_names, is_between
 from psycore.models.regression.measures import OUTCOME, has_link_scale
@@ -66,8 +76,8 @@ def _shift(fit: RegressionFit, layout: Layout, split: Settings, line: int) -> fl
 
 
 def _observed_means(fit: RegressionFit, layout: Layout, split: Settings, rows: pd.DataFrame) -> list[theme.Trace]:
-    style = {"symbol": "diamond-open", "size": 11, "line": {"width": 2}}
-    traces = [theme.points([None], [None], theme.GREY, "Observed mean", **style)]
+    style: dict[str, Any] = {"symbol": "diamond-open", "size": 11, "line": {"width": 2}}
+    traces = [legend_entry("Observed mean", **style)]
     for line, part in observed.means(rows, ["line", "place"]).groupby("line"):
         x = part["x"] + _shift(fit, layout, split, line) + 0.06 * is_factor(fit, layout.x)  # beside the model's dot
         dots = theme.points(x, observed.heights(fit, part["y"]), split.looks[line].colour, "Observed mean", **style)
@@ -94,7 +104,7 @@ def _groups(fit: RegressionFit, layout: Layout, split: Settings, rows: pd.DataFr
     between = is_between(fit, grouping, layout.x)
     if not (between or is_factor(fit, layout.x)):
         return _group_lines(fit, layout, split, rows) if len(rows) else []
-    traces = [theme.points([None], [None], theme.GREY, f"Mean of each {name}", size=5)]
+    traces = [legend_entry(f"Mean of each {name}", size=5)]
     for line, part in observed.means(rows, ["line", "group", "place"]).groupby("line"):
         x, y = (part[side].droplevel("line").unstack() for side in "xy")
         spread = np.random.default_rng(0).uniform(-0.2, 0.2, (len(x), 1)) * is_factor(fit, layout.x)

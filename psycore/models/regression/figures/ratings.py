@@ -1,5 +1,7 @@
 """A rating's categories, stacked: the observed shares beside the model's."""
 
+from typing import Any
+
 import numpy as np
 import plotly.graph_objects as go
 
@@ -48,9 +50,13 @@ def stacked_ratings(fit: RegressionFit, layout: Layout) -> go.Figure:
 
     factor = is_factor(fit, layout.x)
     names = [look.name for look in settings(fit, layout.x).looks] if factor else map(words.number, middles)
-    note = "In each pair, the left bar is observed and the paler right one is the model's."
+    note = "In each pair, the left bar is observed and the fainter right one is the model's."
     note += f" The first {most} of {len(titles)} panels are drawn." if len(titles) > most else ""
-    axes = {"xaxis": theme.ticks(names), "yaxis": {"range": [0, 1], "tickformat": ".0%"}, "barmode": "stack"}
+    axes: dict[str, Any] = {
+        "xaxis": theme.ticks(names),
+        "yaxis": {"range": [0, 1], "tickformat": ".0%"},
+        "barmode": "stack",
+    }
     titled = labels.axis(layout.x), f"Share of {labels.term(outcome.name)}", note
     figure = theme.panels(traces, *titled, **axes) if layout.conditions else theme.figure(traces[""], *titled, **axes)
     return figure.update_layout(legend_traceorder="normal")

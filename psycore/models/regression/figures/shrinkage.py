@@ -5,6 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from psycore.formula.grid import Grid
+from psycore.formula.parser import columns_in
 from psycore.mixed.grouping import Grouping
 from psycore.mixed.shrinkage import Shrinkage
 from psycore.models.regression import pooling
@@ -14,13 +15,15 @@ from psycore.models.regression.figures.layout import (
     Layout,
     Settings,
     is_factor,
+    legend_entry,
     legend_name,
     settings,
+    usual_layout,
     with_few_settings,
     x_axis,
 )
 from psycore.models.regression.group_lines import group_lines, group_names, is_between
-from psycore.models.regression.measures import OUTCOME, effect_name, in_own_units
+from psycore.models.regression.measures import OUTCOME, effect_axis, effect_name, in_own_units
 from psycore.models.regression.result import RegressionFit
 from psycore.numerics.arrays import Array, Index
 from psycore.present import charts, theme
@@ -42,7 +45,7 @@ def of_term(fit: RegressionFit, found: Shrinkage, term: str) -> go.Figure:
     total = len(order)
     order = order[np.unique(np.linspace(0, total - 1, MOST_GROUPS).round().astype(int))]
     names = _with_trials(fit, grouping, trials)[order]
-    traces = _key(fit, kinds)
+    traces = _key(fit, kinds, symbol="line-ew-open")
     for kind, look in enumerate(kinds.looks):
         place = np.flatnonzero(kinds.codes[order] == kind)
         own, size = order[place], _sizes(trials, len(order))[order[place]]
@@ -62,7 +65,7 @@ def of_term(fit: RegressionFit, found: Shrinkage, term: str) -> go.Figure:
         axis = {"showticklabels": False}
         traces.append(_named(np.arange(len(order)), separate[order], np.abs(separate - model)[order], names))
     x = f"{fit.labels.term(grouping.name)} (trials){', from the fewest trials to the most' if uneven else ''}"
-    return theme.figure(traces, x, effect_name(fit, term), " ".join(notes), xaxis=axis, height=460)
+    return theme.figure(traces, x, effect_axis(fit, term), " ".join(notes), xaxis=axis, height=460)
 
 
 def in_plane(fit: RegressionFit, found: Shrinkage, x: str, y: str) -> go.Figure:
@@ -72,26 +75,33 @@ def in_plane(fit: RegressionFit, found: Shrinkage, x: str, y: str) -> go.Figure:
     shown, note = theme.thin(len(trials), f"levels of {fit.labels.term(grouping.name)}", MOST_GROUPS)
     separate, model, expected = (table[[x, y]].to_numpy() for table in found[:3])
     names, sizes = _with_trials(fit, grouping, trials), _sizes(trials, len(shown))
-    arrows = theme.line(*np.stack([separate[shown], model[shown]]).T, theme.GREY, width=1.2)
+    across, up = np.stack([separate[shown], model[shown]]).T
     heads = {"symbol": "arrow", "angleref": "previous", "size": [0, 10, 0] * len(shown), "standoff": 4}
-    traces = _key(fit, kinds, {"symbol": "cross", "size": 13})
-    traces.append(arrows | {"mode": "lines+markers", "marker": heads | {"color": theme.GREY}, "hoverinfo": "skip"})
+    arrows = {"mode": "lines+markers", "marker": heads | {"color": theme.GREY}, "hoverinfo": "skip"}
+    traces = [*_key(fit, kinds, symbol="cross"), theme.line(across, up, theme.GREY, width=1.2) | arrows]
     for kind, look in enumerate(kinds.looks):
         own = shown[kinds.codes[shown] == kind]
-        average = pd.DataFrame(expected[kinds.codes == kind]).mean().to_numpy()
-        traces += [
-            theme.with_labels(
-                theme.points(*separate[own].T, look.colour, symbol="circle-open", size=sizes[own]), names[own]
-            ),
-            theme.with_labels(theme.points(*model[own].T, look.colour, size=sizes[own]), names[own]),
-            theme.points(
-                *average[:, None], look.colour, symbol="cross", size=18, line={"width": 1, "color": theme.GREY}
-            ),
-        ]
-    moved = pd.DataFrame(separate - model)
-    distance = np.hypot(*(moved / pd.DataFrame(separate).std()).to_numpy().T)
-    traces.append(_named(*separate[shown].T, distance[shown], names[shown]))
-    return theme.figure(traces, effect_name(fit, x), effect_name(fit, y), note, height=460)
+        for values, symbol in ((separate, "circle-open"), (model, "circle")):
+            dots = theme.points(values[own, 0], values[own, 1], look.colour, symbol=symbol, size=sizes[own])
+            traces.append(theme.with_labels(dots, names[own]))
+        average, outline = pd.DataFrame(expected[kinds.codes == kind]).mean(), {"width": 1, "color": theme.GREY}
+        traces.append(theme.points([average[0]], [average[1]], look.colour, symbol="cross", size=18, line=outline))
+    moved = (separate - model) / pd.DataFrame(separate).std().to_numpy()
+    traces.append(_named(across[:, 0], up[:, 0], np.linalg.norm(moved, axis=1)[shown], names[shown]))
+    return theme.figure(traces, effect_axis(fit, x), effect_axis(fit, y), note, height=460)
+
+
+def usual_term(fit: RegressionFit, group: str) -> str:
+    """The slope along the main chart's axis, or else the first slope."""
+    grouping, layout = fit.grouping(group), usual_layout(fit)
+    along_axis = [
+        name
+        for design in grouping.designs
+        for term, span in zip(design.terms, design.spans, strict=True)
+        if layout and [columns_in(part.variable.node)[0] for part in term] == [layout.x]
+        for name in design.names[span]
+    ]
+    return next((name for name in along_axis if name in grouping.terms), grouping.terms[:2][-1])
 
 
 def partner(found: Shrinkage, term: str) -> str | None:
@@ -155,17 +165,16 @@ def _kinds(fit: RegressionFit, grouping: Grouping) -> Settings:
     return found._replace(codes=codes)
 
 
-def _key(fit: RegressionFit, kinds: Settings, average: dict[str, object] | None = None) -> list[theme.Trace]:
-    """Traces without points, for the legend."""
+def _key(fit: RegressionFit, kinds: Settings, symbol: str) -> list[theme.Trace]:
+    """The legend. `symbol` is that of the average."""
     colour = theme.GREY if kinds.name else kinds.looks[0].colour
-    marks = {
-        "Fitted separately": {"symbol": "circle-open"},
-        "In the model": {},
-        "Average": average or {"symbol": "line-ew-open", "size": 14},
-    }
-    traces = [theme.points([None], [None], colour, name, **style) for name, style in marks.items()]
+    traces = [
+        legend_entry("Fitted separately", colour, symbol="circle-open"),
+        legend_entry("In the model", colour),
+        legend_entry("Average", colour, symbol=symbol, size=13),
+    ]
     for place, look in enumerate(kinds.looks if kinds.name else ()):
-        traces.append(theme.points([None], [None], look.colour, legend_name(fit, kinds, place), symbol="square"))
+        traces.append(legend_entry(legend_name(fit, kinds, place), look.colour, symbol="square"))
     return traces
 
 
@@ -180,8 +189,12 @@ def _sizes(trials: Array, drawn: int) -> Array:
 
 def _named(x: Array | Index, y: Array, moved: Array, names: np.ndarray) -> theme.Trace:
     most = pd.Series(moved).dropna().nlargest(NAMED).index
-    text = {"mode": "text", "text": [theme.literal(name) for name in names[most]], "textposition": "top center"}
-    return theme.points(x[most], y[most]) | text | {"textfont": {"size": 12}, "hoverinfo": "skip", "cliponaxis": False}
+    text = {"mode": "markers+text", "text": [theme.literal(name) for name in names[most]], "textposition": "top center"}
+    return (
+        theme.points(x[most], y[most], size=16, opacity=0)
+        | text
+        | {"textfont": {"size": 12}, "hoverinfo": "skip", "cliponaxis": False}
+    )
 
 
 def _lacking(separate: Array) -> list[str]:

@@ -78,7 +78,7 @@ class Translation(RScript):
                 found.append(RandomTerm(terms, group, True))
                 continue
             for correlated in np.unique(own[own >= 0]):
-                places = np.flatnonzero(own == correlated)
+                places = np.flatnonzero(own == correlated).tolist()
                 found.append(RandomTerm(tuple(self._slope(terms, design.names, at) for at in places), group, True))
         return found
 
