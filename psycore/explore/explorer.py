@@ -13,8 +13,9 @@ from psycore.core.choices import plain, validated
 from psycore.core.errors import InputError
 from psycore.explore import defaults
 from psycore.explore.numbers.distribution import Distribution
-from psycore.explore.numbers.people import Gallery, Scatter, Tally
+from psycore.explore.numbers.people import Gallery, Tally
 from psycore.explore.numbers.profile import Profile
+from psycore.explore.numbers.scatter import Scatter
 from psycore.explore.recipes import RECIPES
 from psycore.explore.rows import Rows
 from psycore.explore.source import Source, person_name
@@ -25,6 +26,7 @@ from psycore.numerics.arrays import Mask
 from psycore.present import words
 from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables import columns
+from psycore.tables.health import Flaw, find_problems
 from psycore.tables.roles import Roles
 
 WANTED = {
@@ -91,6 +93,7 @@ class Explorer:
         columns.select(data, getattr(data, "columns", ()))
         self.source, self.roles = Source(data, excluded), roles or Roles(data)
         self._surveys: dict[str, Survey] = {}
+        self._problems: dict[tuple[str, ...], list[Flaw]] = {}
 
     def show(self, kind: str | None = None, labels: Labels = NO_LABELS, **given: Any) -> Picture:
         """With no arguments, the most telling view. `given` are fields of `View`; the others are guessed."""
@@ -140,6 +143,13 @@ class Explorer:
                 self._surveys[repr(plain([outcome, guessed]))] = survey
             self._surveys[repr(plain([outcome, guessed | {"numbered_within": people.numbered_within}]))] = survey
         return self._surveys[key]
+
+    def problems(self, view: View) -> list[Flaw]:
+        """What would make a view's means wrong, such as 999 for a missed response, or a file that is there twice."""
+        if (key := (view.outcome, *view.naming)) not in self._problems:
+            found = find_problems(Roles(self.roles.data, key), view.participant)
+            self._problems[key] = [problem for problem in found if problem.question]
+        return self._problems[key]
 
     def participants(self, view: View) -> dict[str, tuple[object, ...]]:
         """Each participant's name, with their values in the columns that make it."""

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from psycore.explore.drawing import conditions, curves
 from psycore.explore.drawing import people as portraits
-from psycore.explore.numbers import distribution, means, people, quantiles, sequence
+from psycore.explore.numbers import distribution, means, people, quantiles, scatter, sequence
 from psycore.explore.rows import Rows
 
 QUESTIONS = {
@@ -97,7 +97,7 @@ RECIPES = {
         "people",
         "Who is odd",
         ("accuracy", *SPLIT, "statistic"),
-        lambda rows: people.speed_and_accuracy(rows, rows.view.accuracy),
+        lambda rows: scatter.speed_and_accuracy(rows, rows.view.accuracy),
         portraits.scatter,
         needs=("participant",),
     ),
@@ -123,7 +123,7 @@ RECIPES = {
         "together",
         "Two measures",
         ("against", *SPLIT, "statistic", "identity"),
-        lambda rows: people.two_measures(rows, str(rows.view.against)),
+        lambda rows: scatter.two_measures(rows, str(rows.view.against)),
         portraits.scatter,
         needs=("participant", "against"),
     ),
@@ -131,7 +131,7 @@ RECIPES = {
         "together",
         "Two conditions",
         ("condition", "pair", *SPLIT, "statistic", "identity"),
-        lambda rows: people.two_conditions(rows, str(rows.view.condition)),
+        lambda rows: scatter.two_conditions(rows, str(rows.view.condition)),
         portraits.scatter,
         needs=("participant", "condition"),
     ),

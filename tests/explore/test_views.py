@@ -111,3 +111,11 @@ def test_a_view_that_cannot_be_drawn_says_why():
         explorer.show("histogram", colour="soa")
     with pytest.raises(InputError, match="Nobody has trials in both levels of Exp"):
         explorer.show("delta", condition="Exp")
+
+
+@pytest.mark.parametrize("kind", ["rainclouds", "trend", "histogram", "running", "each"])
+def test_the_most_colours_and_panels_stay_small(kind):
+    data = experiments(people=40, each=300)
+    data = data.assign(many=data.trial % 6, more=data.trial // 6 % 10, most=data.trial * 7 % 30)
+    given = {"colour": "many", "panels": "more", "condition": "most", "along": "soa", "across": None, "follow": "one:1"}
+    assert len(Explorer(data[:-3000], data[-3000:]).show(kind, **given).figure.to_json(validate=False)) < 500_000

@@ -2,7 +2,7 @@ import json
 
 from psycore.explore.recipes import QUESTIONS, RECIPES
 from tests.explore.test_views import experiments
-from tests.pages.user import User
+from tests.pages.user import User, plain
 
 
 def chart(me):
@@ -28,3 +28,11 @@ def test_the_answer_about_people_and_the_labels_go_on_to_the_model():
     me.click("Model this")
     assert (me.page, me["Outcome"].value) == ("regression", "rt")
     assert "the same person" not in me.text
+
+
+def test_a_placeholder_is_pointed_out_and_mended():
+    data = experiments()
+    me = User("explore").upload(("trials.csv", data.assign(rt=data.rt.mask(data.trial == 7, -999))))
+    assert "999" in me.text
+    mend = next(button for button in me.app.button if button.key and button.key.startswith("once.mend"))
+    assert "Left out: 16 with a gap in rt" in me.click(plain(mend.label)).text

@@ -1,6 +1,8 @@
 """Rainclouds, bars and stacked ratings."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import plotly.graph_objects as go
@@ -9,65 +11,27 @@ from psycore.explore.drawing import marks
 from psycore.explore.numbers import bins
 from psycore.explore.numbers.means import MOST_CONDITIONS
 from psycore.explore.numbers.profile import Profile
-from psycore.numerics.arrays import Array, Index
+from psycore.numerics.arrays import Array, Index, Mask
 from psycore.present import theme
 
 ROOM = 0.8  # of the distance between two conditions, what their colours take together
+WIDEST_SLOT = 0.6
+RAIN, CLOUD_START, CLOUD_WIDTH = (-0.35, -0.15), 0.1, 0.34  # in slots, from a slot's centre
+PALE = 0.35  # the opacity of clouds and bars
 MOST_CLOUDS = 100
-CLOUD_POINTS = 32
+CLOUD_POINTS = 40
 FEWEST_FOR_A_CLOUD = 5
 
 
 def rainclouds(profile: Profile) -> go.Figure:
     """From left to right in each cell: the participants, their mean with its interval, and their density."""
-    return _by_condition(profile, bars=False)
+    grid = _Grid(profile)
+    return grid.chart(grid.raincloud, grid.people_note if profile.rows.several_people else grid.trials_note)
 
 
 def bars(profile: Profile) -> go.Figure:
-    return _by_condition(profile, bars=True)
-
-
-def _by_condition(profile: Profile, bars: bool) -> go.Figure:
-    rows, means = profile.rows, profile.means
-    _, panel_count, colour_count, level_count = profile.values.shape
-    slot = min(ROOM / colour_count, 0.6)
-    centres = np.arange(level_count) + slot * (np.arange(colour_count)[:, None] - (colour_count - 1) / 2)
-    who, note = marks.drawn_people(rows, profile.values)
-    shift = slot * (np.random.default_rng(0).uniform(-0.1, 0.1, rows.shape[0]) - 0.25)
-    rain = centres + shift[:, None, None]  # (participants, colours, levels)
-    shown, trial_note = theme.thin(len(rows.places))
-    panels = []
-    for panel in range(panel_count):
-        values = profile.values[:, panel]
-        behind, traces = [], list(_joins(rain[who], values[who])) if rows.several_people else []
-        for colour, levels, look in _coloured(profile):
-            x = centres[colour, levels]
-            mean, lower, upper = (part[panel, colour, levels] for part in means[:3])
-            if bars:
-                bar = theme.bars(x, mean, theme.faded(look.colour, 0.35), _entry(profile, look))
-                behind.append(bar | {"width": 0.92 * slot})
-            elif np.count_nonzero(means.n > 0) <= MOST_CLOUDS:
-                drops = _drops(profile, panel, colour)
-                traces += [marks.grouped(_clouds(x + 0.1 * slot, [drops[each] for each in levels], slot, look), look)]
-            if rows.several_people:
-                own_x, own_y = rain[:, colour, levels], values[:, colour, levels]
-                size = 7 if len(who) <= 60 else 4
-                dots = marks.people(rows, who, own_x[who], own_y[who], look.colour, False, size=size, opacity=0.6)
-                traces += [marks.grouped(dots, look)]
-            elif not bars:
-                traces += [marks.grouped(_trials(profile, shown, panel, colour, levels, x, slot, look), look)]
-            dots = theme.points(x, mean, look.colour, None if bars else _entry(profile, look), size=9 if bars else 11)
-            traces.append(marks.grouped(theme.with_intervals(dots, "y", lower, upper), look))
-        if rows.naming:
-            across_levels = _within_levels(values) or not _within_colours(values)
-            x_lines, y_lines = (part if across_levels else part.swapaxes(1, 2) for part in (rain, values))
-            for line in range(y_lines.shape[1]):
-                traces += marks.singled_out(rows, x_lines[:, line], y_lines[:, line], marks.FOLLOWED)
-        panels.append(behind + traces)
-    note = note if rows.several_people else "" if bars else trial_note
-    return marks.chart(
-        rows, panels, profile.x_title, profile.y_title, note, xaxis=level_axis(profile), barmode="overlay"
-    )
+    grid = _Grid(profile)
+    return grid.chart(grid.bar, grid.people_note)
 
 
 def level_axis(profile: Profile) -> dict[str, object]:
@@ -75,70 +39,125 @@ def level_axis(profile: Profile) -> dict[str, object]:
     return theme.ticks(profile.rows.labels.level(column, level) if column else "" for level in profile.levels or ())
 
 
-def _coloured(profile: Profile) -> Iterator[tuple[int, Index, theme.Look]]:
-    """Each colour with its conditions. With no column for colour, a few conditions have their own."""
-    rows, every = profile.rows, np.arange(profile.values.shape[-1])
-    if rows.view.colour is None and profile.column and len(every) <= len(theme.PALETTE):
-        for level, look in enumerate(theme.looks(rows.labels, profile.column, profile.levels or ())):
-            yield 0, every[[level]], look
-    else:
-        for colour, look in enumerate(marks.colours(rows)):
-            yield colour, every, look
+class _Series(NamedTuple):
+    """The cells of one panel that are drawn in one colour."""
+
+    panel: int
+    colour: int
+    levels: Index
+    look: theme.Look
+    name: str | None  # in the legend
 
 
-def _entry(profile: Profile, look: theme.Look) -> str | None:
-    return look.name if profile.rows.view.colour else None
+class _Grid:
+    """Conditions along the axis, and within each a slot for every colour."""
 
+    def __init__(self, profile: Profile) -> None:
+        self.profile, self.rows = profile, profile.rows
+        people, _, colours, levels = profile.values.shape
+        self.slot = min(ROOM / colours, WIDEST_SLOT)
+        self.centres = np.arange(levels) + self.slot * (np.arange(colours)[:, None] - (colours - 1) / 2)
+        self.rain = self.centres + self._scattered(people)[:, None, None]  # (participants, colours, levels)
+        self.people, self.people_note = marks.drawn_people(self.rows, profile.values)
+        self.trials, self.trials_note = theme.thin(len(self.rows.places))
 
-def _within_levels(values: Array) -> bool:
-    return bool(((~np.isnan(values)).sum(axis=2) > 1).any())
+    def chart(self, draw: Callable[[_Series], Iterator[theme.Trace]], note: str) -> go.Figure:
+        profile, panels = self.profile, []
+        for panel in range(self.rows.shape[1]):
+            cells = [marks.grouped(trace, series.look) for series in self._series(panel) for trace in draw(series)]
+            x, values = self._as_lines(panel)
+            panels.append([*self._joins(x, values), *cells, *self._singled_out(x, values)])
+        layout: dict[str, Any] = {"xaxis": level_axis(profile), "barmode": "overlay"}
+        return marks.chart(self.rows, panels, profile.x_title, profile.y_title, note, **layout)
 
+    def raincloud(self, series: _Series) -> Iterator[theme.Trace]:
+        if np.count_nonzero(self.profile.means.n > 0) <= MOST_CLOUDS:
+            yield self._clouds(series)
+        yield self._participants(series) if self.rows.several_people else self._one_observer(series)
+        yield self._means(series, series.name)
 
-def _within_colours(values: Array) -> bool:
-    return _within_levels(values.swapaxes(1, 2))
+    def bar(self, series: _Series) -> Iterator[theme.Trace]:
+        means = self._means(series, None)
+        pale = theme.faded(series.look.colour, PALE)
+        yield theme.bars(means["x"], means["y"], pale, series.name) | {"width": 0.92 * self.slot}
+        if self.rows.several_people:
+            yield self._participants(series)
+        yield means
 
+    def _series(self, panel: int) -> Iterator[_Series]:
+        """With no column for colour, a few conditions have their own."""
+        profile, every = self.profile, np.arange(self.centres.shape[1])
+        if self.rows.view.colour is None and profile.column and len(every) <= len(theme.PALETTE):
+            for level, look in enumerate(theme.looks(self.rows.labels, profile.column, profile.levels or ())):
+                yield _Series(panel, 0, every[[level]], look, None)
+        else:
+            for colour, look in enumerate(marks.colours(self.rows)):
+                yield _Series(panel, colour, every, look, marks.legend_name(look))
 
-def _joins(x: Array, values: Array) -> Iterator[theme.Trace]:
-    """Each participant's dots are joined across the conditions; or across the colours, if conditions are groups."""
-    faint = theme.faded(theme.GREY, marks.faintness(len(values)))
-    if not _within_levels(values):
-        x, values = x.swapaxes(1, 2), values.swapaxes(1, 2)
-    x, values = (part.reshape(-1, part.shape[-1]) for part in (x, values))
-    if (several := (~np.isnan(values)).sum(axis=1) > 1).any():
-        yield theme.line(x[several], values[several], faint, width=1) | {"hoverinfo": "skip"}
+    def _means(self, series: _Series, name: str | None) -> theme.Trace:
+        mean, lower, upper, _ = (part[series.panel, series.colour, series.levels] for part in self.profile.means)
+        dots = theme.points(self.centres[series.colour, series.levels], mean, series.look.colour, name, size=11)
+        return theme.with_intervals(dots, "y", lower, upper)
 
+    def _participants(self, series: _Series) -> theme.Trace:
+        x = self.rain[self.people, series.colour][:, series.levels]
+        y = self.profile.values[self.people, series.panel, series.colour][:, series.levels]
+        size = 7 if len(self.people) <= 60 else 4
+        return marks.people(self.rows, self.people, x, y, series.look.colour, joined=False, size=size, opacity=0.6)
 
-def _drops(profile: Profile, panel: int, colour: int) -> list[Array]:
-    """What each condition's cloud is made of: the participants' values, or one observer's trials."""
-    rows = profile.rows
-    if rows.several_people:
-        return [part[~np.isnan(part)] for part in profile.values[rows.present, panel, colour].T]
-    here = rows.kept & (rows.panel.codes == panel) & (rows.colour.codes == colour)
-    y, level = rows.y[here], rows.factor(profile.column, MOST_CONDITIONS).codes[here]
-    return [y[level == each] for each in range(profile.values.shape[-1])]
+    def _one_observer(self, series: _Series) -> theme.Trace:
+        drawn = self.trials[self._in(series)[self.trials]]
+        x = self.centres[series.colour, self._level_codes[drawn]] + self._scattered(len(drawn))
+        return theme.points(x, self.rows.y[drawn], series.look.colour, size=5, opacity=0.5)
 
+    def _clouds(self, series: _Series) -> theme.Trace:
+        across, up = [np.empty(0)], [np.empty(0)]
+        for level in series.levels:
+            values, base = self._drops(series, level), self.centres[series.colour, level] + CLOUD_START * self.slot
+            if len(values) >= FEWEST_FOR_A_CLOUD and bins.varies(values):
+                at, height = bins.outline(values, CLOUD_POINTS)
+                across.append(np.r_[base, base + CLOUD_WIDTH * self.slot * height / height.max(), base, np.nan])
+                up.append(np.r_[at[0], at, at[-1], np.nan])
+        outline = theme.line(np.concatenate(across), np.concatenate(up), series.look.colour, width=0)
+        return outline | {"fill": "toself", "fillcolor": theme.faded(series.look.colour, PALE), "hoverinfo": "skip"}
 
-def _clouds(x: Array, drops: list[Array], slot: float, look: theme.Look) -> theme.Trace:
-    across, up = [np.empty(0)], [np.empty(0)]
-    for base, values in zip(x, drops, strict=True):
-        if len(values) >= FEWEST_FOR_A_CLOUD and bins.varies(values):
-            at, height = bins.outline(values, CLOUD_POINTS)
-            across += [np.r_[base, base + 0.34 * slot * height / height.max(), base, np.nan]]
-            up += [np.r_[at[0], at, at[-1], np.nan]]
-    outline = theme.line(
-        np.concatenate(across), np.concatenate(up), look.colour, width=0, shape="spline", smoothing=0.5
-    )
-    return outline | {"fill": "toself", "fillcolor": theme.faded(look.colour, 0.35), "hoverinfo": "skip"}
+    def _drops(self, series: _Series, level: int) -> Array:
+        """What a cloud is made of: the participants' values, or one observer's trials."""
+        if not self.rows.several_people:
+            return self.rows.y[self._in(series) & (self._level_codes == level)]
+        values = self.profile.values[self.rows.present, series.panel, series.colour, level]
+        return values[~np.isnan(values)]
 
+    def _as_lines(self, panel: int) -> tuple[Array, Array]:
+        """(participants, lines, places). Lines cross the conditions; or the colours, if the conditions are groups."""
+        values = self.profile.values[:, panel]
+        if ((~np.isnan(values)).sum(axis=2) > 1).any():
+            return self.rain, values
+        return self.rain.swapaxes(1, 2), values.swapaxes(1, 2)
 
-def _trials(
-    profile: Profile, shown: Index, panel: int, colour: int, levels: Index, x: Array, slot: float, look: theme.Look
-) -> theme.Trace:
-    rows = profile.rows
-    level = rows.factor(profile.column, MOST_CONDITIONS).codes[shown]
-    here = rows.kept[shown] & (rows.series[shown] == panel * rows.shape[2] + colour) & np.isin(level, levels)
-    shift = slot * (np.random.default_rng(0).uniform(-0.12, 0.12, here.sum()) - 0.25)
-    return theme.points(x[level[here] - levels[0]] + shift, rows.y[shown[here]], look.colour, size=5, opacity=0.5)
+    def _joins(self, x: Array, values: Array) -> Iterator[theme.Trace]:
+        x, values = (part[self.people].reshape(-1, part.shape[-1]) for part in (x, values))
+        several = (~np.isnan(values)).sum(axis=1) > 1
+        if self.rows.several_people and several.any():
+            faint = theme.faded(theme.GREY, marks.faintness(len(self.people)))
+            yield theme.line(x[several], values[several], faint, width=1) | {"hoverinfo": "skip"}
+
+    def _singled_out(self, x: Array, values: Array) -> Iterator[theme.Trace]:
+        for line in range(values.shape[1]):
+            yield from marks.singled_out(self.rows, x[:, line], values[:, line], marks.FOLLOWED)
+
+    def _scattered(self, count: int) -> Array:
+        """Shifts to the left of a slot's centre, the same each time."""
+        return self.slot * np.random.default_rng(0).uniform(*RAIN, count)
+
+    def _in(self, series: _Series) -> Mask:
+        rows = self.rows
+        here = (rows.panel.codes == series.panel) & (rows.colour.codes == series.colour)
+        return rows.kept & here & np.isin(self._level_codes, series.levels)
+
+    @cached_property
+    def _level_codes(self) -> Index:
+        return self.rows.factor(self.profile.column, MOST_CONDITIONS).codes
 
 
 def stacked_ratings(profile: Profile) -> go.Figure:

@@ -9,7 +9,8 @@ from psycore.core.errors import InputError
 from psycore.explore.drawing import marks
 from psycore.explore.drawing.curves import x_axis
 from psycore.explore.numbers import bins
-from psycore.explore.numbers.people import FEWEST_TO_CORRELATE, Gallery, Scatter, Tally
+from psycore.explore.numbers.people import Gallery, Tally
+from psycore.explore.numbers.scatter import FEWEST_TO_CORRELATE, Scatter
 from psycore.explore.rows import Rows
 from psycore.numerics.arrays import Index
 from psycore.present import theme
@@ -29,18 +30,19 @@ def scatter(found: Scatter) -> go.Figure:
             x, y = found.x[:, panel, colour, None], found.y[:, panel, colour, None]
             size = 10 if len(who) <= 150 else 6
             dots = marks.people(rows, who, x[who], y[who], look.colour, False, size=size, opacity=0.75)
-            traces.append(dots | {"name": theme.literal(look.name), "showlegend": bool(look.name)})
+            traces.append(marks.grouped(dots, look) | {"name": theme.literal(look.name), "showlegend": bool(look.name)})
             here = found.filled[:, panel, colour]
             if found.odd is not None:
                 odd = np.flatnonzero(found.odd[:, panel, colour])[:MOST_NAMED]
                 dots = marks.people(rows, odd, x[odd], y[odd], look.colour, False, size=size)
                 text = {"text": dots["hovertext"], "textposition": "top center", "textfont": {"size": 13}}
-                traces.append(dots | text | {"mode": "markers+text", "cliponaxis": False})
+                traces.append(marks.grouped(dots, look) | text | {"mode": "markers+text", "cliponaxis": False})
             elif here.sum() >= FEWEST_TO_CORRELATE and bins.varies(x[here]):
                 ends = np.array([x[here].min(), x[here].max()])
                 fitted = np.polynomial.Polynomial.fit(x[here, 0], y[here, 0], 1)(ends)
-                traces.append(theme.line(ends, fitted, look.colour, width=2) | {"hoverinfo": "skip"})
-            traces = [*traces[:-2], *(marks.grouped(trace, look) for trace in traces[-2:])]
+                traces.append(
+                    marks.grouped(theme.line(ends, fitted, look.colour, width=2), look) | {"hoverinfo": "skip"}
+                )
             traces += marks.singled_out(rows, x, y, look.colour, joined=False)
         panels.append(traces)
     return marks.chart(rows, panels, found.x_title, found.y_title, note)
@@ -48,6 +50,8 @@ def scatter(found: Scatter) -> go.Figure:
 
 def gallery(found: Gallery) -> go.Figure:
     rows, profile = found.rows, found.profile
+    if rows.shape[2] > len(theme.PALETTE):
+        raise InputError(f"{rows.shape[2]} colours are too many for such small panels. Choose another column, or none.")
     people, note = theme.paged(found.order.tolist(), rows.view.page, "participants")
     on_page = np.flatnonzero(np.isin(rows.person.codes, people))
     y = rows.y
@@ -86,9 +90,7 @@ def _own_panel(found: Gallery, person: int, trials: Index, y: np.ndarray) -> Ite
             name = marks.legend_name(look) if rows.present[person] else None
             line = theme.line(own_x[colour, has], values[has], ink, name, width=2.5)
             yield line | {"mode": "lines" if has.sum() > 1 else "markers", "marker": {"color": ink, "size": 8}}
-    everybody = theme.line(
-        profile.places[0].astype(np.float32), profile.means.mean[0], theme.GREY, dash="dot", width=1.2
-    )
+    everybody = theme.line(profile.places[0], profile.means.mean[0], theme.GREY, dash="dot", width=1.2)
     if rows.shape[2] <= len(theme.PALETTE) / 2:  # more grey lines could not be told apart
         yield everybody | {"hoverinfo": "skip", "connectgaps": False}
 
