@@ -12,7 +12,7 @@ from psycore import sharing
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
-LEAST_HEIGHT = 0.6  # of a chart's own. Rather than squeeze many panels further, the page scrolls
+LEAST_HEIGHT = 0.7  # of a chart's own. Rather than squeeze many panels further, the page scrolls
 
 
 def controls(sidebar: bool = True) -> None:
@@ -21,10 +21,10 @@ def controls(sidebar: bool = True) -> None:
         with st.container(key="unseen-present"):
             st.html(Path(__file__).with_name("present.css"))
     if presenting() and sidebar:
-        st.toggle("Choices", key="present-choices", help="Show the sidebar.")
+        st.toggle("Choices", key="present-choices", help="Show the sidebar and the pickers.")
     st.toggle("Present", key="present", bind="query-params", help="Larger type and lines, and little else.")
     if sharing.class_links() and not visitors.store().guest:
-        st.button("Class link", on_click=_class_link, icon=":material/qr_code_2:")
+        st.button("Class link", "present-link", on_click=_class_link, icon=":material/qr_code_2:")
 
 
 def presenting() -> bool:
