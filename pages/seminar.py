@@ -11,7 +11,7 @@ from psycore.seminar.animation import animate
 
 LAST_SAMPLE = 10**9
 # Plotly cannot know whether the page is light or dark.
-STYLE = "<style>.slider-container text { fill: currentColor !important; }</style>"
+STYLE = "<style>.slider-container text { fill: currentColor !important; fill-opacity: 1 !important; }</style>"
 
 
 def new_sample() -> None:

@@ -1,5 +1,6 @@
 """For a lecturer: Present, which leaves the answer and its chart on the screen, and the link for the class."""
 
+import html
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -50,8 +51,8 @@ def _class_link() -> None:
     import segno
 
     links = sharing.class_links()
-    link = st.selectbox("This computer is on several networks", links) if len(links) > 1 else links[0]
+    link = st.selectbox("This computer has several addresses", links) if len(links) > 1 else links[0]
     with st.container(horizontal_alignment="center"):
-        st.image(segno.make_qr(link).svg_data_uri(light="white", omitsize=True), width=360)
-        st.title(display.literal(link), anchor=False, text_alignment="center")
+        st.image(segno.make_qr(link).svg_data_uri(light="white", omitsize=True), width=320, alt=link)
+        st.html(f'<p class="answer" style="font-size: 2rem; text-align: center">{html.escape(link)}</p>')
     display.cautions([sharing.WARNING])

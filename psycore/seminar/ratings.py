@@ -29,7 +29,7 @@ long, and the two at the ends are endless. Here $\mu_A = \mu_B$. When most answe
 group's high opinions all count as 5 while its low ones pull the mean rating down. The $t$ test is right that the mean
 *ratings* differ, and it misleads when that is read as a difference in mean *opinion*. The ordinal probit model
 estimates the cutpoints and each group's $\sigma$, and tests $\mu_B - \mu_A$. It rests on an assumption of its own,
-that opinions are normal. On the Regression page it is the family "ordinal", with the group as a predictor of sigma.
+that opinions are normal. On the Regression page it is the ordinal family, with the group as a predictor of sigma.
 """
 
 

@@ -40,7 +40,9 @@ def test_pooled_slopes(rng):
 def test_curves_and_which_are_steps(rng):
     k = pse.answered(pse.Setting(trials=2), rng.random((len(pse.LEVELS), 2, 30))).sum(axis=1, dtype=float)
     table = pd.DataFrame({"x": np.tile(pse.LEVELS, 30), "k": k.T.ravel(), "n": 2, "s": np.repeat(range(30), len(k))})
-    alone = psycore.fit_psychometric(table, "x", "k", trials="n", by=["s"], method="ml", guess=0, lapse=0, resamples=100)
+    alone = psycore.fit_psychometric(
+        table, "x", "k", trials="n", by=["s"], method="ml", guess=0, lapse=0, resamples=100
+    )
     together = fit_counts(pse.RIGID, pse.LEVELS, k, 2)
     assert {member.identified for member in alone.members} == {True, False}
     for index, member in enumerate(alone.members):
