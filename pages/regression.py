@@ -1,7 +1,7 @@
 """Regression & mixed models."""
 
 from pages.panels.regression import pickers
-from pages.panels.regression_chart import QUIET, main_chart
+from pages.panels.regression_chart import QUIET, formulas, main_chart
 from pages.panels.regression_tabs import tabs
 from pages.widgets import frame
 from pages.widgets.page import Panel
@@ -13,7 +13,7 @@ frame.show(
         pickers=pickers,
         chart=main_chart,
         tabs=tabs,
-        summary=lambda spec: spec.formula,
+        summary=formulas,
         shown_above=QUIET,
     )
 )

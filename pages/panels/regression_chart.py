@@ -10,11 +10,16 @@ from pages.widgets.pickers import Form
 from psycore.models.regression.figures import effects, layout, main
 from psycore.models.regression.measures import modelled_parameters
 from psycore.models.regression.result import RegressionFit
+from psycore.models.regression.spec import RegressionSpec
 from psycore.models.regression.suggest import simpler_formula
 from psycore.models.regression.tendency import central_tendency
 from psycore.present import words
 
 QUIET = ("singular",)  # cautions that cast no doubt on the answer
+
+
+def formulas(spec: RegressionSpec) -> str:
+    return "\n".join([spec.formula, *(f"{name} ~ {text}" for name, text in spec.parameters.items())])
 
 
 def main_chart(page: Page, result: Result[RegressionFit]) -> None:

@@ -16,7 +16,7 @@ from psycore.mixed.result import MixedFit
 from psycore.models.regression.suggest.outcome import KINDS, OutcomeKind, guess_kind, kind_of
 from psycore.numerics.arrays import Array
 from psycore.numerics.criteria import model_table
-from psycore.present import kinds, printed
+from psycore.present import kinds, printed, words
 
 OWN = "your model"  # its name, where it has more to it than its family
 BINS = 45
@@ -29,7 +29,7 @@ CLOSE = 2  # a smaller difference in AIC tells no model from another
 class Distributions:
     table: pd.DataFrame  # by family, the lowest AIC first: n_parameters, log_likelihood, AIC, delta_AIC
     shares: pd.DataFrame  # of the values in each bin, by its middle: "observed", and a column for each candidate
-    remarks: dict[str, str]  # why a family has no AIC
+    remarks: dict[str, str]  # such as why a family has no AIC
 
     def sentence(self) -> str:
         behind = self.table["delta_AIC"].dropna()
@@ -69,6 +69,8 @@ def compare_distributions(fit: MixedFit, families: Sequence[str] | None = None) 
             fits[name] = found
         except InputError as error:
             remarks[name] = str(error)
+    if OWN in fits and fit.spec.parameters:
+        remarks[OWN] = f"Only it has a formula for {words.listing(fit.spec.parameters)}, which gives it a head start."
     if not fits:
         raise InputError(f"No distribution could be fitted. {next(iter(remarks.values()))}")
 

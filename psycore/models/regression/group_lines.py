@@ -21,7 +21,7 @@ class GroupLines:
     """Copies of some groups' own rows, with the predictor set to each point of their lines."""
 
     grouping: Grouping
-    places: Array  # (groups, points): a number's values over each group's own range, or a factor's codes
+    places: Array  # (groups, points): a number's values, or a factor's codes
     frame: pd.DataFrame
     point: Index  # of each row, in the flattened `places`
     weights: Array
@@ -39,8 +39,11 @@ class GroupLines:
         return in_own_units(fit, total / np.bincount(self.point, self.weights)).reshape(self.places.shape)
 
 
-def group_lines(fit: RegressionFit, grouping: Grouping, x: str, shown: Index) -> GroupLines:
-    """Classes around the groups keep their effects. Items that are crossed with them count as average."""
+def group_lines(fit: RegressionFit, grouping: Grouping, x: str, shown: Index, whole: bool = False) -> GroupLines:
+    """Over each group's own range of a number, or the `whole` range.
+
+    Classes around the groups keep their effects. Items that are crossed with them count as average.
+    """
     frame, codes = fit.problem.frame, grouping.block.codes
     read = [name for formula in fit.spec.formulas for name in formula.predictors]
     read += [name for each in fit.problem.groupings for name in each.columns if is_between(fit, grouping, name)]
@@ -57,7 +60,9 @@ def group_lines(fit: RegressionFit, grouping: Grouping, x: str, shown: Index) ->
         places = np.tile(np.arange(len(levels)), (len(shown), 1))
         values = levels[places]
     else:
-        ends = pd.Series(fit.effects.grid.numbers[x][rows]).groupby(line).agg(["min", "max"]).to_numpy()
+        numbers = fit.effects.grid.numbers[x]
+        own = pd.Series(numbers[rows]).groupby(line).agg(["min", "max"]).to_numpy()
+        ends = np.broadcast_to([numbers.min(), numbers.max()], own.shape) if whole else own
         places = values = np.linspace(ends[:, 0], ends[:, 1], POINTS, axis=1)
     width = places.shape[1]
     point = (line[firsts, None] * width + np.arange(width)).ravel()

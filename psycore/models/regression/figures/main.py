@@ -68,7 +68,7 @@ def has_trials(fit: RegressionFit) -> bool:
 
 def _typical_differs(fit: RegressionFit) -> bool:
     """On a bent scale, the group with no effects of its own is not at the mean of the groups."""
-    return has_link_scale(fit, None) and not fit.spec.exact
+    return not fit.spec.exact and (has_link_scale(fit, None) or "tau" in fit.spec.parameters)
 
 
 def _shift(fit: RegressionFit, layout: Layout, split: Settings, line: int) -> float:

@@ -18,5 +18,5 @@ def for_report(fit: RegressionFit) -> dict[str, go.Figure]:
     if len(fit.coefficients):  # a rating without predictors has cutpoints alone
         found["Coefficients"] = effects.coefficients(fit)
     for grouping in fit.problem.groupings:
-        found[f"Effects of {grouping.name}"] = shrinkage.caterpillar(fit, grouping.name)
+        found[f"Effects of {fit.labels.term(grouping.name)}"] = shrinkage.caterpillar(fit, grouping.name)
     return found | {"Residuals": checks.residuals(fit), "Normal Q–Q plot": checks.normal_quantiles(fit)}

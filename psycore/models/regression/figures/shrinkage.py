@@ -23,10 +23,10 @@ from psycore.models.regression.figures.layout import (
     x_axis,
 )
 from psycore.models.regression.group_lines import group_lines, group_names, is_between
-from psycore.models.regression.measures import OUTCOME, effect_axis, effect_name, in_own_units
+from psycore.models.regression.measures import OUTCOME, effect_axis, effect_name
 from psycore.models.regression.result import RegressionFit
 from psycore.numerics.arrays import Array, Index
-from psycore.present import charts, theme
+from psycore.present import charts, theme, words
 
 MOST_GROUPS = 300
 NAMED = 5  # of the groups that move most, where there is no room for every name
@@ -58,7 +58,9 @@ def of_term(fit: RegressionFit, found: Shrinkage, term: str) -> go.Figure:
             ),
             theme.with_labels(theme.points(place, model[own], look.colour, size=size), names[place]),
         ]
-    notes = [f"{len(order):,} of {total:,} are drawn."] * (len(order) < total) + _lacking(separate[order])
+    notes = [f"{len(order):,} of {total:,} are drawn."] * (len(order) < total) + _lacking(
+        names[np.isnan(separate[order])]
+    )
     if len(order) <= charts.MOST_LABELS:
         axis = theme.ticks(names)
     else:
@@ -122,7 +124,7 @@ def pooling_panels(fit: RegressionFit, found: Shrinkage, x: str, page: int = 0) 
     """For each group, from the fewest trials on: its data, and the lines of no, complete and partial pooling."""
     grouping = fit.grouping(found.model.index.name)
     keys, note = theme.paged(np.argsort(found.trials.to_numpy(), kind="stable").tolist(), page)
-    lines = group_lines(fit, grouping, x, np.array(keys))
+    lines = group_lines(fit, grouping, x, np.array(keys), whole=True)
     own_effects = (found.separate - found.expected).mask(found.expected.isna(), 0)
     kinds = [
         ("No pooling", theme.ORANGE, "dot", lines.of(fit, own_effects)),
@@ -138,14 +140,15 @@ def pooling_panels(fit: RegressionFit, found: Shrinkage, x: str, page: int = 0) 
     for line, code in enumerate(keys):
         own = means[means["group"] == code]
         panels[names[code]] = [
-            theme.points(own["x"], in_own_units(fit, own["y"].to_numpy()), theme.GREY, "Observed mean", size=6),
+            theme.points(own["x"], observed.heights(fit, own["y"]), theme.GREY, "Observed mean", size=6),
             *(
                 theme.line(lines.places[line], y[line, order], colour, name, width=2, dash=dash)
                 for name, colour, dash, y in kinds
             ),
         ]
     note = " ".join([note, "Trials are in brackets.", *observed.notes(fit)]).strip()
-    return theme.panels(panels, fit.labels.axis(x), OUTCOME.axis(fit), note, xaxis=x_axis(fit, x))
+    reach = {"range": _range(observed.heights(fit, means["y"]), *(y for *_, y in kinds[1:]))}
+    return theme.panels(panels, fit.labels.axis(x), OUTCOME.axis(fit), note, xaxis=x_axis(fit, x), yaxis=reach)
 
 
 def caterpillar(fit: RegressionFit, group: str) -> go.Figure:
@@ -197,6 +200,12 @@ def _named(x: Array | Index, y: Array, moved: Array, names: np.ndarray) -> theme
     )
 
 
-def _lacking(separate: Array) -> list[str]:
-    count = int(np.isnan(separate).sum())
-    return [f"{count:,} cannot be fitted separately: too few trials, or all alike."] if count else []
+def _lacking(names: np.ndarray) -> list[str]:
+    return [f"Too few trials, or all alike, to be fitted separately: {words.listing(names, 4)}."] if len(names) else []
+
+
+def _range(*values: Array) -> list[float]:
+    """With a margin. A line from two or three trials may leave it."""
+    every = pd.Series(np.concatenate([np.ravel(each) for each in values]))
+    low, high = every[np.isfinite(every)].agg(["min", "max"])
+    return [low - (high - low) / 10, high + (high - low) / 10]
