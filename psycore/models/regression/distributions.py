@@ -65,10 +65,13 @@ def compare_distributions(fit: MixedFit, families: Sequence[str] | None = None) 
         progress.report(place / len(specs), "Fitting each distribution")
         try:
             found = fit if name == OWN and not spec.exact else fit_mixed(fit.problem.frame, spec)
-            found.require_converged("an AIC")
-            fits[name] = found
         except InputError as error:
             remarks[name] = str(error)
+            continue
+        if found.converged:
+            fits[name] = found
+        else:
+            remarks[name] = "The fit did not converge."
     if OWN in fits and fit.spec.parameters:
         remarks[OWN] = f"Only it has a formula for {words.listing(fit.spec.parameters)}, which gives it a head start."
     if not fits:
