@@ -40,6 +40,8 @@ def follow_address(page: str) -> None:
 def arrive(page: str) -> None:
     """At the start of each run of a page."""
     _settle()
+    if st.session_state.get("page") != page:
+        dismiss_messages()
     st.session_state["page"] = page
     wanted = st.session_state.pop("going to", page)
     if wanted != page and (APP / "pages" / f"{wanted}.py").is_file():
@@ -99,4 +101,16 @@ def go(page: str) -> None:
 
 def tell(text: str, kind: str = "error") -> None:
     """A message for the top of the next page that is drawn. `kind` is error, warning, info or toast."""
-    st.session_state.setdefault("messages", []).append((kind, text))
+    st.session_state.setdefault("untold", {})[text] = kind
+
+
+def messages() -> dict[str, str]:
+    """The kind of each message to show. The browser may run a page again unasked, so they stay until dismissed."""
+    shown = st.session_state.get("told", {}) | st.session_state.pop("untold", {})
+    st.session_state["told"] = {text: kind for text, kind in shown.items() if kind != "toast"}
+    return shown
+
+
+def dismiss_messages() -> None:
+    """Those that were shown. The user's next change, or leaving the page, does this too."""
+    st.session_state.pop("told", None)

@@ -17,13 +17,14 @@ from psycore.project import edits
 from psycore.project.bench import Bench
 from psycore.project.edits import Edit
 from psycore.project.journal import Head, Journal
+from psycore.project.parsed import KeptBench
 from psycore.project.store import EXAMPLE
 from psycore.project.value import Contents, NamedAnalysis, Project, Slot, StoredFile, stored
 from psycore.tables.prepare import read_steps
 from psycore.tables.reading.sheet import ReadOptions
 
 T = TypeVar("T")
-CACHE_SIZES = {"tables": 4, "joined": 8, "prepared": 12, "advice": 60, "fits": 24}
+CACHE_SIZES = {"tables": 4, "kept": 4, "joined": 8, "prepared": 12, "advice": 60, "fits": 24}
 ELSEWHERE = "This project was changed in another tab or window. You now see those changes too."
 
 
@@ -31,12 +32,12 @@ def remember(kind: str, key: str, work: Callable[[], T], weight: float = 1) -> T
     return session(kind, CACHE_SIZES[kind]).get(key, work, weight)
 
 
-class Workspace(Bench):
+class Workspace(KeptBench):
     """A change never raises: it says whether it was made, and if not, the page says why."""
 
     def __init__(self, journal: Journal) -> None:
-        self.journal, self.head = journal, journal.head()
-        super().__init__(journal.project(self.head), journal.content, remember)
+        self.head = journal.head()
+        super().__init__(journal, self.head, remember)
         self._witness(self.head, self.head)
 
     @property
@@ -54,9 +55,11 @@ class Workspace(Bench):
             _ = self.table
         except InputError as error:
             return f"{error} The Data page lists the files and the read options."
+        self.keep_table()
         return ""
 
     def change(self, description: str, edit: Edit, contents: Contents | None = None) -> bool:
+        place.dismiss_messages()
         try:
             self._witness(*self.journal.change(description, edit, contents))
         except InputError as error:
@@ -162,6 +165,7 @@ class Workspace(Bench):
         place.go(analysis.model)
 
     def _travel(self, move: Callable[[int], Head | None], message: str) -> None:
+        place.dismiss_messages()
         try:
             after = move(self.head.revision)
         except InputError as error:

@@ -109,10 +109,15 @@ def icon_button(label: str, icon: str, key: str, action: Callable[[], object], d
 
 def messages() -> None:
     """What changes and callbacks had to say."""
-    shown = {"error": st.error, "warning": st.warning, "info": st.info, "toast": st.toast}
+    shown = {"error": st.error, "warning": st.warning, "info": st.info}
     with st.container(key="messages"):  # always there, so that a message does not redraw what follows it
-        for kind, text in dict.fromkeys(st.session_state.pop("messages", [])):
-            shown[kind](literal(text))
+        for text, kind in place.messages().items():
+            if kind == "toast":
+                st.toast(literal(text))
+                continue
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                shown[kind](literal(text))
+                icon_button("Hide this message", "close", text, place.dismiss_messages)
 
 
 def tabs(form: "Form", contents: Mapping[str, Callable[[], None]]) -> None:

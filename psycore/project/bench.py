@@ -23,7 +23,9 @@ from psycore.tables.steps.base import Tables
 from psycore.tables.steps.join import read_joined
 
 T = TypeVar("T")
-CELLS_A_UNIT = 2e6  # of a table, in a cache whose size counts small items
+# What counts as one small item in a cache of bounded size.
+BYTES_A_UNIT = 1e7  # of files
+CELLS_A_UNIT = 2e6  # of a table
 ROWS_A_UNIT = 25_000  # of a fit
 
 
@@ -76,9 +78,7 @@ class Bench:
     @property
     def table(self) -> Table:
         size = sum(file.size for file in self.project.files)
-        return self._remember(
-            "tables", self._source_key, lambda: read_table(self.files(), **plain(self.project.read)), size / 1e7
-        )
+        return self._remember("tables", self._source_key, self._read, size / BYTES_A_UNIT)
 
     @property
     def labels(self) -> Labels:
@@ -173,6 +173,9 @@ class Bench:
             except InputError as error:
                 found[analysis.name] = error
         return found
+
+    def _read(self) -> Table:
+        return read_table(self.files(), **plain(self.project.read))
 
     def _joined(self, steps: tuple[AnyStep, ...]) -> list[StoredFile]:
         names = {step.file_name for step in steps if isinstance(step, Join)}

@@ -3,9 +3,9 @@
     head.json     which states are past, present and undone, and where the user was
     states/       each state of the project as JSON, named by its digest
     contents/     each data file and snapshot once, named by its digest
+    table         of large data, the table as it was read: a cache (parsed.py)
 
-Nothing but head.json is ever overwritten, and it is replaced last and atomically. So a change is kept whole or
-not at all.
+A change overwrites nothing but head.json, which is replaced last and atomically. So it is kept whole or not at all.
 """
 
 import time

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -16,10 +17,11 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from psycore import InputError
 from psycore.present.labels import ColumnLabel, Labels
-from psycore.project import edits, journal
+from psycore.project import edits, journal, parsed
 from psycore.project.archive import read_archive, write_archive
 from psycore.project.bench import Bench
 from psycore.project.journal import Seed
+from psycore.project.parsed import KeptBench
 from psycore.project.store import GUEST_HOURS, Store, expire_guests
 from psycore.project.value import Item, NamedAnalysis, Project, Slot, digest_of, stored
 from psycore.tables.steps import Trim
@@ -259,6 +261,25 @@ def test_guests_reach_only_their_own_projects_which_expire(store, seed):
         os.utime(path, (long_ago, long_ago))
     expire_guests()
     assert not ann.folder.exists() and bob.has(bobs.id) and store.has(owners.id)
+
+
+@pytest.mark.parametrize("kind", ["spss", "psychopy_three_files", "qualtrics", "jspsych_json"])
+def test_a_kept_table_is_the_one_that_was_read_and_never_outlasts_its_files(store, monkeypatch, kind):
+    monkeypatch.setattr(parsed, "LEAST_FILES", 1)
+    paths = (Path(__file__).parents[1] / "tables/files" / kind).iterdir()
+    files, contents = stored((path.name, path.read_bytes()) for path in paths if path.name != "expected.json")
+    kept = store.create(Seed(Project(name="p", files=files), contents))
+    (first := KeptBench(kept)).keep_table()
+    with monkeypatch.context() as patch:
+        patch.setattr(kept, "content", None)  # so that the files cannot be read
+        again = KeptBench(kept).table
+    pd.testing.assert_frame_equal(again.data, first.table.data)
+    assert (again.notes, again.labels, again.files) == (first.table.notes, first.table.labels, first.table.files)
+    files, contents = stored([("other.csv", b"x,y\n1,2\n3,4\n")])
+    kept.change("", partial(edits.with_files, files=files, keep_others=False), contents)
+    assert len(KeptBench(kept).table.data) == 2
+    (kept.folder / "table").write_bytes(b"damaged")
+    assert len(KeptBench(kept).table.data) == 2
 
 
 def test_moving_an_own_step_before_a_shared_one_changes_no_other_analysis(seed):
