@@ -13,9 +13,13 @@ import psycore
 from benchmarks.markdown import heading, row
 from psycore.models.psychometric.simulate import Observer
 
-CURVES, GROUPS, OBSERVERS = 1000, 400, 9
+CURVES, GROUPS, OBSERVERS = 400, 200, 9
 LEVELS, TRIALS = np.linspace(-2, 2, 9), 30
-METHODS = {"Default": {}, "Strong overdispersion": {"overdispersion": "strong"}, "Maximum likelihood": {"method": "ml"}}
+METHODS = {
+    "Default": {},
+    "psignifit's prior": {"prior": "psignifit"},
+    "Maximum likelihood": {"method": "ml", "resamples": 500},
+}
 SCENARIOS = list(itertools.product((0, 0.03), (0, 0.1, 0.2)))  # lapse rate, overdispersion η
 
 
@@ -24,7 +28,7 @@ def covered(table: pd.DataFrame, truth: object) -> str:
     return f"{((table['lower'].to_numpy() <= truth) & (truth <= table['upper'].to_numpy())).mean():.1%}"
 
 
-def one_curve(forced: bool, lapse: float, eta: float, **choices: str) -> str:
+def one_curve(forced: bool, lapse: float, eta: float, **choices: object) -> str:
     rng = np.random.default_rng([forced, round(100 * lapse), round(100 * eta)])
     observers = [Observer(rng.uniform(-0.5, 0.5), 0.5, 0.5 if forced else lapse, lapse, eta) for _ in range(CURVES)]
     data = pd.concat(each.counts(LEVELS, TRIALS, rng).assign(curve=index) for index, each in enumerate(observers))
@@ -57,12 +61,20 @@ def group_effect(lapse: float, eta: float) -> list[str]:
     return [covered(pd.concat(found["pse"]), 0.3), covered(pd.concat(found["jnd"]), 1.2)]
 
 
-if __name__ == "__main__":
+def one_curve_table() -> None:
     heading("Task", "Lapse", "η", *METHODS)
     for forced, scenario in itertools.product((False, True), SCENARIOS):
         task = "2AFC" if forced else "Which of two"
         row(task, *scenario, *(one_curve(forced, *scenario, **choices) for choices in METHODS.values()))
-    print()
+
+
+def group_table() -> None:
     heading("Lapse", "η", "Group difference in PSE", "Group ratio of JNDs")
     for scenario in SCENARIOS:
         row(*scenario, *group_effect(*scenario))
+
+
+if __name__ == "__main__":
+    one_curve_table()
+    print()
+    group_table()

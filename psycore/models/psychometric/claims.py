@@ -3,7 +3,7 @@
 import numpy as np
 
 from psycore.core.results import Claim
-from psycore.models.common.claims import label_order
+from psycore.models.common.claims import label_order, mixed_claims
 from psycore.models.psychometric.estimates import CurveEstimates
 from psycore.models.psychometric.group.summary import ENDS
 from psycore.models.psychometric.observer import Curve
@@ -33,7 +33,7 @@ def claims(fit: CurveEstimates) -> dict[str, Claim]:
             ends = table.iloc[label_order(table.index)][ENDS].to_numpy(float)
             found[title] = Claim(ends, OF_GROUP_INTERVAL * (ends[:, 2:] - ends[:, 1:2]))
     if fit.group_curve:
-        found |= {f"group curve: {name}": claim for name, claim in fit.group_curve.mixed.claims().items()}
+        found |= {f"group curve: {name}": claim for name, claim in mixed_claims(fit.group_curve.mixed).items()}
     return found
 
 

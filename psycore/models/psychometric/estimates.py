@@ -16,7 +16,8 @@ from psycore.models.psychometric import contrasts, goodness, quantities
 from psycore.models.psychometric.counts import keyed
 from psycore.models.psychometric.experiment import MOST_CONDITIONS, Experiment
 from psycore.models.psychometric.group import two_stage
-from psycore.models.psychometric.group.curve import GroupCurve, fit_one_curve
+from psycore.models.psychometric.group.curve import GroupCurve
+from psycore.models.psychometric.group.fitting import fit_one_curve
 from psycore.models.psychometric.group.plain import PlainTest, plain_test
 from psycore.models.psychometric.group.summary import ENDS, GroupResult
 from psycore.models.psychometric.naming import Names, level_kind, spelled
@@ -108,7 +109,7 @@ class CurveEstimates(Fit):
         by: some of the conditions, to average over the others. proportion: where a threshold is read.
         """
         parameter = self._known("threshold" if proportion else parameter or self.spec.headline)
-        if self.group_curve and parameter != "eta":  # overdispersion belongs to the observers' own curves
+        if self.group_curve and self.group_curve.serves(parameter):
             curve = self.group_curve
             if include_marked and not curve.used.all():
                 curve = self._once("with marked", lambda: fit_one_curve(self.experiment, include_marked=True))

@@ -65,8 +65,10 @@ def _effects(fit: CurveEstimates, name: str) -> Iterator[Finding]:
     group, names = fit.group(name), fit.names
     if not fit.group_curve:
         if len(group.contrasts):
-            yield _of_pairs(names, group)
+            yield _of_pairs(names, group, with_means=False)  # pooled one by one, they need not give the difference
         return
+    if not fit.group_curve.crossed:
+        yield _of_pairs(names, group)
     for effect in group.effects:
         about = f"{name}: {':'.join(effect.columns)}"
         if effect.obstacle:
@@ -78,15 +80,13 @@ def _effects(fit: CurveEstimates, name: str) -> Iterator[Finding]:
             yield _of_pairs(names, levels)
         else:
             yield _tested(about, _main_effect(names, levels, effect), effect)
-    if not fit.group_curve.crossed:
-        yield _of_pairs(names, group)
     moved, effects = fit.group_curve.predictor_effects(name)
     for effect in effects:
         scale = "ratio" if in_ratios(name, fit.spec) else "stimulus"
         yield _tested(f"{name}: {':'.join(effect.columns)}", _of_predictor(names, moved, effect), effect, scale)
 
 
-def _of_pairs(names: Names, group: GroupResult) -> Finding:
+def _of_pairs(names: Names, group: GroupResult, with_means: bool = True) -> Finding:
     """The difference between two conditions, or the clearest of several."""
     name, contrasts = group.parameter, group.contrasts
     about = f"{name}: {','.join(group.by)}"
@@ -98,7 +98,8 @@ def _of_pairs(names: Names, group: GroupResult) -> Finding:
     row = contrasts.iloc[place]
     first, second = (int(side[place]) for side in np.triu_indices(len(group.keys), 1))
     a, b = (
-        f"{names.levels(group.by, group.keys[i])} ({amount(names, name, group.means.iloc[i])})" for i in (first, second)
+        names.levels(group.by, group.keys[i]) + f" ({amount(names, name, group.means.iloc[i])})" * with_means
+        for i in (first, second)
     )
     title = names.mean(name).removeprefix("mean ")
     if row["p"] < ALPHA:

@@ -6,11 +6,12 @@ from typing import Any
 import pandas as pd
 
 from psycore.core.choices import validated
+from psycore.core.errors import InputError
 from psycore.models.psychometric.experiment import Experiment, read_experiment
-from psycore.models.psychometric.marks import cautions_about, marks
-from psycore.models.psychometric.observers import doubts_about
-from psycore.models.psychometric.result import PsychometricFit
+from psycore.models.psychometric.group.fitting import fit_one_curve
+from psycore.models.psychometric.result import GroupCurveFit, PsychometricFit
 from psycore.models.psychometric.spec import CurveSpec
+from psycore.present.labels import NO_LABELS
 
 
 def fit_psychometric(data: pd.DataFrame, stimulus: str, response: str, **choices: Any) -> PsychometricFit:
@@ -37,24 +38,37 @@ def fit_psychometric(data: pd.DataFrame, stimulus: str, response: str, **choices
 
 
 def fit(data: pd.DataFrame, spec: CurveSpec) -> PsychometricFit:
-    return _one_by_one(read_experiment(data, spec))
+    experiment = read_experiment(data, spec)
+    asked_for = bool(spec.parameters or spec.predictors)
+    if asked_for and spec.pooling != "curve":
+        raise InputError('Formulas and further predictors belong to the group curve. Choose pooling="curve".')
+    if not (asked_for or (spec.pooling == "curve" and experiment.has_group)):
+        return _one_by_one(experiment)
+    found = with_group_curve(experiment)
+    return found if found.converged or asked_for else _one_by_one(experiment)
+
+
+def with_group_curve(experiment: Experiment) -> GroupCurveFit:
+    curve = fit_one_curve(experiment, experiment.spec.include_marked)
+    return GroupCurveFit(
+        spec=experiment.spec,
+        source=experiment.source,
+        n_obs=curve.mixed.n_obs,
+        converged=curve.converged,
+        cautions=(),
+        experiment=experiment,
+        group_curve=curve,
+    ).labelled(NO_LABELS)
 
 
 def _one_by_one(experiment: Experiment) -> PsychometricFit:
     """Without a group curve the answer rests on the observers' own curves, so they are fitted at once."""
-    spec = experiment.spec
     bare = PsychometricFit(
-        spec=spec,
+        spec=experiment.spec,
         source=experiment.source,
         n_obs=len(experiment.frame),
         converged=True,
         cautions=(),
         experiment=experiment,
     )
-    marked = cautions_about([mark for mark in marks(experiment) if mark.reason == "reversed"], bare.names, False)
-    pooled = bare.group().cautions if bare.has_group else ()
-    return replace(
-        bare,
-        converged=not any(curve.doubt == "not converged" for curve in bare.members),
-        cautions=(*marked, *doubts_about(bare.members, spec, bare.names), *pooled, *experiment.cautions),
-    )
+    return replace(bare, converged=all(curve.doubt != "not converged" for curve in bare.members)).labelled(NO_LABELS)

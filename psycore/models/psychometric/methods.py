@@ -64,9 +64,17 @@ def _shape(fit: CurveEstimates) -> str:
 
 
 def _of_group_curve(fit: CurveEstimates, curve: GroupCurve) -> list[str]:
-    formulas = "; ".join(f"{name} ~ {fit.labels.term(formula)}" for name, formula in curve.formulas.items())
+    formulas = "; ".join(f"{name} ~ {fit.labels.term(formula)}" for name, formula in curve.formulas.of.items())
     tests = "Satterthwaite's degrees of freedom" if fit.spec.df == "satterthwaite" else "normal theory"
-    return [f"Its formulas were {formulas}.", f"Intervals and tests are by the delta method, with {tests}."]
+    added = next((name for name in curve.mixed.spec.columns[2:] if name not in fit.spec.columns), None)
+    coding = f", where numbered names such as {fit.labels.term(added)} are orthonormal contrasts" if added else ""
+    points = curve.mixed.quadrature_points
+    integral = "Laplace's approximation" if points == 1 else f"adaptive quadrature with {points} points"
+    random = f" Observers' effects were integrated by {integral}." if curve.mixed.problem.groupings else ""
+    return [
+        f"Its formulas were {formulas}{coding}.{random}",
+        f"Intervals and tests are by the delta method, with {tests}.",
+    ]
 
 
 def _rates(spec: CurveSpec, bounded: bool) -> str:

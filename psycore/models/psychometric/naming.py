@@ -43,9 +43,15 @@ class Names:
         return Names(replace(self.spec, proportion=proportion), self.labels) if proportion else self
 
     def levels(self, columns: Sequence[str], values: Key) -> str:
-        """Such as "cond 1, load 3": a bare level could be taken for a number."""
-        pairs = zip(columns, values, strict=True)
-        return ", ".join(f"{self.labels.column(column)} {self.labels.level(column, value)}" for column, value in pairs)
+        """Such as "cond 1, load 3", since a bare level could be taken for a number; but "cond1" stands alone."""
+        named = (
+            (self.labels.column(name), self.labels.level(name, each))
+            for name, each in zip(columns, values, strict=True)
+        )
+        return ", ".join(
+            level if level.lower().startswith(name.lower()) and len(name) > 2 else f"{name} {level}"
+            for name, level in named
+        )
 
     def curve(self, counts: Tally) -> str:
         return self.levels(self.spec.by, counts.key) or "all trials"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from itertools import combinations
+from itertools import combinations, islice
 
 import pandas as pd
 
@@ -12,6 +12,7 @@ from psycore.models.psychometric.counts import keyed
 from psycore.models.psychometric.estimates import CurveEstimates
 from psycore.models.psychometric.findings import ALPHA, findings, reported, term
 from psycore.models.psychometric.group.summary import ENDS, GroupResult
+from psycore.models.psychometric.group.tables import parameter_tables
 from psycore.models.psychometric.marks import marks
 from psycore.models.psychometric.methods import method
 from psycore.models.psychometric.naming import Names
@@ -53,7 +54,7 @@ def report(fit: CurveEstimates) -> Report:
         title=f"Psychometric curves of {fit.labels.column(spec.response)} against {fit.labels.column(spec.stimulus)}",
         findings=found,
         answer=_answer(fit, found),
-        headlines=tuple(_cards(fit))[:MOST_CARDS] if usable else (),
+        headlines=tuple(islice(_cards(fit), MOST_CARDS)) if usable else (),
         paragraph=" ".join([method(fit), *sentences]),
         tables=OnDemand({**main_tables(fit), **_of_observers(fit)}),
     )
@@ -108,7 +109,7 @@ def _cards(fit: CurveEstimates) -> Iterator[Headline]:
         unit = f" ({names.unit(name)})" if names.unit(name) else ""
         if fit.has_group:
             # With several factors, the cards are the first one's means, of which the answer speaks.
-            crossed = fit.group_curve and fit.group_curve.crossed
+            crossed = fit.group_curve and fit.group_curve.crossed and len(fit.spec.conditions) > 1
             group = fit.group(name, by=fit.spec.conditions[:1] if crossed else None)
             title = names.mean(name)[0].upper() + names.mean(name)[1:] + unit
             rows = zip((names.levels(group.by, key) for key in group.keys), group.means[ENDS].to_numpy(), strict=True)
@@ -133,7 +134,10 @@ def main_tables(fit: CurveEstimates) -> dict[str, pd.DataFrame]:
     tables = {}
     for name in reported(fit):
         tables |= group_tables(fit.group(name), fit.names)
-    return tables | (fit.group_curve.tables() if fit.group_curve else {})
+    for name in [name for name in ("guess", "lapse") if fit.group_curve and name in fit.group_curve.formulas.of]:
+        constant = fit.group_curve and fit.group_curve.formulas.of[name] == "1"
+        tables |= group_tables(fit.group(name, by=() if constant else None), fit.names)
+    return tables | (parameter_tables(fit.group_curve) if fit.group_curve else {})
 
 
 def plain_caption(name: str, names: Names) -> str:

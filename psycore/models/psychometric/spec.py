@@ -5,8 +5,10 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from psycore.core.choices import Label, Levels, Spec
-from psycore.formula.parser import columns_in, parse
+from psycore.core.errors import InputError
+from psycore.formula.terms import Formula, read_formula
 
+NO_OUTCOME = "(parameter)"  # stands on the left of a formula that has only a right side
 Rate = Annotated[float, Meta(ge=0, le=0.5)]
 Who = Label | dict[str, Label]  # a participant; or values of columns, such as one participant in one condition
 
@@ -51,7 +53,7 @@ class CurveSpec(Spec, frozen=True, kw_only=True):
     def columns(self) -> tuple[str, ...]:
         names = [self.stimulus, self.response, self.trials, *self.by, self.participant, self.standard]
         names += [*self.numbered_within, *self.predictors]
-        names += [name for formula in self.parameters.values() for name in columns_of(formula)]
+        names += [name for formula in self.parameters.items() for name in columns_of(*formula)]
         names += [name for who in (*self.leave_out, *self.flip) if isinstance(who, dict) for name in who]
         return tuple(dict.fromkeys(name for name in names if isinstance(name, str)))
 
@@ -74,9 +76,17 @@ class CurveSpec(Spec, frozen=True, kw_only=True):
         return "jnd" if self.form == "sigmoid" else "window"
 
 
-def columns_of(formula: str) -> tuple[str, ...]:
-    """Those that the right side of a formula reads."""
-    return tuple(columns_in(parse(formula)))
+def formula_of(parameter: str, text: str) -> Formula:
+    if "~" in (text := text.strip().removeprefix("~")):
+        raise InputError(f"The formula of {parameter} is only a right side, such as cond + (cond | id).")
+    try:
+        return read_formula(f"`{NO_OUTCOME}` ~ {text}")
+    except InputError as error:
+        raise InputError(f"In the formula of {parameter}: {error}".replace(f"`{NO_OUTCOME}` ~ ", "")) from None
+
+
+def columns_of(parameter: str, text: str) -> list[str]:
+    return [name for name in formula_of(parameter, text).columns if name != NO_OUTCOME]
 
 
 def from_format_1(choices: dict[str, Any]) -> dict[str, Any]:

@@ -18,6 +18,8 @@ from psycore.present import words
 BINS = 9
 TURN = 0.2  # how far the proportion must come back on both sides of a peak or trough
 CLEAR = 3.5  # and by how many standard errors
+MOST_OF_THE_WAY = 0.75
+NEARLY_ALL = 0.93
 LEAST_FOR_A_WINDOW = 7  # levels: it has five parameters
 MOST_FITTED = 8  # curves, those with the most trials
 NEAR_ZERO = 0.08  # a floor below this is not that of a forced choice
@@ -50,9 +52,12 @@ class Profile(NamedTuple):
 
     def turns(self, way: int) -> bool:
         """Whether it has a peak (1) or a trough (−1)."""
-        top = (way * self.share).argmax()
-        drops = way * (self.share[top] - self.share[[0, -1]])
-        return bool((drops > np.maximum(TURN, CLEAR * np.sqrt(self.variance[top] + self.variance[[0, -1]]))).all())
+        top = int((way * self.share).argmax())
+        drops = way * (self.share[top] - self.share)
+        clear = drops > np.maximum(TURN, CLEAR * np.sqrt(self.variance[top] + self.variance))
+        # An unsteady observer can be far off at one level, so a side needs two, or must come most of the way back.
+        sides = (clear[:top], drops[0]), (clear[:top:-1], drops[-1])
+        return all(side[:1].any() and (side.sum() > 1 or end > MOST_OF_THE_WAY * drops.max()) for side, end in sides)
 
 
 def form(experiment: Experiment) -> Recognised:
@@ -91,7 +96,7 @@ def guess(experiment: Experiment) -> Recognised:
         best = 0.5
     if best == "lapse":
         # The upper half of a curve of "which of two" looks just like a forced choice.
-        upper_half = abs(floor - 0.5) < 2 * error < 0.2 and profile.share[-1] > 0.85
+        upper_half = abs(floor - 0.5) < 2 * error < 0.2 and profile.share[-1] > NEARLY_ALL
         return _yes_or_no(spec) if accuracy else Recognised(best, "", upper_half and scores[0.5] > scores[best] - 1)
     if spec.proportion is not None and spec.proportion <= float(best):
         return _yes_or_no(spec)

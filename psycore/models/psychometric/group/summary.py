@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from psycore.core.results import Caution
+from psycore.core.values import own_copy
 from psycore.models.psychometric.naming import Key, Names, level_kind, spelled
 from psycore.models.psychometric.quantities import in_ratios
 from psycore.models.psychometric.sigmoids import LARGEST_EXPONENT
@@ -62,6 +63,9 @@ class GroupResult:
         """A row for each main effect and interaction."""
         return effects_table(self.effects)
 
+    def copy(self) -> "GroupResult":
+        return GroupResult(**{name: own_copy(value) for name, value in vars(self).items()} | {"keys": list(self.keys)})
+
     def __repr__(self) -> str:
         tables = [printed.as_text(table) for table in (self.means, self.tests, self.contrasts) if len(table)]
         return "\n\n".join([*tables, *map(str, self.cautions)])
@@ -69,6 +73,8 @@ class GroupResult:
 
 def means_table(parameter: str, spec: CurveSpec, by: Sequence[str], means: dict[Key, Estimated]) -> pd.DataFrame:
     table = _wald(list(means.values()), pd.Index(list(map(spelled, means)), name="condition"), parameter, spec)
+    if parameter in ("guess", "lapse"):
+        table[["lower", "upper"]] = table[["lower", "upper"]].clip(lower=0)
     if parameter != "shift":  # zero means nothing for the others
         table = table.drop(columns=["statistic", "p"])
     return kinds.typed(table, index=level_kind(by), estimate=Names(spec).kind(parameter))

@@ -1,0 +1,52 @@
+"""What a reader of fitted curves must be told."""
+
+from collections.abc import Iterator
+
+from psycore.core.results import Caution
+from psycore.mixed.cautions import FEW_GROUPS
+from psycore.models.psychometric.estimates import CurveEstimates
+from psycore.models.psychometric.group.curve import GroupCurve
+from psycore.models.psychometric.marks import cautions_about, marks
+from psycore.models.psychometric.observers import doubts_about
+from psycore.present import words
+
+NO_OPTIMUM = Caution(
+    "not_converged",
+    "In some condition a step or a constant fits as well as any curve, so the group curve has no optimum. "
+    "Test more levels on the slope.",
+)
+NO_CURVE = Caution(
+    "two_stages",
+    "One curve for the whole group could not be fitted, so the group result pools the observers' own estimates. "
+    "Where few levels lie on the slope, their JNDs lean on the prior: compare those with care.",
+)
+
+
+def cautions(fit: CurveEstimates) -> Iterator[Caution]:
+    """About what the answer rests on: the group curve, or else the observers' own."""
+    spec, found = fit.spec, marks(fit.experiment)
+    if fit.group_curve:
+        yield from cautions_about(found, fit.names, left_out=not spec.include_marked)
+        yield from _of_group_curve(fit.group_curve)
+    else:
+        if fit.has_group and spec.pooling == "curve":
+            yield NO_CURVE
+        yield from cautions_about([mark for mark in found if mark.reason == "reversed"], fit.names, left_out=False)
+        yield from doubts_about(fit.members, spec, fit.names)
+        yield from fit.group().cautions if fit.has_group else ()
+    yield from fit.experiment.cautions
+
+
+def _of_group_curve(curve: GroupCurve) -> Iterator[Caution]:
+    """The engine's advice is about formulas, so most of it is for those who wrote their own."""
+    spec = curve.spec
+    if curve.mixed.converged and not curve.converged:
+        yield NO_OPTIMUM
+    usual = () if spec.parameters else ("singular", "few_groups", *(() if spec.predictors else ("aliased",)))
+    yield from (caution for caution in curve.mixed.cautions if caution.code not in usual)
+    if usual and curve.observers < FEW_GROUPS:
+        yield Caution(
+            "few_groups",
+            f"With {words.count(curve.observers, 'observer')}, little is known of how people differ, so the group's "
+            "intervals are rough. Report each observer's own curve as well.",
+        )
