@@ -1,5 +1,6 @@
 from .core.errors import InputError as InputError
 from .export.bundle import write_exports as write_exports
+from .mixed.compare import compare_models as compare_models
 from .models.location_scale.fit import fit_location_scale as fit_location_scale
 from .models.location_scale.ladder import compare_ladder as compare_ladder
 from .models.location_scale.simulate import simulate_location_scale as simulate_location_scale
@@ -8,9 +9,10 @@ from .models.psychometric.group_curve import fit_group_curve as fit_group_curve
 from .models.psychometric.shapes import compare_shapes as compare_shapes
 from .models.registry import fit_scores as fit_scores
 from .models.registry import suggest as suggest
-from .mixed.compare import compare_models as compare_models
+from .models.regression.distributions import compare_distributions as compare_distributions
 from .models.regression.fit import fit_regression as fit_regression
 from .models.regression.power import simulate_power as simulate_power
+from .models.regression.tendency import central_tendency as central_tendency
 from .project.certificate import certify as certify
 from .project.certificate import save_analysis as save_analysis
 from .project.examples import load_example as load_example

@@ -145,8 +145,3 @@ def _fit_table(fit: MixedFit) -> pd.DataFrame:
         {} if fit.sigma is None else {"Residual SD": fit.sigma}
     )
     return kinds.typed(pd.DataFrame([row]), None, Rows=kinds.COUNT, **dict.fromkeys(named.values(), kinds.SHARE))
-
-
-def outcome_name(fit: MixedFit) -> str:
-    name, _, _, success, _ = fit.problem.outcome
-    return name if success is None else f"{name} = {success}"
