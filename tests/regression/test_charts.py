@@ -129,6 +129,12 @@ def test_the_tail_has_its_own_panel_and_its_random_effect_reaches_each_line():
     assert_allclose(lines, fit.residuals["fitted"].groupby([DATA["id"], DATA["cond"]]).mean().unstack())
 
 
+def test_a_panel_holds_each_persons_line_in_its_own_condition():
+    fit = psycore.fit_regression(DATA, "rt ~ x + cond + (1 | id)")
+    easy, hard = np.split(drawn(data_and_model(fit, Layout("x", panel="cond")), "Each id"), 2)
+    assert_allclose(hard - easy, fit.coefficients["estimate"]["cond[hard]"])
+
+
 def test_shrinkage_draws_each_groups_average_and_shows_who_has_few_trials():
     fit = psycore.fit_regression(DATA[(DATA["id"] != 7) | (DATA["repeat"] == 0)], "y ~ group * x + (x | id)")
     figure = shrunk.of_term(fit, shrinkage(fit), "x")

@@ -39,8 +39,10 @@ class GroupLines:
         return in_own_units(fit, total / np.bincount(self.point, self.weights)).reshape(self.places.shape)
 
 
-def group_lines(fit: RegressionFit, grouping: Grouping, x: str, shown: Index, whole: bool = False) -> GroupLines:
-    """Over each group's own range of a number, or the `whole` range.
+def group_lines(
+    fit: RegressionFit, grouping: Grouping, x: str, shown: Index, among: Index | None = None, whole: bool = False
+) -> GroupLines:
+    """Over each group's own range of a number, or the `whole` range. `among` keeps only those rows.
 
     Classes around the groups keep their effects. Items that are crossed with them count as average.
     """
@@ -48,7 +50,8 @@ def group_lines(fit: RegressionFit, grouping: Grouping, x: str, shown: Index, wh
     read = [name for formula in fit.spec.formulas for name in formula.predictors]
     read += [name for each in fit.problem.groupings for name in each.columns if is_between(fit, grouping, name)]
     others = [name for name in dict.fromkeys(read) if name != x]
-    rows = np.flatnonzero(np.isin(codes, shown))
+    rows = np.arange(len(frame)) if among is None else among
+    rows = rows[np.isin(codes[rows], shown)]
     line = pd.Index(shown).get_indexer(codes[rows])
     alike = columns.combinations(frame[others].iloc[rows], labelled=False).codes
     _, firsts, counts = np.unique(alike, return_index=True, return_counts=True)

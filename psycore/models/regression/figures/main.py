@@ -121,7 +121,7 @@ def _group_lines(fit: RegressionFit, layout: Layout, split: Settings, rows: pd.D
     name, names = f"Each {fit.labels.term(grouping.name)}", np.array(group_names(fit, grouping), object)
     coloured = bool(layout.split and is_between(fit, grouping, layout.split))
     line_of = rows.groupby("group")["line"].first() * coloured
-    found = group_lines(fit, grouping, layout.x, line_of.index.to_numpy())
+    found = group_lines(fit, grouping, layout.x, line_of.index.to_numpy(), among=rows.index.to_numpy())
     heights, traces = found.of(fit), [theme.line([np.nan], [np.nan], theme.GREY, name, width=1)]
     for line in line_of.unique():
         own, colour = (line_of == line).to_numpy(), split.looks[line].colour if coloured else theme.GREY
