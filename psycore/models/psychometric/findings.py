@@ -9,6 +9,7 @@ import pandas as pd
 from psycore.core.results import NO_ANSWER, Finding, Test
 from psycore.models.psychometric.estimates import CurveEstimates
 from psycore.models.psychometric.group.plain import PlainTest
+from psycore.models.psychometric.group.predictors import predictor_effects
 from psycore.models.psychometric.group.summary import ENDS, Effect, GroupResult
 from psycore.models.psychometric.naming import Names, participant_of
 from psycore.models.psychometric.observer import Curve
@@ -33,6 +34,7 @@ def findings(fit: CurveEstimates) -> tuple[Finding, ...]:
     if not fit.has_group:
         return tuple(_of_curves(fit, name) for name in reported(fit)[: 2 if len(fit.members) > 1 else None])
     effects = [found for name in reported(fit)[:2] for found in _effects(fit, name)]
+    effects.sort(key=lambda found: bool(found.obstacle))  # the main finding is one that can be made
     return (*effects, *(_means(fit.names, fit.group(name)) for name in reported(fit)))
 
 
@@ -80,7 +82,7 @@ def _effects(fit: CurveEstimates, name: str) -> Iterator[Finding]:
             yield _of_pairs(names, levels)
         else:
             yield _tested(about, _main_effect(names, levels, effect), effect)
-    moved, effects = fit.group_curve.predictor_effects(name)
+    moved, effects = predictor_effects(fit.group_curve, name)
     for effect in effects:
         scale = "ratio" if in_ratios(name, fit.spec) else "stimulus"
         yield _tested(f"{name}: {':'.join(effect.columns)}", _of_predictor(names, moved, effect), effect, scale)

@@ -132,8 +132,11 @@ def main_tables(fit: CurveEstimates) -> dict[str, pd.DataFrame]:
     if fit.group_curve and not fit.converged:
         return {}
     tables = {}
+    one_standard = len({counts.standard for counts in fit.experiment.tallies}) == 1
     for name in reported(fit):
-        tables |= group_tables(fit.group(name), fit.names)
+        found = group_tables(fit.group(name), fit.names)
+        repeats = one_standard and name in ("shift", "weber")  # their differences are those of the PSE and the JND
+        tables |= dict(islice(found.items(), 1 if repeats else None))
     for name in [name for name in ("guess", "lapse") if fit.group_curve and name in fit.group_curve.formulas.of]:
         constant = fit.group_curve and fit.group_curve.formulas.of[name] == "1"
         tables |= group_tables(fit.group(name, by=() if constant else None), fit.names)

@@ -41,7 +41,7 @@ class GroupCurve:
     formulas: Formulas
     family: CurveFamily
     mixed: MixedFit
-    _results: dict[tuple[object, ...], GroupResult] = field(default_factory=dict)
+    _results: dict[tuple[object, ...], GroupResult] = field(default_factory=dict, init=False)
 
     @property
     def spec(self) -> CurveSpec:
@@ -91,7 +91,7 @@ class GroupCurve:
         return self._results[key].copy()
 
     def _result(self, parameter: str, by: tuple[str, ...], spec: CurveSpec) -> GroupResult:
-        values, rows, shrunk = self._linearised(parameter, spec)
+        values, rows, shrunk = self.linearised(parameter, spec)
         keys, weights = self._averaging(by)
         people = [self._people(each) for each in weights]
         means = self._estimated(weights, values, rows, [len(each) for each in people])
@@ -112,28 +112,6 @@ class GroupCurve:
             self.used,
         )
 
-    def predictor_effects(self, name: str) -> tuple[str, list[Effect]]:
-        """Of predictors that are no conditions, on the curve's place or size; and the estimate that they move."""
-        spec, is_place = self.spec, name == self.spec.headline
-        parameter = self.family.parameters[0 if is_place else 1]
-        effects = []
-        for columns in self._terms(parameter.name):
-            if set(columns) <= set(spec.conditions):
-                continue
-            effect = Effect(columns, *self.mixed.dependence(*columns, parameter=parameter.name))
-            if np.isnan(effect.p):
-                effect = effect._replace(obstacle="it cannot be told apart from the other predictors")
-            elif effect.df1 == 1 and self._is_straight(columns, parameter.name):
-                ends = self.mixed.simple_slopes(columns[0], parameter=parameter.name).means.iloc[0][ENDS]
-                effect = effect._replace(**parameter.link.inverse(ends.astype(float)))
-            effects.append(effect)
-        if spec.form != "sigmoid":
-            return name, effects
-        if is_place:
-            halfway = spec.proportion is None and (name == "threshold" or spec.guess in ("lapse", spec.lapse))
-            return name if halfway else "midpoint", effects
-        return name if spec.axis == "linear" else "sigma", effects
-
     def band(self, place: int, x: Array) -> Array:
         """The typical observer's proportion in one condition, with its pointwise 95% interval: (3, levels)."""
         given = x, np.full(len(x), self._of_cells(self.experiment.screening.usual)[self.cells.index.get_loc(place)])
@@ -150,7 +128,7 @@ class GroupCurve:
         """(curves, levels), with each observer's effects."""
         return self.family.mean(self._own[:, curves, None], (x, self.experiment.screening.usual[curves, None]))
 
-    def _linearised(self, parameter: str, spec: CurveSpec) -> tuple[Array, Array, Array]:
+    def linearised(self, parameter: str, spec: CurveSpec) -> tuple[Array, Array, Array]:
         """The estimate in each cell as it is averaged, its gradient in the coefficients, and each curve's own."""
         family, directions = self.family, self.experiment.screening.usual
 
@@ -166,6 +144,14 @@ class GroupCurve:
             values, rows = self.mixed.effects.linearised(averaged, self.cells.reset_index(drop=True))
             return values, rows, read(self._own, directions, self._standards)
 
+    def corrected(self, f: float, df: float, parameter: str, columns: Sequence[str]) -> tuple[float, float]:
+        """Wald's F is too large if its contrasts' correlations were estimated too, by what Hotelling's T² allows."""
+        of_size_alone = parameter in SPREADS and self.spec.axis == "linear"
+        if of_size_alone or not (self.formulas.whole and np.isfinite(df)):
+            return f, df
+        left = max(df - math.prod(self._within.get(name, 1) for name in columns) + 1, min(df, 1))
+        return f * left / df, left
+
     def _estimated(self, weights: Array, values: Array, rows: Array, people: list[int]) -> list[Estimated]:
         linear = self.mixed.effects.joint.table(self._combined(weights, rows), pd.RangeIndex(len(weights)))
         sums = np.where((weights != 0) @ np.isnan(values), np.nan, weights @ np.nan_to_num(values))
@@ -179,12 +165,16 @@ class GroupCurve:
     def _effects(self, parameter: str, by: Sequence[str], values: Array, rows: Array) -> tuple[Effect, ...]:
         """Wald tests that a term's contrasts of the cells are zero. With no contrast of its own, a term is left out."""
         joint, effects = self.mixed.effects.joint, []
-        in_formulas = [set(term) for each in self.family.parameters for term in self._terms(each.name)]
+        in_formulas = [set(term) for each in self.family.parameters for term in self.terms(each.name)]
         for columns in (tuple(by[place] for place in term) for term in subsets(len(by))[1:]):
             if not any(set(columns) <= term for term in in_formulas):
                 continue
             if not self.crossed or np.isnan(values).any():
-                reason = "some combinations of the conditions have no data" if not self.crossed else "a curve has none"
+                reason = (
+                    "some combinations of the conditions have no data"
+                    if not self.crossed
+                    else "the curve never gets there in some condition"
+                )
                 effects.append(Effect(columns, obstacle=reason))
                 continue
             weights = np.ones((len(self.cells),) * 2)  # the projection on the term, which treats all levels alike
@@ -197,8 +187,7 @@ class GroupCurve:
                 white = combined @ joint.whitening.back
                 sizes, axes = (part[..., -df1:] for part in np.linalg.eigh(white @ joint.covariance @ white.T))
                 f = float(np.mean((weights @ values @ axes) ** 2 / sizes))
-                if self.formulas.whole and (parameter not in SPREADS or self.spec.axis == "log"):
-                    f, df2 = _hotelling(f, df2, math.prod(self._within.get(name, 1) for name in columns))
+                f, df2 = self.corrected(f, df2, parameter, columns)
                 p = fdtrc(df1, df2, f) if np.isfinite(df2) else chdtrc(df1, df1 * f)
                 effects.append(Effect(columns, f, df1, df2, float(p)))
         return tuple(effects)
@@ -217,17 +206,11 @@ class GroupCurve:
         among = self.used & np.isin(self.experiment.condition, self.cells.index[weights > 0])
         return set(self.experiment.person[among].tolist())
 
-    def _terms(self, parameter: str) -> list[tuple[str, ...]]:
+    def terms(self, parameter: str) -> list[tuple[str, ...]]:
         """The columns of each term of its formula."""
         terms = self.mixed.effects.part(parameter).predictor.design.terms
         read = (itertools.chain(*(columns_in(part.variable.node) for part in term)) for term in terms if term)
         return list(dict.fromkeys(tuple(dict.fromkeys(columns)) for columns in read))
-
-    def _is_straight(self, columns: tuple[str, ...], parameter: str) -> bool:
-        """Whether it is one number, which enters as it stands."""
-        design = self.mixed.effects.part(parameter).predictor.design
-        in_log_units = parameter == "window" and self.spec.axis == "log"
-        return len(columns) == 1 and columns[0] in design.names and not in_log_units
 
     def _of_cells(self, values: Array, every: bool = False) -> Array:
         """Of each cell's first curve; or with `every`, that value for each curve."""
@@ -251,9 +234,3 @@ class GroupCurve:
         curve, n = trials.curve[rows], trials.n[rows]
         sums = [np.bincount(curve, n * eta, len(self.used)) for eta in (1, *self.mixed.linear_predictors())]
         return np.array(sums[1:]) / np.where(sums[0] > 0, sums[0], np.nan)
-
-
-def _hotelling(f: float, df: float, contrasts: int) -> tuple[float, float]:
-    """Wald's F is too large if the correlations of its contrasts were estimated too, by what Hotelling's T² allows."""
-    left = max(df - contrasts + 1, min(df, 1))
-    return (f * left / df, left) if np.isfinite(df) else (f, df)
