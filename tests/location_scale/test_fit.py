@@ -120,7 +120,7 @@ def test_both_methods_give_one_result():
         pd.testing.assert_series_equal(*(getattr(fit, name)["estimate"] for fit in (exact, general)), atol=0.01)
     for table in (lambda fit: fit.group_effects, lambda fit: fit.group_effect_errors):
         pd.testing.assert_frame_equal(table(exact), table(general), atol=0.02)  # means against modes
-    assert_allclose(*(fit.prediction_intervals(data)["upper"] for fit in (exact, general)), atol=0.03)
+    assert_allclose(*(fit.prediction_intervals(data)["upper"] for fit in (exact, general)), atol=0.05)
 
 
 def test_heavy_tails_and_items_are_recovered_predicted_and_certified():

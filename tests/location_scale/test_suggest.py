@@ -100,3 +100,11 @@ def test_a_slice_of_the_calibration(name):
         p = [fit.scale_coefficients["p"].iloc[1], fit.mean_coefficients["p"].iloc[1], fit.slope_variance_p]
         wrong += (np.array(p) < 0.05) * [True, name != "curved mean", "log_sd" not in truth]
     assert wrong.max() <= 1 + runs / 8
+
+
+def test_skew_does_not_pass_for_differences_between_people():
+    """It correlates the errors of a person's two slopes, which a test of variance and correlations together takes up."""
+    fit = default_fit(experiment(0, 60, 30, noise=lambda rng, n: rng.lognormal(0, 0.7, n)), "x")
+    ladder = psycore.compare_ladder(fit)
+    assert fit.slope_variance_p == pytest.approx(ladder["p"]["+ random scale slope"])
+    assert fit.slope_variance_p > 0.05 > ladder["p"].iloc[-1]

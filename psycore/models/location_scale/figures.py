@@ -120,8 +120,8 @@ def shrinkage(fit: Estimates, step: Step) -> go.Figure:
 
 
 def caterpillar(fit: Estimates) -> go.Figure:
-    effects, errors = fit.group_effects, fit.group_effect_errors
-    return charts.caterpillar(effects.rename(columns=fit.labels.term), errors.rename(columns=fit.labels.term))
+    tables, people = (fit.group_effects, fit.group_effect_errors), fit.labels.column(fit.spec.group)
+    return charts.caterpillar(*(table.rename(columns=fit.labels.term).rename_axis(people) for table in tables))
 
 
 def effect_pairs(fit: Estimates) -> go.Figure:

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from psycore.formula.parser import quoted
 from psycore.mixed.fit import fit_mixed
@@ -23,7 +24,7 @@ class GeneralSolution(Solution):
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self.mixed = mixed = _fit(layout)
+        self.mixed = mixed = _fit(layout, layout.frame, right_side(layout, "scale"), layout.spec.quadrature_points)
         self.converged = mixed.converged
         self.log_likelihood = mixed.log_likelihood
         self.n_parameters = mixed.n_parameters
@@ -65,14 +66,24 @@ class GeneralSolution(Solution):
         return [each.columns for each in self.mixed.problem.groupings].index((grouping.name,))
 
 
-def _fit(layout: Layout) -> MixedFit:
+def with_slopes_apart(layout: Layout, points: int | None) -> MixedFit:
+    """The same model, but the participants' scale slopes are uncorrelated with their other effects."""
+    people = layout.people
+    slopes = layout.equations["scale"].white[:, 1 : len(people.columns["scale"])]  # centred, so no coding matters
+    unused = "slope".ljust(max(map(len, layout.frame.columns)) + 1, "_")
+    own = {f"{unused}{place}": column for place, column in enumerate(slopes.T)}
+    bare = people._replace(slopes=people.slopes | {"scale": []})
+    rest = right_side(replace(layout, groupings=[bare, *layout.groupings[1:]]), "scale")
+    return _fit(layout, layout.frame.assign(**own), f"{rest} + (0 + {' + '.join(own)} | {quoted(people.name)})", points)
+
+
+def _fit(layout: Layout, frame: pd.DataFrame, scale: str, points: int | None) -> MixedFit:
     spec = layout.spec
-    people = person_labels(layout.frame, spec.group, spec.numbered_within)
     mixed = MixedSpec(
         formula=f"{quoted(spec.outcome)} ~ {right_side(layout, 'mean')}",
         family=spec.family,
-        parameters={"sigma": right_side(layout, "scale")},
-        quadrature_points=spec.quadrature_points,
+        parameters={"sigma": scale},
+        quadrature_points=points,
         levels=spec.levels,
     )
-    return fit_mixed(layout.frame.assign(**{spec.group: people}), mixed)
+    return fit_mixed(frame.assign(**{spec.group: person_labels(frame, spec.group, spec.numbered_within)}), mixed)

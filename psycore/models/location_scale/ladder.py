@@ -4,10 +4,10 @@ import pandas as pd
 from msgspec.structs import replace
 
 from psycore.core import progress
-from psycore.models.location_scale.differences import new_bounds, refit
+from psycore.models.location_scale.differences import new_bounds, refit, slopes_apart
 from psycore.models.location_scale.estimates import Estimates
 from psycore.models.location_scale.spec import LocationScaleSpec, products, written
-from psycore.numerics.criteria import model_table
+from psycore.numerics.criteria import Likelihood, model_table
 from psycore.present import kinds
 
 ORDINARY = "Ordinary mixed model"
@@ -24,7 +24,12 @@ def compare_ladder(fit: Estimates) -> pd.DataFrame:
         progress.report(done / len(rungs), "Fitting simpler models")
         solutions.append(refit(fit.solution, **changes) if done < len(rungs) - 1 else fit.solution)
     bounds = [0, *map(new_bounds, solutions, solutions[1:])]
-    return kinds.typed(model_table(list(rungs), solutions, [None, *range(len(rungs) - 1)], bounds))
+    names, fits = list(rungs), list[Likelihood](solutions)
+    if apart := slopes_apart(fit.solution):
+        names.append("+ scale slope's correlations")
+        fits.insert(-1, apart)
+        bounds.append(0)
+    return kinds.typed(model_table(names, fits, [None, *range(len(fits) - 1)], bounds))
 
 
 def verdict(ladder: pd.DataFrame) -> str:

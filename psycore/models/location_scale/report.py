@@ -28,7 +28,7 @@ MOST_CELLS = 200  # rows of the table of fitted values
 def report(fit: Estimates, differences: Differences | None) -> Report:
     title = f"Location–scale model of {fit.labels.column(fit.spec.outcome)}"
     if not fit.converged:
-        paragraph = f"{_method(fit)} {NO_ANSWER}"
+        paragraph = f"{_method(fit, differences)} {NO_ANSWER}"
         return Report(title=title, answer=NO_ANSWER, headlines=(), paragraph=paragraph, tables=_parameters(fit))
     tested = {part: effects(fit, part) for part in fit.layout.equations}
     spread, mean = ([findings.of_effect(fit, effect) for effect in tested[part]] for part in ("scale", "mean"))
@@ -49,7 +49,7 @@ def report(fit: Estimates, differences: Differences | None) -> Report:
         findings=found,
         answer=_sentences([main, *clear, *differ]),
         headlines=_cards(spread, typical, mean),
-        paragraph=f"{_method(fit)} {_sentences([*(said.finding for said in [*spread, typical]), *differ])} "
+        paragraph=f"{_method(fit, differences)} {_sentences([*(said.finding for said in [*spread, typical]), *differ])} "
         f"{_sentences([said.finding for said in mean])}".strip(),
         tables={name: table for name, table in (tables | _parameters(fit)).items() if len(table)},
     )
@@ -68,7 +68,7 @@ def _cards(spread: list[findings.Said], typical: findings.Said, mean: list[findi
     return tuple(cards)
 
 
-def _method(fit: Estimates) -> str:
+def _method(fit: Estimates, differences: Differences | None) -> str:
     spec, labels, layout = fit.spec, fit.labels, fit.layout
     groups = [f"{len(layout.people.labels):,} participants"]
     groups += [f"{len(items.labels):,} items ({labels.column(items.name)})" for items in layout.groupings[1:]]
@@ -79,15 +79,18 @@ def _method(fit: Estimates) -> str:
     mean, scale = (findings.noun(fit, part) for part in layout.equations)
     random = "; ".join(_random(fit, grouping) for grouping in layout.groupings)
     singular = " The covariance of the random effects was estimated to be singular." * (fit.singular and fit.converged)
+    between = ""
+    if differences:
+        apart = spec.family == "student" and differences.in_slopes
+        between = ", and differences between participants by a likelihood-ratio test that allows for the boundary"
+        between += ", with their scale slopes uncorrelated with their other effects" * apart
     return (
         f"We fitted a location–scale mixed model to {words.count(fit.n_obs, 'observation')} of "
         f"{labels.column(spec.outcome)} from {words.listing(groups)}, with {residuals}, by maximum likelihood with "
         f"{fit.method}. The {mean} was modelled by {_terms(fit, layout.equations['mean'].products) or 'a constant'}, "
         f"and the log {scale} by {_terms(fit, layout.equations['scale'].products) or 'a constant'}. "
         f"The correlated random effects were, {random}.{singular} Fixed effects were tested by type III Wald tests"
-        + ", and differences between participants by a likelihood-ratio test that allows for the boundary"
-        * spec.scale_intercept
-        + "."
+        f"{between}."
     )
 
 
