@@ -18,6 +18,8 @@ from psycore.tables.roles import FEW, Roles
 SAMPLE = 20_000  # rows that are enough to tell which effect is largest
 FEWEST_FOR_A_TREND = 4  # values of a number
 MOST_STEPS = 40  # of a number that the experimenter set
+FEWEST_TO_TELL = 4  # rows of one participant
+SLIGHT = 0.002  # of the variance
 MOST_PREDICTORS = 6
 RARE = 0.08  # of the rows
 SAME_MEASURE = 0.98  # a rank correlation that only a column's own transformations reach
@@ -65,6 +67,9 @@ class Survey:
         left = [name for name in self._ranked_by_name() if self._may_be_design(name)] if len(rest) else []
         while left and len(found) < MOST_PREDICTORS:
             best = max(left, key=lambda name: round(self._weight(name) * self._explained(name, rest), 6))
+            idle = self._explained(best, rest) < SLIGHT and not hinted(best, "condition")
+            if len(found) >= 2 and idle:  # a third column must earn its colours
+                break
             found.append(best)
             groups = self._groups(best)
             rest = rest - groups.means(rest)[groups.codes]
@@ -87,7 +92,7 @@ class Survey:
     def factors(self, but: Sequence[str | None] = (), most: int = 6) -> list[str]:
         """The predictors with few levels, less those that only repeat a column of `but`."""
         few = [name for name in self.predictors if self.roles.columns[name].distinct <= most]
-        few = [name for name in few if self._groups(name).even or hinted(name, "condition") or self._for_all(name)]
+        few = [name for name in few if self._for_all(name)]
         return [name for name in few if not any(other and self._same(name, other) for other in but)]
 
     def is_graded(self, name: str) -> bool:
@@ -164,9 +169,11 @@ class Survey:
         return self._partitions[name]
 
     def _for_all(self, name: str) -> bool:
-        """Whether it varies within most participants, and not only in one experiment."""
+        """Whether it varies within most participants or within none, and not only in one experiment."""
         people = self.sample.people(self.people.columns).codes[self._known]
-        return bool(pd.Series(self._groups(name).codes).groupby(people).nunique().median() > 1)
+        own = pd.Series(self._groups(name).codes).groupby(people)
+        levels = own.nunique()
+        return bool(levels.median() > 1 or levels.max() == 1 or own.size().median() < FEWEST_TO_TELL)
 
     def _same(self, one: str, other: str) -> bool:
         a, b = self._groups(one), self._groups(other)

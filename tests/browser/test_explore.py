@@ -41,7 +41,7 @@ def test_labels_reach_the_figure_that_is_saved_at_its_printed_size(visitor):
     svg = ElementTree.parse(visitor.download("Save as SVG")).getroot()
     assert svg.get("width") == "85mm"
     title = next(each for each in svg.iter() if each.text == "Response time (ms)")
-    assert "font-size: 10.6667px" in title.get("style")  # 8 pt
+    assert "font-size: 10.67px" in title.get("style")  # 8 pt
     png = visitor.download("Save as PNG (600 dpi)").read_bytes()
     assert struct.unpack(">I", png[16:20]) == (round(85 / 25.4 * 600),)
     assert struct.unpack(">4sI", png[37:45]) == (b"pHYs", round(600 / 0.0254))

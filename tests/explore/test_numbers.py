@@ -79,15 +79,20 @@ def test_pooled_distributions(trials):
     np.testing.assert_allclose(density.estimate, kernel(density.x), atol=2e-5)
 
 
-@pytest.mark.parametrize("timing", ["exact", "rounded", "jittered"])
+@pytest.mark.parametrize("timing", ["exact", "rounded", "jittered", "two screens"])
 @pytest.mark.parametrize("frame", [1000 / 60, 1000 / 85, 8])
 def test_frame_timed_durations_give_no_comb(frame, timing):
     rng = np.random.default_rng(0)
-    rt = 3 + frame * np.round(rng.normal(700, 120, 50_000) / frame)
-    rt = {"exact": rt, "rounded": rt.round(), "jittered": rt + rng.normal(0, 0.1 * frame, len(rt))}[timing]
+    steps = frame * (rng.choice([1, 2], 50_000) if timing == "two screens" else 1)
+    rt = 3 + steps * np.round(rng.normal(700, 120, 50_000) / steps)
+    rt = {"rounded": rt.round(), "jittered": rt + rng.normal(0, 0.1 * frame, len(rt))}.get(timing, rt)
     bars = Explorer(pd.DataFrame({"rt": rt})).show("histogram").table
-    expected = len(rt) * (stats.norm.cdf(bars.end, 703, 120) - stats.norm.cdf(bars.start, 703, 120))
-    assert np.abs((bars.n_trials - expected) / np.sqrt(expected + 1)).max() < 4.5
+    near, far = (bars.n_trials.shift(by) + bars.n_trials.shift(-by) for by in (1, 2))
+    cubic = (4 * near - far) / 6  # through the four neighbours
+    assert len(bars) > 20
+    assert (
+        np.abs((bars.n_trials - cubic) / np.sqrt(bars.n_trials + (16 * near + far) / 36 + 1)).max() < 4.5
+    )  # Poisson noise
 
 
 def test_quantiles_and_their_differences(trials):

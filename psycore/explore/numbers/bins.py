@@ -13,6 +13,7 @@ SAME = 1e-6  # of the range: one value, which two files wrote with different num
 GROUPS = 10  # of about equal size, where there are more
 FINE = 2**14  # slices in which a comb is looked for
 PADDING = 8  # of their Fourier transform: the step is then right to a sixteenth of itself over the whole range
+FEWEST_TEETH = 20  # fewer are the modes of a distribution, and worth seeing
 MOST_TEETH = 1500  # with more, a bar holds 25 and one tooth more or less does not show
 CLEAR_COMB = 0.15  # a smaller wave in the counts is not seen
 GLANCE = 2000
@@ -60,10 +61,9 @@ def edges(values: Array, low: float, high: float) -> tuple[Array, float]:
     if not varies(values):
         return low + max(abs(low) / 100, 0.5) * np.array([-1, 1]), 0
     width = (high - low) / min(BARS, max(2 * len(values) ** (1 / 3), 8))
-    step, tooth = _lattice(values, low) or _comb(values, low, high) or (0, 0)
+    step, start = _lattice(values, low) or _comb(values, low, high) or (0, 0)
     if step:
         width = step * max(round(width / step), 1)
-        start = tooth - step / 2
         start += step * math.floor((low - start) / step)
     else:
         unit = 10 ** math.floor(math.log10(width))
@@ -73,7 +73,7 @@ def edges(values: Array, low: float, high: float) -> tuple[Array, float]:
 
 
 def _lattice(values: Array, low: float) -> tuple[float, float] | None:
-    """The step of values that lie exactly on multiples of one, and one such value."""
+    """The step of values that lie exactly on multiples of one, and a place between two of them."""
     if (levels := distinct(values, MOST_TEETH)) is None:
         return None
     step = np.diff(levels).min()
@@ -82,11 +82,11 @@ def _lattice(values: Array, low: float) -> tuple[float, float] | None:
         return None
     # Frames of 16.7 ms that were rounded to whole ms lie on both steps. It is the longer one that makes a comb.
     coarser = _comb(values, low, levels[-1])
-    return coarser if coarser and coarser[0] > 1.5 * step and len(levels) > FEW_VALUES else (step, low)
+    return coarser if coarser and coarser[0] > 1.5 * step and len(levels) > FEW_VALUES else (step, low - step / 2)
 
 
 def _comb(values: Array, low: float, high: float) -> tuple[float, float] | None:
-    """The same for values that only gather near multiples: the first strong peak of |mean exp(2πi f x)|."""
+    """The same for values that only gather near multiples: the first peak of |mean exp(2πi f x)|."""
     slice_width = (high - low) / FINE
     counts = np.bincount(np.rint((values - low) / slice_width).astype(int))
     waves = np.fft.rfft(counts, FINE * PADDING)[: MOST_TEETH * PADDING] / len(values)
@@ -95,13 +95,19 @@ def _comb(values: Array, low: float, high: float) -> tuple[float, float] | None:
     faded = np.flatnonzero(strength < max(CLEAR_COMB, noise) / 2)
     if not len(faded):
         return None
-    strength[: max(faded[0], 8 * PADDING)] = 0  # the distribution's own shape, and two or three modes, are no comb
+    strength[: max(faded[0], FEWEST_TEETH * PADDING)] = 0
     if strength.max() < max(CLEAR_COMB, noise):
         return None
-    first = int(np.argmax(strength > 0.7 * strength.max()))  # later peaks are its overtones
-    peak = first + int(np.argmax(strength[first : first + first // 2]))
-    step = FINE * PADDING * slice_width / peak
-    return step, low - np.angle(waves[peak]) / (2 * np.pi) * step
+
+    def first_peak(height: float) -> tuple[float, float]:
+        """Its step, and a place between two teeth. Later peaks are overtones."""
+        first = int(np.argmax(strength >= height))
+        peak = first + int(np.argmax(strength[first : first + first // 4]))
+        step = FINE * PADDING * slice_width / peak
+        return step, low - (np.angle(waves[peak]) / (2 * np.pi) + 0.5) * step
+
+    # Where one lab has steps of 16 ms and another of 8, bars hold steps of 16, and edges avoid those of 8.
+    return first_peak(max(CLEAR_COMB, noise))[0], first_peak(0.8 * strength.max())[1]
 
 
 def bandwidth(values: Array) -> float:

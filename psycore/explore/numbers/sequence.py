@@ -50,8 +50,9 @@ def running_mean(rows: Rows, trial: str | None) -> Profile:
         return running[..., ends[1]] - running[..., ends[0]]
 
     trials = in_windows(cells.counts)
-    still_to_come = trials[rows.present].sum(axis=(1, 2))[:, ::-1].cumsum(axis=1)[:, ::-1]
-    ended = centres[(still_to_come == 0).any(axis=0)]
+    going_on = trials[rows.present].sum(axis=2)[..., ::-1].cumsum(axis=-1)[..., ::-1] > 0
+    people = going_on.sum(axis=0)  # (panels, windows)
+    ended = centres[((people > 0) & (people < people[:, :1])).any(axis=0)]
     fewer = (
         f" From trial {ended[0]:,.0f} on, some participants have ended, which can pass for drift." if len(ended) else ""
     )
