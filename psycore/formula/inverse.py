@@ -8,6 +8,7 @@ from psycore.formula.parser import Call, Chain, Name, Node, Number
 from psycore.numerics.arrays import Array
 
 Function = Callable[[Array], Array]
+Operations = dict[str, Callable[[Array, float], Array]]
 UNDO: dict[str, Function] = {
     "": np.positive,
     "I": np.positive,
@@ -20,8 +21,19 @@ UNDO: dict[str, Function] = {
     "sqrt": lambda value: np.maximum(value, 0) ** 2,
 }
 # For value = x ∘ c, and for value = c ∘ x.
-UNDO_RIGHT = {"+": np.subtract, "-": np.add, "*": np.divide, "/": np.multiply, "^": lambda value, c: value ** (1 / c)}
-UNDO_LEFT = {"+": np.subtract, "-": lambda value, c: c - value, "*": np.divide, "/": lambda value, c: c / value}
+UNDO_RIGHT: Operations = {
+    "+": np.subtract,
+    "-": np.add,
+    "*": np.divide,
+    "/": np.multiply,
+    "^": lambda value, c: value ** (1 / c),
+}
+UNDO_LEFT: Operations = {
+    "+": np.subtract,
+    "-": lambda value, c: c - value,
+    "*": np.divide,
+    "/": lambda value, c: c / value,
+}
 
 
 def inverse(node: Node) -> Function | None:

@@ -94,7 +94,8 @@ def _correlated_sets(parts: list[tuple[int, RandomTerm]], sizes: list[int]) -> I
 
     The first single-bar terms of all parameters are one set. As in lme4, a parameter's further terms stand apart.
     """
-    numbers, joined, sets = itertools.count(1), set(), []
+    numbers, joined = itertools.count(1), set()
+    sets: list[int] = []
     for (owner, part), size in zip(parts, sizes, strict=True):
         if not part.correlated:
             sets += itertools.islice(numbers, size)

@@ -18,7 +18,7 @@ from psycore.present import words
 def joint_whitening(problem: Problem) -> Whitening:
     """Over the design columns of every predictor in turn, and then the family's constants."""
     same = np.eye(len(problem.constants))
-    parts = [*(each.whitening for each in problem.predictors), Whitening(same.any(axis=0), same, same)]
+    parts = [*(each.whitening for each in problem.predictors), Whitening(np.ones(len(same), bool), same, same)]
     kept, root, back = zip(*parts, strict=True)
     return Whitening(np.concatenate(kept), block_diag(*root), block_diag(*back))
 

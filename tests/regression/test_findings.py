@@ -141,7 +141,9 @@ def test_an_effect_in_the_tail_is_found_in_the_mean_and_in_tau_but_not_in_the_bu
     rng = np.random.default_rng(1)
     data = pd.DataFrame({"cond": np.tile(["easy", "hard"], 2000)})
     data["rt"] = rng.normal(400, 40, 4000) + rng.exponential(np.where(data["cond"] == "hard", 160, 100))
-    found = fit_regression(data, "rt ~ cond", family="ex-gaussian", parameters={"tau": "cond"}).report().findings
+    fit = fit_regression(data, "rt ~ cond", family="ex-gaussian", parameters={"tau": "cond"})
+    found, share = fit.report().findings, fit_regression(data, "rt ~ cond").variance_explained["marginal"]
+    assert fit.variance_explained["marginal"] == pytest.approx(share, rel=0.05)
     assert [(each.about, each.p < 0.05) for each in found] == [("cond", True), ("mu: cond", False), ("tau: cond", True)]
     assert found[0].estimate == pytest.approx(data.groupby("cond")["rt"].mean().diff().iloc[1], abs=0.5)
 

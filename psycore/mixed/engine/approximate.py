@@ -16,6 +16,7 @@ SETTLED = 1e-7  # with this little deviance left to gain, every estimate is with
 CONFIRMED = 1e-6  # the same by the true Hessian, which costs an evaluation for every parameter
 QUICK_STEPS = 40  # with the working Hessian; a search that needs more has too few rows a group for it
 EXACT_STEPS = 60
+MANY_LEVELS = 100  # with more, the likelihood is too nearly quadratic in their covariance to have a second optimum
 MOST_ADAPTATIONS = 40
 NODES_SETTLED = 1e-5  # the gain of a whole search between two adaptations of the nodes
 NODES_REACH = 4  # steps between them, as nodes that were placed for other parameters soon mislead
@@ -51,7 +52,7 @@ class Approximate:
         point = self.laplace.point(found.x, everyone, near)
         if errors and self.laplace.n_theta:
             found, point = self._best(found, point)
-        points = self.points or (None if self._laplace_misleads(point) else 1)
+        points = self.points or (None if quadrature.needed(self.rows, point) else 1)
         if points != 1:
             found, points = self._by_quadrature(found, points)
             point = self.laplace.point(found.x, everyone, self.laplace.unmoved(found.x))
@@ -89,7 +90,7 @@ class Approximate:
 
     def _best(self, found: Optimum, point: Point) -> tuple[Optimum, Point]:
         """Where a variance is weakly determined, the likelihood may have another optimum."""
-        retry = np.flatnonzero(doubtful(point.derivatives) | ~found.converged)
+        retry = np.flatnonzero(doubtful(point.derivatives, MANY_LEVELS) | ~found.converged)
         if not len(retry):
             return found, point
         count = self.laplace.n_theta
@@ -112,13 +113,6 @@ class Approximate:
 
         return minimise(objective, near.x, self.bounds, tolerance=CONFIRMED, max_iterations=EXACT_STEPS)
 
-    def _laplace_misleads(self, point: Point) -> bool:
-        if not quadrature.affordable(self.rows.layout, quadrature.LADDER[0], quadrature.UNASKED_WORK):
-            return False
-        return bool(np.isfinite(point.deviance[0])) and (
-            quadrature.laplace_bias(self.rows, point) > quadrature.NEGLIGIBLE_BIAS
-        )
-
     def _by_quadrature(self, found: Optimum, points: int | None) -> tuple[Optimum, int]:
         parts = []
         for member, x in enumerate(found.x):
@@ -136,8 +130,7 @@ class Approximate:
         # Laplace's optimum can lie so far out that the first start is the better one.
         used = points or quadrature.LADDER[0]
         tried = [point_at(each) for each in (x, self.start)]
-        values = [self._nodes(each, 0, member, used)(each.anchor.x, members)[0][0] for each in tried]
-        point = tried[int(np.argmin(np.nan_to_num(values, nan=np.inf)))]
+        point = min(tried, key=lambda each: quadrature.deviance_at(self.rows, each, member, used))
         for _ in range(MOST_ADAPTATIONS):
             objective, x = self._nodes(point, 0, member, used), point.anchor.x
             found = minimise(objective, x, self.bounds, tolerance=SETTLED, max_iterations=NODES_REACH)

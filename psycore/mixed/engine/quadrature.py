@@ -22,6 +22,7 @@ USUAL_WORK = 4e5  # rows times nodes: up to here a finer rule costs a fraction o
 UNASKED_WORK = 2e6  # up to here the coarsest rule is used where it is needed, and takes seconds
 MOST_WORK = 2e7  # and beyond this a fit takes minutes
 NEGLIGIBLE_BIAS = 0.05  # in standard errors
+TOLERABLE_BIAS = 0.25  # which costs a 95% interval 0.7% of its coverage, and is not worth a wait of seconds
 
 
 class Nodes:
@@ -105,6 +106,20 @@ def affordable(layout: Layout, points: int, work: float = MOST_WORK) -> bool:
     return len(layout.blocks) == 1 and layout.rows * float(points) ** layout.blocks[0].k <= work
 
 
+def deviance_at(rows: Rows, point: Point, member: int, points: int) -> float:
+    """Infinite where there is no mode to put nodes around."""
+    if not np.isfinite(point.deviance[0]):
+        return np.inf
+    return nodes_for(rows, point, 0, member, points).deviance(point.anchor.x[0])
+
+
+def needed(rows: Rows, point: Point) -> bool:
+    if not (affordable(rows.layout, LADDER[0], UNASKED_WORK) and np.isfinite(point.deviance[0])):
+        return False
+    quick = affordable(rows.layout, LADDER[0], USUAL_WORK)
+    return laplace_bias(rows, point) > (NEGLIGIBLE_BIAS if quick else TOLERABLE_BIAS)
+
+
 def laplace_bias(rows: Rows, point: Point) -> float:
     """About how many standard errors Laplace's method is off, judged by a short rule along each effect's axis.
 
@@ -123,7 +138,7 @@ def enough_points(rows: Rows, point: Point) -> int:
     ladder = [points for points in LADDER if affordable(rows.layout, points, USUAL_WORK)]
     if len(ladder) < 2:
         return LADDER[0]
-    deviances = (nodes_for(rows, point, 0, 0, points).deviance(point.anchor.x[0]) for points in ladder)
+    deviances = (deviance_at(rows, point, 0, points) for points in ladder)
     last = next(deviances)
     for points, finer in zip(ladder, deviances, strict=False):
         if abs(finer - last) < 2 * ACCURATE:

@@ -81,10 +81,14 @@ class Solution:
         return found
 
 
-def doubtful(derivatives: Derivatives) -> Mask:
+def doubtful(derivatives: Derivatives, most_levels: float = np.inf) -> Mask:
     """Which fits have a variance that is so weakly determined that other starts are worth trying."""
-    least = [learned.diagonal(0, 1, 2).min(axis=1, initial=np.inf) for learned in derivatives.learned]
-    return np.min(least, axis=0) < LITTLE_LEARNED
+    pairs = zip(derivatives.learned, derivatives.system.layout.blocks, strict=True)
+    weak = [
+        (learned.diagonal(0, 1, 2) < LITTLE_LEARNED).any(axis=1) & (block.levels <= most_levels)
+        for learned, block in pairs
+    ]
+    return np.logical_or.reduce(weak)
 
 
 def other_starts(layout: Layout, theta: Array, large: Array) -> Array:

@@ -1,7 +1,7 @@
 """What a family is: the distribution of one row's outcome, given a linear predictor η for each of its parameters."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
 
@@ -12,6 +12,16 @@ from psycore.mixed.families.outcomes import Outcome, Written
 from psycore.numerics.arrays import Array
 
 Etas = Sequence[Array]  # one for each parameter, then the family's constants. All broadcast against the rows
+STEP = 1e-5  # in a predictor's unit, for central differences of smooth functions of the predictors
+
+
+def moved(eta: Etas, place: int, change: Array | float) -> list[Array]:
+    return [each + change if index == place else each for index, each in enumerate(eta)]
+
+
+def slope_in(function: Callable[[Etas], Array], eta: Etas, place: int, unit: float) -> Array:
+    up, down = (moved(eta, place, side * STEP * unit) for side in (1, -1))
+    return (function(up) - function(down)) / (up[place] - down[place])
 
 
 class Parameter(NamedTuple):

@@ -11,14 +11,13 @@ import pandas as pd
 from psycore.core.errors import InputError
 from psycore.formula.grid import Grid
 from psycore.formula.inverse import inverse
-from psycore.mixed.families.base import Etas
+from psycore.mixed.families.base import Etas, moved, slope_in
 from psycore.mixed.inference.linear import Inference
 from psycore.mixed.predictor import Predictor
 from psycore.mixed.problem import Problem
 from psycore.numerics.arrays import Array, Index
 from psycore.present import words
 
-STEP = 1e-5  # in a predictor's unit, for central differences of smooth functions of the predictors
 Bend = Callable[[Array, Index], Array]  # from values (…, cells) on the tested scale, of the given cells
 
 
@@ -84,8 +83,7 @@ class FixedEffects:
         rows += [np.ones((len(cells), 1))] * len(self.problem.constants)
         gradient = []
         for place, (unit, own) in enumerate(zip(units, rows, strict=True)):
-            up, down = (_moved(eta, place, side * STEP * unit) for side in (1, -1))
-            slope = (function(up) - function(down)) / (up[place] - down[place])
+            slope = slope_in(function, eta, place, unit)
             gradient.append(np.nan_to_num(slope, nan=1)[:, None] * own)  # an undetermined cell keeps its row
         return function(eta), np.hstack(gradient)
 
@@ -110,17 +108,12 @@ class FixedEffects:
         undo = None if family.discrete else inverse(self.problem.spec.parsed.outcome[0])
 
         def bend(values: Array, which: Index) -> Array:
-            moved = _moved([each[which] for each in eta], 0, values - centre[which])
-            found = family.mean(moved, [each[which] for each in given])
+            shifted = moved([each[which] for each in eta], 0, values - centre[which])
+            found = family.mean(shifted, [each[which] for each in given])
             return undo(found) if undo else found
 
-        step = STEP * self.problem.first.unit
-        slope = (family.mean(_moved(eta, 0, step), given) - family.mean(_moved(eta, 0, -step), given)) / (2 * step)
+        slope = slope_in(lambda each: family.mean(each, given), eta, 0, self.problem.first.unit)
         shown_rows = np.where(np.abs(slope)[:, None] > 0, gradient / slope[:, None], rows)
         straight = undo is None and np.array_equal(mean, centre, equal_nan=True)
         tested = not self.problem.first.offsets and len(self.problem.predictors) == 1
         return Cells(self.joint, centre, rows, None if straight else bend, shown_rows, tested)
-
-
-def _moved(eta: Etas, place: int, change: Array | float) -> list[Array]:
-    return [each + change if index == place else each for index, each in enumerate(eta)]

@@ -1,7 +1,7 @@
 """A regression's findings: each effect as one claim, in the experimenter's words."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -55,27 +55,20 @@ class Wording:
         row = effect.shown
         test = _single_test(row)
         sentence = f"{self._verdict(effect)}; {self._amount(effect)}, {words.test(*test, row['p'])}."
-        return Finding(
-            about=about,
-            sentence=sentence + self._conditions(effect, every),
-            scale=self.scale(effect),
-            test=test,
-            **{name: float(row[name]) for name in ("estimate", "lower", "upper", "p")},
-        )
+        found = _estimate(about, sentence + self._conditions(effect, every), self.scale(effect), row)
+        return replace(found, test=test, p=float(row["p"]))
 
     def overall(self) -> Finding:
         """With no predictor there is only the mean, which is tested against zero or an even chance."""
         cell = pd.DataFrame(index=[0])
-        found = self.fit.cell_means(cell, "response")
-        row = means_table(found, cell).iloc[0]
-        amount = words.estimate(*row[["estimate", "lower", "upper"]], unit=self.unit(None))
-        sentence = f"{_capital(self.subject(None))} was {amount}"
-        numbers = {name: float(row[name]) for name in ("estimate", "lower", "upper")}
+        means = self.fit.cell_means(cell, "response")
+        row = means_table(means, cell).iloc[0]
+        sentence = f"{_capital(self.subject(None))} was {_written(row, self.unit(None))}"
         if self._undone or self.fit.family.link == "log" or math.isnan(row["p"]):
-            return Finding(about="mean", sentence=f"{sentence}.", scale="outcome", **numbers)
+            return _estimate("mean", f"{sentence}.", "outcome", row)
         test = _single_test(row)
-        against = f"; against {'0' if found.bend is None else 'one half'}, {words.test(*test, row['p'])}."
-        return Finding(about="mean", sentence=sentence + against, scale="outcome", test=test, p=row["p"], **numbers)
+        against = f"; against {'0' if means.bend is None else 'one half'}, {words.test(*test, row['p'])}."
+        return replace(_estimate("mean", sentence + against, "outcome", row), test=test, p=float(row["p"]))
 
     def subject(self, parameter: str | None) -> str:
         """What was modelled, such as "mean RT" or "the slow tail (τ) of RT"."""
@@ -161,9 +154,7 @@ class Wording:
     def _amount(self, effect: Effect) -> str:
         assert effect.shown is not None
         crossed = len(effect.columns) > 1
-        amount = words.estimate(
-            *effect.shown[["estimate", "lower", "upper"]], unit=self.unit(effect.parameter, crossed)
-        )
+        amount = _written(effect.shown, self.unit(effect.parameter, crossed))
         if crossed and self.scale(effect) not in ("outcome", effect.parameter):
             return f"on the {self.scale(effect)} scale, {self.difference(effect)} = {amount}"
         if crossed or effect.means is not None:
@@ -221,6 +212,15 @@ class Wording:
         return f" This is the average over {named(above)}" + (
             f"; the effect depended on {qualifying}." if qualifying else "."
         )
+
+
+def _estimate(about: str, sentence: str, scale: str, row: pd.Series) -> Finding:
+    estimate, lower, upper = map(float, row[["estimate", "lower", "upper"]])
+    return Finding(about=about, sentence=sentence, scale=scale, estimate=estimate, lower=lower, upper=upper)
+
+
+def _written(row: pd.Series, unit: str) -> str:
+    return words.estimate(row["estimate"], row["lower"], row["upper"], unit=unit)
 
 
 def _single_test(row: pd.Series) -> Test:

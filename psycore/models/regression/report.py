@@ -93,7 +93,8 @@ def _cards(wording: Wording, effect: Effect) -> Iterator[Headline]:
                 if name.startswith(f"{column} ")
                 else f"{column}: {name}"
             )
-        yield Headline(name + suffix, *effect.shown[["estimate", "lower", "upper"]], f"In {subject}{scale}.")
+        estimate, lower, upper = effect.shown[["estimate", "lower", "upper"]]
+        yield Headline(name + suffix, estimate, lower, upper, f"In {subject}{scale}.")
     elif effect.means is not None and len(effect.means) <= MOST_LEVELS_COMPARED:
         (column,) = effect.columns
         pairs = directed(fit.marginal_means(column, scale="response", parameter=effect.parameter).contrasts)
