@@ -4,14 +4,16 @@ import streamlit as st
 
 from pages.panels import data
 from pages.widgets import bar, display, loading
+from pages.widgets.file_list import file_list
 from pages.widgets.step_list import show_failure
 
 space = bar.show("Data", example="reproduction", needs_data=False)
 with st.sidebar:
     loading.uploader("Or a whole folder", folder=True)
 if space.obstacle():
-    loading.file_list(space)
+    file_list(space)
     data.other_reading(space)
+    data.outline(space)
     st.stop()
 with st.container(), display.explained():
     if not show_failure(space):

@@ -17,7 +17,6 @@ from psycore.present import words
 from psycore.project import claims
 from psycore.project.archive import is_archive, read_archive
 from psycore.project.document import Document, Dossier, Opened, read_dossier
-from psycore.project.journal import Seed
 from psycore.project.reopen import as_project
 from psycore.project.value import digest_of
 from psycore.project.verify import Verification, compare
@@ -50,12 +49,8 @@ def _holder(label: str, help: str, many: bool) -> list[Held]:
     key = f"holder.{label}.{st.session_state.get('holders', 0)}"
 
     def arrive() -> None:
-        found = st.session_state[key] or []
-        new = [
-            Held(each.name, each.getvalue(), digest_of(each.getvalue()))
-            for each in (found if many else [found])
-            if each
-        ]
+        uploaded = st.session_state[key] if many else [st.session_state[key]]
+        new = [Held(each.name, each.getvalue(), digest_of(each.getvalue())) for each in uploaded or () if each]
         if new:
             held[:] = [*(each for each in held if many and each.name not in {file.name for file in new}), *new]
             st.session_state["holders"] = st.session_state.get("holders", 0) + 1
@@ -73,37 +68,37 @@ def _holder(label: str, help: str, many: bool) -> list[Held]:
 
 
 def check(document: Held, held: list[Held]) -> None:
-    archive = (
-        session("archives", 2).get(document.digest, lambda: read_archive(document.content))
-        if is_archive(document.content)
-        else None
-    )
-    content = archive.certified() if archive else document.content
-    dossier = session("documents", 2).get(document.digest, lambda: read_dossier(content))
-    files, source = [(each.name, each.content) for each in held], words.listing(each.name for each in held)
-    if not files and archive:
-        files, source = archive.files(), "the data in it"
-    if not files:
-        files, source = _open_data()
+    dossier, packed = session("documents", 2).get(document.digest, lambda: _read(document.content))
+    if held:
+        files, source = [(each.name, each.content) for each in held], words.listing(each.name for each in held)
+    else:
+        files, source = (packed, "the data in it") if packed else _open_data()
     if not files:
         st.info("Now add the data files.", icon=":material/upload_file:")
         return
-    key = document.digest, [(each.name, each.digest) for each in held] or [digest_of(content) for _, content in files]
+    digests = [each.digest for each in held] or [digest_of(content) for _, content in files]
+    key = document.digest, digests, [name for name, _ in files]
     found = session("checked", 4).get(key, lambda: compare(dossier, files))
+    if not held and not packed and not any(check.passed for check in found.checks if check.name.endswith("Data")):
+        # The open files were only a guess, so they earn no verdict.
+        st.info(display.literal(f"Now add the data files. They are not {source}."), icon=":material/upload_file:")
+        _open_button("Open it on those files anyway", dossier, files)
+        return
     display.note(f"{document.name}, against {source}.")
     _verdict(dossier, found)
-    name = PurePosixPath(files[0][0]).stem
-    st.button(
-        "Open these analyses" if dossier.project else "Open this analysis",
-        type="primary",
-        help="As a new project, with these data, the steps and every choice. Your other projects stay as they are.",
-        on_click=_open,
-        args=(partial(as_project, dossier, files, name),),
-    )
+    _open_button("Open these analyses" if dossier.project else "Open this analysis", dossier, files)
     parts = zip(dossier.analyses, found.parts or [found], strict=True)
     for opened, part in sorted(parts, key=lambda pair: pair[1].valid):
         with st.container(border=True):
             _account(opened, part)
+
+
+def _read(content: bytes) -> tuple[Dossier, Files]:
+    """With the data, if it is a project that holds them."""
+    if not is_archive(content):
+        return read_dossier(content), []
+    archive = read_archive(content)
+    return read_dossier(archive.certified()), archive.files()
 
 
 def _open_data() -> tuple[Files, str]:
@@ -111,19 +106,21 @@ def _open_data() -> tuple[Files, str]:
     if not (journal := place.journal()) or (space := Workspace(journal)).obstacle():
         return [], ""
     project = space.project
-    joined = [file for file in project.joined if journal.has(file.sha256) and file.name in project.joined_names()]
-    own = {file.sha256 for file in project.files}
-    files = space.files([*project.files, *(file for file in joined if file.sha256 not in own)])
+    files = space.files(project.inputs())
     return files, f"the files of the open {'example' if project.example else 'project'}, “{project.name}”"
 
 
-def _open(make: partial[Seed]) -> None:
-    try:
-        seed = make()
-        place.enter(visitors.store().create(seed).id)
-        place.go(seed.project.analyses[0].model)
-    except InputError as error:
-        place.tell(str(error))
+def _open_button(label: str, dossier: Dossier, files: Files) -> None:
+    def start() -> None:
+        try:
+            seed = as_project(dossier, files, PurePosixPath(files[0][0]).stem)
+            place.enter(visitors.store().create(seed).id)
+            place.go(seed.project.analyses[0].model)
+        except InputError as error:
+            place.tell(str(error))
+
+    help = "As a new project, with these data, the steps and every choice. Your other projects stay as they are."
+    st.button(label, "once.open", help, start, type="primary")
 
 
 def _verdict(dossier: Dossier, found: Verification) -> None:

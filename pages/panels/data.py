@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from pages.session.cache import session
 from pages.session.workspace import Workspace
-from pages.widgets import display, loading, reading
+from pages.widgets import display, reading
 from pages.widgets.export import downloads
+from pages.widgets.file_list import file_list
 from pages.widgets.labels import edit_labels
 from pages.widgets.pickers import Form
 from pages.widgets.step_list import StepList
@@ -23,7 +25,7 @@ def tabs(space: Workspace) -> dict[str, Callable[[], None]]:
         "Table": table_tab,
         "Clean": steps_tab,
         "Labels": edit_labels,
-        "Files": loading.file_list,
+        "Files": file_list,
         "How it was read": reading.notes,
     }
     return {name: partial(fill, space) for name, fill in contents.items()}
@@ -38,7 +40,8 @@ def problems(space: Workspace) -> None:
     ]:
         with st.container(horizontal=True, vertical_alignment="center"):
             display.cautions([problem.text])
-            st.button(problem.remedy, f"once.mend.{problem.code}", on_click=space.add_steps, args=(problem.step,))
+            mend: Callable[[], Any] = partial(space.add_steps, problem.step)
+            st.button(display.literal(problem.remedy), f"once.mend.{problem.code}", on_click=mend)
 
 
 def table_tab(space: Workspace) -> None:
@@ -55,6 +58,18 @@ def steps_tab(space: Workspace) -> None:
     if not prepared.failure and any(entry.rows_removed for entry in prepared.entries):
         st.markdown("**For the methods section**")
         st.code(prose.sentence(prepared.entries, space.labels), language=None, wrap_lines=True)
+
+
+def outline(space: Workspace) -> None:
+    """What a project holds, for while it has no data to show it on."""
+    for analysis in (None, *space.project.analyses):
+        steps = [slot.step.title for slot in (analysis or space.project).steps if slot.on]
+        if steps or analysis:
+            display.subtitle(analysis.name if analysis else "Shared steps")
+        for number, title in enumerate(steps, 1):
+            display.sentence(f"{number}. {title}.")
+        if analysis:
+            display.note(display.choices(analysis.given))
 
 
 def other_reading(space: Workspace) -> None:

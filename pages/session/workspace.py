@@ -42,8 +42,9 @@ class Workspace(KeptBench):
 
     @property
     def absent(self) -> list[StoredFile]:
-        """The data files of a project that came without them."""
-        return [file for file in self.project.files if not self.journal.has(file.sha256)]
+        """The data files and joined tables of a project that came without them."""
+        here = self.journal.held()
+        return [file for file in self.project.inputs() if file.sha256 not in here]
 
     def obstacle(self) -> str:
         """Why there is no table, if there is none."""

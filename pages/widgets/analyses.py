@@ -39,9 +39,11 @@ def _menu(space: Workspace, analysis: NamedAnalysis, key: str) -> None:
         if space.change(f"New analysis “{new.name}”", edit):
             space.show(new)
 
+    def remove() -> None:
+        space.change(f"Delete “{analysis.name}”", partial(edits.remove_analysis, id=analysis.id))
+
     Field(f"{key}.name", analysis.name, rename).text("Name", "Such as “Experiment 2 only”.")
     blank = NamedAnalysis(name=MODELS[analysis.model].title, model=analysis.model)
-    remove = partial(space.change, f"Delete “{analysis.name}”", partial(edits.remove_analysis, id=analysis.id))
     for label, icon, action in (
         ("Copy this analysis", "content_copy", partial(start, edits.copy_of(analysis))),
         ("New analysis", "add", partial(start, blank)),

@@ -1,7 +1,6 @@
-"""Getting data in: uploads, the question "add or replace?", examples, and the list of the project's files."""
+"""Getting data in: uploads, the question "add or replace?", and examples."""
 
 import re
-from functools import partial
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
@@ -19,11 +18,11 @@ from psycore.project.bench import Bench
 from psycore.project.examples import EXAMPLES, example_seed
 from psycore.project.journal import Seed
 from psycore.project.store import EXAMPLE
-from psycore.project.value import Project, StoredFile, stored
+from psycore.project.value import Project, StoredFile, base_name, stored, unused
+from psycore.tables.reading.files import collect, stem
 from psycore.tables.reading.sheet import ReadOptions
 
 Way = Literal["add", "replace", "new"]
-MOST_LISTED = 40  # files; more are searched
 
 
 class Arrival(NamedTuple):
@@ -56,17 +55,31 @@ def receive(space: Workspace | None) -> None:
         _open_archives(arrival.files)
         st.rerun()
     own = space if space and not space.project.example else None
-    way = arrival.way or ("new" if not own else "replace" if own.absent or not own.project.files else None)
+    way = arrival.way or _plain_way(arrival, own)
     if arrival.refusal:
         _refusal(arrival, own is not None)
     elif way:
         try:
-            _take(arrival, way, own)
+            if own and way != "new":
+                _change_files(arrival, own, add=way == "add")
+            else:
+                _start_project(arrival)
+            _dismiss()
         except InputError as error:
             st.session_state["arrival"] = arrival._replace(way=way, refusal=str(error))
         st.rerun()
     elif own:
         _ask(arrival, own.project)
+
+
+def _plain_way(arrival: Arrival, space: Workspace | None) -> Way | None:
+    """There is nothing to ask where the project has no data to lose, or is waiting for these very files."""
+    if not space:
+        return "new"
+    absent = {file.name for file in space.absent}
+    if {name for name, _ in arrival.files} <= absent:
+        return "add"
+    return "replace" if all(file.name in absent for file in space.project.files) else None
 
 
 def _open_archives(files: list[tuple[str, bytes]]) -> None:
@@ -85,23 +98,29 @@ def _open_archives(files: list[tuple[str, bytes]]) -> None:
             place.tell(f"{name} cannot be opened. {error}")
 
 
-def _take(arrival: Arrival, way: Way, space: Workspace | None) -> None:
+def _start_project(arrival: Arrival) -> None:
     files, contents = stored(arrival.files)
+    project = Project(name=_project_name(files), files=files, read=arrival.options or ReadOptions())
+    _ = Bench(project, contents.__getitem__, remember).table
+    place.enter(visitors.store().create(Seed(project, contents)).id)
+
+
+def _change_files(arrival: Arrival, space: Workspace, add: bool) -> None:
+    files, contents = stored(arrival.files)
+    wanted = space.project.joined_names()  # their newer versions may be in a ZIP
+    unpacked = collect(arrival.files)[0] if wanted else []
+    joined, more = stored((file.name, file.content) for file in unpacked if base_name(file.name) in wanted)
+
+    def edit(now: Project) -> Project:
+        now = edits.with_joined(edits.with_files(now, files, keep_others=add), joined)
+        return now.but(read=arrival.options or now.read)
+
+    changed, at_hand = edit(space.project), space.journal.held() | contents.keys()
+    if all(file.sha256 in at_hand for file in changed.files):  # if not, the rest is still awaited
+        _ = space.trial(changed, contents).table
     names = words.listing((file.name for file in files), 3)
-    if way == "new" or not space:
-        project = Project(name=_project_name(files), files=files, read=arrival.options or ReadOptions())
-        _ = Bench(project, contents.__getitem__, remember).table
-        place.enter(visitors.store().create(Seed(project, contents)).id)
-    else:
-
-        def edit(now: Project) -> Project:
-            now = edits.with_files(now, files, keep_others=way == "add")
-            return now.but(read=arrival.options or now.read)
-
-        _ = space.trial(edit(space.project), contents).table
-        if not space.change(f"Add {names}" if way == "add" else f"Replace the files with {names}", edit, contents):
-            raise InputError("The files were read, but could not be saved.")
-    _dismiss()
+    if not space.change(f"Add {names}" if add else f"Replace the files with {names}", edit, contents | more):
+        raise InputError("The files were read, but could not be saved.")
 
 
 def _ask(arrival: Arrival, project: Project) -> None:
@@ -116,13 +135,22 @@ def _ask(arrival: Arrival, project: Project) -> None:
         display.answer(f"Add {words.listing(names, 3)}, or replace?")
         display.sentence(
             f"“{project.name}” has {words.count(len(project.files), 'file')}."
-            + (f" Even if you add, the new {words.listing(again, 3)} takes the place of the old." if again else "")
+            + (f" The new {words.listing(again, 3)} takes the place of the old, unless you keep both." if again else "")
         )
         with st.container(horizontal=True):
             for way, (label, help) in ways.items():
                 chosen = arrival._replace(way=way)
                 st.button(label, help=help, on_click=st.session_state.__setitem__, args=("arrival", chosen))
+            if again:
+                both = Arrival([(_other_name(name, project), content) for name, content in arrival.files], "add")
+                st.button("Keep both", on_click=st.session_state.__setitem__, args=("arrival", both))
             st.button("Cancel", on_click=_dismiss, type="tertiary")
+
+
+def _other_name(name: str, project: Project) -> str:
+    start = stem(name)
+    ending = name.removeprefix(start)
+    return unused(start, (stem(file.name) for file in project.files if file.name.endswith(ending))) + ending
 
 
 def _refusal(arrival: Arrival, has_data: bool) -> None:
@@ -173,24 +201,3 @@ def open_example(name: str) -> None:
     st.session_state.get("revisions", {}).pop(EXAMPLE + name, None)
     place.enter(EXAMPLE + name)
     place.go(EXAMPLES[name].model)
-
-
-def file_list(space: Workspace) -> None:
-    files = sorted(space.project.files, key=lambda file: file.name.casefold())
-    if len(files) > MOST_LISTED:
-        part = Form("files").text("Find a file", "", "Any part of its name.").casefold()
-        files = [file for file in files if part in file.name.casefold()]
-        display.note(f"The first {MOST_LISTED} of {len(files):,} are listed." if len(files) > MOST_LISTED else "")
-    for file in files[:MOST_LISTED]:
-        key = f"{file.sha256[:12]}.{file.name}"
-        with st.container(key=f"row.{key}", horizontal=True, vertical_alignment="center", border=True):
-            display.sentence(file.name)
-            st.caption(_size(file.size) if space.journal.has(file.sha256) else "Not here", width="content")
-            remove = partial(space.change, f"Remove {file.name}", partial(edits.without_file, file=file))
-            display.icon_button("Remove", "close", key, remove)
-    if joined := space.project.joined_names():
-        display.note(f"Joined by steps: {words.listing(joined)}. Upload a file of the same name to replace one.")
-
-
-def _size(size: int) -> str:
-    return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{size / 1e3:,.1f} kB"

@@ -44,7 +44,8 @@ class Field:
                 found = [_hashable(value)]
                 titles[found[0]] = words.label(value) if more.get("accept_new_options") else _unavailable(value)
             shown += found
-        common = self._common(label, help, shown) | {"placeholder": "None"} | more
+        more.setdefault("placeholder", "None")
+        common = self._common(label, help, shown) | more
         st.multiselect(options=list(titles), format_func=lambda value: titles.get(value, value), **common)
         return tuple(shown)
 

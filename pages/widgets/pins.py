@@ -22,7 +22,7 @@ def pinned(page: Page, result: Result[Any]) -> dict[str, Any]:
         held = any(each.spec == current for each in pins)
         st.button("Pin this model", on_click=pin, disabled=held, icon=":material/push_pin:")
         display.note("Pin a model, then change it, to compare the two.")
-    fits = {}
+    fits: dict[str, Any] = {}
     for each in pins:
         key = key_of(each.spec)[:12]
         with st.container(key=f"row.pin.{key}", horizontal=True, vertical_alignment="center", border=True):

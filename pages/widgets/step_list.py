@@ -81,7 +81,7 @@ class StepList:
         earlier = [*(space.project.steps if self.analysis else ()), *own]
         prepared = space.prepared(steps=tuple(slot.step for slot in earlier if slot.on))
         form = Form(self._key(f"form.{st.session_state.get(self._key('forms'), 0)}"))
-        at_hand = dict(space.files(file for file in space.project.joined if space.journal.has(file.sha256)))
+        at_hand = dict(space.files(file for file in space.project.joined if file.name in space.project.joined_names()))
         with st.container(border=True):
             draft = None
             with display.explained():

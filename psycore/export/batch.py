@@ -42,16 +42,13 @@ def verify_file(path: Path, data: list[Path]) -> Verification:
     if not is_archive(content):
         return verify(content, _needed(data))
     archive = read_archive(content)
-    return verify(archive.certified(), data or _own_data(archive))
+    if not data:
+        _whole(archive.seed)
+    return verify(archive.certified(), data or archive.files())
 
 
 def _run_project(seed: Seed) -> Batch:
-    def content(digest: str) -> bytes:
-        if digest not in seed.contents:
-            raise InputError("The project came without it. Give its file too, or add it again in the app.")
-        return seed.contents[digest]
-
-    bench = Bench(seed.project, content)
+    bench = Bench(seed.project, seed.content)
     lines, studies = [f"Note: {note}" for note in bench.table.notes], bench.studies()
     for analysis, study in zip(seed.project.analyses, studies.values(), strict=True):
         said = _said(study, bench.cautions(analysis)) if isinstance(study, Study) else [f"No result. {study}"]
@@ -68,17 +65,15 @@ def _said(study: Study, cautions: list[str]) -> list[str]:
 
 def _with_data(archive: Archive, data: list[Path]) -> Seed:
     """Files that are given take the place of the project's own."""
-    if not data:
-        _own_data(archive)
-        return archive.seed
-    files, contents = stored(_files(data))
-    return Seed(edits.with_files(archive.seed.project, files, keep_others=False), {**archive.seed.contents, **contents})
+    files, contents = stored(_files(data) if data else ())
+    project = edits.with_files(archive.seed.project, files, keep_others=False)
+    return _whole(Seed(project, {**archive.seed.contents, **contents}))
 
 
-def _own_data(archive: Archive) -> list[tuple[str, bytes]]:
-    if absent := [file.name for file in archive.seed.project.files if file.sha256 not in archive.seed.contents]:
+def _whole(seed: Seed) -> Seed:
+    if absent := [file.name for file in seed.project.inputs() if file.sha256 not in seed.contents]:
         raise InputError(f"The project was saved without its data. Give {words.listing(absent)} too.")
-    return archive.files()
+    return seed
 
 
 def _files(data: list[Path]) -> list[tuple[str, bytes]]:

@@ -99,7 +99,7 @@ def _records(study: Study) -> dict[str, Export]:
 
 
 def _scripts(bench: Bench) -> bytes:
-    files = {}
+    files: dict[str, bytes] = {}
     for number, (name, study) in enumerate(bench.studies().items(), 1):
         records = _records(study) if isinstance(study, Study) else {}
         records.pop("certificate.json", None)

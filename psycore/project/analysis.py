@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import PurePosixPath
 from typing import NamedTuple, TypeAlias
 
 import pandas as pd
@@ -15,7 +14,7 @@ from psycore.models.registry import MODELS
 from psycore.present import words
 from psycore.project.changes import Data
 from psycore.project.document import Document
-from psycore.project.value import unused
+from psycore.project.value import base_name, unused
 from psycore.tables import columns, prose
 from psycore.tables.fingerprint import Fingerprint, fingerprint
 from psycore.tables.prepare import Entry, prepare, replay, trace
@@ -50,10 +49,6 @@ class Analysis(NamedTuple):
     def traced(self) -> tuple[list[AnyStep], list[str]]:
         """The steps that bear on the fit, and the source columns behind them."""
         return trace(self.steps, self.spec.columns)
-
-
-def base_name(name: str) -> str:
-    return PurePosixPath(name).name
 
 
 def not_stacked(names: Iterable[str], table: Table) -> tuple[str, ...]:

@@ -47,8 +47,7 @@ class Archive(NamedTuple):
     def files(self) -> list[tuple[str, bytes]]:
         """The data files and the joined tables, if it came with them."""
         project, contents = self.seed
-        joined = [file for file in project.joined if file.sha256 not in {each.sha256 for each in project.files}]
-        return [(file.name, contents[file.sha256]) for file in (*project.files, *joined) if file.sha256 in contents]
+        return [(file.name, contents[file.sha256]) for file in project.inputs() if file.sha256 in contents]
 
 
 def is_archive(content: bytes) -> bool:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from psycore.core.choices import plain
-from psycore.project.value import Item, NamedAnalysis, Project, Slot, Slots, StoredFile, new_id, unused
+from psycore.project.value import Identified, NamedAnalysis, Project, Slot, Slots, StoredFile, base_name, new_id, unused
 
 Edit = Callable[[Project], Project]
-Listed = TypeVar("Listed", Slot, Item, NamedAnalysis)
+Listed = TypeVar("Listed", bound=Identified)
 MOST_VIEW_CHOICES = 200  # of a page; those that were set longest ago make way
 
 
@@ -41,11 +41,22 @@ def merged(old: tuple[StoredFile, ...], new: Iterable[StoredFile]) -> tuple[Stor
 
 
 def with_files(project: Project, files: Iterable[StoredFile], keep_others: bool) -> Project:
-    """A file that has the name of a joined table is that table's newer version, and is not stacked with the trials."""
-    arrived, names = tuple(files), project.joined_names()
-    joined = merged(project.joined, (file for file in arrived if file.name in names))
-    trials = tuple(file for file in arrived if file.name not in names)
-    return project.but(files=merged(project.files, trials) if keep_others or not trials else trials, joined=joined)
+    """A file that has the name of a joined table is that table's newer version.
+
+    It joins the data files only if its forerunner was one, as a workbook with trials and participants is.
+    """
+    arrived = tuple(files)
+    apart = set(project.joined_names()) - {base_name(file.name) for file in project.files}
+    trials = tuple(file for file in arrived if base_name(file.name) not in apart)
+    listed = merged(project.files, trials) if keep_others or not trials else trials
+    return with_joined(project.but(files=listed), arrived)
+
+
+def with_joined(project: Project, files: Iterable[StoredFile]) -> Project:
+    """Of `files`, those that steps join take the place of their forerunners."""
+    names = project.joined_names()
+    newer = {name: file.but(name=name) for file in files if (name := base_name(file.name)) in names}
+    return project.but(joined=merged(project.joined, newer.values()))
 
 
 def without_file(project: Project, file: StoredFile) -> Project:

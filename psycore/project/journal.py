@@ -26,6 +26,7 @@ from psycore.project.value import Contents, Digest, Part, Project, digest_of
 
 FORMAT = 1
 UNDOS = 200
+NOT_SENT = "The project came without its data, and so without this."
 LONGEST_WAIT = 60  # seconds, for another tab that is writing a large upload
 
 
@@ -49,6 +50,11 @@ class Seed(NamedTuple):
     project: Project
     contents: Contents
 
+    def content(self, digest: str) -> bytes:
+        if digest not in self.contents:
+            raise InputError(NOT_SENT)
+        return self.contents[digest]
+
 
 class Journal:
     def __init__(self, folder: Path, seed: Callable[[], Seed] | None = None) -> None:
@@ -71,15 +77,18 @@ class Journal:
         done = (head or self.head()).done
         return self._seed().project if self._seed and not done else self._state(done[-1])
 
-    def has(self, digest: str) -> bool:
-        return (self.folder / "contents" / digest).exists() or digest in self._seeded()
+    def held(self) -> set[str]:
+        """The digests of the contents that are here."""
+        return {*(path.name for path in self.folder.glob("contents/*")), *self._seeded()}
 
     def content(self, digest: str) -> bytes:
         try:
             return (self.folder / "contents" / digest).read_bytes()
-        except OSError as error:
+        except FileNotFoundError:
             if digest in self._seeded():
                 return self._seeded()[digest]
+            raise InputError(NOT_SENT) from None
+        except OSError as error:
             raise self._unreadable(error) from None
 
     def change(self, description: str, edit: Edit, contents: Contents | None = None) -> tuple[Head, Head]:

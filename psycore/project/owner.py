@@ -4,6 +4,7 @@ import ipaddress
 import secrets
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 import psutil
 
@@ -44,10 +45,10 @@ def is_own_connection(client: Address, server: Address) -> bool:
 
 def _holders(*ends: object) -> Iterator[int]:
     """The processes that hold the socket with these two ends, of those that this account may look at."""
+    sockets: list[tuple[int | None, Any]] = []
     try:
-        sockets = [(socket.pid, socket) for socket in psutil.net_connections("tcp")]
+        sockets += [(socket.pid, socket) for socket in psutil.net_connections("tcp")]
     except psutil.AccessDenied:  # macOS lists sockets only for one process at a time
-        sockets = []
         for process in psutil.process_iter():
             with suppress(psutil.Error):
                 sockets += [(process.pid, socket) for socket in process.net_connections("tcp")]

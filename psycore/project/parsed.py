@@ -7,6 +7,7 @@ import io
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import pandas as pd
@@ -91,18 +92,22 @@ def _pack(table: Table, key: str) -> bytes:
         frame.to_feather(buffer := io.BytesIO())
         return buffer.getvalue()
 
-    frames = {"data": arrow(table.data), "beside": [each._replace(data=arrow(each.data)) for each in table.beside]}
-    return msgspec.msgpack.encode(_Packed(key=key, **vars(table) | frames))
+    beside = [(each.file, each.sheet, arrow(each.data)) for each in table.beside]
+    parts: dict[str, Any] = {**vars(table), "data": arrow(table.data), "beside": beside}
+    return msgspec.msgpack.encode(_Packed(key=key, **parts))
 
 
 def _unpack(packed: _Packed) -> Table:
     parts = msgspec.structs.asdict(packed)
     del parts["key"]
-    beside = tuple(Beside(file, sheet, pd.read_feather(io.BytesIO(data))) for file, sheet, data in packed.beside)
-    return Table(**parts | {"data": pd.read_feather(io.BytesIO(packed.data)), "beside": beside})
+    parts["data"] = pd.read_feather(io.BytesIO(packed.data))
+    parts["beside"] = tuple(
+        Beside(file, sheet, pd.read_feather(io.BytesIO(data))) for file, sheet, data in packed.beside
+    )
+    return Table(**parts)
 
 
 def _same(one: Table, other: Table) -> bool:
     """To the dtypes."""
-    frames = zip((one, *one.beside), (other, *other.beside), strict=True)
-    return all(a.data.equals(b.data) and list(a.data.dtypes) == list(b.data.dtypes) for a, b in frames)
+    ours, theirs = ([table.data, *(each.data for each in table.beside)] for table in (one, other))
+    return all(a.equals(b) and list(a.dtypes) == list(b.dtypes) for a, b in zip(ours, theirs, strict=True))

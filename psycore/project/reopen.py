@@ -14,11 +14,11 @@ from psycore.models.registry import MODELS
 from psycore.present import words
 from psycore.present.labels import NO_LABELS, Labels
 from psycore.project import format_1
-from psycore.project.analysis import Analysis, Inputs, Sources, Study, base_name, run, sort_files
+from psycore.project.analysis import Analysis, Inputs, Sources, Study, run, sort_files
 from psycore.project.bench import Bench
 from psycore.project.document import Document, Dossier, Json, Opened, read_dossier
 from psycore.project.journal import Seed
-from psycore.project.value import NamedAnalysis, Project, Slot, stored
+from psycore.project.value import NamedAnalysis, Project, Slot, base_name, stored
 from psycore.tables import columns
 from psycore.tables.read import Table
 from psycore.tables.reading.format_1 import earlier_readings, revisions

@@ -8,7 +8,8 @@ from typing import Any
 
 from psycore.core.errors import InputError
 from psycore.present import words
-from psycore.project.analysis import base_name, sort_files
+from psycore.project.analysis import sort_files
+from psycore.project.value import base_name
 from psycore.tables.prepare import read_steps
 from psycore.tables.read import Table, read_table
 from psycore.tables.reading.files import collect

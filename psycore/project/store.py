@@ -77,7 +77,7 @@ class Store(NamedTuple):
     def copy(self, id: str) -> Journal:
         journal = self.journal(id)
         project = journal.project()
-        contents = {digest: journal.content(digest) for digest in project.digests() if journal.has(digest)}
+        contents = {digest: journal.content(digest) for digest in journal.held().intersection(project.digests())}
         return self.create(Seed(project.but(name=f"{project.name}, copy"), contents))
 
     def delete(self, id: str) -> None:

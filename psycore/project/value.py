@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from itertools import count
+from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal, Self
 
 import msgspec
@@ -52,6 +53,10 @@ def _defaults(kind: type[msgspec.Struct]) -> dict[str, object]:
     return {each.name: each.default_factory() if callable(each.default_factory) else each.default for each in optional}
 
 
+def base_name(name: str) -> str:
+    return PurePosixPath(name).name
+
+
 def unused(name: str, taken: Iterable[str]) -> str:
     """`name`, with a number if it needs one to differ from the others."""
     others = set(taken)
@@ -82,10 +87,13 @@ def stored(files: Iterable[tuple[str, bytes]]) -> tuple[tuple[StoredFile, ...], 
     return tuple(found), {file.sha256: content for file, content in found.items()}
 
 
-class Slot(Part, frozen=True, kw_only=True):
+class Identified(Part, frozen=True, kw_only=True):
+    id: Id = field(default_factory=new_id)
+
+
+class Slot(Identified, frozen=True, kw_only=True):
     """A step's place in a list. It keeps its id when the step is edited or moved."""
 
-    id: Id = field(default_factory=new_id)
     step: AnyStep
     on: bool = True
 
@@ -100,8 +108,7 @@ class Pin(Part, frozen=True, kw_only=True):
     spec: dict[str, Any]
 
 
-class NamedAnalysis(Part, frozen=True, kw_only=True):
-    id: Id = field(default_factory=new_id)
+class NamedAnalysis(Identified, frozen=True, kw_only=True):
     name: str
     model: str
     given: dict[str, Any] = field(default_factory=dict)  # what the user chose; `suggest` makes the rest
@@ -122,10 +129,9 @@ class Snapshot(Part, frozen=True, kw_only=True):
     view: dict[str, Any] = field(default_factory=dict)
 
 
-class Item(Part, frozen=True, kw_only=True):
+class Item(Identified, frozen=True, kw_only=True):
     """A part of the report."""
 
-    id: Id = field(default_factory=new_id)
     kind: Literal["paragraph", "finding", "table", "figure"]
     analysis: Id | None = None
     title: str
@@ -158,6 +164,11 @@ class Project(Part, frozen=True, kw_only=True):
         """The files that any step joins, whether it is on or off."""
         slots = [*self.steps, *(slot for analysis in self.analyses for slot in analysis.steps)]
         return list(dict.fromkeys(slot.step.file_name for slot in slots if isinstance(slot.step, Join)))
+
+    def inputs(self) -> list[StoredFile]:
+        """The data files, and those joined tables that are in use and are not among them."""
+        names, own = self.joined_names(), {file.sha256 for file in self.files}
+        return [*self.files, *(file for file in self.joined if file.name in names and file.sha256 not in own)]
 
     def digests(self) -> Iterator[str]:
         """Of all the content that is kept apart."""

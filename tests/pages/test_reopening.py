@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import psycore
+from psycore.project.archive import read_archive
 from psycore.project.bench import Bench
 from psycore.project.certificate import certificate
 from psycore.project.store import Store
@@ -82,6 +83,17 @@ def test_an_analysis_opens_on_newer_data_and_shows_what_no_longer_applies(sleep)
     assert me.answer is None and "Days" in me.errors[0]
     expected = psycore.run_analysis(saved, sleep).report().answer
     assert me.set("Which column is Days now?", "Day").answer == expected
+
+
+def test_a_project_that_came_without_its_data_asks_for_each_file_and_then_works():
+    folder = Path(__file__).parents[1] / "project/format_1"
+    first, *others = read_archive((folder / "with_data.psycore").read_bytes()).files()
+    me = User("data").upload(("p.psycore", (folder / "without_data.psycore").read_bytes()))
+    assert "Upload first.csv, second.csv and people.csv" in me.text and "Light load" in me.go("data").text
+    assert "Upload second.csv and people.csv" in me.upload(first, answer=None).text
+    assert "2 files" in me.upload(*others, answer=None).go("report").text
+    assert "Reproduction" in me.text and me.text.count("came without its data") == 2
+    assert "3 files" in me.upload(first, answer="Keep both").text
 
 
 def test_saved_levels_do_not_override_a_later_step(crossed):

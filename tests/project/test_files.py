@@ -15,10 +15,11 @@ import psycore
 from psycore import InputError
 from psycore.cli import app
 from psycore.present import printed
-from psycore.project import archive, snapshots
+from psycore.project import archive, edits, snapshots
 from psycore.project.archive import read_archive, write_archive
 from psycore.project.bench import Bench
 from psycore.project.items import make
+from psycore.project.value import stored
 
 FIXTURES = Path(__file__).parent / "format_1"
 WHOLE, BARE = FIXTURES / "with_data.psycore", FIXTURES / "without_data.psycore"
@@ -86,6 +87,13 @@ def test_on_other_data_no_table_of_the_earlier_ones_is_reported(tmp_path, data_f
     report = (tmp_path / "out/report.html").read_text(encoding="utf-8")
     assert done.exit_code == 1 and "Left out of the report: the table “My table”" in done.output
     assert "<table" not in report and "have changed since it was added" in report
+
+
+def test_a_newer_joined_table_replaces_the_old_one_and_no_trials():
+    project = read_archive(WHOLE.read_bytes()).seed.project
+    (newer,), _ = stored([("late/people.csv", b"participant,group\n")])
+    changed = edits.with_files(project, [newer], keep_others=False)
+    assert changed.files == project.files and changed.joined == (newer.but(name="people.csv"),)
 
 
 def test_without_its_data_a_file_holds_no_value_of_them(seed):
