@@ -16,6 +16,6 @@ def prepare_browser() -> None:
             st.plotly_chart({"data": [{"type": "scatter"}], "layout": {"template": {}}})
 
 
-@st.fragment(run_every="1d")
+@st.fragment(run_every=24 * 3600)
 def _run_again_on_reconnecting() -> None:
     """A page with a timer runs again when its server comes back. Any other would lose the user's next click."""
