@@ -15,6 +15,7 @@ from psycore.core.errors import InputError
 from psycore.core.locations import APP
 
 LOOPBACK, EVERYWHERE = "127.0.0.1", "0.0.0.0"
+OWN_NAMES = ("localhost", LOOPBACK)
 USUAL_PORTS = range(8501, 8601)
 KNOCK_SECONDS = 0.1  # Windows would take two seconds to refuse a connection to its own closed port
 
@@ -36,7 +37,7 @@ class Server:
     def own_link(self) -> str:
         """Over loopback the app knows its owner by their account. Elsewhere the link carries the key: never show it."""
         link = f"http://{self.own_host}:{self.port}"
-        if self.own_host in (LOOPBACK, "localhost"):
+        if self.own_host in OWN_NAMES:
             return link
         from psycore.project.owner import owner_key
 
@@ -44,7 +45,7 @@ class Server:
 
     def environment(self) -> dict[str, str]:
         further = os.environ.get("STREAMLIT_SERVER_ALLOWED_HOSTS", "").split()
-        hosts = dict.fromkeys(["localhost", LOOPBACK, self.own_host, *self.names, *further])
+        hosts = dict.fromkeys([*OWN_NAMES, self.own_host, *self.names, *further])
         return {
             "STREAMLIT_SERVER_ADDRESS": self.address,
             "STREAMLIT_SERVER_PORT": str(self.port),
@@ -119,6 +120,7 @@ def announce(server: Server) -> None:
         link, *others = server.class_links
         print(f"\nYour class opens {link}" + (f" (on your other networks: {', '.join(others)})" if others else ""))
         segno.make_qr(link).terminal(sys.stdout, compact=sys.stdout.encoding.lower() == "utf-8")
+    if server.names or server.address not in OWN_NAMES:
         print(sharing.WARNING)
     sys.stdout.flush()
 

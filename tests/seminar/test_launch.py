@@ -64,6 +64,12 @@ def test_the_owners_key_opens_their_browser_but_is_never_shown(capsys, monkeypat
     assert "Your class opens http://192.0.2.7:8501" in said and sharing.WARNING in said and "█" in said
 
 
+@pytest.mark.parametrize(("address", "warned"), [(LOOPBACK, False), (EVERYWHERE, True)])
+def test_the_warning_comes_whenever_others_can_connect(address, warned, capsys):
+    launch.announce(Server(address, 8501))
+    assert (sharing.WARNING in capsys.readouterr().out) == warned
+
+
 @pytest.mark.parametrize("listens", [True, False])
 def test_a_port_that_is_held_is_passed_over_even_if_it_does_not_answer(listens, monkeypatch):
     with socket.socket() as holder, socket.socket() as spare:
