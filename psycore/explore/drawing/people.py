@@ -16,7 +16,7 @@ from psycore.numerics.arrays import Index
 from psycore.present import theme
 
 MOST_NAMED = 20  # in one panel and colour
-TRIALS_A_PANEL = 160
+TRIALS_A_PANEL = 60  # a browser takes about a fifth of a millisecond for each dot
 MOST_CELLS_ACROSS = 30
 
 
@@ -59,11 +59,12 @@ def gallery(found: Gallery) -> go.Figure:
     panels, titles, thinned = [], [], False
     for person in people:
         own = on_page[rows.person.codes[on_page] == person]
-        shown = own[theme.thin(len(own), most=TRIALS_A_PANEL)[0]]
+        ranks = np.unique(np.linspace(0, len(own) - 1, TRIALS_A_PANEL).round().astype(int))
+        shown = own[np.argsort(y[own])[ranks]]  # evenly through the distribution, so the extremes are there
         thinned |= len(shown) < len(own)
         panels.append(list(_own_panel(found, person, shown, np.clip(y[shown], low, high))))
         titles.append(_row_name(rows, person))
-    note += f" Of each, {TRIALS_A_PANEL} trials are drawn; the means use all." if thinned else ""
+    note += f" Of each, {TRIALS_A_PANEL} trials from lowest to highest are drawn; the means use all." if thinned else ""
     note += " Far-out trials are drawn at the edge." if y[on_page].min() < low or y[on_page].max() > high else ""
     traces = marks.distinct_keys(titles, panels)
     figure = theme.panels(traces, profile.x_title, profile.y_title, note.strip(), xaxis=x_axis(profile))
