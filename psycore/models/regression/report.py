@@ -105,7 +105,7 @@ def _cards(wording: Wording, effect: Effect) -> Iterator[Headline]:
 
 def _tables(wording: Wording) -> Iterator[tuple[str, pd.DataFrame]]:
     fit, labels = wording.fit, wording.labels
-    first, *others = fit.problem.predictors
+    others = fit.problem.predictors[1:]
     scale = LINK_SCALES[fit.family.link]
     places = method.where_coefficients_hold(fit, labels)
     notes = [f"{scale} scale"] * bool(scale) + [f"reference: {places}"] * bool(places)
