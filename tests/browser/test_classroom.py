@@ -107,8 +107,8 @@ def test_guests_see_only_their_own_data(visit, tmp_path, sleep):
 
 
 def test_long_work_can_be_stopped_and_resumed(visit, tmp_path):
-    simulate_surround(60, 20).to_csv(tmp_path / "many.csv", index=False)
+    simulate_surround(1500, 5).to_csv(tmp_path / "many.csv", index=False)
     me = visit("psychometric")
     me.page.locator("input[type=file]").set_input_files(tmp_path / "many.csv")
     me.page.get_by_test_id("stMain").get_by_role("button", name="Stop").click()
-    me.sees("Stopped").click("Resume").sees("Across 60 observers")
+    me.sees("Stopped").click("Resume").sees("Across 1,500 observers")
