@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import streamlit as st
 
@@ -67,7 +68,7 @@ def pickers(page: Page) -> None:
 def _typing(page: Page) -> bool:
     def switch(on: bool) -> None:
         if on:
-            page.choose(formula=page.value("formula") or "", **_shown(page, "factors"))
+            page.choose((), formula=page.value("formula") or "", **_shown(page, "factors"))
         else:
             page.choose(["formula", *OF_PREDICTORS], **_shown(page, "outcome", "predictors"))
 
@@ -164,7 +165,7 @@ def _groups(page: Page) -> None:
         "Items", page.roles.groups("item", [*taken, participant]), "What else was sampled, such as words or pictures."
     )
     terms = [*((name,) for name in predictors), *map(tuple, page.value("interactions") or ())]
-    for group, slopes in page.advice.roles.get("slopes", {}).items() if terms else ():
+    for group, slopes in _advised(page).get("slopes", {}).items() if terms else ():
 
         def keep(new: object, group: str = group) -> None:
             chosen = {**page.given.get("slopes", {}), group: new}
@@ -173,7 +174,7 @@ def _groups(page: Page) -> None:
         Field(page.key(f"slopes.{group}"), slopes, keep).several(
             f"Random slopes by {group}", _titled(terms), "Effects that may differ between them."
         )
-    if between := page.advice.roles.get("between"):
+    if between := page.value("between"):
         _pinned(page, "variances", ["parameters"]).several(
             "A variance for each group of", between, "For groups whose members differ more than the others' do."
         )
@@ -229,7 +230,7 @@ def _coding(page: Page) -> None:
         {"treatment": "Against a reference level", "sum": "Against the mean (sum)"},
         "It changes the coefficients, not the tests of terms.",
     )
-    for name in page.advice.roles.get("predictors", ()):
+    for name in _advised(page).get("predictors", ()):
         if name in page.value("factors") or not page.roles.columns[name].numeric:
 
             def keep(level: str, name: str = name) -> None:
@@ -250,12 +251,17 @@ def _pinned(page: Page, key: str, resets: Iterable[str]) -> Field:
     return Field(page.key(key), page.value(key), keep)
 
 
+def _advised(page: Page) -> dict[str, Any]:
+    """What applies, as opposed to what was given."""
+    return page.advice.choices | page.advice.roles
+
+
 def _shown(page: Page, *keys: str) -> dict[str, object]:
     return {key: page.advice.roles[key] for key in keys if key in page.advice.roles}
 
 
 def _levels(page: Page, name: str) -> list[str]:
-    return page.once(columns.level_labels, name, page.advice.choices.get("levels", {}).get(name, ()))
+    return page.once(columns.level_labels, name, _advised(page).get("levels", {}).get(name, ()))
 
 
 def _titled(terms: Sequence[tuple[str, ...]]) -> dict[tuple[str, ...], str]:
