@@ -1,28 +1,25 @@
-"""The parts of the Certificates page."""
+"""The Certificates page: its files, checking them, and opening them."""
 
 from functools import partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-import pandas as pd
 import streamlit as st
 
+from pages.panels import verdict
 from pages.session import place, visitors
 from pages.session.cache import session
 from pages.session.workspace import Workspace
 from pages.widgets import display, reading
 from psycore.core.errors import InputError
-from psycore.models.registry import MODELS
 from psycore.present import words
-from psycore.project import claims
 from psycore.project.archive import is_archive, read_archive
-from psycore.project.document import Document, Dossier, Opened, read_dossier
+from psycore.project.document import Dossier, read_dossier
 from psycore.project.reopen import as_project
 from psycore.project.value import digest_of
-from psycore.project.verify import Verification, compare
+from psycore.project.verify import compare
 
 Files = list[tuple[str, bytes]]
-MOST_FAILURES = 4  # that are spelled out; the table has all
 MOST_LISTED = 6
 
 
@@ -85,12 +82,12 @@ def check(document: Held, held: list[Held]) -> None:
         _open_button("Open it on those files anyway", dossier, files)
         return
     display.note(f"{document.name}, against {source}.")
-    _verdict(dossier, found)
+    verdict.show(dossier, found)
     _open_button("Open these analyses" if dossier.project else "Open this analysis", dossier, files)
     parts = zip(dossier.analyses, found.parts or [found], strict=True)
     for opened, part in sorted(parts, key=lambda pair: pair[1].valid):
         with st.container(border=True):
-            _account(opened, part)
+            verdict.account(opened, part)
 
 
 def _read(content: bytes) -> tuple[Dossier, Files]:
@@ -121,62 +118,3 @@ def _open_button(label: str, dossier: Dossier, files: Files) -> None:
 
     help = "As a new project, with these data, the steps and every choice. Your other projects stay as they are."
     st.button(label, "once.open", help, start, type="primary")
-
-
-def _verdict(dossier: Dossier, found: Verification) -> None:
-    if found.valid:
-        same = "**These are the same data** that the analysis was saved with."
-        verified = "**Verified.** These data and choices give every number in the certificate."
-        st.success(verified if dossier.certified else same, icon=":material/verified:")
-    else:
-        failures = [f"{check.name[0].upper()}{check.name[1:]}. {check.detail}" for check in found.failures]
-        if len(failures) > MOST_FAILURES:
-            failures[MOST_FAILURES:] = [f"{len(failures) - MOST_FAILURES:,} more differ: see “What was compared”."]
-        show, verdict = (st.error, "Not verified") if dossier.certified else (st.info, "Something has changed")
-        points = "".join(f"\n- {display.literal(text)}" for text in failures)
-        show(f"**{verdict}.**\n{points}", icon=":material/difference:")
-    display.cautions(found.remarks)
-
-
-def _account(opened: Opened, found: Verification) -> None:
-    """What a reviewer needs to know about one analysis."""
-    document, study = opened.document, found.study
-    title = MODELS[document.model].title
-    st.subheader(display.literal(f"{opened.name}: {title}" if opened.name else title), anchor=False)
-    if study and found.valid:
-        display.answer(study.fit.report().answer)
-    elif study:
-        claimed = "the certified claim" if isinstance(document.results, dict) else "the saved result"
-        display.sentence(f"This is not {claimed}, but what a refit on these data gives: {study.fit.report().answer}")
-    if study and not found.valid and len(moved := _moved(document, found)):
-        display.table("The findings' numbers that moved", moved)
-    display.cautions(text for text in (study.cautions if study else ()) if text not in found.remarks)
-    display.subtitle("Steps")
-    effects = {id(entry.step): entry.effect for entry in study.entries} if study else {}
-    for number, step in enumerate(document.steps, 1):
-        effect = effects.get(id(step), "It does not bear on this model." if study else "")
-        display.sentence(f"{number}. {step.title}. {effect}")
-    if not document.steps:
-        display.sentence("None: the files were analysed as they are.")
-    display.subtitle("Model")
-    if study:
-        display.sentence(study.fit.report().paragraph if found.valid else "")
-    display.note(display.choices(document.spec))
-    with st.expander(f"What was compared ({len(found.checks):,} checks, {len(found.failures):,} failed)"):
-        display.table_body(found.table)
-
-
-def _moved(document: Document, found: Verification) -> pd.DataFrame:
-    assert found.study
-    then, now = document.results or document.when_saved or {}, claims.written(claims.finding_claims(found.study.fit))
-    names = [check.name for check in found.failures if check.name in now and check.name in then]
-
-    def spelled(name: str, value: object) -> str:
-        if isinstance(value, list):
-            return ", ".join(spelled(name, each) for each in value)
-        if not isinstance(value, int | float):
-            return "—" if value is None else str(value)
-        return words.p_value(value) if name.endswith(": p") else words.number(value)
-
-    rows = [(name.removeprefix(claims.FINDING), spelled(name, then[name]), spelled(name, now[name])) for name in names]
-    return pd.DataFrame(rows, columns=["Finding", "In the document", "In the refit"])

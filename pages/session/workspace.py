@@ -10,11 +10,10 @@ from pages.session.cache import session
 from pages.widgets.pickers import Form, Saved
 from psycore.core.choices import plain
 from psycore.core.errors import InputError
-from psycore.models.registry import MODELS
 from psycore.present import words
 from psycore.present.labels import Labels
 from psycore.project import edits
-from psycore.project.bench import Bench
+from psycore.project.bench import Bench, usual_name
 from psycore.project.edits import Edit
 from psycore.project.journal import Head, Journal
 from psycore.project.parsed import KeptBench
@@ -146,11 +145,11 @@ class Workspace(KeptBench):
         """The analysis that this model's page shows. The first one joins the project when it is first changed."""
         own = [each for each in self.project.analyses if each.model == model]
         chosen = next((each for each in own if each.id == place.recall(f"{model}.analysis")), None)
-        return chosen or next(iter(own), NamedAnalysis(id=model, name=MODELS[model].title, model=model))
+        return chosen or next(iter(own), NamedAnalysis(id=model, name=usual_name(model), model=model))
 
     def open_model(self, model: str, **given: object) -> None:
         """An analysis with these choices, which is new unless the project has one already."""
-        wanted = NamedAnalysis(name=MODELS[model].title, model=model, given=plain(given))
+        wanted = NamedAnalysis(name=usual_name(model), model=model, given=plain(given))
         same = (each for each in self.project.analyses if (each.model, each.given) == (model, wanted.given))
         if found := next((each for each in same if not each.steps), None):
             self.show(found)

@@ -7,9 +7,9 @@ import streamlit as st
 from pages.session.workspace import Workspace
 from pages.widgets import display
 from pages.widgets.pickers import Field
-from psycore.models.registry import MODELS
 from psycore.present import words
 from psycore.project import edits
+from psycore.project.bench import usual_name
 from psycore.project.value import NamedAnalysis, Project
 
 
@@ -43,7 +43,7 @@ def _menu(space: Workspace, analysis: NamedAnalysis, key: str) -> None:
         space.change(f"Delete “{analysis.name}”", partial(edits.remove_analysis, id=analysis.id))
 
     Field(f"{key}.name", analysis.name, rename).text("Name", "Such as “Experiment 2 only”.")
-    blank = NamedAnalysis(name=MODELS[analysis.model].title, model=analysis.model)
+    blank = NamedAnalysis(name=usual_name(analysis.model), model=analysis.model)
     for label, icon, action in (
         ("Copy this analysis", "content_copy", partial(start, edits.copy_of(analysis))),
         ("New analysis", "add", partial(start, blank)),

@@ -53,6 +53,11 @@ class Prepared:
         return self
 
 
+def usual_name(model: str) -> str:
+    """Of a new analysis: short enough for a picker, such as Regression."""
+    return MODELS[model].title.split()[0]
+
+
 def remember_all() -> Remember:
     kept: dict[tuple[str, str], Any] = {}
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from psycore.core.results import Claim, Finding
+from psycore.core.results import Claim, Finding, Test
 from psycore.models.common.fit import Fit
 from psycore.present.labels import NO_LABELS
 from psycore.project.document import Results, Stated
@@ -44,6 +44,25 @@ def claims(fit: Fit) -> dict[str, Claim]:
 
 def written(found: dict[str, Claim]) -> Results:
     return {name: _as_json(claim.values) for name, claim in found.items()}
+
+
+def as_stated(about: str, test: str, results: Results) -> Finding:
+    """A finding's numbers as a document has them. What is not a number there is none here."""
+
+    def number(value: object) -> float:
+        return float(str(value)) if isinstance(value, int | float | str) else math.nan  # a huge integer becomes inf
+
+    part = {
+        name.rpartition(": ")[2]: value
+        for name, value in results.items()
+        if name.rpartition(": ")[0] == FINDING + about
+    }
+    estimate, lower, upper, statistic, p = (
+        number(part.get(name)) for name in ("estimate", "lower", "upper", "statistic", "p")
+    )
+    df = tuple(map(number, degrees)) if isinstance(degrees := part.get("df"), list) else ()
+    made = Test(test, df, statistic) if test else None
+    return Finding(about=about, sentence="", estimate=estimate, lower=lower, upper=upper, test=made, p=p)
 
 
 def _numbers(finding: Finding, leeway: float) -> Iterator[tuple[str, Claim]]:

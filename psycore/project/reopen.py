@@ -10,12 +10,11 @@ import pandas as pd
 from psycore.core.choices import plain
 from psycore.core.errors import InputError
 from psycore.models.common.fit import Fit
-from psycore.models.registry import MODELS
 from psycore.present import words
 from psycore.present.labels import NO_LABELS, Labels
 from psycore.project import format_1
 from psycore.project.analysis import Analysis, Inputs, Sources, Study, run, sort_files
-from psycore.project.bench import Bench
+from psycore.project.bench import Bench, usual_name
 from psycore.project.document import Document, Dossier, Json, Opened, read_dossier
 from psycore.project.journal import Seed
 from psycore.project.value import NamedAnalysis, Project, Slot, base_name, stored
@@ -105,7 +104,7 @@ def as_project(dossier: Dossier, files: list[tuple[str, bytes]], name: str) -> S
     bench = Bench(project, (contents | more).__getitem__)
     named = (
         NamedAnalysis(
-            name=opened.name or MODELS[analysis.model].title,
+            name=opened.name or usual_name(analysis.model),
             model=analysis.model,
             given=_given(analysis, bench),
             steps=_slots(analysis.steps[shared:]),

@@ -101,8 +101,10 @@ def _compare(opened: Opened, data: Sources, tables: Tables | None) -> Verificati
         if any(step.needs_row_order for step in analysis.traced[0]):
             detail = "A step reads the order of the rows, so they must be in their original order."
             checks.append(Check("Row order", False, detail))
-        elif document.format == 1 and document.results and not (study and study.fit.certifiable):
+        elif document.format == 1 and document.results and study and not study.fit.certifiable:
             remarks.append(MENDED)
+    if not same_data and not (document.results or document.when_saved) and document.format == 1:
+        remarks.append("A saved analysis of that version holds no numbers, so it cannot be said which have moved.")
     return Verification(tuple(checks), study, tuple(filter(None, remarks)))
 
 

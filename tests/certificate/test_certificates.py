@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 import psycore
 from psycore import InputError, certify, prepare, read_table, run_analysis, save_analysis, verify
 from psycore.project.claims import claims
-from psycore.project.document import digest, schema
+from psycore.project.document import digest, read_dossier, schema
+from psycore.project.verify import compare
 
 FIXTURES = Path(__file__).parent / "format_1"
 MODELS = ["regression", "psychometric", "location_scale"]
@@ -166,3 +167,33 @@ def test_a_saved_analysis_reruns_on_new_data(crossed):
 def test_a_fit_that_did_not_converge_gets_no_certificate(crossed):
     with pytest.raises(InputError, match="did not converge"):
         certify(psycore.fit_regression(crossed.assign(hit=crossed["x"] > 0), "hit ~ x", family="binomial"))
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [("misread", "misreading of these files by psycore 0.1"), ("spelled", "30 of 40 rows would instead be given")],
+)
+def test_a_released_certificate_that_rests_on_a_mended_fault_verifies_and_says_so(name, said):
+    folder = FIXTURES.with_name("mended")  # written by psycore 0.1
+    found = verify((folder / f"{name}.json").read_text(), folder / f"{name}.csv")
+    assert found.valid and said in " ".join(found.remarks)
+
+
+def test_a_certificate_of_format_1_for_a_fit_that_is_not_sound_fails_and_says_why(crossed):
+    data = crossed.assign(hit=crossed["x"] > 0)
+    saved = save_analysis(psycore.fit_regression(data, "hit ~ x", family="binomial"))
+    old = fixture("regression")[0]
+    spec = old["spec"] | {"formula": "hit ~ x", "family": "binomial", "link": "logit", "levels": {}}
+    found = verify(resealed(old | {"spec": spec, "steps": [], "data": saved["data"]}), data)
+    assert "did not converge" in failures(found) and "rests on that fault" in found.remarks[-1]
+
+
+def test_a_saved_analysis_of_format_1_says_what_can_be_known_of_added_rows():
+    old, path = fixture("regression")
+    saved = read_dossier(resealed({key: value for key, value in old.items() if key != "results"}))
+    data = read_table(path).data
+    longer = pd.concat([data, data.head(30)], ignore_index=True)
+    assert "the first 450 rows are exactly the earlier data" in failures(compare(saved, longer))
+    longer.loc[3, "reproduced"] += 0.1
+    found = compare(saved, longer)
+    assert "differ from the earlier data in 'reproduced'" in failures(found) and "holds no numbers" in found.remarks[-1]

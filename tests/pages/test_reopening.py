@@ -69,7 +69,7 @@ def test_a_reviewer_sees_failures_first_and_never_a_refit_as_the_claim(sleep):
         place=1,
     )
     assert "With as many rows, but other values: Subject 372" in me.errors[0]
-    assert me.answer is None and "This is not the certified claim" in me.text and "numbers that moved" in me.text
+    assert me.answer is None and "This is not the certified claim" in me.text and "whose numbers moved" in me.text
     assert "verified" not in me.click_in("sleep.csv", "Remove").text.lower()
 
 
