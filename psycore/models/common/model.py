@@ -9,6 +9,7 @@ import pandas as pd
 from psycore.core.advice import Advice
 from psycore.core.choices import Spec
 from psycore.models.common.fit import Fit
+from psycore.models.common.forks import Forking
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -26,5 +27,6 @@ class Model(Generic[S, F]):
     suggest: Callable[..., Advice] | None = None  # of the table, and what the user gave as keywords
     charts: Callable[[F], dict[str, "go.Figure"]]  # those of a report, by caption
     r_files: Callable[[F], dict[str, bytes]] | None = None
+    forking: Forking[F] | None = None  # what can be chosen otherwise, for checks of robustness
     # From the saved choices of a format 1 document to today's choices for the very same method.
     from_format_1: Callable[[dict[str, Any]], dict[str, Any]] = field(default=dict)

@@ -1,0 +1,82 @@
+"""Fitting variants, each once, and reading the findings off them."""
+
+from collections.abc import Iterable, MutableMapping
+from contextvars import copy_context
+
+import msgspec
+import pandas as pd
+
+from psycore.core import progress
+from psycore.core.choices import validated
+from psycore.core.errors import InputError
+from psycore.models.common.fit import Fit
+from psycore.models.common.forks import Answered, Target, Variant
+from psycore.models.registry import MODELS, suggest
+from psycore.project.robustness.plan import Garden
+from psycore.project.robustness.rows import person_of
+from psycore.tables.prepare import prepare
+
+Known = MutableMapping[tuple[bytes, str], Answered]  # by variant and finding
+NOT_CONVERGED = "It did not converge."
+UNTESTABLE = "These rows cannot answer the question."
+
+
+def key_of(variant: Variant, target: Target) -> tuple[bytes, str]:
+    return msgspec.json.encode(variant, order="sorted"), target.about
+
+
+def refit(garden: Garden, wanted: Iterable[tuple[Variant, Target]], known: Known, doing: str) -> None:
+    """Adds to `known` as it goes, so that work which is stopped resumes where it was."""
+    jobs: dict[bytes, tuple[Variant, list[Target]]] = {}
+    for variant, target in wanted:
+        if (key := key_of(variant, target)) not in known:
+            jobs.setdefault(key[0], (variant, []))[1].append(target)
+    tables, outer = _Tables(garden), copy_context()
+    # A fit's own progress would make the bar jump back, so it only gives a chance to stop.
+    with progress.watched(lambda *_: outer.run(progress.tick)):
+        for done, (key, (variant, targets)) in enumerate(jobs.items()):
+            outer.run(progress.report, done / len(jobs), doing)
+            try:
+                fit = _fitted(variant, tables.of(variant))
+                answers = [_answered(fit, target) for target in targets]
+            except InputError as error:
+                answers = [Answered(failure=str(error))] * len(targets)
+            known.update({(key, target.about): each for target, each in zip(targets, answers, strict=True)})
+
+
+class _Tables:
+    """Variants with the same steps follow each other, so only the last table is kept."""
+
+    def __init__(self, garden: Garden) -> None:
+        self.garden, self.own = garden, garden.study.analysis.steps
+        self.steps, self.data = self.own, garden.data
+
+    def of(self, variant: Variant) -> pd.DataFrame:
+        inputs, steps = self.garden.study.inputs, variant.steps
+        if steps != self.steps:
+            added = steps[: len(self.own)] == self.own
+            start, rest = (self.garden.data, steps[len(self.own) :]) if added else (inputs.table.data, steps)
+            self.steps, self.data = steps, prepare(start, rest, inputs.tables)
+        if not variant.without:
+            return self.data
+        return self.data[~person_of(self.data, self.garden.trials.people).isin(variant.without).to_numpy()]
+
+
+def _fitted(variant: Variant, data: pd.DataFrame) -> Fit:
+    model = MODELS[variant.model]
+    choices = suggest(data, model.name, **variant.choices).choices if variant.suggested else variant.choices
+    fit = model.fit(data, validated(choices, model.spec, "these choices"))
+    if not fit.converged:
+        raise InputError(NOT_CONVERGED)
+    return fit
+
+
+def _answered(fit: Fit, target: Target) -> Answered:
+    forking = MODELS[fit.model].forking
+    assert forking, "a model that is handed a target declares how it answers"
+    try:
+        found = forking.answer(fit, target)
+    except InputError as error:
+        return Answered(failure=str(error))
+    needed = [found.estimate] if target.null is None else [found.p, found.lower]
+    return found if pd.notna(needed).any() else Answered(failure=UNTESTABLE)
