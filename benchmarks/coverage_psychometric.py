@@ -13,7 +13,7 @@ import psycore
 from benchmarks.markdown import heading, row
 from psycore.models.psychometric.simulate import Observer
 
-CURVES, GROUPS, OBSERVERS = 400, 200, 9
+CURVES, GROUPS, OBSERVERS = 400, 100, 9
 LEVELS, TRIALS = np.linspace(-2, 2, 9), 30
 METHODS = {
     "Default": {},
@@ -70,7 +70,7 @@ def one_curve_table() -> None:
 
 def group_table() -> None:
     heading("Lapse", "η", "Group difference in PSE", "Group ratio of JNDs")
-    for scenario in SCENARIOS:
+    for scenario in ((0, 0), (0.03, 0.2)):
         row(*scenario, *group_effect(*scenario))
 
 

@@ -20,6 +20,11 @@ def curves(method: str) -> Work:
     return lambda: psycore.fit_psychometric(data, "level", "answer", **choices).intervals()
 
 
+def group_answer(people: int) -> Work:
+    data, choices = experiment(people, 400), {"by": ["condition"], "participant": "participant"}
+    return lambda: psycore.fit_psychometric(data, "level", "answer", **choices).report().answer
+
+
 def many_groups() -> Work:
     data = psycore.simulate_location_scale(2000, 100)
     choices = {"mean": ["x"], "scale": ["x"], "scale_slope": "x"}
@@ -42,7 +47,9 @@ def lesson(name: str) -> Work:
 
 
 CASES: dict[str, tuple[float, Callable[[], Work]]] = {
-    "48 curves, Bayesian": (3, partial(curves, "bayes")),
+    "48 curves: the group's answer": (0.3, partial(group_answer, 24)),
+    "1,200 curves: the group's answer": (3, partial(group_answer, 600)),
+    "48 curves: all posteriors": (0.5, partial(curves, "bayes")),
     "48 curves, maximum likelihood with 2,000 resamples each": (3, partial(curves, "ml")),
     "Location–scale, 2,000 groups × 100 rows": (10, many_groups),
     "Reading 100 files of 1,000 rows": (2, many_files),

@@ -94,7 +94,7 @@ def _task(page: Page, used: list[str]) -> None:
     if form == "sigmoid" and (guess != "lapse" or page.value("proportion")):
         choice("proportion").number(
             "Threshold at proportion",
-            "Leave empty for halfway up the curve.",
+            "The threshold is the level at which the curve gets there.",
             min_value=0.001,
             max_value=0.999,
             step=0.05,

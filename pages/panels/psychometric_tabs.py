@@ -93,7 +93,8 @@ def group_tab(page: Page, result: Curves) -> None:
         return
     plain = result.get(PsychometricFit.plain_test, name)
     result.table(report.plain_caption(name, names), plain.table)
-    display.note(plain_sentence(plain, names))
+    if any(effect.obstacle for effect in plain.effects):
+        display.note(plain_sentence(plain, names))
     left, right = st.columns([3, 2])
     with left:
         result.chart(f"Forest plot of the {names.estimate(name)}", group_figures.forest(fit, group))

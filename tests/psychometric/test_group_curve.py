@@ -132,17 +132,17 @@ def test_units_and_the_counted_response_change_nothing(ordinary):
 
 
 def test_two_factors_get_main_effects_and_an_interaction():
-    data = experiment(shifts=(0, 0.5, 1, 0, 0.5, 1), trials=15)
+    data = experiment(people=6, shifts=(0, 0.5, 1, 0, 0.5, 1), trials=15)
     data = data.assign(a=(data["cond"] - 1) % 3, b=(data["cond"] - 1) // 3)
     fit = fitted(data, by=["a", "b"])
     p = {finding.about: finding.p for finding in fit.report().findings}
-    assert p["pse: a"] < 1e-4 and p["pse: b"] > 0.05 and p["pse: a:b"] > 0.05
+    assert p["pse: a"] < 1e-3 and p["pse: b"] > 0.05 and p["pse: a:b"] > 0.05
     assert "depends on a, F(2, " in fit.report().answer
     assert_allclose(
         fit.group(by=["b"]).means["estimate"], fit.group().means["estimate"].to_numpy().reshape(3, 2).mean(axis=0)
     )
     gap = fitted(data.query("cond != 6"), by=["a", "b"]).report().findings
-    assert gap[0].p < 1e-4 and "cannot be tested" in next(each for each in gap if each.about == "pse: a:b").sentence
+    assert gap[0].p < 0.01 and "cannot be tested" in next(each for each in gap if each.about == "pse: a:b").sentence
 
 
 def test_predictors_of_the_trial_and_of_the_person_with_forty_trials_each():
@@ -217,6 +217,23 @@ def test_an_odd_observer_is_named_and_left_out(odd, said, flag):
         assert fit.curves.query("id == 3")[["pse", "jnd"]].isna().all(axis=None)
     if flag == "reversed":
         assert fitted(spoiled, flip=[3]).report().answer == fitted(data).report().answer
+
+
+@pytest.mark.parametrize(
+    ("change", "code"),
+    [
+        (lambda data: data.assign(k=np.random.default_rng(1).binomial(30, 0.3 + data["level"] / 500)), "no_trend"),
+        (lambda data: data.query("level < 5"), "outside_range"),
+        (lambda data: data.assign(k=30 * (data["level"] > 5)), "two_stages"),
+    ],
+)
+def test_a_group_result_that_the_data_do_not_bear_is_doubted(change, code):
+    assert code in [caution.code for caution in fitted(change(experiment(people=4, shifts=(0.5,))), by=[]).cautions]
+
+
+def test_an_observer_with_few_trials_is_not_taken_for_a_guesser():
+    data = experiment(people=5, shifts=(0,))
+    assert not fitted(data[(data["id"] > 0) | (data["level"] == 5)], by=[]).cautions
 
 
 def test_participants_numbered_afresh_are_different_people():

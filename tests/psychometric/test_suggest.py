@@ -61,6 +61,7 @@ def test_of_hits_and_misses_the_hits_count_along_a_log_axis():
     assert [found[name] for name in ("stimulus", "response", "trials", "guess", "axis")] == [
         "coherence", "hits", "trials", 0.5, "log",
     ]  # fmt: skip
+    assert "The 75% threshold is" in psycore.fit_psychometric(table, **found).report().answer
 
 
 @pytest.fixture(scope="module")

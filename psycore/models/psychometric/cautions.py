@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from psycore.core.results import Caution
 from psycore.mixed.cautions import FEW_GROUPS
 from psycore.models.psychometric.estimates import CurveEstimates
 from psycore.models.psychometric.group.curve import GroupCurve
 from psycore.models.psychometric.marks import cautions_about, marks
+from psycore.models.psychometric.naming import Names
+from psycore.models.psychometric.observer import DOUBTS
 from psycore.models.psychometric.observers import doubts_about
+from psycore.models.psychometric.screening import CLEAR
 from psycore.present import words
 
 NO_OPTIMUM = Caution(
@@ -28,6 +33,7 @@ def cautions(fit: CurveEstimates) -> Iterator[Caution]:
     if fit.group_curve:
         yield from cautions_about(found, fit.names, left_out=not spec.include_marked)
         yield from _of_group_curve(fit.group_curve)
+        yield from _of_conditions(fit.group_curve, fit.names)
     else:
         if fit.has_group and spec.pooling == "curve":
             yield NO_CURVE
@@ -50,3 +56,22 @@ def _of_group_curve(curve: GroupCurve) -> Iterator[Caution]:
             f"With {words.count(curve.observers, 'observer')}, little is known of how people differ, so the group's "
             "intervals are rough. Report each observer's own curve as well.",
         )
+
+
+def _of_conditions(curve: GroupCurve, names: Names) -> Iterator[Caution]:
+    """The doubts that an observer's own curve can have, about the group's."""
+    if not curve.converged:
+        return
+    experiment, marked = curve.experiment, {}
+    places = np.array([curve.result(name).means["estimate"] for name in curve.spec.places]).T
+    for condition, own in zip(curve.cells.index, places, strict=True):
+        among = np.flatnonzero(curve.used & (experiment.condition == condition))
+        levels = np.concatenate([experiment.tallies[index].x for index in among])
+        name = names.condition(experiment.conditions[condition]) or "all trials"
+        if experiment.screening.trends[among].sum() < CLEAR * np.sqrt(len(among)):
+            marked[name] = "no trend"
+        elif not levels.min() <= own.min() <= own.max() <= levels.max():
+            marked[name] = "outside range"
+    for doubt in dict.fromkeys(marked.values()):
+        where = names.listing(name for name in marked if marked[name] == doubt)
+        yield Caution(doubt.replace(" ", "_"), f"For the group ({where}), {DOUBTS[doubt]}")

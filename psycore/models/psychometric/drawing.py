@@ -40,10 +40,6 @@ def marker(ends: Sequence[float], height: float, x: Array, colour: str, size: in
     return [theme.with_intervals(diamond, "x", [max(lower, x[0])], [min(upper, x[-1])])]
 
 
-def marked_estimates(spec: CurveSpec) -> list[str]:
-    return [spec.headline] if spec.form == "sigmoid" else ["left", "centre", "right"]
-
-
 def standards(curves: Sequence[Tally]) -> list[theme.Trace]:
     values = np.unique([counts.standard for counts in curves if np.isfinite(counts.standard)])
     line = theme.line(np.column_stack([values, values]), [0, 1], theme.GREY, "Standard", dash="dot", width=2)

@@ -69,7 +69,8 @@ class Experiment:
         return replace(self, spec=spec, tallies=tallies)
 
     def doing_the_task(self, include_marked: bool = False) -> Mask:
-        return np.array([include_marked or not reason for reason in self.screening.reasons])
+        unmarked = np.array([include_marked or not reason for reason in self.screening.reasons])
+        return unmarked & np.array([len(counts.x) > 0 for counts in self.tallies])
 
     def varies_within(self, column: str) -> bool:
         """Whether any participant has several values of it."""

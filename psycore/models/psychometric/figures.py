@@ -9,6 +9,7 @@ from psycore.models.psychometric.estimates import CurveEstimates
 from psycore.models.psychometric.naming import condition_of
 from psycore.models.psychometric.observer import Curve
 from psycore.models.psychometric.quantities import TITLES
+from psycore.models.psychometric.shapes import TITLES as SHAPES
 from psycore.models.psychometric.shapes import Candidates
 from psycore.present import charts, theme, words
 
@@ -103,7 +104,7 @@ def shapes(fit: CurveEstimates, found: Candidates) -> go.Figure:
     x = np.linspace(counts.x[0], counts.x[-1], 200)
     for place, (name, (shape, *_)) in enumerate(found.fitted.items()):
         colour, pse = theme.colour(place), shape.pse if x[0] <= shape.pse <= x[-1] else np.nan
-        panels[name.capitalize()] = [
+        panels[SHAPES[name].capitalize()] = [
             theme.line(x[[0, -1]], [[0, 0], [1, 1]], theme.GREY, dash="dot", width=1),
             drawing.dots(counts, theme.GREY, None),
             theme.line(x, shape.proportion(x), colour),
@@ -123,6 +124,6 @@ def _curve(curve: Curve, colour: str, name: str | None, band: bool) -> list[them
         draws = curve.draws().resampled(BAND_DRAWS, np.random.default_rng(0))
         lower, upper = np.quantile(curve.form.chances(draws, counts.axis.t(x)[:, None])[0], [0.025, 0.975], axis=1)
         traces.insert(0, theme.band(x, lower, upper, colour))
-    for ends in map(curve.interval, drawing.marked_estimates(curve.spec)):
+    for ends in map(curve.interval, curve.spec.places):
         traces += drawing.marker(ends, curve.proportion(np.array(ends[:1]))[0], x, colour, 13 if band else 7)
     return traces

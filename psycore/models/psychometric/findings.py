@@ -34,7 +34,6 @@ def findings(fit: CurveEstimates) -> tuple[Finding, ...]:
     if not fit.has_group:
         return tuple(_of_curves(fit, name) for name in reported(fit)[: 2 if len(fit.members) > 1 else None])
     effects = [found for name in reported(fit)[:2] for found in _effects(fit, name)]
-    effects.sort(key=lambda found: bool(found.obstacle))  # the main finding is one that can be made
     return (*effects, *(_means(fit.names, fit.group(name)) for name in reported(fit)))
 
 

@@ -1,5 +1,6 @@
 """Fitting psychometric curves."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -42,10 +43,13 @@ def fit(data: pd.DataFrame, spec: CurveSpec) -> PsychometricFit:
     asked_for = bool(spec.parameters or spec.predictors)
     if asked_for and spec.pooling != "curve":
         raise InputError('Formulas and further predictors belong to the group curve. Choose pooling="curve".')
-    if not (asked_for or (spec.pooling == "curve" and experiment.has_group)):
-        return _one_by_one(experiment)
-    found = with_group_curve(experiment)
-    return found if found.converged or asked_for else _one_by_one(experiment)
+    if asked_for:
+        return with_group_curve(experiment)
+    if spec.pooling == "curve" and experiment.has_group:
+        with suppress(InputError):  # about formulas that the user never wrote; a caution tells of the change of method
+            if (found := with_group_curve(experiment)).converged:
+                return found
+    return _one_by_one(experiment)
 
 
 def with_group_curve(experiment: Experiment) -> GroupCurveFit:

@@ -1,5 +1,6 @@
 """What curves, conditions and estimates are called, in the user's own labels."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from psycore.present import kinds, words
 from psycore.present.labels import NO_LABELS, Labels
 
 Key = tuple[object, ...]
+ASYNCHRONY = r"simult|sync|soa|offset|delay|\blag"
 
 
 def condition_of(counts: Tally, spec: CurveSpec) -> Key:
@@ -75,7 +77,9 @@ class Names:
         """As it stands within a sentence. A threshold states its proportion."""
         title = TITLES[name]
         if name == "threshold":
-            return f"{self._percent} threshold" if self._percent else "threshold (halfway up the curve)"
+            return self._threshold
+        if name == "centre" and re.search(ASYNCHRONY, f"{self.spec.stimulus} {self.spec.response}".lower()):
+            return "centre (PSS)"
         return title if title.isupper() or name == "weber" else title.lower()
 
     def heading(self, name: str) -> str:
@@ -96,13 +100,13 @@ class Names:
         return kinds.ESTIMATE.of(self.spec.stimulus) if name in IN_STIMULUS_UNITS else kinds.ESTIMATE
 
     @property
-    def _percent(self) -> str:
-        """Halfway up is a known proportion only if both asymptotes are fixed."""
+    def _threshold(self) -> str:
+        """Halfway up is a known proportion only if the asymptotes are fixed, or mirror each other."""
         spec = self.spec
-        if spec.proportion:
-            return f"{100 * spec.proportion:g}%"
-        if spec.guess == "lapse":
-            return "50%"
-        if isinstance(spec.guess, str) or isinstance(spec.lapse, str):
-            return ""
-        return f"{50 * (1 + spec.guess - spec.lapse):.3g}%"
+        if spec.proportion or spec.guess == "lapse":
+            return f"{100 * (spec.proportion or 0.5):g}% threshold"
+        if isinstance(spec.guess, str):
+            return "threshold (halfway from floor to ceiling)"
+        if isinstance(spec.lapse, str):
+            return f"threshold (halfway up, just under {50 * (1 + spec.guess):.3g}%)"
+        return f"{50 * (1 + spec.guess - spec.lapse):.3g}% threshold"

@@ -79,10 +79,9 @@ class Curve:
         """With the doubts that need its estimates."""
         if self.spec.method == "bayes" and self.estimated and self.summary.effective_size < LEAST_EFFECTIVE:
             self.doubt = "not converged"
-        if self.doubt in ("", "no trend", "steep side"):
-            places = [self.spec.headline] if self.form.kind == "sigmoid" else ["left", "right"]
-            if not all(self.counts.x[0] <= self.estimates[name] <= self.counts.x[-1] for name in places):
-                self.doubt = "outside range"
+        inside = (self.counts.x[0] <= self.estimates[name] <= self.counts.x[-1] for name in self.spec.places)
+        if self.doubt in ("", "no trend", "steep side") and not all(inside):
+            self.doubt = "outside range"
         return self
 
     @cached_property

@@ -54,7 +54,7 @@ def report(fit: CurveEstimates) -> Report:
         title=f"Psychometric curves of {fit.labels.column(spec.response)} against {fit.labels.column(spec.stimulus)}",
         findings=found,
         answer=_answer(fit, found),
-        headlines=tuple(islice(_cards(fit), MOST_CARDS)) if usable else (),
+        headlines=tuple(_cards(fit)) if usable else (),
         paragraph=" ".join([method(fit), *sentences]),
         tables=OnDemand({**main_tables(fit), **_of_observers(fit)}),
     )
@@ -66,6 +66,8 @@ def group_tables(group: GroupResult, names: Names) -> dict[str, pd.DataFrame]:
         means, pairs = f"Group {title} (geometric mean; SE of its log)", f"Group ratios of the {title} (b / a)"
     else:
         means, pairs = f"Group {title}", f"Group differences in the {title} (b − a)"
+    if len(group.contrasts) > 1:
+        pairs = f"{pairs[:-1]}; p, but not the interval, is Holm-adjusted)"
     tests = group.tests if len(group.contrasts) > 1 else group.tests.head(0)  # of two conditions, it is the t test
     named = [", ".join(map(names.labels.level, group.by, key)) for key in group.keys]
     tables = {
@@ -96,30 +98,40 @@ def _answer(fit: CurveEstimates, found: tuple[Finding, ...]) -> str:
     sentence = main.sentence.removesuffix(".")
     if people > 1:
         sentence = f"Across {people:,} observers{without}, {sentence[0].lower()}{sentence[1:]}"
-    first, *others = fit.group().effects or [None]
-    moderators = [effect for effect in others if effect.p < ALPHA and first and first.columns[0] in effect.columns]
-    if moderators:
-        sentence += f"; but see the {words.listing(term(names, effect.columns) for effect in moderators)} interaction"
+    found_too = [effect.columns for effect in fit.group().effects[1:] if effect.p < ALPHA]
+    if factors := [term(names, columns) for columns in found_too if len(columns) == 1]:
+        sentence += (
+            f"; it {'also' if main.p < ALPHA else 'does'} depend{'s' * (main.p < ALPHA)} on {words.listing(factors)}"
+        )
+    if joint := [term(names, columns) for columns in found_too if len(columns) > 1]:
+        sentence += f"; but see the {words.listing(joint)} interaction{'s' * (len(joint) > 1)}"
     return f"{sentence}."
 
 
-def _cards(fit: CurveEstimates) -> Iterator[Headline]:
+def _cards(fit: CurveEstimates) -> list[Headline]:
+    """An estimate comes for every condition or for none; of a group, then perhaps for all conditions together."""
+    cards: list[Headline] = []
+    curve, conditions = fit.group_curve, fit.spec.conditions
+    for name in [*reported(fit), *(["lapse"] if len(fit.experiment.tallies) == 1 else [])]:
+        averages = bool(curve and curve.crossed and curve.serves(name))
+        # With several factors, the cards are the first one's means, of which the answer speaks.
+        found = _cards_of(fit, name, conditions[:1] if averages else None)
+        if cards and len(cards) + len(found) > MOST_CARDS:
+            return cards + (_cards_of(fit, name, ()) if averages and len(cards) < MOST_CARDS else [])
+        cards += found[:MOST_CARDS]
+    return cards
+
+
+def _cards_of(fit: CurveEstimates, name: str, by: tuple[str, ...] | None) -> list[Headline]:
     names = fit.names
-    for name in reported(fit):
-        unit = f" ({names.unit(name)})" if names.unit(name) else ""
-        if fit.has_group:
-            # With several factors, the cards are the first one's means, of which the answer speaks.
-            crossed = fit.group_curve and fit.group_curve.crossed and len(fit.spec.conditions) > 1
-            group = fit.group(name, by=fit.spec.conditions[:1] if crossed else None)
-            title = names.mean(name)[0].upper() + names.mean(name)[1:] + unit
-            rows = zip((names.levels(group.by, key) for key in group.keys), group.means[ENDS].to_numpy(), strict=True)
-        else:
-            title = names.heading(name) + unit
-            rows = ((names.levels(fit.spec.by, c.counts.key), c.interval(name)) for c in fit.members[:MOST_CARDS])
-        for where, ends in rows:
-            yield Headline(f"{title}, {where}" if where else title, *ends, DEFINITIONS[name][1])
-    if len(fit.experiment.tallies) == 1:
-        yield Headline(TITLES["lapse"], *fit.members[0].interval("lapse"), DEFINITIONS["lapse"][1])
+    if fit.has_group:
+        group, title = fit.group(name, by=by), names.mean(name)
+        rows = list(zip((names.levels(group.by, key) for key in group.keys), group.means[ENDS].to_numpy(), strict=True))
+    else:
+        title = names.estimate(name)
+        rows = [(names.levels(fit.spec.by, curve.counts.key), curve.interval(name)) for curve in fit.members]
+    title = title[0].upper() + title[1:] + (f" ({names.unit(name)})" if names.unit(name) else "")
+    return [Headline(f"{title}, {where}" if where else title, *ends, DEFINITIONS[name][1]) for where, ends in rows]
 
 
 def main_tables(fit: CurveEstimates) -> dict[str, pd.DataFrame]:

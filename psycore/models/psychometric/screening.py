@@ -27,6 +27,7 @@ class Screening(NamedTuple):
 
     usual: Array  # the direction of its condition
     opposed: Mask  # whether it clearly runs the other way
+    trends: Array  # z, in that direction
     reasons: list[str]  # a key of REASONS, or empty. Only participants are compared with each other
 
     @property
@@ -49,13 +50,14 @@ def screen(curves: Sequence[Tally], spec: CurveSpec) -> Screening:
     if spec.participant:
         place = spec.by.index(spec.participant)
         people = pd.factorize(pd.Series([counts.key[place] for counts in curves]))[0]
-        typical = pd.Series(np.abs(z)).groupby(conditions).transform("median").to_numpy()
+        size = np.sqrt([counts.n.sum() * (len(counts.x) > 1) for counts in curves])  # a z grows in step with this
+        typical = size * pd.Series(np.abs(z) / np.maximum(size, 1)).groupby(conditions).transform("median").to_numpy()
         own = np.where(opposed, -z, z)
         lost = _lost(own, typical) | _lost(_together(own, people), _together(typical, people))
         reasons[lost] = "guessing"
         reasons[lost & np.array([counts.k.sum() in (0, counts.n.sum()) for counts in curves])] = "one answer"
         reasons[opposed | ((_together(z, people) < -CLEAR) & (z < 0))] = "reversed"
-    return Screening(usual, opposed, reasons.tolist())
+    return Screening(usual, opposed, z, reasons.tolist())
 
 
 def trend(counts: Tally, scores: Array) -> float:

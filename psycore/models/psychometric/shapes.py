@@ -144,7 +144,7 @@ def verdict(counts: Tally, table: pd.DataFrame, degree: int) -> str:
     sentences = []
     if len(errors):
         ranked = words.listing(f"{name} {words.number(error)}" for name, error in errors.items())
-        sentences.append(f"held-out error, best first: {ranked}.")
+        sentences.append(f"the held-out error is, best first, {ranked}.")
     else:
         sentences.append("no shape can be cross-validated.")
     needed = dict(zip(TITLES.values(), (4, 4, 8, 2 * degree + 2), strict=True))  # twice the parameters

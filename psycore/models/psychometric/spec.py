@@ -71,6 +71,11 @@ class CurveSpec(Spec, frozen=True, kw_only=True):
         return "pse" if self.proportion is None and (mirrored or compared) else "threshold"
 
     @property
+    def places(self) -> tuple[str, ...]:
+        """The estimates that should lie among the tested levels."""
+        return (self.headline,) if self.form == "sigmoid" else ("left", "centre", "right")
+
+    @property
     def spread(self) -> str:
         """The estimate that is reported beside the headline."""
         return "jnd" if self.form == "sigmoid" else "window"

@@ -1,5 +1,6 @@
 """Every default of psychometric curves."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -30,6 +31,12 @@ def suggest(data: pd.DataFrame, **given: Any) -> Advice:
     columns.select(data, filter(None, [*named, *(listed or ())]))
     roles = Roles(data)
     participant = given["participant"] if "participant" in given else None if all(named[:2]) else roles.participant
+    if (
+        "participant" not in given
+        and participant
+        and any(map(partial(roles.hinted, participant), guessed.Measured._fields))
+    ):
+        participant = None  # in a small table, counts and levels can repeat as participants do
     found = guessed.measured(roles, given, [participant, *(listed or ())])
 
     design = [found.stimulus, *(given.get("conditions") or ()), *filter(None, [found.trials])]
@@ -49,6 +56,9 @@ def suggest(data: pd.DataFrame, **given: Any) -> Advice:
     chosen |= {name: each.value for name, each in seen.items()}
     if chosen.get("form") == "bell":
         chosen.setdefault("max_lapse", BELL_PEAK)
+    if chosen.get("form") == "sigmoid" and chosen.get("guess", "lapse") != "lapse":
+        # Halfway up depends on the lapse rate, so a threshold that can be compared needs a proportion of its own.
+        chosen.setdefault("proportion", 0.5 if chosen["guess"] == "free" else round((1 + chosen["guess"]) / 2, 3))
     if "standard" not in given and (chosen.get("guess", "lapse") != "lapse" or chosen.get("form") != "sigmoid"):
         chosen["standard"] = None
     spec = validated(chosen, CurveSpec, "these choices")

@@ -7,6 +7,7 @@
 and then each free rate, as expit(η) / 2. On a log axis x is the logarithm of the stimulus.
 """
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
@@ -105,7 +106,7 @@ class CurveFamily(Binomial):
         first = [sum(slope * own[i] for slope, own in zip(rise.first, dz, strict=True) if i in own) for i in shape]
         slopes = [span * each for each in first]
         bends = {}
-        for i, j in ((i, j) for i in shape for j in shape[i:]):
+        for i, j in itertools.combinations_with_replacement(shape, 2):
             across = sum(rise.second[e, f] * dz[e][i] * dz[f][j] for e, f in pairs if i in dz[e] and j in dz[f])
             within = sum(slope * own[i, j] for slope, own in zip(rise.first, ddz, strict=True) if (i, j) in own)
             bends[i, j] = span * (across + within)

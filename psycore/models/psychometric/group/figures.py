@@ -1,5 +1,7 @@
 """Charts of a group's result."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -13,6 +15,7 @@ from psycore.numerics.arrays import Array, Index
 from psycore.present import charts, theme
 
 MOST_LINES = 120  # of observers, in one chart
+MOST_TANGLED = 2  # colours whose observers can still be told apart
 GROUP_ROW = "Group "  # the space keeps it apart from a participant of that name
 
 
@@ -28,33 +31,25 @@ def main(fit: CurveEstimates) -> go.Figure:
     if not fit.has_group:
         return figures.together(fit)
     experiment, spec, names = fit.experiment, fit.spec, fit.names
-    groups = [fit.group(name) for name in drawing.marked_estimates(spec)]
-    used = np.flatnonzero(groups[0].used)
-    shown, thinned = theme.thin(len(used), "observers' curves", MOST_LINES)
-    first_levels = dict.fromkeys(key[0] for key in experiment.conditions if key)
-    looks = (
-        theme.looks(fit.labels, spec.conditions[0], first_levels)
-        if first_levels
-        else [theme.Look(None, "", theme.BLUE)]
-    )
-    panels = {
-        names.levels(spec.conditions[1:], key[1:]): drawing.standards(experiment.tallies)
-        for key in experiment.conditions
-    }
-    for look in looks:
-        name = names.levels(spec.conditions[:1], (look.value,)) if first_levels else None
-        for place, key in enumerate(experiment.conditions):
-            own = used[experiment.condition[used] == place]
-            if len(own) and (not key or key[0] == look.value):
-                ends = [group.means[ENDS].to_numpy()[group.keys.index(key)] for group in groups]
-                traces = _condition(fit, place, own, np.intersect1d(own, used[shown]), ends, look.colour, name)
-                panels[names.levels(spec.conditions[1:], key[1:])] += traces
-    lines = (
-        "Thick: the typical observer, with its 95% band. Thin: each one."
-        if fit.group_curve
-        else "Lines: each observer."
-    )
-    note = f"{lines} Dots: all trials. {thinned}".strip()
+    groups = [fit.group(name) for name in spec.places]
+    used, first, rest = np.flatnonzero(groups[0].used), spec.conditions[:1], spec.conditions[1:]
+    looks = [theme.Look(None, "", theme.BLUE)]
+    if first:
+        looks = theme.looks(fit.labels, first[0], dict.fromkeys(key[0] for key in experiment.conditions))
+    shown, note = theme.thin(len(used), "observers' curves", MOST_LINES)
+    if not fit.group_curve:
+        note = f"Lines: each observer. Dots: all trials. {note}"
+    elif len(looks) <= MOST_TANGLED:
+        note = f"Thick: the typical observer, with its 95% band. Thin: each one. Dots: all trials. {note}"
+    else:
+        shown, note = shown[:0], "Lines: the typical observer, with its 95% band. Dots: all trials."
+    panels = {names.levels(rest, key[1:]): drawing.standards(experiment.tallies) for key in experiment.conditions}
+    for look, (place, key) in itertools.product(looks, enumerate(experiment.conditions)):
+        own = used[experiment.condition[used] == place]
+        if len(own) and (not key or key[0] == look.value):
+            ends = [group.means[ENDS].to_numpy()[group.keys.index(key)] for group in groups]
+            drawn, name = np.intersect1d(own, used[shown]), names.levels(first, key[:1]) or None
+            panels[names.levels(rest, key[1:])] += _condition(fit, place, own, drawn, ends, look.colour, name)
     axes = {"xaxis": drawing.x_axis(spec), "yaxis": drawing.Y_AXIS}
     if len(panels) == 1:
         return theme.figure(*panels.values(), *drawing.titles(fit), note, **axes)

@@ -1,5 +1,7 @@
 """Handing the trials of a whole experiment to the mixed-model engine."""
 
+from itertools import compress
+
 import numpy as np
 
 from psycore.core.errors import InputError
@@ -24,13 +26,15 @@ WIDTHS = (0.3, 4)  # and is neither a step nor flat
 def fit_one_curve(experiment: Experiment, include_marked: bool) -> GroupCurve:
     spec, trials = experiment.spec, experiment.trials
     used = experiment.doing_the_task(include_marked)
-    if not used.any():
-        raise InputError("No participant's responses follow the stimulus as the others' do. Check the columns.")
+    rows = used[trials.curve]
+    if trials.k[rows].sum() in (0, trials.n[rows].sum()):
+        raise InputError(f"Every trial has the same {spec.response!r}, so there is no curve. Check the columns.")
+    if spec.form == "sigmoid" and all(_is_step(counts) for counts in compress(experiment.tallies, used)):
+        raise InputError("Every observer's responses are a step, so a curve has no optimum. Test closer levels.")
     keys = [experiment.conditions[place] for place in np.unique(experiment.condition[used])]
     sizes = dict(zip(spec.conditions, (len(set(levels)) for levels in zip(*keys, strict=True)), strict=True))
     factors = [name for name, count in sizes.items() if count > 1]
 
-    rows = used[trials.curve]
     curve = trials.curve[rows]
     yes, no, direction = (unused(name, spec.columns) for name in ("yes", "no", "direction"))
     added = {yes: trials.k[rows], no: (trials.n - trials.k)[rows], direction: experiment.screening.usual[curve]}
@@ -63,6 +67,12 @@ def fit_one_curve(experiment: Experiment, include_marked: bool) -> GroupCurve:
         if found.converged:
             break
     return found
+
+
+def _is_step(counts: Tally) -> bool:
+    """Whether no level with a "no" lies beyond one with a "yes", or the other way round."""
+    yes, no = counts.x[counts.k > 0], counts.x[counts.k < counts.n]
+    return not (len(yes) and len(no)) or no[-1] <= yes[0] or yes[-1] <= no[0]
 
 
 def _can_integrate(failed: GroupCurve) -> bool:
