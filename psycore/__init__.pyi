@@ -11,7 +11,7 @@ from .models.registry import fit_scores as fit_scores
 from .models.registry import suggest as suggest
 from .models.regression.distributions import compare_distributions as compare_distributions
 from .models.regression.fit import fit_regression as fit_regression
-from .models.regression.power import simulate_power as simulate_power
+from .planning.power import simulate_power as simulate_power
 from .models.regression.tendency import central_tendency as central_tendency
 from .project.certificate import certify as certify
 from .project.certificate import save_analysis as save_analysis

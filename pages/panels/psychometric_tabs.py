@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from pages.panels.power import power_tab
 from pages.widgets import display
 from pages.widgets.page import Page, Result
 from pages.widgets.paging import pick_page
@@ -66,7 +67,9 @@ def main_chart(page: Page, result: Curves) -> None:
 
 def tabs(fit: PsychometricFit) -> dict[str, Tab]:
     group = {"Group": group_tab} if fit.has_group and fit.experiment.has_group and fit.converged else {}
-    return {"Tables": tables_tab, **group, "Observers": observers_tab, "Diagnostics": diagnostics, "Compare": compare}
+    power = {"Power": power_tab} if fit.group_curve and fit.converged else {}
+    every = {"Tables": tables_tab, **group, "Observers": observers_tab, "Diagnostics": diagnostics, "Compare": compare}
+    return every | power
 
 
 def tables_tab(page: Page, result: Curves) -> None:

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from pages.panels.power import power_tab
 from pages.panels.regression import OF_FAMILY
 from pages.panels.regression_chart import pick_group
 from pages.panels.regression_effects import effects_tab
-from pages.panels.regression_power import power_tab
 from pages.panels.regression_shrinkage import shrinkage_tab
 from pages.widgets import display
 from pages.widgets.page import Page, Result

@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
+from pages.panels.power import power_tab
 from pages.widgets import display
 from pages.widgets.page import Page, Result
 from pages.widgets.pickers import Form
@@ -28,6 +29,7 @@ def tabs(fit: ScoresFit) -> dict[str, Tab]:
         "ROC": fit.spec.score == "auc" and _roc,
         "Bayes factors": tested and _bayes_factors,
         "Checks": _checks,
+        "Power": tested and power_tab,
     }
     return {name: fill for name, fill in offered.items() if callable(fill)}
 

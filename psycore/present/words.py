@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Callable, Iterable
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -106,12 +105,3 @@ def listing(items: Iterable[object], most: int = 6, last: str = "and") -> str:
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
     return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
-def __getattr__(name: str) -> Any:
-    """Tables are written by `printed`."""
-    if name not in ("flat", "written", "html_table"):
-        raise AttributeError(name)
-    from importlib import import_module
-
-    return getattr(import_module("psycore.present.printed"), name)

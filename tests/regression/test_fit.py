@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from scipy import stats
 
-from psycore import InputError, certify, compare_models, fit_regression, simulate_power
+from psycore import InputError, certify, compare_models, fit_regression
 from psycore.mixed.shrinkage import shrinkage
 from psycore.models.regression.suggest import simpler_formula
 from psycore.models.regression.tendency import central_tendency
@@ -159,26 +158,6 @@ def test_central_tendency_finds_where_the_lines_cross():
     x = np.tile([0.5, 1.0, 1.5, 2.0], 2)
     fit = fit_regression(pd.DataFrame({"x": x, "y": 0.48 + 0.6 * x + np.repeat([-0.1, 0.1], 4)}), "y ~ x")
     assert_allclose(central_tendency(fit, "x")["estimate"], [0.4, 1.2])
-
-
-@pytest.fixture(scope="module")
-def pilot(crossed):
-    return fit_regression(crossed, "y ~ a + (a | subject)")
-
-
-def test_power_equals_the_paired_t_tests_in_a_balanced_design(pilot):
-    sd = np.sqrt(pilot.random_covariance["subject"].iloc[1, 1] + 4 * pilot.sigma**2 / 100)
-    exact = stats.nct.sf(stats.t.ppf(0.975, 19), 19, 0.35 / sd * np.sqrt(20))
-    found = simulate_power(pilot, "a[b]", 0.35, [20], [100], simulations=4000).table.iloc[0]
-    assert found["power"] == pytest.approx(exact, abs=3 * np.sqrt(exact * (1 - exact) / 4000))
-
-
-def test_power_is_five_percent_at_no_effect_and_finds_the_smallest_design(pilot):
-    assert simulate_power(pilot, "a[b]", 0, [20], [60], simulations=4000).table["power"][0] == pytest.approx(
-        0.05, abs=0.011
-    )
-    found = simulate_power(pilot, "a[b]", 0.5, [6, 40], [20, 40], simulations=300)
-    assert found.smallest(0.8)[["participants", "trials"]].tolist() == [40, 20]
 
 
 @pytest.mark.parametrize(

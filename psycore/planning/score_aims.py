@@ -1,0 +1,148 @@
+"""What can be planned for with scores: each finding, with the test that it rests on."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from psycore.models.scores import naming, ranks
+from psycore.models.scores.effects import B_LESS_A, Effect, own_weights
+from psycore.models.scores.findings import OVERALL
+from psycore.models.scores.layout import Layout, Weights
+from psycore.models.scores.result import ScoresFit
+from psycore.numerics.anova import crossed
+from psycore.numerics.arrays import Array
+from psycore.numerics.t_tests import TTest
+from psycore.planning.population import Population, population_of
+from psycore.planning.regression_aims import largest_difference
+from psycore.planning.scenario import Aim, Scenario
+from psycore.planning.scores import CorrelationScenario, ScoresScenario, Tested
+
+
+def of_findings(fit: ScoresFit, population: Population | None = None) -> Iterator[Scenario]:
+    """In the report's order."""
+    population = population or population_of(fit)
+    for finding in fit.findings:
+        if math.isnan(finding.p):
+            continue
+        prefix, _, name = finding.about.partition(": ")
+        prefix, name = (prefix, name) if prefix in ("ranks", "equivalence") and name else ("", finding.about)
+        if fit.paired and name == "correlation":
+            title = f"the correlation of the {naming.score_name(fit.spec, fit.labels)} with {fit.other_name}"
+            aim = Aim(finding.about, title, "ρ" if prefix else "r", "", finding.estimate)
+            yield CorrelationScenario(aim=aim, fit=fit, ranked=bool(prefix))
+            continue
+        scenario, contrast = _of_term(fit, population, name)
+        aim = scenario.aim._replace(about=finding.about)
+        if prefix == "ranks":
+            scenario = replace(scenario, test=partial(_rank_test, name, aim.null), method="a rank test")
+        elif prefix:
+            aim = aim._replace(title=f"equivalence within ±{fit.spec.bounds:g} of {aim.title}", equivalence=True)
+            test = partial(_equivalence, contrast, fit.spec.bounds)
+            scenario = replace(scenario, test=test, method="two one-sided t tests")
+        yield replace(scenario, aim=aim)
+
+
+def _of_term(fit: ScoresFit, population: Population, name: str) -> tuple[ScoresScenario, Callable[[Layout], TTest]]:
+    """Of a term, a contrast of the user's, or the overall mean; and its t test, if it is one number."""
+    layout, labels, spec = fit.layout, fit.labels, fit.spec
+    score, null = f"the {naming.score_name(spec, labels)}", 0.0
+    effect = next((each for each in fit.effects if each.name == name), None)
+    weights: Weights = {}
+    if effect:
+        weights = {
+            factor: _differences(len(layout.levels[factor])) for factor in effect.factors if factor in layout.levels
+        }
+        term = naming.term_name(effect.factors, labels)
+        title = f"the effect of {term} on {score}" if len(effect.factors) == 1 else f"the {term} interaction in {score}"
+        measure = _measure(fit, effect)
+    elif name == OVERALL:
+        null = fit.null or 0.0
+        title, measure = f"a difference of {score} from {null:g}", "the mean"
+    else:
+        (own,) = (each for each in spec.contrasts if f"contrast: {each.name}" == name)
+        weights, title, measure = (
+            own_weights(layout, own),
+            f"the contrast “{own.name}”",
+            "the means' weighted sum",
+        )
+
+    def contrast(each: Layout) -> TTest:
+        plain = each.is_t_test if effect else name != OVERALL
+        flat = {factor: np.ravel(row) for factor, row in weights.items()}
+        return each.plain_contrast(flat) if plain else each.model_contrast(flat, null)
+
+    sloped = bool(effect and len(weights) < len(effect.factors))
+    rows = _rows(layout, weights, sloped)
+    counts = [len(layout.levels[factor]) for factor in (*layout.between, *layout.within) if factor in weights]
+
+    def amount(means: Array) -> float:
+        if len(rows) == 1:
+            return float(rows[0] @ means)
+        levels = {factor: np.eye(len(layout.levels[factor])) for factor in weights}
+        return largest_difference((_rows(layout, levels, sloped) @ means).reshape(counts))
+
+    flat, projection = population.means.ravel(), np.linalg.pinv(rows) @ rows
+    by_f = effect and not effect.by_t
+    scenario = ScoresScenario(
+        aim=Aim(name, title, measure, labels.unit(naming.unit_column(spec)), amount(flat), null),
+        fit=fit,
+        population=population,
+        projection=projection,
+        amount=amount,
+        shape=rows[0] if len(rows) == 1 else projection @ flat,
+        test=partial(_f_test, effect.place) if effect and by_f else lambda each: _t_test(contrast(each)),
+        method=("an ANCOVA" if layout.covariate else "an ANOVA") if by_f else "a two-sided t test",
+    )
+    return scenario, contrast
+
+
+def _rows(layout: Layout, weights: Weights, sloped: bool) -> Array:
+    """Over the flattened means. Factors without weights are averaged over."""
+
+    def over(names: list[str]) -> Array:
+        sizes = {name: len(layout.levels[name]) for name in names}
+        return crossed([np.atleast_2d(weights.get(name, np.full(size, 1 / size))) for name, size in sizes.items()])
+
+    groups = np.pad(over(list(layout.between)), [(0, 0), (0, 1)])
+    return np.kron(np.eye(groups.shape[1])[-1:] if sloped else groups, over(layout.within))
+
+
+def _differences(count: int) -> Array:
+    return B_LESS_A if count == 2 else np.eye(count)[1:] - np.eye(count)[0]
+
+
+def _measure(fit: ScoresFit, effect: Effect) -> str:
+    layout, labels = fit.layout, fit.labels
+    if effect.f.df1 > 1:
+        kind = "difference of differences" if len(effect.factors) > 1 else "difference"
+        return f"the largest {kind} between means, which keep their pattern"
+    parts = [
+        naming.subtraction(name, *layout.levels[name], labels)  # type: ignore[call-arg]
+        if name in layout.levels
+        else f"the change for each unit of {labels.column(name)}"
+        for name in effect.factors
+    ]
+    return parts[0] if len(parts) == 1 else " × ".join(f"({part})" for part in parts)
+
+
+def _t_test(test: TTest) -> Tested:
+    return test.p, 1, test.df
+
+
+def _f_test(place: int, layout: Layout) -> Tested:
+    test = layout.anova.tests[place]
+    return test.p, test.epsilon * test.df1, test.epsilon * test.df2
+
+
+def _rank_test(name: str, null: float, layout: Layout) -> Tested:
+    if name not in layout.levels:
+        return ranks.of_pair(layout, {}, null).p, 1, math.inf
+    return ranks.of_factor(layout, name).p, len(layout.levels[name]) - 1, math.inf
+
+
+def _equivalence(contrast: Callable[[Layout], TTest], bound: float, layout: Layout) -> Tested:
+    test = contrast(layout)
+    return test.equivalence(bound)[1], 1, test.df
