@@ -16,7 +16,7 @@ from tests.pages.user import User
 CHANGES = {
     "regression": ("Reference level of load", ["3", "5"]),
     "psychometric": ("Sigmoid", ["Logistic", "Gumbel", "Reverse Gumbel"]),
-    "location_scale": ("Random location slope", ["x"]),
+    "location_scale": ("Predictors of the mean alone", ["trial"]),
 }
 REPAINT = """option => new Promise(done => {
     const drawn = () => document.querySelector(".js-plotly-plot .cartesianlayer")?.innerHTML;

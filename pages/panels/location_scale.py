@@ -73,7 +73,10 @@ def _expert(page: Page, predictors: list[str]) -> None:
 def _role(page: Page, key: str, *others: str) -> Field:
     """A saved analysis holds terms, not roles. When its terms are dropped, the other roles must be written down."""
     kept = {name: page.value(name) or [] for name in others}
-    return Field(page.key(key), page.value(key), lambda new: page.choose(TERMS, **kept, **{key: new}))
+    shown = page.value(key)
+    if key == "covariates":  # one that became a predictor is only that
+        shown = [name for name in shown or () if name not in kept["predictors"]]
+    return Field(page.key(key), shown, lambda new: page.choose(TERMS, **kept, **{key: new}))
 
 
 def _factors(page: Page, predictors: list[str]) -> None:

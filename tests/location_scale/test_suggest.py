@@ -103,7 +103,7 @@ def test_a_slice_of_the_calibration(name):
 
 
 def test_skew_does_not_pass_for_differences_between_people():
-    """It correlates the errors of a person's two slopes, which a test of variance and correlations together takes up."""
+    """It correlates the errors of a person's two slopes, which misleads a joint test of variance and correlations."""
     fit = default_fit(experiment(0, 60, 30, noise=lambda rng, n: rng.lognormal(0, 0.7, n)), "x")
     ladder = psycore.compare_ladder(fit)
     assert fit.slope_variance_p == pytest.approx(ladder["p"]["+ random scale slope"])

@@ -62,7 +62,7 @@ def of_differences(fit: Estimates, differences: Differences) -> Finding:
     subject = _subject(fit, "scale")
     names = sorted({name for product in fit.layout.people.slopes["scale"] for name in product})
     about = "participants' scale slopes" if differences.in_slopes else "participants' spreads"
-    way = f"in how {subject} changed with {_named(fit, names)}" if differences.in_slopes else f"in {subject}"
+    way = f"in how {subject} changed with {_named(fit, names, 'or')}" if differences.in_slopes else f"in {subject}"
     if differences.test is None:
         obstacle = "the model without these differences did not converge"
         sentence = f"Whether participants differed {way} could not be tested: {obstacle}."
@@ -108,7 +108,7 @@ def _by_step(fit: Estimates, effect: Effect, step: Step) -> Said:
         sentence = f"{NO_EVIDENCE} {subject} depended on {_named(fit, effect.names)}: it {size}, {test}."
     scale, unit = ("percent", " (%)") if part == "scale" else ("outcome", _in_units(fit))
     numbers = {"scale": scale, "estimate": value, "lower": lower, "upper": upper}
-    card = Headline(f"{_opening(noun(fit, part))}, {step_title(fit, step)}{unit}", value, lower, upper, sentence)
+    card = Headline(f"Change in {noun(fit, part)}{unit}, {step_title(fit, step)}", value, lower, upper, sentence)
     return Said(_finding(effect, sentence, **numbers), (card,))
 
 
@@ -224,8 +224,8 @@ def _opening(text: str) -> str:
     return text[0].upper() + text[1:]
 
 
-def _named(fit: Estimates, names: Sequence[str]) -> str:
-    return words.listing(map(fit.labels.column, names), 20)
+def _named(fit: Estimates, names: Sequence[str], last: str = "and") -> str:
+    return words.listing(map(fit.labels.column, names), 20, last)
 
 
 def _in_units(fit: Estimates) -> str:

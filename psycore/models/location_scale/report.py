@@ -37,6 +37,7 @@ def report(fit: Estimates, differences: Differences | None) -> Report:
     main, *others = (said.finding for said in [*spread, typical])
     found = (main, *differ, *others, *(said.finding for said in mean))
 
+    in_turn = [*(said.finding for said in [*spread, typical]), *differ, *(said.finding for said in mean)]
     # The answer leaves out no effect on the spread for which there is evidence.
     clear = [said.finding for said in spread[1:] if said.finding.p < findings.ALPHA]
     tables = {
@@ -49,8 +50,7 @@ def report(fit: Estimates, differences: Differences | None) -> Report:
         findings=found,
         answer=_sentences([main, *clear, *differ]),
         headlines=_cards(spread, typical, mean),
-        paragraph=f"{_method(fit, differences)} {_sentences([*(said.finding for said in [*spread, typical]), *differ])} "
-        f"{_sentences([said.finding for said in mean])}".strip(),
+        paragraph=f"{_method(fit, differences)} {_sentences(in_turn)}",
         tables={name: table for name, table in (tables | _parameters(fit)).items() if len(table)},
     )
 

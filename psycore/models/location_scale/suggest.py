@@ -25,7 +25,7 @@ class SpreadRoles(Choices, frozen=True, kw_only=True):
     """What `suggest` takes besides the people and the fit's own choices."""
 
     predictors: tuple[str, ...] | None = None  # of the mean and the spread
-    covariates: tuple[str, ...] = ()  # of the mean alone
+    covariates: tuple[str, ...] | None = None  # of the mean alone
     interactions: bool = True
 
 
@@ -37,8 +37,7 @@ def suggest(data: pd.DataFrame, **given: Any) -> Advice:
     if "group" in given:
         given = {"participant": known.group} | given
 
-    outcome, predictors, people = _find_roles(data, known, roles, given)
-    covariates = [name for name in (*roles.covariates, *columns_of(known.mean)) if name not in predictors]
+    outcome, predictors, covariates, people = _find_roles(data, known, roles, given)
     spec = structs.replace(
         known,
         outcome=outcome,
@@ -62,7 +61,7 @@ def suggest(data: pd.DataFrame, **given: Any) -> Advice:
         roles={
             "outcome": outcome,
             "predictors": predictors,
-            "covariates": list(dict.fromkeys(covariates)),
+            "covariates": covariates,
             "interactions": roles.interactions,
         },
         reasons=[*(f"{name} holds codes, so it is taken as a factor." for name in coded), *proposal.reasons],
@@ -72,26 +71,31 @@ def suggest(data: pd.DataFrame, **given: Any) -> Advice:
 
 def _find_roles(
     data: pd.DataFrame, known: LocationScaleSpec, roles: SpreadRoles, given: Given
-) -> tuple[str, list[str], People]:
-    """The outcome, the predictors of the spread, and the people."""
-    predictors = list(columns_of(known.scale) if "scale" in given else roles.predictors or ())
-    design = [*predictors, *roles.covariates, *columns_of(known.mean)]
+) -> tuple[str, list[str], list[str], People]:
+    """The outcome, the predictors of the spread, those of the mean alone, and the people."""
     outcome = known.outcome
-    if not outcome or (roles.predictors is None and "scale" not in given):
+    predictors = columns_of(known.scale) if "scale" in given else roles.predictors
+    covariates = [*(roles.covariates or ()), *columns_of(known.mean)]
+    if not outcome or predictors is None:
+        design = [*(predictors or ()), *covariates]
         table, first = Roles(data), find_people(data, outcome or None, design, given)
-        taken = [*first.columns, *first.items, *design]
-        outcome = outcome or next(iter(table.numbers("outcome", taken)), "")
+        outcome = outcome or next(iter(table.numbers("outcome", [*first.columns, *first.items, *design])), "")
         if not outcome:
             raise InputError("This model needs an outcome that is a number, but no column is left that holds one.")
-        if roles.predictors is None and "scale" not in given:
-            predictors = guess_predictors(table, first, [outcome, *taken])[:1]
-    people = find_people(data, outcome, [*design, *predictors], given)
+        if predictors is None:
+            # One of the design's columns is asked about, a number if there is one. The mean needs them all.
+            varied = guess_predictors(table, first, [outcome, *(roles.covariates or ())])
+            varied.sort(key=lambda name: not table.columns[name].numeric)
+            predictors = tuple(varied[:1])
+            covariates += varied[1:] if roles.covariates is None and "mean" not in given else []
+    covariates = [name for name in dict.fromkeys(covariates) if name not in predictors]
+    people = find_people(data, outcome, [*predictors, *covariates], given)
     if not people.participant:
         raise InputError(
             "This model needs several trials from each of several participants, but no column seems to name them. "
             "Pick the participant's column."
         )
-    return outcome, predictors, people
+    return outcome, list(predictors), covariates, people
 
 
 def _completed(spec: LocationScaleSpec, proposal: Proposal, interactions: bool, given: Given) -> LocationScaleSpec:
