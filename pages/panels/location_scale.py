@@ -100,7 +100,7 @@ def _slopes(page: Page, key: str, equation: str, label: str, noun: str) -> None:
     options = {product: spelled(product) for product in products(page.value(equation))}
     same = {tuple(sorted(product)): product for product in options}
     chosen = [same.get(tuple(sorted(product)), product) for product in products(page.value(key))]
-    Field(page.key(key), chosen, lambda new: page.choose(**{key: [list(each) for each in new] or None})).several(
+    Field(page.key(key), chosen, lambda new: page.choose((), **{key: [list(each) for each in new] or None})).several(
         label, options, f"The predictors whose effect on the {noun} differs between participants."
     )
 

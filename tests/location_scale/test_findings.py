@@ -27,7 +27,7 @@ def test_the_range_of_slopes_is_that_of_the_population():
 
 
 def test_no_range_is_given_where_nobody_differs():
-    fit = default_fit(experiment(0, log_sd=lambda d, own: 0.2 * d.x), "x")
+    fit = default_fit(experiment(0, log_sd=lambda d, own: 0.2 * d.x), "x", family="gaussian")
     differences = fit.report().findings[1]
     assert differences.p == fit.slope_variance_p == pytest.approx(psycore.compare_ladder(fit)["p"].iloc[-1])
     assert differences.sentence.startswith("There was no clear evidence") and "%" not in differences.sentence

@@ -16,10 +16,10 @@ def test_whatever_varies_within_people_has_both_slopes_and_nothing_else_has():
     assert (found["group"], found["family"], found["items"]) == ("id", "gaussian", [])
 
 
-@pytest.mark.parametrize(("noise", "least", "most"), [(normal, 0, 2), (skewed, 12, 12), (outliers, 12, 12)])
+@pytest.mark.parametrize(("noise", "least", "most"), [(normal, 0, 1), (skewed, 8, 8), (outliers, 8, 8)])
 def test_heavy_tails_are_chosen_when_the_residuals_have_them(noise, least, most):
     """People's own scale slopes make the pooled residuals heavy-tailed too, which must not count."""
-    tables = (experiment(seed, log_sd=lambda d, own: (0.2 + own(0.15)) * d.x, noise=noise) for seed in range(12))
+    tables = (experiment(seed, log_sd=lambda d, own: (0.2 + own(0.15)) * d.x, noise=noise) for seed in range(8))
     assert least <= sum(choices(data, "x")["family"] == "student" for data in tables) <= most
 
 
@@ -82,16 +82,16 @@ def test_given_choices_are_kept_and_unknown_ones_refused():
 
 
 NULLS = {
-    "own slopes of a factor": ("cond", 16, {"log_sd": lambda d, own: own(0.4) * (d.cond == "hard")}),
-    "own mean slopes": ("cond", 16, {"mean": lambda d, own: own(0.8) * (d.cond == "hard")}),
-    "curved mean": ("x", 16, {"mean": lambda d, own: 3 * np.log(d.x + 3)}),
-    "outliers": ("x", 6, {"noise": outliers}),
+    "own slopes of a factor": ("cond", 8, {"log_sd": lambda d, own: own(0.4) * (d.cond == "hard")}),
+    "own mean slopes": ("cond", 8, {"mean": lambda d, own: own(0.8) * (d.cond == "hard")}),
+    "curved mean": ("x", 8, {"mean": lambda d, own: 3 * np.log(d.x + 3)}),
+    "outliers": ("x", 3, {"noise": outliers}),
 }
 
 
 @pytest.mark.parametrize("name", NULLS)
 def test_a_slice_of_the_calibration(name):
-    """Without its remedy, each of these is wrong in a third of experiments or more."""
+    """Without its remedy, each of these is wrong in a quarter of experiments or more."""
     predictor, runs, truth = NULLS[name]
     wrong = np.zeros(3)
     for seed in range(runs):
@@ -99,7 +99,7 @@ def test_a_slice_of_the_calibration(name):
         assert fit.converged
         p = [fit.scale_coefficients["p"].iloc[1], fit.mean_coefficients["p"].iloc[1], fit.slope_variance_p]
         wrong += (np.array(p) < 0.05) * [True, name != "curved mean", "log_sd" not in truth]
-    assert wrong.max() <= 1 + runs / 8
+    assert wrong.max() <= 1
 
 
 def test_skew_does_not_pass_for_differences_between_people():

@@ -213,9 +213,9 @@ class Estimates(Fit):
     def _one_row_errors(self, grouping: Grouping) -> Array:
         """About how well a single row would determine each effect."""
         errors = []
-        for part, unit in (("mean", self.layout.lines.sd), ("scale", 1)):
-            columns = self.layout.equations[part].matrix[:, grouping.columns[part]]
-            root = np.linalg.qr(columns, mode="r") / np.sqrt(self.n_obs)
+        for part, equation in self.layout.equations.items():
+            unit = self.layout.lines.sd if part == "mean" else 1
+            root = np.linalg.qr(equation.matrix[:, grouping.columns[part]], mode="r") / np.sqrt(self.n_obs)
             errors.append(unit * np.linalg.norm(np.linalg.inv(root), axis=1))
         return np.concatenate(errors)
 

@@ -131,8 +131,8 @@ def _by_level(fit: Estimates, effect: Effect) -> Said:
     claim = f"{_subject(fit, part)} depended on {_named(fit, effect.names)}{curve}{_averaged(fit, effect)}"
     sentence = f"{_judged(claim, effect.p)}, {_test(effect.test, effect.p)}: {sizes}."
     cards = (
-        Headline(f"{_opening(noun(fit, part))} {place}{_in_units(fit)}", *row, sentence)
-        for row, place in zip(fitted.to_numpy(), places, strict=True)
+        Headline(f"{_opening(noun(fit, part))} {place}{_in_units(fit)}", value, lower, upper, sentence)
+        for (value, lower, upper), place in zip(fitted.to_numpy(), places, strict=True)
     )
     return Said(_finding(effect, sentence), tuple(cards))
 

@@ -137,7 +137,7 @@ def _changes(fit: Estimates, tested: Sequence[Effect]) -> pd.DataFrame:
             rows = np.concatenate([step_rows(fit.layout, "scale", each) for each in steps])
             table = fit.contrasts("scale", rows)
             titles = [findings.step_title(fit, each) for each in steps]
-            ends = percent(table[["estimate", "lower", "upper"]])
+            ends = {end: percent(table[end].to_numpy()) for end in ("estimate", "lower", "upper")}
             parts.append(pd.DataFrame({"term": name, "change": titles, **ends, "p": holm(table["p"].to_numpy())}))
     table = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
     return kinds.typed(table, change=kinds.LABEL.headed("Change"))
@@ -158,7 +158,8 @@ def _fitted(fit: Estimates) -> pd.DataFrame:
     settings = {name: list(dict.fromkeys(landmarks(fit.layout, name))) for name in names}
     if np.prod([float(len(values)) for values in settings.values()]) > MOST_CELLS:
         return pd.DataFrame()
-    table, heads = {}, {}
+    table: dict[str, pd.Series] = {}
+    heads = {}
     for part in fit.layout.equations:
         values = fitted_values(fit, part, settings)
         table |= {part: values["estimate"], f"{part}_lower": values["lower"], f"{part}_upper": values["upper"]}

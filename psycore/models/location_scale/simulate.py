@@ -76,9 +76,8 @@ def simulate_timing(participants: int = 28, repeats: int = 24, seed: int = 0) ->
     rng = np.random.default_rng(seed)
     interval = rng.permuted(np.tile(INTERVALS, (participants, repeats)), axis=1)
     offset = interval - INTERVALS.mean()
-    middle, slope, log_sd, scale_slope = rng.normal(
-        [[[800]], [[0.8]], [[np.log(80)]], [[0.0011]]], [[[60]], [[0.12]], [[0.22]], [[0.0005]]], (4, participants, 1)
-    )
+    means, sds = np.array([[800, 0.8, np.log(80), 0.0011], [60, 0.12, 0.22, 0.0005]])[:, :, None, None]
+    middle, slope, log_sd, scale_slope = rng.normal(means, sds, (4, participants, 1))
     produced = rng.normal(middle + slope * offset, np.exp(log_sd + scale_slope * offset))
     return pd.DataFrame(
         {

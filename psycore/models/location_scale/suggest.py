@@ -123,7 +123,7 @@ def _completed(spec: LocationScaleSpec, proposal: Proposal, interactions: bool, 
         scale = curved
         residuals = Residuals(proposal.sample, Terms(mean, location), Terms(scale, spread))
 
-    chosen = {
+    chosen: dict[str, object] = {
         "mean": written(mean),
         "scale": written(scale),
         "location_slope": written(location) or None,

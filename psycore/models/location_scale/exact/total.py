@@ -63,9 +63,9 @@ class Likelihood:
         ]
         values, gradients, hessians, means, covariances = zip(*parts, strict=True)
         if anew or not last:
-            last = self._curvature = Curvature(method, x.copy(), sum(hessians))
+            last = self._curvature = Curvature(method, x.copy(), np.sum(hessians, axis=0))
         value, mean, covariance = (np.concatenate(part)[self._order] for part in (values, means, covariances))
-        return Summary(value, sum(gradients), last.hessian, mean, covariance)
+        return Summary(value, np.sum(gradients, axis=0), last.hessian, mean, covariance)
 
     def values(self, x: Array, points: int) -> Array:
         """Each group's log-likelihood, by any rule."""
