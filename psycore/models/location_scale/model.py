@@ -3,6 +3,7 @@
 from psycore.models.common.model import Model
 from psycore.models.location_scale.figures import for_report
 from psycore.models.location_scale.fit import fit
+from psycore.models.location_scale.forks import FORKING
 from psycore.models.location_scale.r_script import r_files
 from psycore.models.location_scale.spec import LocationScaleSpec
 from psycore.models.location_scale.suggest import suggest
@@ -14,5 +15,6 @@ MODEL = Model(
     fit=fit,
     suggest=suggest,
     r_files=r_files,
+    forking=FORKING,
     charts=for_report,
 )
