@@ -1,6 +1,5 @@
 """Every default of psychometric curves."""
 
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -30,13 +29,7 @@ def suggest(data: pd.DataFrame, **given: Any) -> Advice:
     named = [validated(given.get(role), str | None, role) for role in guessed.Measured._fields]  # type: ignore[arg-type]
     columns.select(data, filter(None, [*named, *(listed or ())]))
     roles = Roles(data)
-    participant = given["participant"] if "participant" in given else None if all(named[:2]) else roles.participant
-    if (
-        "participant" not in given
-        and participant
-        and any(map(partial(roles.hinted, participant), guessed.Measured._fields))
-    ):
-        participant = None  # in a small table, counts and levels can repeat as participants do
+    participant = given["participant"] if "participant" in given else None if all(named[:2]) else _not_measured(roles)
     found = guessed.measured(roles, given, [participant, *(listed or ())])
 
     design = [found.stimulus, *(given.get("conditions") or ()), *filter(None, [found.trials])]
@@ -86,6 +79,12 @@ def _recognised(data: pd.DataFrame, chosen: dict[str, Any]) -> dict[str, recogni
             seen[name] = work(experiment)
             experiment = experiment.choosing(**{name: seen[name].value})
     return seen
+
+
+def _not_measured(roles: Roles) -> str | None:
+    """The participant, unless its name says otherwise: in a small table, counts and levels repeat as people do."""
+    name = roles.participant
+    return None if not name or any(roles.hinted(name, role) for role in guessed.Measured._fields) else name
 
 
 def _proportions(data: pd.DataFrame, found: guessed.Measured) -> pd.Series:
