@@ -1,6 +1,7 @@
 """The marks that charts of curves are made of."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +11,6 @@ from psycore.models.psychometric.naming import Key
 from psycore.models.psychometric.spec import CurveSpec
 from psycore.numerics.arrays import Array
 from psycore.present import charts, theme
-
-Y_AXIS = {"range": [-0.04, 1.04]}
 
 
 def condition_looks(fit: CurveEstimates) -> dict[Key, theme.Look]:
@@ -31,7 +30,7 @@ def dots(counts: Tally, colour: str, name: str | None, largest: int = 14) -> the
     return theme.with_labels(points, (f"{count:,.0f} trials" for count in total))
 
 
-def marker(ends: Sequence[float], height: float, x: Array, colour: str, size: int = 13) -> list[theme.Trace]:
+def marker(ends: Sequence[float] | Array, height: float, x: Array, colour: str, size: int = 13) -> list[theme.Trace]:
     """An estimate with its interval, if it lies among the levels `x`."""
     value, lower, upper = ends
     if not x[0] <= value <= x[-1]:
@@ -54,8 +53,8 @@ def binning(curves: Sequence[Tally]) -> str:
     return "Levels are binned for drawing only." if any(len(counts.x) > charts.MOST_BINS for counts in curves) else ""
 
 
-def x_axis(spec: CurveSpec) -> dict[str, str]:
-    return {"type": "log"} if spec.axis == "log" else {}
+def axes(spec: CurveSpec) -> dict[str, Any]:
+    return {"xaxis": {"type": "log"} if spec.axis == "log" else {}, "yaxis": {"range": [-0.04, 1.04]}}
 
 
 def titles(fit: CurveEstimates) -> tuple[str, str]:

@@ -28,8 +28,7 @@ def together(fit: CurveEstimates) -> go.Figure:
             looks[condition_of(curve.counts, fit.spec)].colour if len(looks) == len(tallies) else theme.colour(index)
         )
         traces += _curve(curve, colour, fit.names.curve(curve.counts) if fit.spec.by else None, band=True)
-    axes = {"xaxis": drawing.x_axis(fit.spec), "yaxis": drawing.Y_AXIS}
-    return theme.figure(traces, *drawing.titles(fit), drawing.binning(tallies), **axes)
+    return theme.figure(traces, *drawing.titles(fit), drawing.binning(tallies), **drawing.axes(fit.spec))
 
 
 def observers(fit: CurveEstimates, page: int = 0) -> go.Figure:
@@ -46,8 +45,7 @@ def observers(fit: CurveEstimates, page: int = 0) -> go.Figure:
         flags = words.listing(dict.fromkeys(curve.flag for curve in curves if curve.flag))
         panels[f"{title} ⚠ {flags}" if flags else title] = traces
     note = f"{note} {drawing.binning(fit.experiment.tallies)}".strip()
-    axes = {"xaxis": drawing.x_axis(spec), "yaxis": drawing.Y_AXIS}
-    return theme.panels(panels, drawing.titles(fit)[0], "Proportion", note, **axes)
+    return theme.panels(panels, drawing.titles(fit)[0], "Proportion", note, **drawing.axes(fit.spec))
 
 
 def panel_groups(fit: CurveEstimates) -> dict[str, list[int]]:

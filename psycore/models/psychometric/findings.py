@@ -62,6 +62,10 @@ def amount(names: Names, name: str, ends: pd.Series | tuple[float, float, float]
     return f"{words.number(value, (upper - lower) / 4)} {names.unit(name)}".rstrip()
 
 
+def _with_interval(row: pd.Series, unit: str) -> str:
+    return words.estimate(row["estimate"], row["lower"], row["upper"], unit=unit)
+
+
 def _effects(fit: CurveEstimates, name: str) -> Iterator[Finding]:
     group, names = fit.group(name), fit.names
     if not fit.group_curve:
@@ -108,7 +112,7 @@ def _of_pairs(names: Names, group: GroupResult, with_means: bool = True) -> Find
         claim = f"The {title} is {ways[int(row['statistic'] < 0)]} in {b} than in {a}"
     else:
         claim = f"There is no evidence that the {title} in {b} differs from that in {a}"
-    size = words.estimate(*row[ENDS], unit="" if group.ratios else names.unit(name))
+    size = _with_interval(row, "" if group.ratios else names.unit(name))
     test = Test("t" if math.isfinite(row["df"]) else "z", (row["df"],), row["statistic"])
     among = f", the clearest of {len(contrasts)} comparisons (Holm-adjusted)" if len(contrasts) > 1 else ""
     kind = "ratio" if group.ratios else "difference"
@@ -186,8 +190,7 @@ def _means(names: Names, group: GroupResult) -> Finding:
         sentence = f"These data give no {names.mean(name)} for the group: see the cautions."
         return Finding(about=name, sentence=sentence, obstacle="too few curves are usable, or they never get there")
     each = [
-        words.estimate(*row[ENDS], unit=names.unit(name)) + (f" in {names.condition(key)}" if key else "")
-        for key, row in known
+        _with_interval(row, names.unit(name)) + (f" in {names.condition(key)}" if key else "") for key, row in known
     ]
     sentence = f"The {names.mean(name)} is {'; '.join(each)}"
     if len(group.keys) > 1:
@@ -224,4 +227,7 @@ def _of_curves(fit: CurveEstimates, name: str) -> Finding:
         several = f"Over {words.count(len(usable), 'curve')}, the {title} ranges from {low} to {high}"
         sentence = several if len(usable) > 1 else f"The {title} is {low}"
         return Finding(about=name, sentence=f"{sentence}{marked}.")
-    return Finding(about=about, sentence=f"{sentence}{marked}.", scale="stimulus", **dict(zip(ENDS, ends, strict=True)))
+    value, lower, upper = ends
+    return Finding(
+        about=about, sentence=f"{sentence}{marked}.", scale="stimulus", estimate=value, lower=lower, upper=upper
+    )

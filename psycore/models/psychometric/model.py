@@ -2,6 +2,7 @@
 
 from psycore.models.common.model import Model
 from psycore.models.psychometric.fit import fit
+from psycore.models.psychometric.forks import FORKING
 from psycore.models.psychometric.group.figures import for_report
 from psycore.models.psychometric.spec import CurveSpec, from_format_1
 from psycore.models.psychometric.suggest import suggest
@@ -13,5 +14,6 @@ MODEL = Model(
     fit=fit,
     suggest=suggest,
     charts=for_report,
+    forking=FORKING,
     from_format_1=from_format_1,
 )

@@ -65,7 +65,7 @@ def quantities(
     parameters: Array, form: CurveForm, axis: Axis, standard: ArrayLike, spec: CurveSpec
 ) -> dict[str, Array]:
     """A further row of `parameters` is the overdispersion η."""
-    found = (_of_sigmoid if form.kind == "sigmoid" else _of_window)(parameters, form, axis, spec)
+    found = _of_sigmoid(parameters, form, axis, spec) if form.kind == "sigmoid" else _of_window(parameters, form, axis)
     if spec.standard is not None and form.kind == "sigmoid":
         size = np.where(np.equal(standard, 0), np.nan, np.abs(standard))
         found |= {"shift": found["pse"] - standard, "weber": found["jnd"] / size}
@@ -99,7 +99,7 @@ def _of_sigmoid(parameters: Array, form: CurveForm, axis: Axis, spec: CurveSpec)
     return found | {"alpha": axis.x(-a / b), "beta": steepness}
 
 
-def _of_window(parameters: Array, form: CurveForm, axis: Axis, _: CurveSpec) -> dict[str, Array]:
+def _of_window(parameters: Array, form: CurveForm, axis: Axis) -> dict[str, Array]:
     """Of a bell too, whose sides are where it has half its height."""
     _, b, guess, lapse = form.split(parameters)
     sigmas = axis.half_range / np.abs(b)

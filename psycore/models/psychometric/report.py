@@ -131,7 +131,10 @@ def _cards_of(fit: CurveEstimates, name: str, by: tuple[str, ...] | None) -> lis
         title = names.estimate(name)
         rows = [(names.levels(fit.spec.by, curve.counts.key), curve.interval(name)) for curve in fit.members]
     title = title[0].upper() + title[1:] + (f" ({names.unit(name)})" if names.unit(name) else "")
-    return [Headline(f"{title}, {where}" if where else title, *ends, DEFINITIONS[name][1]) for where, ends in rows]
+    return [
+        Headline(f"{title}, {where}" if where else title, value, lower, upper, DEFINITIONS[name][1])
+        for where, (value, lower, upper) in rows
+    ]
 
 
 def main_tables(fit: CurveEstimates) -> dict[str, pd.DataFrame]:

@@ -36,7 +36,7 @@ def suggest(data: pd.DataFrame, **given: Any) -> Advice:
     people = find_people(data, _proportions(data, found), [*design, found.response], given)
     conditions = guessed.conditions(roles, found, people) if listed is None else listed
     conditions = [name for name in conditions if name != people.participant]
-    chosen = found._asdict() | {
+    chosen: dict[str, Any] = found._asdict() | {
         "positive": None if found.trials else guessed.positive(data, found.response),
         "participant": people.participant,
         "numbered_within": people.numbered_within,

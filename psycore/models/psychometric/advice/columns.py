@@ -59,7 +59,8 @@ def positive(data: pd.DataFrame, response: str) -> str | None:
 
 def conditions(roles: Roles, found: Measured, people: People) -> list[str]:
     """Those that are named so; and others that cross the participants and the stimulus as a design's factors do."""
-    data, table, chosen = roles.data, people.table, []
+    data, table = roles.data, people.table
+    chosen: list[str] = []
     trials = columns.numbers(data[found.trials]).sum() if found.trials else len(data)
     files = ["file"] if people.participant else []
     for name in roles.conditions([*found, *people.columns, *people.items, *files]):

@@ -87,7 +87,7 @@ def guess(experiment: Experiment) -> Recognised:
         return _yes_or_no(spec) if accuracy or detection else Recognised("lapse")
 
     rates: list[str | float] = ["lapse", *(1 / count for count in ALTERNATIVES)]
-    scores = {rate: _score(CurveForm.of(replace(spec, guess=rate)), curves) for rate in rates}  # type: ignore[arg-type]
+    scores = {rate: _score(CurveForm.of(replace(spec, guess=rate)), curves) for rate in rates}
     expected = 0.5 if accuracy else "lapse"
     best = max(scores, key=scores.__getitem__)
     if scores[best] - scores[expected] < DECISIVE:

@@ -142,7 +142,7 @@ class CurveFamily(Binomial):
         return [Edge((direction if self.form.kind == "sigmoid" else self.form.breadth) * exp(-eta[1]), 0.0, 1)]
 
     def _asymptotes(self, eta: Etas) -> tuple[Array | float, Array | float]:
-        found = [self.form.guess[0], self.form.lapse[0]]
+        found: list[Array | float] = [self.form.guess[0], self.form.lapse[0]]
         for place, row in enumerate(self.form.free, 2 * self.form.edges):
             found = [_rate(eta[place]) if enters else fixed for enters, fixed in zip(row, found, strict=True)]
         return found[0], found[1]

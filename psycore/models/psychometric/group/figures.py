@@ -50,10 +50,9 @@ def main(fit: CurveEstimates) -> go.Figure:
             ends = [group.means[ENDS].to_numpy()[group.keys.index(key)] for group in groups]
             drawn, name = np.intersect1d(own, used[shown]), names.levels(first, key[:1]) or None
             panels[names.levels(rest, key[1:])] += _condition(fit, place, own, drawn, ends, look.colour, name)
-    axes = {"xaxis": drawing.x_axis(spec), "yaxis": drawing.Y_AXIS}
     if len(panels) == 1:
-        return theme.figure(*panels.values(), *drawing.titles(fit), note, **axes)
-    return theme.panels(panels, *drawing.titles(fit), note, **axes)
+        return theme.figure(next(iter(panels.values())), *drawing.titles(fit), note, **drawing.axes(fit.spec))
+    return theme.panels(panels, *drawing.titles(fit), note, **drawing.axes(fit.spec))
 
 
 def _condition(

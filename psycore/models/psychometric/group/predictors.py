@@ -19,7 +19,8 @@ def predictor_effects(curve: GroupCurve, name: str) -> tuple[str, list[Effect]]:
             effect = effect._replace(obstacle="it cannot be told apart from the other predictors")
         elif effect.df1 == 1 and _is_straight(curve, columns, parameter.name):
             ends = curve.mixed.simple_slopes(columns[0], parameter=parameter.name).means.iloc[0][ENDS]
-            effect = effect._replace(**parameter.link.inverse(ends.astype(float)))
+            estimate, lower, upper = parameter.link.inverse(ends.to_numpy(float))
+            effect = effect._replace(estimate=estimate, lower=lower, upper=upper)
         effects.append(effect)
     if spec.form != "sigmoid":
         return name, effects

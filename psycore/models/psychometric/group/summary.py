@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from psycore.numerics.wald import wald_table
 from psycore.present import kinds, printed
 
 ENDS = ["estimate", "lower", "upper"]
+CHANGEABLE = ("means", "contrasts", "shrunk", "used")
 
 
 class Estimated(NamedTuple):
@@ -64,7 +65,7 @@ class GroupResult:
         return effects_table(self.effects)
 
     def copy(self) -> "GroupResult":
-        return GroupResult(**{name: own_copy(value) for name, value in vars(self).items()} | {"keys": list(self.keys)})
+        return replace(self, keys=list(self.keys), **{name: own_copy(getattr(self, name)) for name in CHANGEABLE})
 
     def __repr__(self) -> str:
         tables = [printed.as_text(table) for table in (self.means, self.tests, self.contrasts) if len(table)]
