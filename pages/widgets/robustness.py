@@ -26,7 +26,7 @@ def robustness_tab(page: Page, result: Result[Any]) -> None:
     known = result.memo.get("refitted", dict)
     titles = {about: target.title[0].upper() + target.title[1:] for about, target in garden.targets.items()}
     target = garden.target(page.view.one("Finding", titles, next(iter(titles)), "The claim that is checked."))
-    forks = result.memo.get(("forks", target.about), lambda: garden.forks(target))
+    forks = garden.forks(target)
     with st.expander("Choices that are varied"):
         vary = _options(page.view, [fork for fork in forks if fork.options[1:] or fork.typed])
 

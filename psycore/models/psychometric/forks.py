@@ -124,12 +124,7 @@ def _target(fit: PsychometricFit, finding: Finding) -> Iterator[Target]:
     columns = next((term for term in terms if rest in (":".join(term), ",".join(term))), ())
     if finding.obstacle or not (columns and fit.has_group):
         if np.isfinite(finding.estimate) or np.isfinite(finding.p):
-            ratio = finding.scale == "ratio"
-            title = f"the effect of {labels.term(rest)} on {subject}" if rest else subject
-            null = float(ratio) if rest or finding.test else None
-            unit = "" if ratio else names.unit(name)
-            axis = title.removeprefix("the ") + ", as a ratio" * ratio
-            yield CurveTarget(about=finding.about, title=title, axis=axis, unit=unit, null=null)
+            yield _as_found(fit, finding)
         return
 
     ratios, of_cells = in_ratios(name, spec), rest != ":".join(columns)
@@ -156,3 +151,18 @@ def _target(fit: PsychometricFit, finding: Finding) -> Iterator[Target]:
         null=float(ratios),
         of_cells=of_cells,
     )
+
+
+def _as_found(fit: PsychometricFit, finding: Finding) -> Target:
+    """An overall estimate, the effect of a further predictor, or the difference between one observer's two curves."""
+    names, ratio = fit.names, finding.scale == "ratio"
+    name, _, rest = finding.about.partition(": ")
+    axis, title = names.estimate(name), f"the {names.estimate(name)}"
+    if rest:
+        title = effect_title([rest], title, fit.labels)
+        if fit.has_group:
+            axis += f": {'ratio' if ratio else 'change'} for each unit of {fit.labels.column(rest)}"
+        else:
+            axis += f": {' − '.join(map(names.condition, reversed(fit.experiment.conditions)))}"
+    null = float(ratio) if rest or finding.test else None
+    return CurveTarget(about=finding.about, title=title, axis=axis, unit="" if ratio else names.unit(name), null=null)

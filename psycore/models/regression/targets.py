@@ -39,7 +39,9 @@ def answer(fit: RegressionFit, target: Target) -> Answered:
     cells = fit.effects.grid.cells([], target.settings) if target.columns else pd.DataFrame(index=[0])
     found = fit.cell_means(cells, "link" if linked else "response", parameter)
     if not target.columns:
-        return Answered.of(means.means_table(found, cells).iloc[0])
+        overall = Answered.of(means.means_table(found, cells).iloc[0])
+        # Zero on a bent scale is not zero in the outcome's units, so there the interval must speak.
+        return overall._replace(p=np.nan) if found.bend and target.null == 0 else overall
     if len(target.columns) == 1:
         given = Answered.of(means.differences(found, np.array([1]), np.array([0])).iloc[0], target.per)
     else:

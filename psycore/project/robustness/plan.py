@@ -1,7 +1,7 @@
 """Which variants are fitted: every combination of the options that are switched on."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -36,6 +36,7 @@ class Garden:
     """All the ways in which a study could have gone."""
 
     study: Study
+    _forks: dict[str, list[Fork]] = field(default_factory=dict, init=False)  # by finding
 
     @cached_property
     def forking(self) -> Forking:
@@ -80,7 +81,9 @@ class Garden:
 
     def forks(self, target: Target) -> list[Fork]:
         """With every option on offer."""
-        return [*self._of_rows, *self.forking.forks(self.study.fit, target, self.data)]
+        if target.about not in self._forks:
+            self._forks[target.about] = [*self._of_rows, *self.forking.forks(self.study.fit, target, self.data)]
+        return self._forks[target.about]
 
     def own(self, target: Target) -> Variant:
         return self.plan(target, dict.fromkeys((fork.key for fork in self.forks(target)), ())).paths[0].variant

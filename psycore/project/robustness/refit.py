@@ -5,6 +5,7 @@ from contextvars import copy_context
 
 import msgspec
 import pandas as pd
+from numpy.linalg import LinAlgError
 
 from psycore.core import progress
 from psycore.core.choices import validated
@@ -39,7 +40,7 @@ def refit(garden: Garden, wanted: Iterable[tuple[Variant, Target]], known: Known
             try:
                 fit = _fitted(variant, tables.of(variant))
                 answers = [_answered(fit, target) for target in targets]
-            except InputError as error:
+            except (InputError, LinAlgError) as error:
                 answers = [Answered(failure=str(error))] * len(targets)
             known.update({(key, target.about): each for target, each in zip(targets, answers, strict=True)})
 

@@ -77,7 +77,7 @@ class Refits:
 
     def _range(self) -> str:
         estimates = [each.estimate for each in self.answers if np.isfinite(each.estimate)]
-        if len(estimates) < 2:
+        if len(estimates) < 2 or np.isnan(self.own.estimate):
             return ""
         within = min(np.ptp(estimates) or np.inf, (self.own.upper - self.own.lower) / 4)
         low, high, own = (words.number(each, within) for each in (min(estimates), max(estimates), self.own.estimate))
