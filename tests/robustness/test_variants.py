@@ -84,7 +84,7 @@ def test_every_scale_gives_the_same_direction_and_units(finding):
     data = DATA.assign(rt=DATA["rt"] + (DATA["cond"] == "hard") * DATA["x"] / 5)
     fit = psycore.fit_regression(data, "rt ~ cond * x + (1 | subject)")
     table = only(fit, finding=finding, distribution=["log", "I(1000 / rt)", "gamma"]).table
-    assert (table["estimate"] / table["estimate"][0]).between(0.7, 1.1).all()
+    assert (table["estimate"] / table["estimate"][0]).between(0.5, 2).all()  # an interaction does change with the scale
     assert (table["conclusion"] == "clear effect").all()
 
 
