@@ -11,12 +11,16 @@ from .models.registry import fit_scores as fit_scores
 from .models.registry import suggest as suggest
 from .models.regression.distributions import compare_distributions as compare_distributions
 from .models.regression.fit import fit_regression as fit_regression
-from .planning.power import simulate_power as simulate_power
 from .models.regression.tendency import central_tendency as central_tendency
+from .planning.aims import power_aims as power_aims
+from .planning.power import simulate_power as simulate_power
+from .planning.power import smallest_effect as smallest_effect
+from .planning.stated import state_design as state_design
 from .project.certificate import certify as certify
 from .project.certificate import save_analysis as save_analysis
 from .project.examples import load_example as load_example
 from .project.reopen import run_analysis as run_analysis
+from .project.robustness.check import check_robustness as check_robustness
 from .project.search import read_inputs as read_inputs
 from .project.verify import verify as verify
 from .tables.prepare import exclusions as exclusions

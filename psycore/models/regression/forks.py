@@ -17,7 +17,7 @@ from psycore.models.common.people import find_people
 from psycore.models.regression.result import RegressionFit
 from psycore.models.regression.suggest import suggest
 from psycore.models.regression.suggest.outcome import guess_kind, kind_of
-from psycore.models.regression.suggest.simpler import _strata
+from psycore.models.regression.suggest.simpler import strata_of
 from psycore.models.regression.suggest.slopes import identifiable_slopes
 from psycore.models.regression.targets import answer, targets
 from psycore.tables import columns
@@ -221,7 +221,7 @@ def _structures(fit: RegressionFit) -> dict[str, Random]:
     ]
     structures = {
         "intercepts only": [part._replace(terms=((),)) for part in whole],
-        "uncorrelated slopes": [each for part in whole for each in _strata(part, variables, table)],
+        "uncorrelated slopes": [each for part in whole for each in strata_of(part, variables, table)],
         "all slopes": whole,
     }
     distinct: dict[frozenset[object], tuple[str, Random]] = {}

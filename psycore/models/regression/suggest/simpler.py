@@ -30,7 +30,7 @@ def simpler_formula(fit: RegressionFit) -> str | None:
         if not _singular(covariance):
             random += parts
         elif covariance.to_numpy().any():
-            strata = list(dict.fromkeys(stratum for part in parts for stratum in _strata(part, variables, table)))
+            strata = list(dict.fromkeys(stratum for part in parts for stratum in strata_of(part, variables, table)))
             random += _varying(parts, covariance) if strata == parts else strata
     random = list(dict.fromkeys(random))
     return None if tuple(random) == formula.random else spelled_formula(replace(formula, random=tuple(random)))
@@ -41,7 +41,7 @@ def _singular(covariance: pd.DataFrame) -> bool:
     return bool((sd == 0).any() or np.linalg.eigvalsh(covariance.to_numpy() / sd / sd[:, None])[0] < NO_VARIANCE)
 
 
-def _strata(part: RandomTerm, variables: Variables, table: Groupings) -> Iterator[RandomTerm]:
+def strata_of(part: RandomTerm, variables: Variables, table: Groupings) -> Iterator[RandomTerm]:
     """A factor that is constant within the groups stays in front of the bar, with a variance for each level."""
     groups = table.crossing(part.group)
     for term in part.terms:
