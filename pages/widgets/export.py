@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
-from pages.widgets import display
+from pages.widgets import copying, display
 from pages.widgets.page import Page, Result
 from pages.widgets.printing import for_print
 from psycore.models.registry import MODELS
+from psycore.present import italics
 
 if TYPE_CHECKING:
     from psycore.export.bundle import Export
@@ -31,13 +32,14 @@ def export_tab(page: Page, result: Result[Any]) -> None:
         display.subtitle("Results paragraph")
         if fit.converged:
             result.text_button("paragraph", "", "Results paragraph")
-    st.code(result.memo.get("paragraph", lambda: result.study.paragraph), language=None, wrap_lines=True)
+    names = result.memo.get("own names", lambda: italics.own_names(fit.source, fit.labels))
+    copying.prose(result.memo.get("paragraph", lambda: result.study.paragraph), names)
     others = result.report.findings[1:] if fit.converged else ()
     if others:
         display.subtitle("The other findings")
     for finding in others:
         with st.container(horizontal=True, vertical_alignment="top", wrap=False):
-            display.sentence(finding.sentence)
+            copying.prose(finding.sentence, names)
             result.text_button("finding", finding.about, finding.about)
     downloads(exports(result.study))
     display.note(

@@ -10,7 +10,7 @@ import streamlit as st
 
 from pages.widgets import display
 from pages.widgets.pickers import Form
-from psycore.present import press
+from psycore.present import press, theme
 
 MOST_CHARTS = 9
 EDGE = 0.8  # mm around each chart, whose axis titles would touch the edge
@@ -70,7 +70,7 @@ def for_print(form: Form, charts: Mapping[str, go.Figure]) -> None:
     script = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
     st.components.v2.component("figure_for_print", html=HTML, css=CSS, js=script)(data=sheet, key=form.key("sheet"))
     for name in chosen:
-        if note := press.texts(charts[name]).title:
+        if note := f"{theme.note_of(charts[name])} {press.texts(charts[name]).title}".strip():
             display.note(f"For the caption of “{name}”: {note}")
 
 

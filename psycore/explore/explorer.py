@@ -23,7 +23,7 @@ from psycore.explore.survey import Survey, outcomes
 from psycore.explore.view import View
 from psycore.models.common.people import find_people
 from psycore.numerics.arrays import Mask
-from psycore.present import words
+from psycore.present import theme, words
 from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables import columns
 from psycore.tables.health import Flaw, find_problems
@@ -47,7 +47,7 @@ class Picture:
 
     @cached_property
     def figure(self) -> go.Figure:
-        return RECIPES[self.view.kind].draw(self.numbers)
+        return theme.with_note(RECIPES[self.view.kind].draw(self.numbers), self.caption)
 
     @property
     def table(self) -> pd.DataFrame:

@@ -10,10 +10,11 @@ import pandas as pd
 from psycore.core import progress
 from psycore.core.errors import InputError
 from psycore.core.files import replace_together
+from psycore.export.latex import latex_tables
 from psycore.export.page import html_report
 from psycore.export.paper import Manuscript, Paper, project_manuscript
 from psycore.export.scripts import python_script
-from psycore.export.tables import csv_bytes, csv_files, latex_tables, slug, workbook, zipped
+from psycore.export.tables import csv_bytes, csv_files, slug, workbook, zipped
 from psycore.export.word import word_document
 from psycore.models.common.fit import Fit
 from psycore.models.registry import MODELS

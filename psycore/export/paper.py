@@ -11,7 +11,7 @@ import pandas as pd
 from psycore.core.errors import InputError
 from psycore.core.results import Report
 from psycore.models.registry import MODELS
-from psycore.present import words
+from psycore.present import italics, theme, words
 from psycore.present.labels import Labels
 from psycore.project.analysis import Study
 from psycore.project.bench import Bench
@@ -31,7 +31,7 @@ TEMPLATES = jinja2.Environment(
 
 
 class Block(NamedTuple):
-    kind: Literal["answer", "text", "caution", "table", "figure"]
+    kind: Literal["answer", "text", "caution", "note", "table", "figure"]
     content: Any  # text, a table or a figure
     caption: str = ""  # of a table or a figure; for text, a heading
 
@@ -43,6 +43,7 @@ class Manuscript(NamedTuple):
     blocks: list[Block]
     labels: Labels
     footer: str = ""
+    names: frozenset[str] = frozenset()  # the user's, where they look like symbols
 
     @property
     def tables(self) -> list[tuple[str, pd.DataFrame]]:
@@ -71,7 +72,8 @@ class Paper:
         blocks += [Block("table", table, caption) for caption, table in report.tables.items()]
         blocks += [Block("figure", chart, caption) for caption, chart in (self.charts if figures else {}).items()]
         source = f"from {words.count(study.data.rows, 'row')} with the fingerprint {study.data.sha256[:16]}"
-        return Manuscript(report.title, blocks, study.fit.labels, source)
+        names = italics.own_names(study.fit.source, study.fit.labels)
+        return Manuscript(report.title, blocks, study.fit.labels, source, names)
 
 
 def project_manuscript(bench: Bench) -> Manuscript:
@@ -87,11 +89,15 @@ def project_manuscript(bench: Bench) -> Manuscript:
             blocks.append(Block(item.kind, made.content, made.caption))
         else:
             blocks.append(Block("text", made.content, item.caption))
+        if item.kind == "figure" and (note := theme.note_of(blocks[-1].content)):
+            blocks.append(Block("note", note))
         if item.analysis not in cautioned and (analysis := project.analysis(item.analysis)):
             cautioned.add(item.analysis)
             blocks += [Block("caution", f"{analysis.name}: {text}") for text in bench.cautions(analysis)]
     source = f"from {words.listing((file.name for file in project.files), 3)}"
-    return Manuscript(project.name, blocks, bench.labels, source)
+    fits = [study.fit for study in bench.studies().values() if isinstance(study, Study)]
+    names = frozenset(name for fit in fits for name in italics.own_names(fit.source, fit.labels))
+    return Manuscript(project.name, blocks, bench.labels, source, names)
 
 
 def _whole_analyses(bench: Bench) -> Iterator[Item]:

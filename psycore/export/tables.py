@@ -1,4 +1,4 @@
-"""Tables for LaTeX and spreadsheets. In each, a user's text stays text."""
+"""Tables for spreadsheets. In each, a user's text stays text."""
 
 import io
 import re
@@ -7,27 +7,8 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from psycore.export.paper import TEMPLATES, Manuscript
+from psycore.export.paper import Manuscript
 from psycore.present import printed
-
-SYMBOLS = {"t", "z", "p", "F", "df", "df1", "df2", "SE", "n"}  # in italics, as APA sets them
-LATEX = {sign: "\\" + sign for sign in "&%$#_{}"} | {sign: f"${sign}$" for sign in "<>|"}
-LATEX |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "*": "{*}"}
-LATEX |= {"—": "---", "–": "--", "−": "$-$", "×": r"$\times$", "²": "$^2$", "∞": r"$\infty$", "±": r"$\pm$"}
-LATEX |= {"α": r"$\alpha$", "β": r"$\beta$", "η": r"$\eta$", "μ": r"$\mu$", "σ": r"$\sigma$", "χ": r"$\chi$"}
-LATEX |= {"Δ": r"$\Delta$", "→": r"$\to$", "\n": " ", "\r": " "}
-
-
-def latex_tables(manuscript: Manuscript) -> str:
-    def escaped(text: str) -> str:
-        return "".join(LATEX.get(character, character) for character in printable(text))
-
-    tables = []
-    for caption, table in manuscript.tables:
-        text = printed.written(table, manuscript.labels)
-        headings = [rf"\textit{{{name}}}" if name in SYMBOLS else escaped(name) for name in text.columns]
-        tables.append((escaped(caption), headings, [[escaped(cell) for cell in row] for row in text.to_numpy()]))
-    return TEMPLATES.get_template("tables.tex.j2").render(tables=tables)
 
 
 def workbook(manuscript: Manuscript) -> bytes:

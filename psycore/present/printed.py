@@ -3,17 +3,33 @@
 import html
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from psycore.present import kinds, words
+from psycore.present import italics, kinds, words
+from psycore.present.italics import Run
 from psycore.present.kinds import Kind
 from psycore.present.labels import NO_LABELS, Labels
 
 LARGEST_STATISTIC = 1e6  # past this, two decimals are noise
 LARGEST_WHOLE = 1000  # a smaller whole number is written without decimals
+CORRELATION = re.compile(r"cor\(.+, .+ \| .+\)")
+NAMING = ("label", "level", "term")  # the styles that say what a row is about
+UNTYPED = Kind("number")  # of a column that has no kind, so that its name may be anyone's
+
+
+class Column(NamedTuple):
+    heading: list[Run]
+    cells: list[str]
+    kind: Kind
+
+    @property
+    def worded(self) -> bool:
+        """Words are set to the left and may wrap, unlike numbers."""
+        return any(re.search(r"[^\W\d]{2}", cell) for cell in self.cells)
 
 
 def flat(table: pd.DataFrame) -> pd.DataFrame:
@@ -21,29 +37,42 @@ def flat(table: pd.DataFrame) -> pd.DataFrame:
     return table.reset_index(allow_duplicates=True) if any(table.index.names) else table
 
 
-def written(table: pd.DataFrame, labels: Labels = NO_LABELS) -> pd.DataFrame:
+def typeset(table: pd.DataFrame, labels: Labels = NO_LABELS) -> list[Column]:
     """Every cell as text, a named index in front, and readable headings.
 
     The two ends of an interval become one column, and its length decides how many digits the estimate needs.
     """
-    columns = _columns(table)
+    columns = _columns(_as_in_sentences(table))
     spans = _spans(columns)
     df = [value for _, kind, values in columns if kind.style == "df" for value in values]
     normal = math.inf in df and not np.isfinite(df).any()
-    writers = {name: WRITERS.get(kind.style, words.number) for name, kind, _ in columns if kind.style != "level"}
-    headings, cells = [], []
+    correlations = _correlations(columns)
+    by_name = {name: kind for name, kind, _ in columns if kind.style != "level"}
+
+    def in_rows(kind: Kind) -> list[Kind]:
+        return [kinds.SHARE if row in correlations and kind.style == "number" else kind for row in range(len(table))]
+
+    found = []
     for name, kind, values in columns:
         if (kind.style == "upper" and kind.estimate in spans) or (normal and kind.style == "df"):
             continue
         if kind.style == "lower" and kind.estimate in spans:
-            write = writers.get(kind.estimate, words.number)
-            headings.append(kind.heading)
-            cells.append([words.interval(lower, upper, write) for lower, upper in spans[kind.estimate]])
+            writers = (WRITERS.get(each.style, words.number) for each in in_rows(by_name.get(kind.estimate, UNTYPED)))
+            cells = [words.interval(*span, write) for span, write in zip(spans[kind.estimate], writers, strict=True)]
+            found.append(Column([Run(kind.heading)], cells, kind))
             continue
         within = [(upper - lower) / 4 for lower, upper in spans.get(name, [(math.nan, math.nan)] * len(table))]
-        headings.append("z" if normal and kind == kinds.T_OR_Z else _heading(name, kind, labels))
-        cells.append([_cell(value, kind, gap, labels) for value, gap in zip(values, within, strict=True)])
-    return pd.DataFrame(dict(enumerate(cells)), dtype=object).set_axis(headings, axis=1)
+        cells = [_cell(*each, labels) for each in zip(values, in_rows(kind), within, strict=True)]
+        kind = kind.headed("z") if normal and kind == kinds.T_OR_Z else kind
+        found.append(Column(_heading(name, kind, labels), cells, kind))
+    return found
+
+
+def written(table: pd.DataFrame, labels: Labels = NO_LABELS) -> pd.DataFrame:
+    """`typeset`, in plain text."""
+    columns = typeset(table, labels)
+    cells = pd.DataFrame(dict(enumerate(column.cells for column in columns)), dtype=object)
+    return cells.set_axis([italics.plain(column.heading) for column in columns], axis=1)
 
 
 def as_text(table: pd.DataFrame, labels: Labels = NO_LABELS) -> str:
@@ -51,16 +80,39 @@ def as_text(table: pd.DataFrame, labels: Labels = NO_LABELS) -> str:
 
 
 def html_table(table: pd.DataFrame, labels: Labels = NO_LABELS) -> str:
-    text = written(table, labels)
-    worded = [any(re.search(r"[^\W\d]{2}", cell) for cell in cells) for cells in text.to_numpy().T]
-    classes = [' class="words"' if each else "" for each in worded]  # set to the left, and numbers to the right
+    return html_columns(typeset(table, labels))
+
+
+def html_columns(columns: Sequence[Column]) -> str:
+    classes = [' class="words"' if column.worded else "" for column in columns]
 
     def row(cells: Iterable[str], tag: str) -> str:
-        parts = (f"<{tag}{each}>{html.escape(cell)}</{tag}>" for each, cell in zip(classes, cells, strict=True))
+        parts = (f"<{tag}{each}>{cell}</{tag}>" for each, cell in zip(classes, cells, strict=True))
         return f"<tr>{''.join(parts)}</tr>"
 
-    body = "".join(row(cells, "td") for cells in text.to_numpy())
-    return f'<table class="results"><thead>{row(text.columns, "th")}</thead><tbody>{body}</tbody></table>'
+    head = row((italics.as_html(column.heading) for column in columns), "th")
+    body = "".join(row(map(html.escape, cells), "td") for cells in rows(columns))
+    return f'<table class="results"><thead>{head}</thead><tbody>{body}</tbody></table>'
+
+
+def rows(columns: Sequence[Column]) -> list[tuple[str, ...]]:
+    return list(zip(*(column.cells for column in columns), strict=True))
+
+
+def _as_in_sentences(table: pd.DataFrame) -> pd.DataFrame:
+    """With infinite df2, sentences give F · df1 as χ², and a test has one form."""
+    known = kinds.kinds_of(table)
+    tested = all(name in table and known.get(name) == kinds.USUAL[name] for name in ("F", "df1", "df2"))
+    if not tested or set(table["df2"].dropna()) != {math.inf} or {"chi2", "df"} & set(table.columns):
+        return table
+    scaled = table.assign(F=table["F"] * table["df1"]).drop(columns="df2")
+    return kinds.typed(scaled, F=kinds.USUAL["chi2"], df1=kinds.DF.headed("df"))
+
+
+def _correlations(columns: list[tuple[str, Kind, list]]) -> set[int]:
+    """The rows of correlations among random effects, which share their columns with SDs."""
+    terms = (values for _, kind, values in columns if kind.style == "term")
+    return {row for values in terms for row, term in enumerate(values) if CORRELATION.fullmatch(str(term))}
 
 
 def _columns(table: pd.DataFrame) -> list[tuple[str, Kind, list]]:
@@ -71,7 +123,7 @@ def _columns(table: pd.DataFrame) -> list[tuple[str, Kind, list]]:
         kind = kind.of(str(name or "")) if kind.style == "level" and not kind.column else kind
         found.append((str(name or ""), kind, table.index.get_level_values(place).tolist()))
     known = kinds.kinds_of(table)
-    return found + [(str(name), known.get(name, kinds.NUMBER), column.tolist()) for name, column in table.items()]
+    return found + [(str(name), known.get(name, UNTYPED), column.tolist()) for name, column in table.items()]
 
 
 def _spans(columns: list[tuple[str, Kind, list]]) -> dict[str, list[tuple[float, float]]]:
@@ -83,13 +135,20 @@ def _spans(columns: list[tuple[str, Kind, list]]) -> dict[str, list[tuple[float,
     return {name: list(zip(lower[name], upper[name], strict=True)) for name in lower if name in upper}
 
 
-def _heading(name: str, kind: Kind, labels: Labels) -> str:
+def _heading(name: str, kind: Kind, labels: Labels) -> list[Run]:
     if kind.style in ("lower", "upper"):  # the one end of an interval that is left
-        return name
-    if not kind.heading:
-        return labels.axis(kind.column) if kind.column else name
-    unit = labels.unit(kind.column)
-    return f"{kind.heading} ({unit})" if unit and kind.style != "level" else kind.heading
+        return [Run(name)]
+    if kind.column and not kind.heading:
+        return [Run(labels.axis(kind.column))]
+    text, unit = kind.heading or name, labels.unit(kind.column)
+    after = [Run(f" ({unit})")] if unit and kind.style != "level" else []
+    if kind is UNTYPED or kind.style in NAMING:
+        return [Run(text), *after]
+    if kind.style != "number":
+        return [*italics.heading(text), *after]
+    # A plain number may be headed by the user's own words, such as d. Our symbols are in the column's name too.
+    own = [*name.split("_"), *name.upper().split("_"), *(("SD", "SE") if " " in text else ())]
+    return [*italics.heading(text, own), *after]
 
 
 def _cell(value: object, kind: Kind, within: float, labels: Labels) -> str:

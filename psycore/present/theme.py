@@ -240,3 +240,13 @@ def toolbar(name: str) -> dict[str, Any]:
         "modeBarButtons": [["toImage", "zoom2d", "resetScale2d"]],
         "toImageButtonOptions": {"format": "svg", "filename": name, "width": None, "height": None},
     }
+
+
+def with_note(chart: go.Figure, note: str) -> go.Figure:
+    """What a reader must be told under the chart. It is not drawn, and goes wherever the chart goes."""
+    chart.layout.meta = {"note": note}
+    return chart
+
+
+def note_of(chart: go.Figure) -> str:
+    return str(chart.layout.meta.get("note", "")) if isinstance(chart.layout.meta, dict) else ""

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterable
 
 import numpy as np
-import pandas as pd
 
 Writer = Callable[[float, float], str]  # of a value, and the uncertainty that its digits must resolve
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -83,16 +82,6 @@ def test(name: str, df: Iterable[float], statistic: float, p: float) -> str:
     """As APA writes it: F(2, 14.3) = 5.20, p = .020. An infinite df is left out."""
     finite = ", ".join(degrees(each) for each in df if math.isfinite(each))
     return f"{name}{f'({finite})' if finite else ''} = {statistic:.2f}, {p_value(p)}".replace("-", "−")
-
-
-def coefficients(table: pd.DataFrame, most: int = 15) -> str:
-    """A coefficient table as APA writes it in running text."""
-    parts = [
-        f"{name}, b = {estimate(row['estimate'], row['lower'], row['upper'])}, SE = {number(row['se'])}, "
-        + test("t" if math.isfinite(row["df"]) else "z", [row["df"]], row["statistic"], row["p"])
-        for name, row in table.dropna(subset="estimate").head(most).iterrows()
-    ]
-    return "; ".join(parts) + (" (the table has the rest)" if len(table) > most else "")
 
 
 def count(n: int, noun: str) -> str:
