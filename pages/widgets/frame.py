@@ -11,7 +11,7 @@ import streamlit as st
 from pages.session.workspace import Workspace
 from pages.widgets import bar, display
 from pages.widgets.analyses import pick_analysis
-from pages.widgets.export import export_tab
+from pages.widgets.export import downloads, export_tab
 from pages.widgets.page import Page, Panel, Result
 from pages.widgets.step_list import StepList, match_columns, show_failure
 from psycore.core.advice import Advice, Answer, Given, Question
@@ -160,6 +160,10 @@ def _own_steps(space: Workspace, analysis: NamedAnalysis) -> None:
     key = f"{space.journal.id}.{analysis.id}.own steps"
     label = f"Steps of this analysis alone ({len(analysis.steps)})"
     if st.sidebar.toggle(label, key=key, help="Such as keeping one experiment. They follow the shared steps."):
+        from psycore.export.bundle import cleaned_table
+
         StepList(space, analysis).show()
+        if not space.prepared(analysis).failure:
+            downloads({"cleaned-table-of-analysis.csv": cleaned_table(space, analysis)})
     elif own := [slot.step.title for slot in analysis.steps if slot.on]:
         display.note(f"This analysis alone: {'; '.join(own)}.")

@@ -22,6 +22,7 @@ from psycore.project.analysis import Study
 from psycore.project.bench import Bench
 from psycore.project.certificate import analysis_file, certificate, project_certificate, study_of
 from psycore.project.document import as_text
+from psycore.project.value import NamedAnalysis
 from psycore.tables.read import Table
 from psycore.tables.steps.base import Tables
 
@@ -58,9 +59,10 @@ def project_exports(bench: Bench) -> dict[str, Export]:
     return found
 
 
-def cleaned_table(bench: Bench) -> Export:
-    data = bench.prepared().complete().data
-    return Export("Cleaned table", "Every row and column after the shared steps, as CSV.", lambda: csv_bytes(data))
+def cleaned_table(bench: Bench, analysis: NamedAnalysis | None = None) -> Export:
+    data = bench.prepared(analysis).complete().data
+    steps = "the shared steps and this analysis's own" if analysis else "the shared steps"
+    return Export("Cleaned table", f"Every row and column after {steps}, as CSV.", lambda: csv_bytes(data))
 
 
 def _documents(plain: Callable[[], Manuscript], illustrated: Callable[[], Manuscript]) -> dict[str, Export]:

@@ -133,6 +133,13 @@ def test_analyses_have_their_own_steps_and_the_report_holds_only_what_was_added(
     assert len(me.click_in(table.id, "Remove").project.items) == 2
 
 
+def test_pinned_models_are_listed_under_names_of_their_own_and_removed_singly(sleep):
+    me = User("regression").upload(("sleep.csv", sleep)).tab("Compare").click("Pin this model")
+    me.set("Estimation", "ml").click("Pin this model").set("Name of the pinned model", "Pinned 2")
+    assert [pin.name for pin in me.project.analyses[0].pins] == ["Pinned 2 2", "Pinned 2"] and "method: reml" in me.text
+    assert [pin.spec["method"] for pin in me.click("Unpin").project.analyses[0].pins] == ["ml"]
+
+
 def test_a_new_column_does_not_take_over_a_reported_finding(sleep):
     me = User("regression").upload(("sleep.csv", sleep)).click_in("finding", "Add to report")
     answer = me.answer

@@ -58,6 +58,9 @@ def test_a_certificate_of_format_1_keeps_its_method_and_says_so(model):
     assert "Verified" in me.text and "made by psycore 0.1" in me.text
     assert "made by psycore 0.1" in me.click("Open this analysis").text and not me.errors
     assert study(me).fit.spec == psycore.run_analysis(old, file).spec
+    if model == "psychometric":  # whose defaults have changed
+        before = study(me).fit.spec
+        assert "psycore 0.1" not in me.click("Use today's method").text and study(me).fit.spec != before
 
 
 def test_a_reviewer_sees_failures_first_and_never_a_refit_as_the_claim(sleep):
