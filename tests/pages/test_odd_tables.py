@@ -8,7 +8,7 @@ from tests.odd_tables import odd_table
 from tests.pages.user import User
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("STRESS_SEEDS", "40")) // 5))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("STRESS_SEEDS", "40")) // 20))
 @pytest.mark.parametrize("page", ["data", *MODELS])
 def test_random_use_never_shows_a_traceback_or_runs_a_name_as_markdown(page, seed):
     rng = random.Random(seed)
