@@ -13,6 +13,7 @@ from pages.widgets import bar, display
 from pages.widgets.analyses import pick_analysis
 from pages.widgets.export import downloads, export_tab
 from pages.widgets.page import Page, Panel, Result
+from pages.widgets.robustness import robustness_tab
 from pages.widgets.step_list import StepList, match_columns, show_failure
 from psycore.core.advice import Advice, Answer, Given, Question
 from psycore.core.choices import validated
@@ -45,7 +46,7 @@ def show(panel: Panel[Any]) -> None:
         return
     with st.container(), display.explained():
         panel.chart(page, result)
-    tabs = {**panel.tabs(result.fit), "Export": export_tab}
+    tabs = {**panel.tabs(result.fit), "Robustness": robustness_tab, "Export": export_tab}
     display.tabs(page.view, {name: partial(fill, page, result) for name, fill in tabs.items()})
 
 

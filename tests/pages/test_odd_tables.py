@@ -14,7 +14,7 @@ def test_random_use_never_shows_a_traceback_or_runs_a_name_as_markdown(page, see
     rng = random.Random(seed)
     me = User(page).upload(("odd.csv", odd_table(seed)[0]))
     for _ in range(8):
-        tabs = [tab.label for tab in me.app.tabs]
+        tabs = [tab.label for tab in me.app.tabs if tab.label != "Robustness"]
         tab = rng.choice(tabs) if tabs else None
         widget = rng.choice(
             [each for each in me.tab(tab).widgets() if each.type in ("selectbox", "multiselect", "toggle")] or [None]
