@@ -23,6 +23,7 @@ COLUMNS = {
     "previous": ("On the trial before", "A stimulus, a response, or the outcome itself."),
     "accuracy": ("Accuracy", "The column that says whether a response was correct."),
     "against": ("Against", "The second measure."),
+    "out_of": ("Out of", "For rows of counts, such as 14 of 20: the column with the number of trials."),
     "colour": ("Colour", "A colour for each level."),
     "panels": ("Panels", "A panel for each level."),
 }
@@ -109,6 +110,8 @@ class Pickers:
         usual = getattr(view, field)
         # What suits one question seldom suits another: a colour for each condition, say, where they are the axis.
         form = self.form.given(RECIPES[view.kind].question, RECIPES[view.kind].choices[0])
+        if field == "out_of":
+            form = self.form.given(view.outcome)
         if field in COLUMNS:
             label, help = COLUMNS[field]
             optional = field not in RECIPES[view.kind].needs or usual is None
@@ -117,6 +120,8 @@ class Pickers:
         if field in SWITCHES:
             label, help = SWITCHES[field]
             return form.given(view.outcome, view.along, view.against).switch(label, usual, help)
+        if field == "statistic" and view.out_of:
+            return usual
         if field == "statistic":
             return self.form.segments("Of each participant", {"mean": "Mean", "median": "Median"}, usual, "")
         if field == "window":
@@ -144,6 +149,8 @@ class Pickers:
         taken = [self.given.get(each) for each in ("outcome", "condition", "along", "across", "colour")]
         if field in ("along", "trial", "against"):
             return [name for name in self.explorer.outcomes if name not in taken and self._may_be(field, name)]
+        if field == "out_of":
+            return [name for name in self.roles.numeric if name not in (*taken, self.given["participant"])]
         if field == "accuracy":
             return self.roles.two_valued(taken)
         most = {"colour": MOST_COLOURS, "panels": MOST_PANELS}.get(field, MOST_CONDITIONS)

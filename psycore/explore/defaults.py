@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from psycore.explore.numbers.quantiles import MOST_RATINGS
+from psycore.explore.rows import impossible_counts
 from psycore.explore.survey import Survey
 from psycore.tables.hints import hinted
 from psycore.tables.roles import FEW
@@ -31,7 +32,7 @@ def guess(field: str, survey: Survey, chosen: Chosen) -> Any:
 
 
 def _taken(chosen: Chosen) -> list[str | None]:
-    return [chosen.get(field) for field in COLUMNS]
+    return [chosen.get(field) for field in (*COLUMNS, "out_of")]
 
 
 def _condition(survey: Survey, chosen: Chosen) -> str | None:
@@ -76,6 +77,19 @@ def _accuracy(survey: Survey, chosen: Chosen) -> str | None:
     return survey.roles.guess("accuracy", survey.roles.two_valued([survey.outcome]))
 
 
+def _out_of(survey: Survey, chosen: Chosen) -> str | None:
+    """Only where the names and the numbers both speak of counts: a column n may be the load of an n-back task."""
+    outcome, found = survey.outcome, survey.roles.columns
+    if found[outcome].distinct <= 2 or not (hinted(outcome, "response") or hinted(outcome, "count")):
+        return None
+    for name in survey.roles.numeric:
+        if hinted(name, "trials") and name not in (outcome, *_taken(chosen)) and found[outcome].numeric:
+            k, n = (survey.sample.measure(each).values for each in (outcome, name))
+            if not (impossible_counts(k, n) | (k % 1 > 0)).any():
+                return name
+    return None
+
+
 def _identity(survey: Survey, chosen: Chosen) -> bool:
     return chosen["kind"] == "pairs" or bool(chosen.get("along") and survey.reproduces(chosen["along"]))
 
@@ -90,5 +104,6 @@ GUESSES: dict[str, Callable[[Survey, Chosen], Any]] = {
     "previous": _previous,
     "accuracy": _accuracy,
     "against": lambda survey, _: survey.second_measure,
+    "out_of": _out_of,
     "identity": _identity,
 }

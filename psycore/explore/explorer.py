@@ -112,10 +112,14 @@ class Explorer:
             raise InputError(f"There is no view {chosen['kind']!r}. Choose {words.listing(RECIPES, 20, 'or')}.")
         choices = RECIPES[chosen["kind"]].choices
         chosen = {field: value for field, value in chosen.items() if field in (*ALWAYS, *choices)}
-        columns.select(self.roles.data, filter(None, map(chosen.get, (*defaults.COLUMNS, "accuracy", "trial"))))
+        columns.select(
+            self.roles.data, filter(None, map(chosen.get, (*defaults.COLUMNS, "accuracy", "trial", "out_of")))
+        )
         for field in choices:
             if field not in chosen and field in defaults.GUESSES:
                 chosen[field] = defaults.guess(field, survey, chosen)
+        if chosen.get("out_of"):
+            chosen["statistic"] = "mean"  # a proportion of trials has no median
         return validated(chosen, View, "this view")
 
     def first_answer(self, question: str, **given: Any) -> str:
@@ -187,6 +191,7 @@ class Explorer:
         recipe = RECIPES[view.kind]
         factors = [view.condition, view.outcome if view.kind == "ratings" else None]
         numbers = [view.outcome if recipe.numeric else None, view.along, view.against, view.accuracy, view.trial]
+        numbers.append(view.out_of)
         if view.across:
             (numbers if self.roles.columns[view.across].numeric else factors).append(view.across)
         positive = (view.along or view.outcome) if view.log else None

@@ -38,7 +38,7 @@ class Recipe(NamedTuple):
 
 
 def _differ(title: str, draw: Callable[[Any], go.Figure]) -> Recipe:
-    choices = ("condition", *SPLIT, "statistic")
+    choices = ("condition", "out_of", *SPLIT, "statistic")
     return Recipe("differ", title, choices, lambda rows: means.by_condition(rows, rows.view.condition), draw)
 
 
@@ -52,7 +52,7 @@ RECIPES = {
     "trend": Recipe(
         "follow",
         "Means along a number",
-        ("along", *SPLIT, "statistic", "identity", "log"),
+        ("along", "out_of", *SPLIT, "statistic", "identity", "log"),
         lambda rows: means.along_number(rows, str(rows.view.along), rows.view.log),
         curves.lines,
         needs=("along",),

@@ -52,6 +52,8 @@ class Rows:
             self._leave_out(np.abs(values) > columns.LARGEST, f"with an infinite {labels.column(name)}")
         if positive:
             self._leave_out(source.measure(positive).values <= 0, "at zero or below, which a log axis cannot show")
+        if view.out_of:
+            self._check_counts(view.out_of)
         if not (self._used & source.kept).any():
             raise InputError(f"No row is left to draw. {self.account} Choose other columns.")
         if not source.kept.all():
@@ -105,7 +107,16 @@ class Rows:
 
     @property
     def y(self) -> Array:
-        return self.scores(self.view.outcome)
+        """Of rows of counts, the proportion."""
+        if not self.view.out_of:
+            return self.scores(self.view.outcome)
+        k = self.numbers(self.view.outcome)
+        return k if _are_proportions(k) else k / self.trials
+
+    @property
+    def trials(self) -> Array:
+        """How many each row stands for."""
+        return self.numbers(self.view.out_of) if self.view.out_of else np.ones(len(self.places))
 
     @property
     def series(self) -> Index:
@@ -163,6 +174,17 @@ class Rows:
         self.set_aside(np.count_nonzero(bad & self._used & self.source.kept), why)
         self._used &= ~bad
 
+    def _check_counts(self, out_of: str) -> None:
+        k, n = (self.source.measure(name).values for name in (self.view.outcome, out_of))
+        impossible = impossible_counts(k, n) & self._used
+        if wrong := np.count_nonzero(impossible & self.source.kept):
+            outcome, trials = self.labels.column(self.view.outcome), self.labels.column(out_of)
+            raise InputError(
+                f"In {words.count(wrong, 'row')}, {outcome} is not between 0 and a whole number of {trials}. "
+                "Choose another column for “Out of”, or none."
+            )
+        self._leave_out(impossible | (n == 0), "with no trials")
+
     def _choose_excluded(self, grouping: Sequence[str], trials: bool) -> None:
         """An excluded row adds no level of its own, such as a practice block."""
         kept = self._used & self.source.kept
@@ -170,6 +192,16 @@ class Rows:
             self._used &= _among(self.source.factor(name), kept)
         if not trials:
             self._used &= kept | ~_among(self.source.people(self.naming), self.source.kept)
+
+
+def impossible_counts(k: Array, n: Array) -> Mask:
+    """Where k cannot be out of n trials. A gap is not impossible."""
+    with np.errstate(invalid="ignore"):
+        return (k < 0) | (k > n) | (n % 1 > 0)
+
+
+def _are_proportions(k: Array) -> bool:
+    return bool(k.max() <= 1 and (k % 1).any())
 
 
 def _among(factor: Factor, rows: Mask) -> Mask:

@@ -27,6 +27,7 @@ class View(Choices, frozen=True, kw_only=True):
     previous: str | None = None  # its value on the trial before
     accuracy: str | None = None
     against: str | None = None  # a second measure
+    out_of: str | None = None  # the trials in each row, where the outcome is their count or proportion
 
     statistic: Literal["mean", "median"] = "mean"  # of each participant's trials
     log: bool = False  # of the horizontal axis

@@ -5,8 +5,11 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from psycore.core.errors import InputError
 from psycore.explore import Explorer
 from psycore.explore.numbers import bins
+from psycore.present import theme
+from psycore.project import snapshots
 
 SPLIT = {"colour": "cond", "panels": "group"}
 KEYS = ["group", "cond"]
@@ -180,3 +183,24 @@ def test_answers_coded_1_and_2_become_a_proportion(trials):
 def test_a_running_mean_says_where_participants_end(trials):
     assert "have ended" not in show(trials, "running").caption
     assert "From trial 113 on, some" in show(trials.query("id > 1 or trial <= 100"), "running", window=21).caption
+
+
+@pytest.mark.parametrize(("kind", "axis"), [("bars", {"condition": "side"}), ("trend", {"along": "level"})])
+@pytest.mark.parametrize("outcome", ["n_correct", "share"])
+def test_rows_of_counts_give_what_their_trials_give(trials, kind, axis, outcome):
+    cells = trials.groupby(["id", *KEYS, "side", "level", "rating"]).correct
+    counts = cells.agg(n_correct="sum", share="mean", n="size").reset_index()
+    given = {"out_of": "n"} if outcome == "share" else {}  # counts are recognised
+    found = show(counts, kind, outcome=outcome, **axis, **given).table
+    expected = show(trials, kind, outcome="correct", **axis).table
+    same(found[["estimate", "lower", "upper", "n_trials"]], expected[["estimate", "lower", "upper", "n_trials"]])
+
+
+def test_a_count_above_its_trials_is_refused(trials):
+    with pytest.raises(InputError, match="rt is not between 0 and"):
+        show(trials, "bars", out_of="rating")
+
+
+def test_a_chart_keeps_its_caption_when_it_is_saved(trials):
+    picture = show(trials, "bars")
+    assert theme.note_of(snapshots.thawed_figure(snapshots.frozen(picture.figure))) == picture.caption

@@ -17,16 +17,17 @@ SMOOTH_SHARE = 0.1  # of the trials, within one SD of the kernel on each side
 def by_condition(rows: Rows, condition: str | None) -> Profile:
     codes, levels = rows.factor(condition, MOST_CONDITIONS)
     cells = Cells(rows, codes, len(levels))
+    values, trials = _centres(rows, cells)
     return Profile(
         rows=rows,
-        values=cells.centres(rows.y, rows.view.statistic),
-        trials=cells.counts,
+        values=values,
+        trials=trials,
         x=np.arange(len(levels)),
         column=condition,
         levels=levels,
         x_title=rows.labels.axis(condition) if condition else "",
-        y_title=title(rows, rows.view.outcome),
-        about=f"Each participant's {rows.view.statistic} is taken first." if rows.several_people else "",
+        y_title=_y_title(rows),
+        about=f"Each participant's {_statistic(rows)} is taken first." if rows.several_people else "",
     )
 
 
@@ -38,17 +39,36 @@ def along_number(rows: Rows, name: str, log: bool = False) -> Profile:
     places = over_people(own_x[rows.present]).round(12)
     where = "at each value" if exact else f"in {count} bins of about equal size"
     whose = "Each participant's" if rows.several_people else "The"
+    values, trials = _centres(rows, cells)
     return Profile(
         rows=rows,
-        values=cells.centres(rows.y, rows.view.statistic),
-        trials=cells.counts,
+        values=values,
+        trials=trials,
         x=places,
         own_x=own_x,
         smooth=None if exact or rows.view.statistic != "mean" else _smooth(rows, x, log),
         x_title=rows.labels.axis(name),
-        y_title=title(rows, rows.view.outcome),
-        about=f"{whose} {rows.view.statistic} is taken {where} of {rows.labels.column(name)}.",
+        y_title=_y_title(rows),
+        about=f"{whose} {_statistic(rows)} is taken {where} of {rows.labels.column(name)}.",
     )
+
+
+def _centres(rows: Rows, cells: Cells) -> tuple[Array, Array]:
+    """Each cell's value, and its trials. A row of counts weighs as much as its trials would."""
+    if not rows.view.out_of:
+        return cells.centres(rows.y, rows.view.statistic), cells.counts
+    trials = cells.sums(rows.trials)
+    return ratio(cells.sums(rows.y * rows.trials), trials), trials.astype(int)
+
+
+def _statistic(rows: Rows) -> str:
+    return "proportion of trials" if rows.view.out_of else rows.view.statistic
+
+
+def _y_title(rows: Rows) -> str:
+    if not rows.view.out_of:
+        return title(rows, rows.view.outcome)
+    return f"Proportion {rows.labels.column(rows.view.outcome)}, out of {rows.labels.column(rows.view.out_of)}"
 
 
 def _smooth(rows: Rows, x: Array, log: bool) -> tuple[Array, Array]:
@@ -56,7 +76,7 @@ def _smooth(rows: Rows, x: Array, log: bool) -> tuple[Array, Array]:
     x = np.log(x) if log else x
     low, high = bins.reach(x[rows.kept])
     whole = Cells(rows)
-    weights = (rows.kept & (x >= low) & (x <= high)) / whole.counts.ravel()[whole.codes]
+    weights = (rows.kept & (x >= low) & (x <= high)) * rows.trials / whole.sums(rows.trials).ravel()[whole.codes]
     slices = rows.series * SLICES + np.clip((x - low) / (high - low or 1) * SLICES, 0, SLICES - 1).astype(int)
     shape = rows.shape[1] * rows.shape[2], SLICES
     total, *sums = (np.bincount(slices, weights * part, shape[0] * SLICES).reshape(shape) for part in (1, x, rows.y))
