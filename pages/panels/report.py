@@ -10,12 +10,13 @@ import streamlit as st
 from pages.session import place
 from pages.session.cache import session
 from pages.session.workspace import Workspace
-from pages.widgets import display
+from pages.widgets import copying, display
 from pages.widgets.export import downloads
 from pages.widgets.pickers import Field
 from pages.widgets.printing import for_print
 from psycore.core.errors import InputError
 from psycore.models.registry import MODELS
+from psycore.present import italics, theme
 from psycore.project import edits
 from psycore.project.items import Made, make
 from psycore.project.value import Item, Project
@@ -115,11 +116,14 @@ def _content(space: Workspace, made: Made) -> None:
             display.cautions([f"The exports leave this out. {made.problem}"])
             st.button("Show it on its page", f"again.{made.item.id}", on_click=_show_again, args=(space, made.item))
     elif isinstance(made.content, str):
-        display.sentence(made.content)
+        analysis = space.project.analysis(made.item.analysis)
+        fit = space.study(analysis).fit if analysis else None
+        copying.prose(made.content, italics.own_names(fit.source, fit.labels) if fit else ())
     elif isinstance(made.content, pd.DataFrame):
         display.table_body(made.content, space.labels)
     else:
         display.chart(made.caption, made.content, key=f"figure.{made.item.id}")
+        display.note(theme.note_of(made.content))
 
 
 def _show_again(space: Workspace, item: Item) -> None:

@@ -9,7 +9,8 @@ def prepare_browser() -> None:
     """The styles; and once, an unseen chart, so that the browser loads Plotly while Python loads its libraries."""
     st.html(Path(__file__).with_name("style.css"))
     with st.container(key="unseen"):
-        st.html(f"<script>{Path(__file__).with_name('once.js').read_text()}</script>", unsafe_allow_javascript=True)
+        scripts = (Path(__file__).with_name(name).read_text(encoding="utf-8") for name in ("once.js", "copying.js"))
+        st.html(f"<script>{''.join(scripts)}</script>", unsafe_allow_javascript=True)
         _run_again_on_reconnecting()
         if not st.session_state.get("browser prepared"):
             st.session_state["browser prepared"] = True

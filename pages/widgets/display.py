@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 
 from pages.session import place
+from pages.widgets import copying
 from psycore.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -87,7 +88,7 @@ def table_body(content: "pd.DataFrame", labels: "Labels | None" = None) -> None:
     from psycore.present import printed
 
     written = printed.html_table(content.head(MOST_ROWS), labels or printed.NO_LABELS)
-    st.html(f'<div class="table">{written}</div>')
+    copying.copyable(f'<div class="table">{written}</div>', "table")
 
 
 def chart(title: str, figure: "go.Figure", **options: Any) -> Any:

@@ -91,7 +91,11 @@ class User:
     @property
     def text(self):
         written = [
-            html.unescape(re.sub(r"<style.*</style>|<[^>]*>", " ", element.proto.body, flags=re.DOTALL))
+            html.unescape(
+                re.sub(
+                    r"<style.*</style>|<[^>]*>", " ", re.sub("</?(i|sub|sup)>", "", element.proto.body), flags=re.DOTALL
+                )
+            )
             for element in self.app.get("html")
         ]
         kinds = ("markdown", "caption", "warning", "error", "info", "success")
