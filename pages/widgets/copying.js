@@ -1,6 +1,7 @@
 // The Copy buttons of copying.py. Word reads only inline styles, and the page's own colours and fonts stay behind.
 window.psycoreCopying ??= (() => {
   const RULE = "0.75pt solid black";
+  const CHARSET = '\x3Cmeta charset="utf-8">'; // Streamlit drops a script that holds a tag
   const SAID_FOR = 2000; // ms
   // A spreadsheet would run such a cell, if it were pasted there.
   const isFormula = (text) => /^\s*[=+\-@]/.test(text) && !/^[-+]\d+\.?\d*$/.test(text);
@@ -33,7 +34,7 @@ window.psycoreCopying ??= (() => {
   // Unlike navigator.clipboard, this works on a lecturer's shared address too, which is not https.
   function put(html, text) {
     const fill = (event) => {
-      event.clipboardData.setData("text/html", `<meta charset="utf-8">${html}`);
+      event.clipboardData.setData("text/html", CHARSET + html);
       event.clipboardData.setData("text/plain", text);
       event.preventDefault();
     };

@@ -44,9 +44,11 @@ def model_for(view: View, roles: Roles, answered: bool) -> tuple[str, dict[str, 
     people |= {"numbered_within": list(view.numbered_within)} if answered else {}
     factors = list(dict.fromkeys(filter(None, (view.condition, view.colour, view.panels))))
     number = view.along or view.across or view.against or (view.trial if view.kind == "running" else None)
-    if view.along and roles.columns[view.outcome].distinct == 2:
+    if view.out_of:
+        people["trials"] = view.out_of
+    if view.along and (view.out_of or roles.columns[view.outcome].distinct == 2):
         return "psychometric", people | {"stimulus": view.along, "response": view.outcome, "conditions": factors}
-    if view.kind in SCORE_VIEWS and view.participant and not view.against:
+    if view.kind in SCORE_VIEWS and view.participant and not (view.against or view.out_of):
         return "scores", people | {"column": view.outcome, "score": view.statistic, "by": factors}
     if view.kind == "accuracy":
         return "regression", people | {"outcome": view.accuracy, "predictors": [view.outcome, *factors]}
