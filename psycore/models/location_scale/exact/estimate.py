@@ -69,6 +69,7 @@ def maximise(packs: list[Pack], packing: Packing, start: Array, points: int | No
 
     for round_ in range(MOST_ROUNDS):
         progress.report(1 - 0.5**round_, "Fitting the model")
+        likelihood.rough = not round_
         deviance = along_gradients(likelihood.deviance, ROUGH + 10 * rule.error)
         found = _search(deviance, likelihood.packing, x, SETTLED if round_ else NEAR, 20)
         x = found.x[0]

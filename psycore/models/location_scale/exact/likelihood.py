@@ -17,7 +17,6 @@ from psycore.numerics.quadrature import normal_rule
 
 LARGEST_EXPONENT = 200  # products of two such exponentials still fit a float
 STENCIL_STEP = 1e-3  # in SDs of ζ: differences keep about six digits of the curvature
-NEAR_MODE = 1e-7  # in log density: any further, and the gradient would depend on where the search for it began
 LEAST_CURVATURE = 0.25  # a flat mode must not scatter the nodes past twice the prior's width
 
 
@@ -128,7 +127,7 @@ class Groups:
             deviance += 2 * np.log(pivot) - solved[-1] ** 2
         return Conditional(-deviance / 2, weights, factor, lower, solved)
 
-    def centres(self, start: Array) -> Centres:
+    def centres(self, start: Array, tolerance: float) -> Centres:
         """Each group's mode and curvature in (ζ₀, ζ₁), by differences on a 3 × 3 stencil."""
         stencil = STENCIL_STEP * np.array([-1.0, 0, 1])
 
@@ -138,7 +137,7 @@ class Groups:
             parts = -around.reshape(-1, 9) @ _DIFFERENCES
             return parts[:, 0], parts[:, 1:3], parts[:, 3:].reshape(-1, 2, 2)
 
-        found = minimise(objective, start, reach=2, tolerance=NEAR_MODE, max_iterations=40)
+        found = minimise(objective, start, reach=2, tolerance=tolerance, max_iterations=40)
         h00, h01 = found.hessian[:, 0].T
         h11 = np.fmax(found.hessian[:, 1, 1], LEAST_CURVATURE)
         a = 1 / np.sqrt(np.fmax(h00 - h01**2 / h11, LEAST_CURVATURE))

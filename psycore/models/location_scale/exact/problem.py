@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from psycore.models.location_scale.exact.likelihood import Pack
 from psycore.models.location_scale.exact.parameters import Packing
 from psycore.models.location_scale.layout import Layout
 from psycore.numerics.arrays import Array, Index
-from psycore.tables import columns
 
 PACK_CELLS = 30_000  # enough to hide the cost of a NumPy call, and few enough to bound memory
 USUAL_SCALE_SDS = (0.15, 0.25)  # of v₁ and v₀, to start from
@@ -24,7 +24,7 @@ class Problem(NamedTuple):
 
 
 def build_problem(layout: Layout) -> Problem:
-    people, lines, spec = layout.people, layout.lines, layout.spec
+    people, lines = layout.people, layout.lines
     x, z = layout.equations["mean"].white, layout.equations["scale"].white
     y = (layout.outcome - x @ lines.fixed) / lines.sd
     packing = Packing(x.shape[1], z.shape[1], len(people.columns["mean"]), len(people.columns["scale"]))
@@ -35,8 +35,10 @@ def build_problem(layout: Layout) -> Problem:
     root = np.diag([*USUAL_SCALE_SDS, *np.sqrt(np.maximum(variances, LEAST_START_VARIANCE))])
     start = np.concatenate([np.zeros(packing.p), gamma, root[packing.free]])
 
-    settings = columns.combinations(layout.frame[list(spec.predictors)], labelled=False).codes
-    cells = np.unique(people.codes * (settings.max() + 1) + settings, return_inverse=True)[1]
+    cells = people.codes
+    for values in layout.equations["mean"].design.source.fitted.values():  # those of both equations
+        settings = pd.factorize(values.ravel())[0]
+        cells = pd.factorize(cells * (settings.max() + 1) + settings, sort=True)[0]
     return Problem(_packs(cells, people.codes, x, z, y), packing, start)
 
 

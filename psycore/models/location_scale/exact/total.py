@@ -11,13 +11,15 @@ from psycore.models.location_scale.exact.likelihood import Centres, Groups, Pack
 from psycore.models.location_scale.exact.parameters import SCALE_PLACES, Packing
 from psycore.numerics.arrays import Array, Index, batches
 
+AT_MODE = 1e-7  # in log density: any further, and the gradient would depend on where the search for it began
+ABOUT_MODE = 0.05  # a third of an SD
 FURTHEST_MODE = 6  # in prior SDs: a start further out comes from a wild trial step
 CACHED_NODES = 10_000  # the arrays of this many nodes stay in the processor's cache
 SAME_HESSIAN = 5e-4  # a step this short changes no standard error by more than about a thousandth
 
 
 class Curvature(NamedTuple):
-    method: tuple[Packing, int]
+    method: tuple[Packing, int, bool]
     x: Array
     hessian: Array
 
@@ -29,6 +31,7 @@ class Likelihood:
         self.packs = packs
         self.packing = packing
         self.points = points
+        self.rough = False  # while far from the optimum, the nodes need only lie near the modes
         self._order = np.argsort(np.concatenate([pack.members for pack in packs]))
         self._modes = [np.zeros((len(pack.members), SCALE_PLACES)) for pack in packs]
         self._root = np.zeros((SCALE_PLACES, SCALE_PLACES))
@@ -47,14 +50,14 @@ class Likelihood:
             self._held = self._centred = self._summarised = self._curvature = None
 
     def summary(self, x: Array) -> Summary:
-        key = x.tobytes(), self.packing, self.points
+        key = x.tobytes(), self.packing, self.rough, self.points
         if self._summarised is None or self._summarised[0] != key:
             self._summarised = key, self._summarise(x)
         return self._summarised[1]
 
     def _summarise(self, x: Array) -> Summary:
         """The Hessian is most of the work, so the last steps of a search share one."""
-        last, method = self._curvature, (self.packing, self.points)
+        last, method = self._curvature, (self.packing, self.points, self.rough)
         anew = bool(self._held or not last or last.method != method or np.abs(x - last.x).max() > SAME_HESSIAN)
         inner = INNER_POINTS[anew] ** self.packing.location_effects
         parts = [
@@ -79,7 +82,7 @@ class Likelihood:
         return value, gradient, hessian
 
     def _batches(self, x: Array, points: int, inner: int = 1) -> Iterator[tuple[Groups, Centres, Array]]:
-        key = x.tobytes(), self.packing
+        key = x.tobytes(), self.packing, self.rough
         if self._centred is None or self._centred[0] != key:
             self._centred = key, *self._centre(x)
         _, packs, rotation = self._centred
@@ -100,6 +103,9 @@ class Likelihood:
         root = root[:SCALE_PLACES, :SCALE_PLACES]
         signs = np.where((root * self._root).sum(axis=0) < 0, -1, 1)
         starts = (np.clip(mode * signs, -FURTHEST_MODE, FURTHEST_MODE) for mode in self._modes)
-        found = [groups.centres(start) for groups, start in zip(packs, starts, strict=True)]
+        found = [
+            groups.centres(start, ABOUT_MODE if self.rough else AT_MODE)
+            for groups, start in zip(packs, starts, strict=True)
+        ]
         self._modes, self._root = [centres.mode for centres in found], root
         return found
