@@ -47,7 +47,7 @@ class ExactSolution(Solution):
         self.comparable_points = layout.spec.quadrature_points
         self.method = f"adaptive Gauss–Hermite quadrature ({estimate.points} points)"
         self.diagnostics = {
-            "Newton decrement": estimate.decrement,
+            "Newton decrement": round(estimate.decrement, 6),  # further digits are rounding
             "Quadrature points": estimate.points,
             "Quadrature error": estimate.error,
         }
