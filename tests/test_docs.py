@@ -1,4 +1,4 @@
-"""The docs' examples run, and their links lead somewhere."""
+"""The docs' examples run and give the numbers that are quoted, and those of the first release still run."""
 
 import re
 import shlex
@@ -11,26 +11,53 @@ from typer.testing import CliRunner
 from psycore.cli import app
 
 ROOT = Path(__file__).parent.parent
+MANUAL = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+FIRST_RELEASE = sorted(ROOT.glob("tests/first_release/*.md"))
+
+
+def named(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+def read(page):
+    return page.read_text(encoding="utf-8")
 
 
 def examples(page, language):
-    return "".join(re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL))
+    return "".join(re.findall(rf"```{language}\n(.*?)```", read(page), re.DOTALL))
 
 
-def test_the_readmes_example_prints_a_fit(monkeypatch, capsys):
-    monkeypatch.chdir(ROOT)
-    exec(examples("README.md", "python"), {})
-    assert "the change for each unit of duration was 0.6" in capsys.readouterr().out
+def numbers(text):
+    return set(re.findall(r"\d*[.,]?\d+", text))
 
 
-def test_the_api_and_command_line_examples_run(monkeypatch, tmp_path):
-    monkeypatch.chdir(shutil.copytree(ROOT / "data", tmp_path / "data"))
-    exec(examples("docs/api.md", "python"), {})
-    results = [CliRunner().invoke(app, shlex.split(line)[1:]) for line in examples("docs/api.md", "sh").splitlines()]
-    assert [result.exit_code for result in results] == [0, 0]
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", read(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    links = re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8"))
-    assert not [link for link in links if not (page.parent / link).exists()]
+@pytest.fixture
+def among_the_data(monkeypatch, tmp_path):
+    """Examples name a file by its path in a clone, or by its name alone."""
+    for folder in ("data", "docs/tutorial"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    monkeypatch.chdir(shutil.copytree(ROOT / "data", tmp_path, dirs_exist_ok=True))
+
+
+@pytest.mark.parametrize("page", [page for page in MANUAL + FIRST_RELEASE if examples(page, "python")], ids=named)
+def test_examples_run_and_print_the_numbers_that_are_quoted(page, among_the_data, capsys):
+    exec(examples(page, "python"), {})
+    quoted = " ".join(re.findall(r"^> (.*)", read(page), re.MULTILINE))
+    assert numbers(quoted) <= numbers(capsys.readouterr().out)
+
+    if page.name == "api.md":  # its commands read what its Python wrote
+        results = [CliRunner().invoke(app, shlex.split(line)[1:]) for line in examples(page, "sh").splitlines()]
+        assert [result.exit_code for result in results] == [0, 0]
+
+
+@pytest.mark.parametrize("page", [*MANUAL, *sorted(ROOT.glob("benchmarks/*.md"))], ids=named)
+def test_links_lead_to_files_and_headings(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", read(page)):
+        target = page.parent / file if file else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
