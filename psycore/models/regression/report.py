@@ -12,7 +12,7 @@ from psycore.formula.parser import columns_in
 from psycore.mixed.result import MixedFit
 from psycore.models.regression import method
 from psycore.models.regression.effects import Effect, effects
-from psycore.models.regression.findings import LINK_SCALES, Wording
+from psycore.models.regression.findings import ALPHA, LINK_SCALES, Wording
 from psycore.present import kinds, words
 from psycore.present.differences import directed
 from psycore.present.labels import Labels
@@ -65,7 +65,9 @@ def _results(wording: Wording, found: list[Effect], findings: tuple[Finding, ...
 
 
 def _headlines(wording: Wording, found: list[Effect], main: Finding) -> tuple[Headline, ...]:
-    cards = list(islice((card for effect in found for card in _cards(wording, effect)), CARDS))
+    # Two of a factor's many contrasts say little, unless it is the main predictor or its levels differ.
+    telling = [each for place, each in enumerate(found) if not place or each.shown is not None or each.test.p < ALPHA]
+    cards = list(islice((card for effect in telling for card in _cards(wording, effect)), CARDS))
     if main.about == "mean" and not any(effect.parameter is None for effect in found):
         cards.insert(0, Headline("Mean", main.estimate, main.lower, main.upper))
     share = wording.fit.variance_explained["marginal"]
