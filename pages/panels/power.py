@@ -21,6 +21,7 @@ Get = Callable[..., Any]  # get(work, **options) is work(pilot, **options), done
 PEOPLE = (8, 12, 16, 20, 24, 30, 40, 50, 60, 80, 100, 150, 200)
 TRIALS = (10, 20, 30, 40, 60, 80, 120, 160, 240, 400)
 SIMULATIONS = (100, 200, 400, 1000, 4000, 10_000)
+MOST_GROUPS = 12  # whose sizes can be set
 ANY = "Type any number."
 
 
@@ -93,12 +94,19 @@ def _sizes(form: Form, scenario: Scenario) -> dict[str, tuple[Any, ...] | None]:
 
 
 def _method(form: Form, scenario: Scenario) -> dict[str, Any]:
-    with st.popover("Alpha and simulations", icon=":material/tune:"):
+    with st.popover(
+        "Groups, alpha and simulations" if scenario.group_levels else "Alpha and simulations", icon=":material/tune:"
+    ):
         alpha = form.number("Alpha", 0.05, "Of the test.", min_value=1e-6, max_value=0.5, step=0.005)
         simulations = form.given(scenario.quick).one(
             "Simulations", SIMULATIONS, 1000 if scenario.quick else 200, "For each design. More are more exact."
         )
-    return {"alpha": alpha, "simulations": simulations}
+        help = "Against the other groups: 2 makes it twice as large."
+        allocation = {
+            level: form.number(f"Relative size of {level}", 1.0, help, min_value=0.01, step=0.5)
+            for level in scenario.group_levels[:MOST_GROUPS]
+        }
+    return {"alpha": alpha, "simulations": simulations, "allocation": allocation}
 
 
 def _asked(form: Form, choices: str) -> bool:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial, reduce
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,11 @@ from psycore.models.psychometric.findings import findings, term
 from psycore.models.psychometric.group.curve import GroupCurve
 from psycore.models.psychometric.quantities import in_ratios
 from psycore.models.psychometric.result import PsychometricFit
+from psycore.numerics.anova import crossed
 from psycore.numerics.arrays import Array
+from psycore.planning.contrasts import crossed_in_words, differences, largest_difference, largest_in_words
 from psycore.planning.mixed import Hypothesis, MixedScenario
-from psycore.planning.regression_aims import dependence, largest_difference, moves_of, of_cells
+from psycore.planning.regression_aims import dependence, moves_of, of_cells
 from psycore.planning.scenario import Aim
 
 
@@ -66,7 +68,7 @@ def _of_conditions(curve: GroupCurve, name: str, columns: Sequence[str], moves: 
     counts = [len(levels) for _, levels in factors]
     cell = np.ravel_multi_index([codes for codes, _ in factors], counts) if columns else np.zeros(len(curve.cells), int)
     averaging = np.eye(math.prod(counts))[cell].T * math.prod(counts) / len(cell)
-    weights = reduce(np.kron, (np.eye(count)[1:] - np.eye(count)[0] for count in counts), np.ones((1, 1)))
+    weights = crossed([differences(count) for count in counts])
 
     def means(fit: MixedFit) -> tuple[Array, Array]:
         values, rows, _ = replace(curve, mixed=fit).linearised(name, curve.spec)
@@ -103,8 +105,6 @@ def _of_predictor(fit: MixedFit, column: str, parameter: str, ratios: bool) -> H
 def _measure(fit: PsychometricFit, curve: GroupCurve, columns: Sequence[str], ratios: bool) -> str:
     levels = [[fit.labels.level(column, level) for level in curve.cells[column].unique()] for column in columns]
     if any(len(each) > 2 for each in levels):
-        kind = "ratio" if ratios else "difference"
-        kind += f" of {kind}s" if len(columns) > 1 else ""
-        return f"the largest {kind} between conditions, which keep their pattern"
+        return largest_in_words(len(columns), "ratio" if ratios else "difference")
     parts = [f"{b} {'/' if ratios else '−'} {a}" for a, b in levels]
-    return parts[0] if len(parts) == 1 else " × ".join(f"({part})" for part in parts)
+    return crossed_in_words(parts)

@@ -66,6 +66,10 @@ class MixedScenario(Scenario):
         return self.schedule.dimensions
 
     @property
+    def groups(self) -> list[tuple[str, ...]]:
+        return self.schedule.groups
+
+    @property
     def quick(self) -> bool:
         return self.fit.spec.exact
 
@@ -78,12 +82,10 @@ class MixedScenario(Scenario):
         table, schedule = self.fit.variance_components["estimate"], self.schedule
         named = [f"{self.labels.term(name)} = {words.number(value)}" for name, value in table.items()]
         spread = f" ({words.listing(named, MOST_NAMED)})" if named else ""
-        groups = [self.labels.column(name) for name in schedule.of_people if name in schedule.factors]
-        equal = f", with equally many for each {words.listing(groups)}" if groups else ""
         new = f"{self.dimensions.noun}s{' and items' if schedule.item_column else ''}"
         return (
             f"Variances{spread} and all other effects were those of the pilot. "
-            f"Each experiment had new {new}{equal}, the pilot's conditions in their proportions, and no lost data."
+            f"Each experiment had new {new}, the pilot's conditions in their proportions, and no lost data."
         )
 
     @cached_property
@@ -180,7 +182,7 @@ class MixedScenario(Scenario):
         return any(name not in schedule.factors for name in (*schedule.of_people, *schedule.of_items))
 
     def _problem(self, size: Size, rng: np.random.Generator) -> Problem | None:
-        problem = replicas.on_rows(self.fit.problem, self.schedule.planned(size, rng))
+        problem = replicas.on_rows(self.fit.problem, self.schedule.planned(size, self.allotted(size.participants), rng))
         if problem and not replicas.fits_in_memory(problem):
             raise InputError("A study of that size has too many random effects to be fitted. Try fewer items.")
         return problem

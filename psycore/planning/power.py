@@ -2,9 +2,10 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import copy_context
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,6 +15,7 @@ from numpy.typing import ArrayLike
 from scipy.special import betaincinv
 
 from psycore.core import progress
+from psycore.core.choices import Label
 from psycore.core.errors import InputError
 from psycore.planning.aims import Pilot, scenario_for
 from psycore.planning.result import RANGE, Basis, Detectable, Power, tidy
@@ -45,6 +47,7 @@ def simulate_power(
     *,
     items: ArrayLike | None = None,
     finding: str | None = None,
+    allocation: Mapping[Label, float] | None = None,
     simulations: int | None = None,
     alpha: float = 0.05,
     seed: int = 0,
@@ -56,10 +59,11 @@ def simulate_power(
     finding: its `about`; by default the main one. Or `term`: a regression's coefficient, or else a finding.
     effect: on the scale of the finding's estimate; by default as the pilot has it, or as it was stated.
     participants: in all groups together; by default around what 80% power needs.
+    allocation: the groups' relative sizes, as {"control": 2}; by default they are equal.
     trials: of one participant, over all conditions. items: in the whole study. Both follow the pilot by default.
     participant: the grouping factor of the people, if the names and the nesting do not show which it is.
     """
-    scenario = scenario_for(fit, term, finding, participant)
+    scenario = _allocated(scenario_for(fit, term, finding, participant), allocation or {})
     aim = scenario.aim
     size = effect if effect is not None else aim.null if aim.equivalence else aim.observed
     if not abs(size) < columns.LARGEST:
@@ -80,6 +84,7 @@ def smallest_effect(
     power: float = 0.8,
     term: str | None = None,
     finding: str | None = None,
+    allocation: Mapping[Label, float] | None = None,
     simulations: int | None = None,
     alpha: float = 0.05,
     seed: int = 0,
@@ -89,7 +94,7 @@ def smallest_effect(
 
     It is sought in the direction of the pilot's effect. By default the sizes are around the pilot's.
     """
-    scenario = scenario_for(fit, term, finding, participant)
+    scenario = _allocated(scenario_for(fit, term, finding, participant), allocation or {})
     if scenario.aim.equivalence:
         raise InputError("A test of equivalence detects no effect. Give the true one, such as 0, for its power.")
     participants = _around_enough(scenario, 0) if participants is None else participants
@@ -103,7 +108,7 @@ def smallest_effect(
 def _power(scenario: Scenario, strength: float, count: int, alpha: float, size: Size, rng: Generator) -> Row:
     """An experiment whose analysis has no result has detected nothing."""
     tests, names = scenario.tests(size, strength, count, rng), ["power", "lower", "upper", "pessimistic", "optimistic"]
-    failed, hits = np.count_nonzero(np.isnan(tests[:, 0])), np.count_nonzero(tests[:, 0] < alpha)
+    failed, hits = int(np.isnan(tests[:, 0]).sum()), int((tests[:, 0] < alpha).sum())
     if failed == count:
         return dict.fromkeys(names, math.nan) | {"n_failed": failed}
     lower, upper = betaincinv(hits + 0.5, count - hits + 0.5, [0.025, 0.975])  # Jeffreys' interval
@@ -128,7 +133,7 @@ def _detectable(scenario: Scenario, power: float, count: int, alpha: float, size
         experiments = count if near else min(ENOUGH_TO_AIM, count)
         with _share(0, near):
             tests = scenario.tests(size, strength, experiments, rng)
-        failed = np.count_nonzero(np.isnan(tests[:, 0])) * count // experiments
+        failed = int(np.isnan(tests[:, 0]).sum()) * count // experiments
         if failed == count:
             break
         found = Noncentral.of(tests, alpha)
@@ -155,6 +160,15 @@ def _around_enough(scenario: Scenario, strength: float) -> list[int]:
         guess = guess * min(ERRORS_NEEDED * scenario.rough_error / abs(strength), columns.LARGEST) ** 2 + 2
     guess = min(max(guess, 10), LARGEST_GUESS[scenario.quick])
     return [2 * round(float(f"{guess * step:.2g}") / 2) for step in LADDERS[scenario.quick]]
+
+
+def _allocated(scenario: Scenario, allocation: Mapping[Label, float]) -> Scenario:
+    shares, known = {words.label(level): share for level, share in allocation.items()}, scenario.group_levels
+    if unknown := [level for level in shares if level not in known]:
+        raise InputError(f"{unknown[0]!r} is no group of participants. They are: {words.listing(known, 12) or 'none'}.")
+    if not all(0 < share < math.inf for share in shares.values()):
+        raise InputError("Give each group's relative size as a number above 0.")
+    return replace(scenario, allocation=shares)
 
 
 def _checked(

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from functools import partial, reduce
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,9 @@ from psycore.mixed.result import MixedFit
 from psycore.models.regression import method
 from psycore.models.regression.effects import Effect, effects
 from psycore.models.regression.findings import LINK_SCALES, Wording
+from psycore.numerics.anova import crossed
 from psycore.numerics.arrays import Array
+from psycore.planning.contrasts import differences, largest_difference, largest_in_words
 from psycore.planning.mixed import Hypothesis, MixedScenario, with_coefficients
 from psycore.planning.scenario import Aim
 from psycore.present import words
@@ -72,7 +74,7 @@ def of_cells(fit: MixedFit, settings: dict[str, list[Label]], parameter: str | N
     """That the cells of these columns differ; for several columns, that they interact."""
     cells = fit.effects.grid.cells([], settings) if settings else pd.DataFrame(index=[0])
     counts = [len(values) for values in settings.values()]
-    weights = reduce(np.kron, (np.eye(count)[1:] - np.eye(count)[0] for count in counts), np.ones((1, 1)))
+    weights = crossed([differences(count) for count in counts])
 
     def predicted(moved: MixedFit) -> Cells:
         return moved.cell_means(cells, "link" if linked else "response", parameter)
@@ -99,14 +101,6 @@ def moves_of(fit: MixedFit, parameter: str | None) -> Array:
     """Any change in that parameter's coefficients."""
     place = list(fit.effects.parts).index(parameter) if parameter else 0
     return np.eye(len(fit.problem.units))[:, fit.problem.spans[place]]
-
-
-def largest_difference(cells: Array) -> float:
-    """Between two levels; with more axes, the largest difference of such differences. Empty cells are passed over."""
-    for axis, count in enumerate(cells.shape):
-        first, second = np.triu_indices(count, 1)
-        cells = cells.take(second, axis) - cells.take(first, axis)
-    return float(np.fmax.reduce(np.abs(cells), axis=None))
 
 
 def _scenario(
@@ -174,7 +168,6 @@ def _measure(wording: Wording, effect: Effect) -> str:
     if effect.steps:
         of_number = effect.columns[0] not in wording.fit.effects.grid.factors and len(effect.columns) == 1
         return f"{'the change ' if of_number else ''}{wording.difference(effect)}"
-    kind = "difference of differences" if len(effect.columns) > 1 else "difference"
     numbers = [name for name in effect.columns if name not in wording.fit.effects.grid.factors]
     over = f" over the middle 90% of {words.listing(map(wording.labels.column, numbers))}" if numbers else ""
-    return f"the largest {kind} between means{over}, which keep their pattern"
+    return largest_in_words(len(effect.columns), over=over)

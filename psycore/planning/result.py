@@ -34,7 +34,8 @@ class Basis(NamedTuple):
 
     @classmethod
     def of(cls, scenario: Scenario, simulations: int, alpha: float) -> Self:
-        assumptions, stated = scenario.stated or scenario.assumptions, bool(scenario.stated)
+        assumptions = f"{scenario.stated or scenario.assumptions} {scenario.group_sizes}".rstrip()
+        stated = bool(scenario.stated)
         return cls(scenario.aim, scenario.dimensions, scenario.analysis, assumptions, stated, simulations, alpha)
 
     def design(self, row: pd.Series) -> str:

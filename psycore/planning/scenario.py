@@ -1,12 +1,15 @@
 """What a plan is made of: an effect to detect, and a world in which experiments of any size can be simulated."""
 
+import itertools
+import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from psycore.numerics.arrays import Array
+from psycore.numerics.arrays import Array, Index
 
 DRAWS = 4000  # of what the pilot's variances may truly be. Their 5% and 95% points then move by about 1%
 
@@ -54,6 +57,35 @@ class Scenario(ABC):
 
     aim: Aim
     stated: str = ""  # the assumptions in sentences, if they were stated, so that there is no pilot to doubt
+    allocation: Mapping[str, float] = field(default_factory=dict)  # by level; one that is not named has 1
+
+    @property
+    @abstractmethod
+    def groups(self) -> list[tuple[str, ...]]:
+        """The levels that each group of people has."""
+
+    @property
+    def group_levels(self) -> list[str]:
+        return list(dict.fromkeys(itertools.chain(*zip(*self.groups, strict=True))))
+
+    @property
+    def group_sizes(self) -> str:
+        """A sentence, if there are groups."""
+        if len(self.groups) == 1:
+            return ""
+        if len(set(self._shares)) == 1:
+            return f"The {len(self.groups)} groups were of equal size."
+        ratio, names = " : ".join(f"{share:g}" for share in self._shares), "; ".join(map(", ".join, self.groups))
+        return f"The groups ({names}) had sizes in the ratio {ratio}."
+
+    def allotted(self, participants: int) -> Index:
+        """Each one's group. The next person always joins the group that is furthest behind its share."""
+        turns = (np.arange(participants) + 0.5) / np.array(self._shares)[:, None]
+        return np.argsort(turns, axis=None, kind="stable")[:participants] // participants
+
+    @property
+    def _shares(self) -> list[float]:
+        return [math.prod(self.allocation.get(level, 1) for level in group) for group in self.groups]
 
     @property
     @abstractmethod

@@ -16,6 +16,7 @@ from psycore.mixed.problem import Problem
 from psycore.mixed.result import MixedFit
 from psycore.numerics.arrays import Array, Index
 from psycore.planning.scenario import Dimensions, Size
+from psycore.present import words
 from psycore.tables import columns
 from psycore.tables.hints import hinted
 
@@ -73,19 +74,22 @@ class Schedule:
         repeats = self.counts.sum() / len(seen.drop_duplicates()) > REPEATED
         return Dimensions(Size(people, trials, items), True, _simple_ratio(trials / items), bool(repeats))
 
-    def planned(self, size: Size, rng: np.random.Generator) -> Planned:
-        """Groups of people are of equal size. Conditions and kinds of item keep the pilot's proportions."""
+    @cached_property
+    def groups(self) -> list[tuple[str, ...]]:
+        rows = np.unique(self._kinds, return_index=True)[1]
+        return [tuple(words.label(self.frame[name].iloc[row]) for name in self._grouping) for row in rows]
+
+    def planned(self, size: Size, groups: Index, rng: np.random.Generator) -> Planned:
+        """`groups` has each new person's. Conditions and kinds of item keep the pilot's proportions."""
         first_rows = np.unique(self.person, return_index=True)[1]
-        kinds = self._kinds[first_rows]
-        members = [rng.permutation(np.flatnonzero(kinds == kind)) for kind in rng.permutation(kinds.max() + 1)]
-        turns, groups = np.divmod(np.arange(size.participants), len(members))
-        count = self._rows_each(size)
+        count, turns = self._rows_each(size), pd.Series(groups).groupby(groups).cumcount().to_numpy()
         templates, rows = np.empty(size.participants, np.intp), np.empty((size.participants, count), np.intp)
-        for group, people in enumerate(members[: size.participants]):
+        for group in np.unique(groups):
+            people = rng.permutation(np.flatnonzero(self._kinds[first_rows] == group))
             new = np.flatnonzero(groups == group)
             templates[new] = self._alike(people, first_rows, len(new), rng)
-            for person, session in zip(new, itertools.cycle(self._sessions(people, rng))):
-                rows[person] = session.rows[_evenly(session.shares, count, rng)]
+            for who, session in zip(new, itertools.cycle(self._sessions(people, rng))):
+                rows[who] = session.rows[_evenly(session.shares, count, rng)]
 
         frame = self.frame.iloc[rows.ravel()].reset_index(drop=True)
         person = np.repeat(np.arange(size.participants), count)
@@ -159,10 +163,13 @@ class Schedule:
         return name, found[name] if name else np.zeros(len(self.frame), np.intp)
 
     @cached_property
+    def _grouping(self) -> list[str]:
+        return [name for name in self.of_people if name in self.factors or 1 < self.frame[name].nunique() <= FEW_VALUES]
+
+    @cached_property
     def _kinds(self) -> Index:
         """Each row's group of people."""
-        few = [name for name in self.of_people if name in self.factors or self.frame[name].nunique() <= FEW_VALUES]
-        return self._cells(few)
+        return self._cells(self._grouping)
 
     @cached_property
     def _person_cells(self) -> Index:

@@ -8,15 +8,15 @@ from functools import partial
 import numpy as np
 
 from psycore.models.scores import naming, ranks
-from psycore.models.scores.effects import B_LESS_A, Effect, own_weights
+from psycore.models.scores.effects import Effect, own_weights
 from psycore.models.scores.findings import OVERALL
 from psycore.models.scores.layout import Layout, Weights
 from psycore.models.scores.result import ScoresFit
 from psycore.numerics.anova import crossed
 from psycore.numerics.arrays import Array
 from psycore.numerics.t_tests import TTest
+from psycore.planning.contrasts import crossed_in_words, differences, largest_difference, largest_in_words
 from psycore.planning.population import Population, population_of
-from psycore.planning.regression_aims import largest_difference
 from psycore.planning.scenario import Aim, Scenario
 from psycore.planning.scores import CorrelationScenario, ScoresScenario, Tested
 
@@ -38,7 +38,7 @@ def of_findings(fit: ScoresFit, population: Population | None = None) -> Iterato
         aim = scenario.aim._replace(about=finding.about)
         if prefix == "ranks":
             scenario = replace(scenario, test=partial(_rank_test, name, aim.null), method="a rank test")
-        elif prefix:
+        elif prefix and fit.spec.bounds:
             aim = aim._replace(title=f"equivalence within ±{fit.spec.bounds:g} of {aim.title}", equivalence=True)
             test = partial(_equivalence, contrast, fit.spec.bounds)
             scenario = replace(scenario, test=test, method="two one-sided t tests")
@@ -53,7 +53,7 @@ def _of_term(fit: ScoresFit, population: Population, name: str) -> tuple[ScoresS
     weights: Weights = {}
     if effect:
         weights = {
-            factor: _differences(len(layout.levels[factor])) for factor in effect.factors if factor in layout.levels
+            factor: differences(len(layout.levels[factor])) for factor in effect.factors if factor in layout.levels
         }
         term = naming.term_name(effect.factors, labels)
         title = f"the effect of {term} on {score}" if len(effect.factors) == 1 else f"the {term} interaction in {score}"
@@ -110,22 +110,17 @@ def _rows(layout: Layout, weights: Weights, sloped: bool) -> Array:
     return np.kron(np.eye(groups.shape[1])[-1:] if sloped else groups, over(layout.within))
 
 
-def _differences(count: int) -> Array:
-    return B_LESS_A if count == 2 else np.eye(count)[1:] - np.eye(count)[0]
-
-
 def _measure(fit: ScoresFit, effect: Effect) -> str:
     layout, labels = fit.layout, fit.labels
     if effect.f.df1 > 1:
-        kind = "difference of differences" if len(effect.factors) > 1 else "difference"
-        return f"the largest {kind} between means, which keep their pattern"
+        return largest_in_words(len(effect.factors))
     parts = [
         naming.subtraction(name, *layout.levels[name], labels)  # type: ignore[call-arg]
         if name in layout.levels
         else f"the change for each unit of {labels.column(name)}"
         for name in effect.factors
     ]
-    return parts[0] if len(parts) == 1 else " × ".join(f"({part})" for part in parts)
+    return crossed_in_words(parts)
 
 
 def _t_test(test: TTest) -> Tested:

@@ -1,5 +1,6 @@
 """Planning from participants' scores: normal cells, whose noise shrinks with the trials behind them."""
 
+import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -22,8 +23,17 @@ Tested = tuple[float, float, float]  # p and both df
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class ScoresScenario(Scenario):
+class OfScores(Scenario):
     fit: ScoresFit
+
+    @property
+    def groups(self) -> list[tuple[str, ...]]:
+        layout = self.fit.layout
+        return list(itertools.product(*(map(words.label, layout.levels[name]) for name in layout.between)))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ScoresScenario(OfScores):
     population: Population
     projection: Array  # of the flattened means on the effect
     amount: Callable[[Array], float]  # of the effect, in flattened means; less the aim's null
@@ -49,18 +59,17 @@ class ScoresScenario(Scenario):
         population, unit = self.population, self.fit.labels.unit(naming.unit_column(self.fit.spec))
         sd = f"{words.number(math.sqrt(population.covariances.diagonal(0, 1, 2).mean()))} {unit}".rstrip()
         noise = f", of which {words.number(math.sqrt(population.noise.mean()))} was noise that falls with more trials"
-        groups = ", in groups of equal size" if self.fit.layout.between else ""
         return (
             f"Scores were normal, with the pilot's covariances (on average, SD = {sd}"
             f"{noise if population.noise.any() else ''}) and its other effects. "
-            f"Each experiment had new participants{groups}, and no lost data."
+            f"Each experiment had new participants and no lost data."
         )
 
     def tests(self, size: Size, strength: float, count: int, rng: np.random.Generator) -> Array:
         pilot, flat = self.fit.layout, self.population.means.ravel()
         centre = np.append(np.full(flat.size - self._cells, self.aim.null), np.zeros(self._cells))
         means = (flat - self.projection @ (flat - centre) + strength * self._unit).reshape(self.population.means.shape)
-        groups = np.arange(size.participants) % (len(means) - 1)
+        groups = self.allotted(size.participants)
         codes = np.unravel_index(groups, [len(pilot.levels[name]) for name in pilot.between]) if pilot.between else ()
         variances, axes = np.linalg.eigh(self.population.at(size.trials))
         roots = (axes * np.sqrt(np.maximum(variances, 0))[:, None])[groups]
@@ -112,10 +121,9 @@ class ScoresScenario(Scenario):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class CorrelationScenario(Scenario):
+class CorrelationScenario(OfScores):
     """Its strength is Fisher's z."""
 
-    fit: ScoresFit
     ranked: bool
 
     @property
@@ -143,8 +151,7 @@ class CorrelationScenario(Scenario):
         return 6 / math.pi * math.asin(math.tanh(strength) / 2) if self.ranked else math.tanh(strength)
 
     def tests(self, size: Size, strength: float, count: int, rng: np.random.Generator) -> Array:
-        layout, found = self.fit.layout, np.empty((count, 3))
-        groups = np.arange(size.participants) % math.prod(len(layout.levels[name]) for name in layout.between)
+        groups, found = self.allotted(size.participants), np.empty((count, 3))
         for place in range(count):
             progress.report(place / count, "Simulating experiments")
             own, noise = rng.standard_normal((2, size.participants))

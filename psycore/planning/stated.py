@@ -211,6 +211,5 @@ def _assumptions(design: StatedDesign) -> str:
     varied = bool(design.item_sd and design.within_items)
     parts += [f"a correlation of {design.item_correlation:g} between an item's conditions"] * varied
     parts += [f"an SD of {design.trial_sd:g} between trials"] * bool(design.trial_sd and not binomial)
-    groups = f" Groups ({words.listing(design.between)}) were of equal size." if design.between else ""
     noun = "proportions" if binomial else "means"
-    return f"Apart from the effect's size, the {noun} were as stated ({means}), with {words.listing(parts)}.{groups}"
+    return f"Apart from the effect's size, the {noun} were as stated ({means}), with {words.listing(parts)}."

@@ -48,7 +48,8 @@ def words(people=12, items=24, seed=0):
 
 
 def planned(fit, *size):
-    return scenario_for(fit, None, None).schedule.planned(Size(*size), np.random.default_rng(0))
+    scenario = scenario_for(fit, None, None)
+    return scenario.schedule.planned(Size(*size), scenario.allotted(size[0]), np.random.default_rng(0))
 
 
 def test_power_equals_the_paired_t_tests_in_a_balanced_design(pilot):
@@ -66,7 +67,7 @@ def test_power_is_five_percent_at_no_effect_and_finds_the_smallest_design(pilot)
 
 @pytest.mark.parametrize("name", ["within", "between", "crossed", "logistic"])
 def test_power_agrees_with_brute_force(name):
-    assert abs(compare(name, 200, 40).z) < 3
+    assert abs(compare(name, 200, 30).z) < 3
 
 
 def test_the_smallest_detectable_effect_is_that_of_the_paired_t_test(pilot):
@@ -154,6 +155,14 @@ def test_scores_of_the_pilots_length_have_the_power_of_its_t_test(crossed):
     fit = fit_scores(crossed, "y", participant="subject", by=["a"])
     sd = np.diff(fit.layout.values).std(ddof=1)
     assert power(fit, effect=0.5 * sd, participants=25) == near(t_power(0.5 * 5, 24), 1000)
+
+
+def test_unequal_groups_have_the_power_of_their_t_test():
+    data = pd.DataFrame({"group": ["patient", "control"] * 10, "y": np.random.default_rng(0).normal(size=20)})
+    fit = fit_regression(data, "y ~ group")
+    found = simulate_power(fit, effect=0.8 * fit.sigma, participants=60, allocation={"control": 5})
+    assert found.table["power"].item() == near(t_power(0.8 / np.sqrt(1 / 10 + 1 / 50), 58), 1000)
+    assert "(control; patient) had sizes in the ratio 5 : 1" in found.paragraph()
 
 
 def test_a_correlation_has_its_textbook_power(crossed):
