@@ -38,8 +38,8 @@ def plan_study(form: Form, get: Get, exhibits: Exhibits) -> None:
     with st.container(horizontal=True):
         key, scenario = offered[form.one("Plan for", titles, next(iter(titles)), "The test that the study is for.")]
         effect = _effect(form.given(key, scenario.aim.about), scenario)
-    choices = {key: scenario.aim.about, **_method(form, scenario)}
     sizes = _sizes(form, scenario)
+    choices = {key: scenario.aim.about, **_method(form, scenario)}
     wants_power = effect is not None or bool(scenario.stated) or scenario.aim.equivalence
     if not scenario.quick and not _asked(form, repr([choices, sizes, effect, scenario.aim])):
         return
@@ -85,10 +85,10 @@ def _sizes(form: Form, scenario: Scenario) -> dict[str, tuple[Any, ...] | None]:
     with st.container(horizontal=True):
         found = {"participants": counts(f"{dimensions.noun.capitalize()}s", PEOPLE, "In all groups.", "Automatic")}
         if dimensions.has_trials:
-            empty = "As many as the items need" if usual.items else f"{usual.trials}"
+            empty = f"{usual.trials}" + (", or as the items need" if usual.items and not dimensions.repeats_items else "")
             found["trials"] = counts("Trials each", TRIALS, "Over all conditions.", empty)
         if usual.items:
-            empty = f"{usual.items}" + ("" if dimensions.repeats_items else ", or as many as the trials need")
+            empty = f"{usual.items}" + ("" if dimensions.repeats_items else ", or as the trials need")
             found["items"] = counts("Items", TRIALS, "In the whole study.", empty)
     return found
 

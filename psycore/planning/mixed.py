@@ -29,6 +29,7 @@ MOST_STEPS = 20  # of Newton's method, to an effect of a given strength. A linea
 DOUBLINGS = 24  # of a standard error, in the search for an effect of a given size
 NEGLIGIBLE = 1e-7  # as a share of a standard error, or of the largest singular value
 LAYOUTS = 8  # drawn anew for one size, so that no answer hangs on one draw of covariates or lists
+FEWER_SIMULATIONS = 400  # where the likelihood is approximated, and a fit takes ten times as long
 MOST_NAMED = 8  # SDs in a paragraph
 
 
@@ -71,7 +72,11 @@ class MixedScenario(Scenario):
 
     @property
     def quick(self) -> bool:
-        return self.fit.spec.exact
+        return self.fit.spec.exact and not self.dimensions.usual.items
+
+    @property
+    def simulations(self) -> int:
+        return super().simulations if self.fit.spec.exact else FEWER_SIMULATIONS
 
     @property
     def analysis(self) -> str:

@@ -27,8 +27,7 @@ from psycore.tables import columns
 MOST_ROWS = 2_000_000  # in one design
 MOST_SIMULATED_ROWS = 5_000_000_000
 MOST_DESIGNS = 200
-USUAL_SIMULATIONS = {True: 1000, False: 400}  # by whether they are quick
-LADDERS = {True: (0.5, 0.75, 1, 1.35, 1.8), False: (0.65, 1, 1.5)}  # of sample sizes, around a rough guess
+LADDERS = {True: (0.5, 0.75, 1, 1.35, 1.8), False: (0.65, 1, 1.5)}  # of sample sizes around a rough guess, if quick or not
 LARGEST_GUESS = {True: 2000, False: 200}
 ERRORS_NEEDED = 2.9  # about, for 80% power
 ENOUGH_TO_AIM = 30  # experiments, to find roughly where the detectable effect lies
@@ -180,7 +179,7 @@ def _checked(
     alpha: float,
 ) -> tuple[list[Size], int]:
     dimensions = scenario.dimensions
-    count = USUAL_SIMULATIONS[scenario.quick] if simulations is None else simulations
+    count = scenario.simulations if simulations is None else simulations
     if count < 10 or not 0 < alpha < 1:
         raise InputError("Give at least 10 simulations, and an alpha between 0 and 1.")
     if items is not None and not dimensions.usual.items:

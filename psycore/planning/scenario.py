@@ -112,6 +112,11 @@ class Scenario(ABC):
         return True
 
     @property
+    def simulations(self) -> int:
+        """Unless another number is asked for."""
+        return 1000
+
+    @property
     def doubts_pilot(self) -> bool:
         return not self.stated
 
