@@ -69,5 +69,5 @@ with st.container(horizontal=True, horizontal_alignment="distribute"):
     for page, (title, icon) in OTHERS.items():
         st.page_link(f"pages/{page}.py", label=title, icon=f":material/{icon}:")
 
-# While the user reads, load what the first fit needs.
-importlib.import_module("pages.widgets.frame")
+# While the user reads, load the one slow library that some first fits need.
+importlib.import_module("scipy.stats")

@@ -50,7 +50,7 @@ title.title(lesson.question, anchor=False)
 with st.container(key="unseen-lesson"):
     sample = st.number_input("Sample", 0, LAST_SAMPLE, key="sample", bind="query-params")
     slider_position()
-    script = Path(display.__file__).with_name("seminar.js").read_text()
+    script = Path(display.__file__).with_name("seminar.js").read_text(encoding="utf-8")
     st.html(f"{STYLE}<script>{script}</script>", unsafe_allow_javascript=True)
 
 place = st.container(key="lesson-chart")

@@ -11,8 +11,8 @@ from typing import Annotated
 import typer
 
 from psycore.core import progress
+from psycore.core.console import SPELL_OUT
 from psycore.core.errors import InputError
-from psycore.core.threads import use_one_thread
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 Files = Annotated[
@@ -42,7 +42,6 @@ def start(
     ] = None,
 ) -> None:
     """Mixed models, psychometric curves and location-scale models. With no command, start the app."""
-    use_one_thread()
     if context.invoked_subcommand:
         return
     from psycore.launch import launch
@@ -112,7 +111,7 @@ def _say(text: str, err: bool = False) -> None:
     """Without control characters from the data, and in whatever the terminal can encode."""
     encoding = sys.stdout.encoding or "utf-8"
     shown = "".join(character if character.isprintable() or character == "\n" else " " for character in text)
-    typer.echo(shown.encode(encoding, "replace").decode(encoding), err=err)
+    typer.echo(shown.encode(encoding, SPELL_OUT).decode(encoding), err=err)
 
 
 @contextmanager

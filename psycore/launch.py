@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from psycore import sharing
 from psycore.core.errors import InputError
 from psycore.core.locations import APP
+from psycore.project.owner import owner_key
 
 LOOPBACK, EVERYWHERE = "127.0.0.1", "0.0.0.0"
 OWN_NAMES = ("localhost", LOOPBACK)
@@ -35,13 +36,16 @@ class Server:
         return [f"http://{name}:{self.port}" for name in self.names]
 
     def own_link(self) -> str:
-        """Over loopback the app knows its owner by their account. Elsewhere the link carries the key: never show it."""
+        """It carries the owner's key, so never show it. On Linux other accounts can read a browser's command line,
+        so there the key is left out if the app can know its owner by the account behind the connection.
+        """
         link = f"http://{self.own_host}:{self.port}"
-        if self.own_host in OWN_NAMES:
+        if sys.platform == "linux" and self.own_host in OWN_NAMES:
             return link
-        from psycore.project.owner import owner_key
-
-        return f"{link}/?key={owner_key()}"
+        try:
+            return f"{link}/?key={owner_key()}"
+        except OSError:  # the projects' folder cannot be written, which the app itself explains
+            return link
 
     def environment(self) -> dict[str, str]:
         further = os.environ.get("STREAMLIT_SERVER_ALLOWED_HOSTS", "").split()

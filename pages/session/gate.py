@@ -1,13 +1,16 @@
-"""The server's door. It marks the owner's connections, and gives every browser the cookie of a guest."""
+"""The server's door. It refuses other sites, marks the owner's connections, and gives every browser a guest's cookie."""
 
 import secrets
 from urllib.parse import urlencode
 
+import streamlit as st
 from anyio import to_thread
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.responses import RedirectResponse, Response
+from starlette.status import WS_1008_POLICY_VIOLATION
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
 
 from psycore.project.owner import is_own_connection, is_owner_key
 
@@ -28,6 +31,10 @@ class Gate:
         self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "websocket" and _from_another_site(HTTPConnection(scope)):
+            # Before it refused, Streamlit would ask a web service whether that site is this computer's public address.
+            await WebSocketClose(WS_1008_POLICY_VIOLATION)(scope, receive, send)
+            return
         if scope["type"] == "websocket" and await to_thread.run_sync(_is_owner, HTTPConnection(scope)):
             MutableHeaders(scope=scope)[MARK[0]] = MARK[1]
         if scope["type"] != "http" or "text/html" not in (request := HTTPConnection(scope)).headers.get("accept", ""):
@@ -41,6 +48,14 @@ class Gate:
             await self.app(scope, receive, send)
         else:
             await self.app(scope, receive, _with_cookie(send, GUEST_COOKIE, new_secret()))
+
+
+def _from_another_site(connection: HTTPConnection) -> bool:
+    """Browsers always name the page that connects. Streamlit's option lists those behind a proxy that renames it."""
+    origin = connection.headers.get("origin")
+    if origin is None or origin in st.get_option("server.corsAllowedOrigins"):
+        return False
+    return origin not in (f"{scheme}://{connection.headers.get('host')}" for scheme in ("http", "https"))
 
 
 def _is_owner(connection: HTTPConnection) -> bool:

@@ -6,6 +6,8 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 import pandas as pd
 
+from psycore.core.threads import one_thread
+
 T = TypeVar("T")
 
 
@@ -28,6 +30,7 @@ class computed_once(Generic[T]):
         self.compute = compute
         self.__doc__ = compute.__doc__
 
+    @one_thread
     def __get__(self, result: object, owner: type | None = None) -> T:
         if result is None:
             return self  # type: ignore[return-value]

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from psycore.core.threads import one_thread
 from psycore.mixed.cautions import find_cautions
 from psycore.mixed.estimate import likelihood
 from psycore.mixed.families.base import Family
@@ -11,6 +12,7 @@ from psycore.mixed.spec import MixedSpec
 from psycore.tables import columns
 
 
+@one_thread
 def fit_mixed(data: pd.DataFrame, spec: MixedSpec, family: Family | None = None) -> MixedFit:
     """`family` stands in for the one that `spec` names, for a model that has a family of its own."""
     family = family or spec.distribution()

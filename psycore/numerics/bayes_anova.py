@@ -15,6 +15,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from psycore.core import progress
+from psycore.core.threads import one_thread
 from psycore.numerics.anova import Anova, Subset
 from psycore.numerics.arrays import Array, Index, batches, invert
 from psycore.numerics.bayes_factors import log_g_prior
@@ -44,6 +45,7 @@ class _Part(NamedTuple):
     terms: Index  # for each column of X
 
 
+@one_thread
 def log_bayes_factors(anova: Anova, width: float = 1) -> Array:
     """One for each of `anova.tests`. `width` multiplies the prior scale of the fixed effects.
 

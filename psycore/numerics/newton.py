@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psycore.core import progress
+from psycore.core.threads import one_thread
 from psycore.numerics.arrays import Array, Index, Mask, invert
 
 # Given points (live, k) and which problems they belong to (live,): values (live,), gradients (live, k) and
@@ -60,6 +61,7 @@ class Optimum(NamedTuple):
             kept[which] = new
 
 
+@one_thread
 def minimise(
     objective: Objective,
     start: Array,

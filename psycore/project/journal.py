@@ -20,7 +20,7 @@ from filelock import FileLock
 from msgspec import field
 
 from psycore.core.errors import InputError
-from psycore.core.files import private_folder, write_private
+from psycore.core.files import patiently, private_folder, write_private
 from psycore.project.edits import Edit
 from psycore.project.value import Contents, Digest, Part, Project, digest_of
 
@@ -62,7 +62,7 @@ class Journal:
 
     def head(self) -> Head:
         try:
-            text = (self.folder / "head.json").read_bytes()
+            text = patiently((self.folder / "head.json").read_bytes)
             if (found := msgspec.json.decode(text, type=Versioned).format) > FORMAT:
                 raise InputError(f"This project has format {found}, newer than this psycore's. Upgrade psycore.")
             return msgspec.json.decode(text, type=Head)

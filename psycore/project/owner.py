@@ -50,7 +50,7 @@ def _holders(*ends: object) -> Iterator[int]:
         sockets += [(socket.pid, socket) for socket in psutil.net_connections("tcp")]
     except psutil.AccessDenied:  # macOS lists sockets only for one process at a time
         for process in psutil.process_iter():
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, OSError, RuntimeError):  # its protected processes fail in all these ways
                 sockets += [(process.pid, socket) for socket in process.net_connections("tcp")]
     for pid, socket in sockets:
         if pid and socket.raddr and (_plain(socket.laddr), _plain(socket.raddr)) == ends:

@@ -52,7 +52,7 @@ def test_a_shared_app_admits_the_lecturer_and_looks_up_no_public_address(monkeyp
     settings = server.environment()
     assert settings["STREAMLIT_SERVER_ALLOWED_HOSTS"].split() == ["localhost", LOOPBACK, "192.0.2.7", "lectern.example"]
     assert settings["STREAMLIT_LOGGER_HIDE_WELCOME_MESSAGE"] == "true"
-    assert server.own_link() == "http://127.0.0.1:8501"
+    assert server.own_link().startswith("http://127.0.0.1:8501")
 
 
 def test_the_owners_key_opens_their_browser_but_is_never_shown(capsys, monkeypatch, tmp_path):

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.linalg import block_diag
 
 from psycore.core.errors import InputError
+from psycore.core.threads import one_thread
 from psycore.mixed.engine.solution import Solution
 from psycore.mixed.estimate import fitted_predictors, row_terms
 from psycore.mixed.inference.linear import Inference, Sensitivity
@@ -20,6 +21,7 @@ from psycore.tables import columns
 WHOLE_LEVERAGE = 1 - 1e-8  # 1, but for rounding
 
 
+@one_thread
 def infer(problem: Problem, solution: Solution) -> Inference:
     """Over the coefficients of all predictors."""
     spec, (n, p) = problem.spec, problem.first.x.shape

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from msgspec import structs
 
+from psycore.core.threads import one_thread
 from psycore.mixed.engine.exact import Exact
 from psycore.mixed.engine.solution import Solution
 from psycore.mixed.engine.system import triangles
@@ -20,6 +21,7 @@ from psycore.present import kinds
 QUADRATURE_NOISE = 1e-4  # nodes are placed anew at each point, so its deviance is only this smooth
 
 
+@one_thread
 def profile_intervals(problem: Problem, solution: Solution) -> pd.DataFrame:
     """From the ML deviance, also after a REML fit, which cannot profile a fixed effect."""
     by_ml = replace(problem, spec=structs.replace(problem.spec, method="ml"))

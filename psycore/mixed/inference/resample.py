@@ -7,6 +7,7 @@ import pandas as pd
 
 from psycore.core import progress
 from psycore.core.errors import InputError
+from psycore.core.threads import one_thread
 from psycore.mixed.collapse import condensed
 from psycore.mixed.engine.solution import Solution
 from psycore.mixed.estimate import linear_predictors, refit
@@ -53,6 +54,7 @@ def simulate(
     return problem.family.sample([np.broadcast_to(first, (len(y), count)), *others], observed, rng)
 
 
+@one_thread
 def bootstrap(problem: Problem, solution: Solution, count: int, seed: int) -> Bootstrap:
     if not 2 <= count <= MOST_RESAMPLES:
         raise InputError(f"The bootstrap takes from 2 to {MOST_RESAMPLES:,} resamples, not {count:,}.")
@@ -69,6 +71,7 @@ def bootstrap(problem: Problem, solution: Solution, count: int, seed: int) -> Bo
     return Bootstrap(kinds.typed(pd.DataFrame(table, index=draws.columns)), draws, count - len(draws))
 
 
+@one_thread
 def without_each(problem: Problem, solution: Solution, grouping: Grouping) -> Array:
     """The first parameter's coefficients (groups, columns) with each group left out; NaN where that fit fails."""
     place = [each.name for each in problem.groupings].index(grouping.name)

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from psycore.core.errors import InputError
 from psycore.core.results import Caution
+from psycore.core.threads import one_thread
 from psycore.models.scores.cautions import find_cautions
 from psycore.models.scores.cells import Cells, people_in
 from psycore.models.scores.effects import own_weights
@@ -22,6 +23,7 @@ from psycore.present import words
 from psycore.tables import columns
 
 
+@one_thread
 def fit(data: pd.DataFrame, spec: ScoresSpec, peers: Peers) -> ScoresFit:
     source = columns.select(data, spec.columns)
     if conflict := next(_conflicts(spec), None):
