@@ -1,4 +1,4 @@
-"""The server's door. It refuses other sites, marks the owner's connections, and gives every browser a guest's cookie."""
+"""The server's door. It refuses other sites, marks the owner's connections, and gives each browser a guest cookie."""
 
 import secrets
 from urllib.parse import urlencode
