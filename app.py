@@ -20,6 +20,7 @@ PAGES = {
     "regression": "Regression",
     "psychometric": "Psychometric",
     "location_scale": "Location–scale",
+    "plan": "Plan",
     "report": "Report",
     "certificates": "Certificates",
     "seminar": "Seminar",

@@ -34,6 +34,7 @@ MODELS = {
 OTHERS = {
     "data": ("Inspect and clean", "cleaning_services"),
     "explore": ("Explore by eye", "insights"),
+    "plan": ("Plan a study", "calculate"),
     "report": ("Put the report together", "article"),
     "certificates": ("Check a certificate", "verified"),
     "seminar": ("Teach a seminar", "school"),
