@@ -69,7 +69,7 @@ def tabs(fit: PsychometricFit) -> dict[str, Tab]:
     group = {"Group": group_tab} if fit.has_group and fit.experiment.has_group and fit.converged else {}
     power = {"Power": power_tab} if fit.group_curve and fit.converged else {}
     every = {"Tables": tables_tab, **group, "Observers": observers_tab, "Diagnostics": diagnostics, "Compare": compare}
-    return every | power
+    return {**every, **power}
 
 
 def tables_tab(page: Page, result: Curves) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaln, ndtri
 
+from psycore.core.threads import one_thread
 from psycore.numerics.arrays import Array, Index
 
 DF = 6  # of the proposal's t components, whose heavy tails put many draws where interval ends are read
@@ -76,6 +77,7 @@ class Proposal(NamedTuple):
         return height[:, None] * np.exp(-(DF + d) / 2 * np.log1p(np.einsum("kdn,kdn->kn", white, white) / DF))
 
 
+@one_thread
 def importance_sample(
     log_likelihood: Callable[[Array], Array],
     reported: Callable[[Array], Array],

@@ -97,7 +97,7 @@ def _of_pairs(names: Names, group: GroupResult, with_means: bool = True) -> Find
     about = f"{name}: {','.join(group.by)}"
     if contrasts["p"].isna().all():
         obstacle = "too few curves are usable"
-        sentence = f"Conditions cannot be compared in the {names.estimate(name)}: {obstacle}. See the cautions."
+        sentence = f"Conditions cannot be compared in the {names.estimate(name)}: {obstacle}."
         return Finding(about=about, sentence=sentence, obstacle=obstacle)
     place = int(np.nanargmin(contrasts["p"]))
     row = contrasts.iloc[place]

@@ -8,6 +8,7 @@ import pandas as pd
 
 from psycore.core.choices import validated
 from psycore.core.errors import InputError
+from psycore.core.threads import one_thread
 from psycore.models.psychometric.experiment import Experiment, read_experiment
 from psycore.models.psychometric.group.fitting import fit_one_curve
 from psycore.models.psychometric.result import GroupCurveFit, PsychometricFit
@@ -38,6 +39,7 @@ def fit_psychometric(data: pd.DataFrame, stimulus: str, response: str, **choices
     return fit(data, validated({"stimulus": stimulus, "response": response, **choices}, CurveSpec, "these choices"))
 
 
+@one_thread
 def fit(data: pd.DataFrame, spec: CurveSpec) -> PsychometricFit:
     experiment = read_experiment(data, spec)
     asked_for = bool(spec.parameters or spec.predictors)
@@ -57,7 +59,7 @@ def with_group_curve(experiment: Experiment) -> GroupCurveFit:
     return GroupCurveFit(
         spec=experiment.spec,
         source=experiment.source,
-        n_obs=curve.mixed.n_obs,
+        n_obs=len(experiment.frame),
         converged=curve.converged,
         cautions=(),
         experiment=experiment,

@@ -29,6 +29,9 @@ class PlainTest:
     def table(self) -> pd.DataFrame:
         table = effects_table(self.effects).rename(index={"": "mean"})
         ends = {name: [getattr(effect, name) for effect in self.effects] for name in ENDS}
+        if not np.isnan(ends["estimate"]).any():  # t tests, as the sentence has them
+            t = np.copysign(np.sqrt(table["F"]), np.subtract(ends["estimate"], self.ratios))
+            table = table.assign(F=t).rename(columns={"F": "statistic", "df2": "df"}).drop(columns="df1")
         return kinds.typed(table.assign(**ends, n=self.n).dropna(axis=1, how="all"), estimate=self.kind)
 
 
