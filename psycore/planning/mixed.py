@@ -30,6 +30,7 @@ DOUBLINGS = 24  # of a standard error, in the search for an effect of a given si
 NEGLIGIBLE = 1e-7  # as a share of a standard error, or of the largest singular value
 LAYOUTS = 8  # drawn anew for one size, so that no answer hangs on one draw of covariates or lists
 FEWER_SIMULATIONS = 400  # where the likelihood is approximated, and a fit takes ten times as long
+FEW_VARIANCES = 3  # an intercept and a slope. With more, many fits are singular and need several starts
 MOST_NAMED = 8  # SDs in a paragraph
 
 
@@ -72,7 +73,8 @@ class MixedScenario(Scenario):
 
     @property
     def quick(self) -> bool:
-        return self.fit.spec.exact and not self.dimensions.usual.items
+        few = self.fit.solution.theta.size <= FEW_VARIANCES
+        return self.fit.spec.exact and few and not self.dimensions.usual.items
 
     @property
     def simulations(self) -> int:

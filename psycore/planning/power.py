@@ -27,7 +27,10 @@ from psycore.tables import columns
 MOST_ROWS = 2_000_000  # in one design
 MOST_SIMULATED_ROWS = 5_000_000_000
 MOST_DESIGNS = 200
-LADDERS = {True: (0.5, 0.75, 1, 1.35, 1.8), False: (0.65, 1, 1.5)}  # of sample sizes around a rough guess, if quick or not
+LADDERS = {
+    True: (0.5, 0.75, 1, 1.35, 1.8),
+    False: (0.65, 1, 1.5),
+}  # of sample sizes around a rough guess, if quick or not
 LARGEST_GUESS = {True: 2000, False: 200}
 ERRORS_NEEDED = 2.9  # about, for 80% power
 ENOUGH_TO_AIM = 30  # experiments, to find roughly where the detectable effect lies

@@ -1,6 +1,7 @@
 """Simulating and refitting experiments of a planned size. They keep the pilot's coding, and so its parameters."""
 
 import copy
+import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -70,6 +71,23 @@ def cost(problem: Problem) -> int:
 
 def refitted_tests(problem: Problem, y: Array, rows: Array, offset: Array) -> Array:
     """(batch, 3): p and both df for rows · (β + offset) = 0, as the pilot's own method tests it, for each outcome."""
+    if not (categories := problem.outcome.categories):
+        return _tests(problem, y, rows, offset)
+    # The analysis of a real experiment knows only the ratings that somebody gave.
+    given = np.array([(y == place).any(axis=0) for place in range(len(categories))]).T
+    found = np.full((y.shape[1], 3), np.nan)
+    for kept in np.unique(given[given.sum(axis=1) > 1], axis=0):
+        members, gone = (given == kept).all(axis=1), np.count_nonzero(~kept)
+        places = (np.cumsum(kept) - 1.0)[y[:, members].astype(int)]
+        outcome = problem.outcome._replace(categories=tuple(itertools.compress(categories, kept)))
+        family = problem.family.for_outcome(outcome)
+        constants = family.constant_start(problem.observed._replace(y=places.ravel()))
+        own = replace(problem, outcome=outcome, family=family, constants=constants)
+        found[members] = _tests(own, places, rows[:, : rows.shape[1] - gone], offset[: len(offset) - gone])
+    return found
+
+
+def _tests(problem: Problem, y: Array, rows: Array, offset: Array) -> Array:
     spec, solution = problem.spec, likelihood(problem, y).fit()
     if spec.exact and spec.df == "satterthwaite" and spec.errors == "model":
         found = _satterthwaite_tests(problem, solution, rows, offset)

@@ -151,6 +151,13 @@ def test_effects_are_on_the_scale_of_the_findings_and_a_large_one_is_found(formu
     assert power(fit, effect=1.5 * (findings[0].upper - findings[0].lower), participants=12, simulations=10) == 1
 
 
+def test_a_rating_that_a_small_study_never_sees_costs_no_power():
+    rng, data = np.random.default_rng(1), grid(id=range(20), a=["a", "b"], repeat=range(20))
+    data["rating"] = np.searchsorted([-5, -1, -0.96, 1], rng.logistic(size=800) + effects(rng, 0.5, data["id"]))
+    fit = fit_regression(data, "rating ~ a + (1 | id)", family="ordinal")
+    assert power(fit, "a[b]", 2.5, 10, 10, simulations=12) == 1
+
+
 def test_scores_of_the_pilots_length_have_the_power_of_its_t_test(crossed):
     fit = fit_scores(crossed, "y", participant="subject", by=["a"])
     sd = np.diff(fit.layout.values).std(ddof=1)
