@@ -108,3 +108,8 @@ def test_skew_does_not_pass_for_differences_between_people():
     ladder = psycore.compare_ladder(fit)
     assert fit.slope_variance_p == pytest.approx(ladder["p"]["+ random scale slope"])
     assert fit.slope_variance_p > 0.05 > ladder["p"].iloc[-1]
+
+
+def test_many_people_with_few_trials_get_no_curve_that_is_not_there():
+    found = psycore.suggest(psycore.simulate_location_scale(20_000, 6, 11), "location_scale").choices
+    assert (found["mean"], found["scale"], found["family"]) == (["x"], ["x"], "gaussian")

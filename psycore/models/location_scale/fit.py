@@ -7,6 +7,7 @@ import pandas as pd
 from msgspec import structs
 
 from psycore.core.choices import validated
+from psycore.core.threads import one_thread
 from psycore.models.location_scale.cautions import cautions
 from psycore.models.location_scale.layout import lay_out
 from psycore.models.location_scale.result import LocationScaleFit
@@ -34,6 +35,7 @@ def fit_location_scale(
     return fit(data, validated(roles | choices, LocationScaleSpec, "these choices"))
 
 
+@one_thread
 def fit(data: pd.DataFrame, spec: LocationScaleSpec) -> LocationScaleFit:
     spec = with_terms_read(spec, getattr(data, "columns", ()))
     source = columns.select(data, spec.columns)

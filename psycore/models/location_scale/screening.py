@@ -90,7 +90,8 @@ def misfits(sample: Sample, mean: Sequence[Product], own: Sequence[Product], ric
     added = _basis(remove(sample.white([*mean, *richer])))
     residuals = remove(sample.outcome[:, None])[:, 0]
     explained = added.T @ residuals
-    left = (residuals - added @ explained) ** 2 / (1 - remove.leverage())
+    # From the simpler fit: a high power passes through the outermost rows, and would leave them no error.
+    left = residuals**2 / (1 - remove.leverage())
     chi2 = explained @ pseudo_inverse(added.T @ (added * left[:, None])) @ explained if len(explained) else 0
     return bool(chi2 > 0 and chdtrc(len(explained), chi2) < CURVE_ALPHA)
 
@@ -142,7 +143,8 @@ class Residuals:
             return False
         sizes = np.abs(self.values)
         along = bend[:, 0] @ sizes / sizes.std(axis=0)  # each has an SD of about 1
-        return bool(abs(along[0] - along[1:].mean()) > SCALE_CURVE_BAR)
+        distortion = along[1:].mean()  # of few rows a person. It is only roughly known, and grows with the table
+        return bool(abs(along[0] - distortion) > SCALE_CURVE_BAR + abs(distortion))
 
     def _standardised(self, outcomes: Array) -> tuple[Array, Array]:
         """With a variance of 1, and the log of their fitted size: a gamma regression of |residual|."""
