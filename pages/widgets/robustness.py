@@ -1,7 +1,9 @@
 """The Robustness tab of every model's page."""
 
+from functools import partial
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from pages.session import place
@@ -14,21 +16,24 @@ from psycore.project import edits, snapshots
 from psycore.project.items import Exhibit
 from psycore.project.robustness import check
 from psycore.project.robustness.plan import Garden
+from psycore.project.robustness.refit import Known
 from psycore.project.robustness.result import LeftOut, Variants, shaky
 from psycore.project.value import Item, Project, Snapshot, digest_of
 
+TAB = "Robustness"
 ACROSS = 2  # pickers in a row
 Parts = dict[str, tuple[str, Exhibit]]  # by title, the caption and the content
 
 
 def robustness_tab(page: Page, result: Result[Any]) -> None:
     garden = result.memo.get("garden", lambda: Garden(result.study))
-    known = result.memo.get("refitted", dict)
+    known: Known = result.memo.get("refitted", dict)
     titles = {about: target.title[0].upper() + target.title[1:] for about, target in garden.targets.items()}
     target = garden.target(page.view.one("Finding", titles, next(iter(titles)), "The claim that is checked."))
     forks = garden.forks(target)
     with st.expander("Choices that are varied"):
         vary = _options(page.view, [fork for fork in forks if fork.options[1:] or fork.typed])
+        leave_out = page.view.switch("Leave out each participant in turn", True, "It takes a fit for each of them.")
 
     variants, *others = result.memo.get(
         ("variants", target.about, vary), lambda: check.variants(garden, target, vary, known)
@@ -38,7 +43,7 @@ def robustness_tab(page: Page, result: Result[Any]) -> None:
     parts = _variants(variants) if variants.choices else {}
     if reason := check.why_nobody_is_left_out(garden):
         display.note(reason)
-    else:
+    elif leave_out:
         parts |= _left_out(result.memo.get(("left out", target.about), lambda: check.left_out(garden, target, known)))
     if parts:
         _add_together(page, parts)
@@ -93,14 +98,14 @@ def _add_together(page: Page, parts: Parts) -> None:
     """One button for all, so that the curve never goes into a report without the list of its variants."""
     space, analysis = page.space, page.analysis
     frozen = {title: snapshots.frozen(content) for title, (_, content) in parts.items()}
-    where = {"basis": space.basis(analysis), "page": place.recall("page"), "tab": "Robustness", "view": analysis.view}
+    taken = partial(Snapshot, basis=space.basis(analysis), page=place.recall("page"), tab=TAB, view=analysis.view)
     items = [
         Item(
-            kind="table" if hasattr(content, "columns") else "figure",
+            kind="table" if isinstance(content, pd.DataFrame) else "figure",
             analysis=analysis.id,
             title=title,
             caption=caption and f"{title}. {caption.strip()}",
-            snapshot=Snapshot(sha256=digest_of(frozen[title]), **where),
+            snapshot=taken(sha256=digest_of(frozen[title])),
         )
         for title, (caption, content) in parts.items()
     ]

@@ -218,3 +218,10 @@ def test_stopped_work_resumes_where_it_was():
 def test_what_cannot_be_varied_is_refused_with_the_remedy(options, message):
     with pytest.raises(psycore.InputError, match=message):
         check_robustness(psycore.fit_regression(DATA, MIXED), **options)
+
+
+def test_options_that_a_design_cannot_bear_are_not_among_the_usual_ones():
+    clustered = check_robustness(psycore.fit_regression(DATA, "rt ~ cond", cluster="subject"), leave_out=False)
+    assert not clustered.variants.failed and "gamma" not in set(clustered.table["distribution"])
+    one_each = DATA.groupby("subject").first()[["rt", "group"]]  # among five values, a MAD is noise
+    assert "trimming" not in check_robustness(psycore.fit_scores(one_each, "rt", by=["group"]), leave_out=False).table

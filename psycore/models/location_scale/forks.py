@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -60,7 +61,7 @@ def answer(fit: LocationScaleFit, target: Target) -> Answered:
     row = target.per * target.weights(cells) @ design_rows(fit.layout, part, target.settings)
     ends = fit.contrasts(part, row[None])[["estimate", "lower", "upper"]].to_numpy()[0]
     (effect,) = (each for each in effects(fit, part) if each.names == target.columns)
-    return Answered(*(percent(ends) if part == "scale" else ends).tolist(), effect.p)
+    return Answered(*(percent(ends) if part == "scale" else ends).tolist())._replace(p=effect.p)
 
 
 def trials(fit: LocationScaleFit, data: pd.DataFrame) -> Trials:
@@ -132,12 +133,12 @@ def _scores(fit: LocationScaleFit, target: Target) -> Iterator[Option]:
 def _slopes(fit: LocationScaleFit, data: pd.DataFrame) -> Fork:
     own = plain(fit.spec)
     advised = suggest(data, **{key: value for key, value in own.items() if key not in SLOPES}).choices
-    structures = {
+    structures: dict[str, dict[str, Any]] = {
         "intercepts only": {"location_slope": None, "scale_slope": None, "item_slopes": {}},
         "all slopes": {key: advised[key] for key in SLOPES},
     }
 
-    def terms(choices: dict) -> list[set[tuple[str, ...]]]:
+    def terms(choices: dict[str, Any]) -> list[set[tuple[str, ...]]]:
         return [{tuple(sorted(each)) for each in products(choices[key])} for key in SLOPES[:2]]
 
     if terms(structures["all slopes"]) == terms(structures["intercepts only"]):

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -64,7 +65,7 @@ def answer(fit: PsychometricFit, target: Target) -> Answered:
         weights = target.weights(curve.cells)
         linear = curve.mixed.effects.joint.table(weights[None] @ rows, pd.RangeIndex(1))
         ends = wald_table(weights[None] @ values, linear["se"], linear["df"], linear.index)[ENDS].iloc[0]
-        return Answered(*back(ends).tolist(), effect.p)
+        return Answered(*back(ends).tolist())._replace(p=effect.p)
     if np.isfinite(effect.estimate):
         return Answered(effect.estimate, effect.lower, effect.upper, effect.p)
     weights = target.weights(pd.DataFrame(group.keys, columns=list(group.by)))
@@ -130,6 +131,7 @@ def _target(fit: PsychometricFit, finding: Finding) -> Iterator[Target]:
     ratios, of_cells = in_ratios(name, spec), rest != ":".join(columns)
     sign = "/" if ratios else "−"
     group = fit.group(name, by=columns) if fit.group_curve else fit.group(name)
+    pairs: tuple[Any, ...]
     if of_cells or not fit.group_curve:
         low, high = list(itertools.combinations(group.keys, 2))[int(np.nanargmin(group.contrasts["p"]))]
         pairs = tuple(zip(low, high, strict=True))

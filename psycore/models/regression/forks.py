@@ -81,7 +81,7 @@ def _scores(fit: RegressionFit, target: Target, data: pd.DataFrame) -> Iterator[
     cells = table.crossing([*people, *grid.factors])
     if numbers and cells.determines(table[numbers[0]]):
         return
-    roles = {"participant": people[-1], "numbered_within": list(people[:-1]), "column": _column(fit)}
+    roles: dict[str, object] = {"participant": people[-1], "numbered_within": list(people[:-1]), "column": _column(fit)}
     roles |= {"by": list(grid.factors), "covariate": None, "difference": None}
     usual = all(people[-1] in part.group for part in formula.random)
     for name, score in _scorings(fit, numbers, cells.repeats).items():
@@ -145,6 +145,8 @@ def _distribution(fit: RegressionFit, data: pd.DataFrame) -> Fork:
             options += [transformed("log", True), transformed("reciprocal", timed), transformed("square root", False)]
             options += [option("gamma"), option("inverse-gaussian", usual=False)]
         options += [option("ex-gaussian", usual=False)] * timed
+    if fit.spec.errors != "model":  # robust and clustered errors are for least squares
+        options = [each for each in options if each.name in ("normal", *TRANSFORMATIONS)]
     own = _title(fit.spec.family, fit.family.link, formula.outcome[0] if measured else None)
     help = "Every effect is taken back to the outcome's own units."
     help += f" You can type a transformation, such as log({quoted(column)} + 1)." * measured

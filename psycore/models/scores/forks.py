@@ -33,8 +33,9 @@ from psycore.models.scores.effects import Effect
 from psycore.models.scores.findings import OVERALL, SPEARMAN_INFLATION
 from psycore.models.scores.layout import Layout, Weights
 from psycore.models.scores.result import ScoresFit
-from psycore.models.scores.trial_level import SLOPES, regression_roles
+from psycore.models.scores.trial_level import regression_roles
 from psycore.numerics.t_tests import TTest
+from psycore.present import words
 from psycore.tables import columns
 from psycore.tables.hints import hinted
 
@@ -68,7 +69,7 @@ def answer(fit: ScoresFit, target: Target) -> Answered:
 
     settings = target.settings
     weights = {name: signs(layout.levels[name], pair) for name, pair in settings.items() if name in layout.levels}
-    factors = {*weights, *({spec.covariate} & settings.keys())}
+    factors = {name for name in settings if name in weights or name == spec.covariate}
     effect = next((effect for effect in fit.effects if set(effect.factors) == factors), None)
     if spec.covariate in factors:
         test = effect and effect.difference
@@ -80,7 +81,7 @@ def answer(fit: ScoresFit, target: Target) -> Answered:
     if target.quantity == SPREAD:
         factor = 100 / _contrast(layout, {name: (each < 0) * 1.0 for name, each in weights.items()}).estimate
     given = _answered(test, factor) if test else Answered()
-    if spec.ranks and len(factors) < 2:
+    if spec.ranks and len(factors) < 2 and target.null is not None:
         ranked = ranks.of_factor(layout, *factors) if factors else ranks.of_pair(layout, {}, target.null or 0)
         return given._replace(p=ranked.p)
     return given._replace(p=effect.p) if target.joint and effect else given
@@ -156,12 +157,13 @@ def _with_carriers(
 ) -> Target:
     """With the columns whose effect on single trials is the score, so that a model of trials can answer too."""
     spec, pairs = fit.spec, dict(pairs or {})
-    if spec.score in SLOPES and spec.against:
-        noise = (
-            level for level in columns.factor(fit.source[spec.against].dropna()).levels if not _is(level, spec.signal)
-        )
-        pairs[spec.against] = _one_unit(fit, spec.against) if spec.score == "slope" else (next(noise), spec.signal)
-    if difference := spec.difference:
+    if spec.against and spec.score == "slope":
+        pairs[spec.against] = _one_unit(fit, spec.against)
+    elif spec.against and spec.score == "d-prime" and spec.signal is not None:
+        levels = columns.factor(fit.source[spec.against].dropna()).levels
+        noise = next(level for level in levels if words.label(level) != words.label(spec.signal))
+        pairs[spec.against] = noise, spec.signal
+    if (difference := spec.difference) and difference.a is not None and difference.b is not None:
         pairs[difference.column] = difference.a, difference.b
     score = naming.score_name(spec, fit.labels)
     return Target(
@@ -175,10 +177,6 @@ def _with_carriers(
         joint=joint,
         null=null,
     )
-
-
-def _is(level: object, other: object) -> bool:
-    return columns.positions(pd.Series([level]), [other])[0] == 0
 
 
 def _mixed_models(fit: ScoresFit, target: Target, data: pd.DataFrame) -> Iterator[Option]:
@@ -217,24 +215,17 @@ def _of_curve(variant: Variant, **choices: object) -> Variant:
 
 
 def _test(fit: ScoresFit, target: Target) -> Fork:
-    spec, layout = fit.spec, fit.layout
+    spec, layout, correlated = fit.spec, fit.layout, target.quantity == CORRELATION
     factors = [name for name in target.columns if name in layout.levels]
-    has_ranks = len(factors) < 2 and not spec.covariate and not target.quantity.startswith("contrast: ")
-    usual, welch = ("Pearson" if target.quantity == CORRELATION else "t test or ANOVA"), "unequal variances"
-    options = [Option(usual, choosing(ranks=False, variances="equal"))]
-    if layout.between and not (layout.is_t_test or spec.covariate or target.quantity == CORRELATION):
-        # Pooling the groups' variances is careless where they were found to need their own.
-        options = [
-            options[0]._replace(usual=spec.variances == "equal"),
-            Option(welch, choosing(ranks=False, variances="unequal")),
-        ]
-    options += [Option("ranks", choosing(ranks=True))] * (has_ranks and target.null is not None)
-    own = (
-        "ranks"
-        if spec.ranks and has_ranks
-        else welch
-        if spec.variances == "unequal" and options[1:2] and options[1].name == welch
-        else usual
-    )
+    plain = not (spec.covariate or target.quantity.startswith("contrast: "))
+    has_ranks = plain and len(factors) < 2 and target.null is not None
+    has_welch = bool(layout.between) and not (layout.is_t_test or spec.covariate or correlated)
+    unequal = has_welch and spec.variances == "unequal"  # pooling the variances would then be careless
+
+    usual = "Pearson" if correlated else "t test or ANOVA"
+    options = [Option(usual, choosing(ranks=False, variances="equal"), usual=not unequal)]
+    options += [Option("unequal variances", choosing(ranks=False, variances="unequal"))] * has_welch
+    options += [Option("ranks", choosing(ranks=True))] * has_ranks
+    own = "ranks" if spec.ranks and has_ranks else "unequal variances" if unequal else usual
     help = "A rank test gives the verdict. The estimate and interval drawn for it are those of the mean."
     return Fork("test", "Test", own_first(own, options), help)

@@ -1,5 +1,6 @@
 """Running a check of robustness."""
 
+import itertools
 from collections.abc import Iterable
 from typing import Any
 
@@ -37,7 +38,8 @@ def check_robustness(
     vary: the options to try besides your own, as {"trimming": ["2 SD", "200 to 1500"], "random": []}.
         A choice that is not named takes its usual options.
     """
-    garden, known = Garden(study_of(fit, source, steps, tables)), {}  # type: ignore[var-annotated]
+    garden = Garden(study_of(fit, source, steps, tables))
+    known: Known = {}
     target = garden.target(finding)
     first, *others = variants(garden, target, vary or {}, known)
     possible = leave_out and not why_nobody_is_left_out(garden)
@@ -48,8 +50,7 @@ def check_robustness(
 
 def variants(garden: Garden, target: Target, vary: Vary, known: Known) -> list[Variants]:
     """Of `target`, and then of the next findings that make a claim."""
-    claims = [each for each in garden.targets.values() if each != target and each.null is not None]
-    plans = [garden.plan(target, vary), *(garden.plan(each, vary, strict=False) for each in claims[:MOST_OTHERS])]
+    plans = [garden.plan(target, vary), *(garden.plan(each, vary, strict=False) for each in _others(garden, target))]
     for plan in plans:
         known[key_of(plan.paths[0].variant, plan.target)] = garden.forking.answer(garden.study.fit, plan.target)
     refit(garden, ((path.variant, plan.target) for plan in plans for path in plan.paths), known, "Fitting the variants")
@@ -70,7 +71,8 @@ def left_out(garden: Garden, target: Target, known: Known) -> LeftOut:
         raise InputError(reason)
     people, own = _people(garden), garden.own(target)
     without = [own._replace(without=(name,)) for name in people]
-    refit(garden, ((variant, target) for variant in without), known, "Leaving out each participant")
+    read = [target, *_others(garden, target)]  # so that a look at another finding takes no further fits
+    refit(garden, itertools.product(without, read), known, "Leaving out each participant")
     return LeftOut(
         target=target,
         own=garden.forking.answer(garden.study.fit, target),
@@ -78,6 +80,10 @@ def left_out(garden: Garden, target: Target, known: Known) -> LeftOut:
         people=tuple(people),
         noun="participant" if garden.trials.people else "row",
     )
+
+
+def _others(garden: Garden, target: Target) -> list[Target]:
+    return [each for each in garden.targets.values() if each != target and each.null is not None][:MOST_OTHERS]
 
 
 def _people(garden: Garden) -> list[str]:

@@ -56,7 +56,7 @@ def specification_curve(
     text = [
         theme.literal(_short(name)) if name else f"<b>{theme.literal(choices[place][1])}</b>" for place, name in rows
     ]
-    options = {"tickmode": "array", "tickvals": list(range(len(rows))), "ticktext": text, "showgrid": False}
+    ticks = {"tickmode": "array", "tickvals": list(range(len(rows))), "ticktext": text, "showgrid": False}
     return theme.figure(
         [each for each in traces if each],
         "Variants, in the order of their estimates",
@@ -64,7 +64,7 @@ def specification_curve(
         height=height + 100,
         xaxis={"anchor": "y2", "range": [0, len(x) + 1], "showticklabels": False, "showgrid": False},
         yaxis=_scale(target) | {"domain": [split + 0.02, 1]},
-        yaxis2=theme.axis("") | options | {"domain": [0, split], "range": [len(rows) - 0.4, -0.6], "anchor": "x"},
+        yaxis2=theme.axis("") | ticks | {"domain": [0, split], "range": [len(rows) - 0.4, -0.6], "anchor": "x"},
     )
 
 
@@ -101,7 +101,7 @@ def _estimates(
             )
             bars = theme.with_intervals(dots, "y", lower[own], upper[own])
             bars["error_y"] |= {"color": theme.faded(_colour(kind), 0.45)}
-            yield theme.with_labels(bars, (names[place] for place in own)) | {"hoverinfo": "y+text"}
+            yield theme.with_labels(bars, (names[place] for place in own.tolist())) | {"hoverinfo": "y+text"}
 
 
 def _null(target: Target, count: int) -> dict[str, Any]:

@@ -35,14 +35,14 @@ def refit(garden: Garden, wanted: Iterable[tuple[Variant, Target]], known: Known
     tables, outer = _Tables(garden), copy_context()
     # A fit's own progress would make the bar jump back, so it only gives a chance to stop.
     with progress.watched(lambda *_: outer.run(progress.tick)):
-        for done, (key, (variant, targets)) in enumerate(jobs.items()):
+        for done, (encoded, (variant, targets)) in enumerate(jobs.items()):
             outer.run(progress.report, done / len(jobs), doing)
             try:
                 fit = _fitted(variant, tables.of(variant))
                 answers = [_answered(fit, target) for target in targets]
             except (InputError, LinAlgError) as error:
                 answers = [Answered(failure=str(error))] * len(targets)
-            known.update({(key, target.about): each for target, each in zip(targets, answers, strict=True)})
+            known.update({(encoded, target.about): each for target, each in zip(targets, answers, strict=True)})
 
 
 class _Tables:

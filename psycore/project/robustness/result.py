@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 NUMBERS = ["estimate", "lower", "upper", "p"]
 NOT_ARISING = "—"
 NEARLY = 0.5  # a second choice is named if it changes the conclusion at least this share as often as the first
+MOST_COMPARED = 3  # options in a sentence
 MOST_NAMED = 12  # in a sentence
 MANY = 0.25  # of the participants: if it hangs on more, it hangs on none of them in particular
 
@@ -123,9 +124,10 @@ class Variants(Refits):
         claim = (
             target.title if is_difference or ":" in target.about else f"{target.title}, against {target.null or 0:g},"
         )
+        nowhere = f"any of the {total:,}" if self.holds == total else share
         opening = {
             Verdict.CLEAR: f"The evidence for {claim} holds in {share} variants",
-            Verdict.UNCLEAR: f"As in your analysis, there is no clear evidence for {claim} in {share} variants",
+            Verdict.UNCLEAR: f"As in your analysis, there is no clear evidence for {claim} in {nowhere} variants",
             Verdict.ESTIMATED: f"{target.title[0].upper()}{target.title[1:]} could be estimated in {share} variants",
         }[self.conclusion]
         others = {
@@ -159,15 +161,16 @@ class Variants(Refits):
         return f"the choice that matters most is {', and then '.join(causes)}"
 
     def _by_option(self, choice: Choice) -> str:
-        """The options under which it holds most and least often."""
+        """Of many options, those under which it holds most and least often."""
         place, verdicts, conclusion = self.choices.index(choice), self.verdicts, self.conclusion
         held: dict[str, list[bool]] = defaultdict(list)
         for picks, found in zip(self.picks, verdicts, strict=True):
             if (name := picks[place]) and found != Verdict.FAILED:
                 held[name].append(found == conclusion)
         ranked = sorted(held, key=lambda name: -np.mean(held[name]))
-        first, last = (f"{sum(held[name])} of {len(held[name])} with “{name}”" for name in (ranked[0], ranked[-1]))
-        return f"the same conclusion in {first} and {last}"
+        named = ranked if len(ranked) <= MOST_COMPARED else [ranked[0], ranked[-1]]
+        counts = (f"{sum(held[name])} of {len(held[name])} with “{name}”" for name in named)
+        return f"the same conclusion in {words.listing(counts)}"
 
     def _sway(self, place: int) -> Sway:
         """A choice that does not arise counts as the user's own, so that scores are set against their own model."""
@@ -260,7 +263,8 @@ class Robustness:
 
     @property
     def paragraph(self) -> str:
-        return " ".join(filter(None, [self.sentence, self.variants.details, self.left_out and self.left_out.sentence]))
+        people = self.left_out.sentence if self.left_out else ""
+        return " ".join(filter(None, [self.sentence, self.variants.details, people]))
 
     def figure(self) -> "go.Figure":
         return self.variants.figure()

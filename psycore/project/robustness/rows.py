@@ -66,7 +66,8 @@ def _trimming(own: Trim | None, trials: Trials, data: pd.DataFrame) -> Iterator[
             return option(f"{lower:g} to {upper:g}", lower=lower, upper=upper)
         raise InputError(f"{text!r} is no rule for trimming. Write it as 2 SD, 3.5 MAD, or 200 to 1500.")
 
-    options = [Option("none", _lifting([own])), *(by_spread(*rule) for rule in USUAL_TRIMS)]
+    usual = bool(own) or _enough(data, model.within)
+    options = [Option("none", _lifting([own])), *(by_spread(*rule)._replace(usual=usual) for rule in USUAL_TRIMS)]
     within = f" within each {words.listing(model.within)}" if model.within else ""
     help = f"Of {model.column}{within}. You can type another rule: 2 SD, 3.5 MAD, or 200 to 1500."
     name = by_spread(own.method, own.limit).name if own else "none"
@@ -80,15 +81,18 @@ def _cells(trials: Trials, data: pd.DataFrame) -> tuple[str, ...]:
     trimming would take the ends off the very effect.
     """
     own = tuple(dict.fromkeys([*trials.people, *trials.conditions]))
-
-    def enough(names: tuple[str, ...]) -> bool:
-        return bool(names) and data.groupby(list(names), observed=True).size().median() >= FEWEST_TO_TRIM
-
-    if enough(own) or not trials.conditions:
-        return own if enough(own) else ()
+    if _enough(data, own):
+        return own
+    if not (trials.people and trials.conditions and _enough(data, trials.people)):
+        return trials.conditions
     values = data[trials.measured]
     explained = values.groupby([data[name] for name in trials.conditions], observed=True).transform("mean").var()
-    return trials.people if enough(trials.people) and explained < MILD * values.var() else trials.conditions
+    return trials.people if explained < MILD * values.var() else trials.conditions
+
+
+def _enough(data: pd.DataFrame, within: tuple[str, ...]) -> bool:
+    typical = data.groupby(list(within), observed=True).size().median() if within else len(data)
+    return bool(typical >= FEWEST_TO_TRIM)
 
 
 def _replacing(old: AnyStep | None, new: AnyStep) -> Change:
