@@ -177,7 +177,7 @@ class Rows:
     def _check_counts(self, out_of: str) -> None:
         k, n = (self.source.measure(name).values for name in (self.view.outcome, out_of))
         impossible = impossible_counts(k, n) & self._used
-        if wrong := np.count_nonzero(impossible & self.source.kept):
+        if wrong := int(np.count_nonzero(impossible & self.source.kept)):
             outcome, trials = self.labels.column(self.view.outcome), self.labels.column(out_of)
             raise InputError(
                 f"In {words.count(wrong, 'row')}, {outcome} is not between 0 and a whole number of {trials}. "

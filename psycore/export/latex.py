@@ -41,9 +41,10 @@ def latex_tables(manuscript: Manuscript) -> str:
 def _floats(part: layout.Part) -> Iterator[Float]:
     """As many as its rows need pages, each under the same headings."""
     rooms = [(width - layout.GAP) / part.points for width in part.widths]
+    flush_left = part.flush_left  # which reads every cell
 
     def row(cells: Sequence[list[Run]], anchor: str) -> tuple[list[str], int]:
-        found = [_cell(*each, anchor) for each in zip(cells, rooms, part.flush_left, strict=True)]
+        found = [_cell(*each, anchor) for each in zip(cells, rooms, flush_left, strict=True)]
         return [text for text, _ in found], max(lines for _, lines in found)
 
     headings, heading_lines = row([column.heading for column in part.columns], "b")
@@ -56,7 +57,7 @@ def _floats(part: layout.Part) -> Iterator[Float]:
             used = heading_lines
         pages[-1].append(texts)
         used += lines
-    sides = "".join("l" if left else "c" for left in part.flush_left)
+    sides = "".join("l" if left else "c" for left in flush_left)
     gap = layout.GAP + min(part.spare(WIDTH), layout.GAP)
     return (Float(part.points, gap, sides, headings, rows) for rows in pages)
 
