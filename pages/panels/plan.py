@@ -20,7 +20,9 @@ def stated_design(form: Form) -> StatedDesign:
         factors = read_factors(text)
         with st.container():
             family = form.segments("Outcome", OUTCOMES, "gaussian", "What one trial gives.")
-        between = form.several("Between participants", list(factors), (), "The factors in which each person has one level.")
+        between = form.several(
+            "Between participants", list(factors), (), "The factors in which each person has one level."
+        )
     form, binomial = form.given(family), family == "binomial"
     cells = StatedDesign(factors=factors, means=(), sd=0).cells
     display.subtitle("Proportions" if binomial else "Means")

@@ -28,6 +28,7 @@ ANY = "Type any number."
 def power_tab(page: Page, result: Result[Any]) -> None:
     display.note("Plans the next study, with these data as its pilot: it is simulated and analysed many times.")
     plan_study(page.view, result.get, result)
+    st.page_link("pages/plan.py", label="Plan from means and SDs, without a pilot", icon=":material/calculate:")
 
 
 def plan_study(form: Form, get: Get, exhibits: Exhibits) -> None:
@@ -52,7 +53,7 @@ def plan_study(form: Form, get: Get, exhibits: Exhibits) -> None:
     display.cautions(caution.text for caution in plan.cautions)
     aim = plan.basis.aim
     title = (
-        f"Power for {aim.title} of {plan.basis.amount(plan.effect)}"
+        f"Power for {aim.title}, at a size of {plan.basis.amount(plan.effect, not plan.observed)}"
         if wants_power
         else f"Smallest detectable size of {aim.title}"
     )
@@ -85,7 +86,9 @@ def _sizes(form: Form, scenario: Scenario) -> dict[str, tuple[Any, ...] | None]:
     with st.container(horizontal=True):
         found = {"participants": counts(f"{dimensions.noun.capitalize()}s", PEOPLE, "In all groups.", "Automatic")}
         if dimensions.has_trials:
-            empty = f"{usual.trials}" + (", or as the items need" if usual.items and not dimensions.repeats_items else "")
+            empty = f"{usual.trials}" + (
+                ", or as the items need" if usual.items and not dimensions.repeats_items else ""
+            )
             found["trials"] = counts("Trials each", TRIALS, "Over all conditions.", empty)
         if usual.items:
             empty = f"{usual.items}" + ("" if dimensions.repeats_items else ", or as the trials need")

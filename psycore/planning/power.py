@@ -17,6 +17,7 @@ from scipy.special import betaincinv
 from psycore.core import progress
 from psycore.core.choices import Label
 from psycore.core.errors import InputError
+from psycore.core.threads import one_thread
 from psycore.planning.aims import Pilot, scenario_for
 from psycore.planning.result import RANGE, Basis, Detectable, Power, tidy
 from psycore.planning.scenario import Scenario, Size
@@ -210,6 +211,7 @@ def _counts(given: ArrayLike, noun: str, fewest: int) -> list[int]:
     return sorted(set(map(int, values)))
 
 
+@one_thread
 def _table(sizes: list[Size], seed: int, work: Callable[[Size, Generator], Row]) -> pd.DataFrame:
     """Each size has random numbers of its own, so that its result does not depend on which others are tried."""
     ends = np.cumsum([0, *(size.participants for size in sizes)]) / sum(size.participants for size in sizes)

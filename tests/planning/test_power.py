@@ -8,13 +8,12 @@ import pytest
 from scipy import stats
 
 from benchmarks.power import compare, effects, grid
-from psycore import InputError, fit_regression, fit_scores, simulate_power
+from psycore import InputError, fit_regression, fit_scores, power_aims, simulate_power, smallest_effect, state_design
 from psycore.core import progress
-from psycore.planning.aims import power_aims, scenario_for
+from psycore.planning.aims import scenario_for
 from psycore.planning.figure import plan_chart
-from psycore.planning.power import smallest_effect
 from psycore.planning.scenario import Size
-from psycore.planning.stated import read_factors, state_design
+from psycore.planning.stated import read_factors
 
 
 def t_power(noncentrality, df):
