@@ -142,7 +142,7 @@ def test_a_clear_effect_the_other_way_is_not_the_same_conclusion():
     assert "1 of 2 variants (1 with a clear effect the other way)" in found.sentence
 
 
-def test_lapses_in_one_condition_pass_for_a_larger_jnd_and_the_check_says_so():
+def test_lapses_in_one_condition_pass_for_a_larger_jnd_unless_they_are_estimated():
     data, rng = experiment(people=10, trials=192), np.random.default_rng(0)
     lapsed = (data["cond"] == "hard") & (rng.random(len(data)) < 0.16)
     data["level"] *= 3

@@ -15,7 +15,7 @@ from psycore.models.common.forks import Answered, Target, Variant
 from psycore.models.registry import MODELS, suggest
 from psycore.project.robustness.plan import Garden
 from psycore.project.robustness.rows import person_of
-from psycore.tables.prepare import prepare
+from psycore.tables.prepare import outcome_of
 
 Known = MutableMapping[tuple[bytes, str], Answered]  # by variant and finding
 NOT_CONVERGED = "It did not converge."
@@ -55,9 +55,11 @@ class _Tables:
     def of(self, variant: Variant) -> pd.DataFrame:
         inputs, steps = self.garden.study.inputs, variant.steps
         if steps != self.steps:
-            added = steps[: len(self.own)] == self.own
-            start, rest = (self.garden.data, steps[len(self.own) :]) if added else (inputs.table.data, steps)
-            self.steps, self.data = steps, prepare(start, rest, inputs.tables)
+            only_adds = steps[: len(self.own)] == self.own
+            data, rest = (self.garden.data, steps[len(self.own) :]) if only_adds else (inputs.table.data, steps)
+            for step in rest:
+                data = outcome_of(step, data, inputs.tables).data
+            self.steps, self.data = steps, data
         if not variant.without:
             return self.data
         return self.data[~person_of(self.data, self.garden.trials.people).isin(variant.without).to_numpy()]
