@@ -27,8 +27,8 @@ def follow_address(page: str) -> None:
             tell("The address names a project that is not here. It may have been deleted.", "info")
     new_tab = "open" not in st.session_state
     _settle()
-    if new_tab and page == "home" and own_project():
-        go(recall("page") or page)
+    if new_tab and page == "home" and (id := own_project()) and _is_other_page(recall("page"), page):
+        st.switch_page(f"pages/{recall('page')}.py", query_params={ADDRESS: id})
     if page == "seminar":  # its address is for students
         return
     shown = st.session_state["address shown"] = own_project() or ""
@@ -44,8 +44,12 @@ def arrive(page: str) -> None:
         dismiss_messages()
     st.session_state["page"] = page
     wanted = st.session_state.pop("going to", page)
-    if wanted != page and (APP / "pages" / f"{wanted}.py").is_file():
+    if _is_other_page(wanted, page):
         st.switch_page(f"pages/{wanted}.py")
+
+
+def _is_other_page(wanted: str, current: str) -> bool:
+    return wanted != current and (APP / "pages" / f"{wanted}.py").is_file()
 
 
 def _settle() -> None:

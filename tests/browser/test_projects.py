@@ -1,5 +1,6 @@
 """Nothing that the user did is lost, and nobody else sees it."""
 
+import re
 import sys
 from urllib.parse import urlsplit
 
@@ -51,6 +52,7 @@ def test_work_outlasts_a_reload_a_killed_server_and_a_new_port(visit, tmp_path, 
     with server(tmp_path) as (elsewhere, _):
         typed = visit("", address=elsewhere)  # a browser that has never been here
         finds_everything(typed)
+        expect(typed.page).to_have_url(re.compile(r"/regression\?project="))
         guest = visit(typed.page.url.removeprefix(f"{elsewhere}/"), address=elsewhere, guest=True)
         assert "sleep" not in guest.sees("Example:", "a project that is not here").text
         assert "sleep" not in guest.go("Home").sees("You are a guest").text
