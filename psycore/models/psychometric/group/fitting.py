@@ -6,6 +6,7 @@ import numpy as np
 
 from psycore.core.errors import InputError
 from psycore.formula.parser import quoted
+from psycore.mixed.cautions import FEW_GROUPS
 from psycore.mixed.fit import fit_mixed
 from psycore.mixed.spec import MixedSpec
 from psycore.models.psychometric.counts import BLANK, Tally, pooled
@@ -60,9 +61,11 @@ def fit_one_curve(experiment: Experiment, include_marked: bool) -> GroupCurve:
         return GroupCurve(experiment, used, formulas, family, fit_mixed(frame, model, family))
 
     people = len(np.unique(experiment.person[used]))
+    # Beside the standard errors of so few people, the error of Laplace's method is nothing.
+    points = spec.quadrature_points or (1 if people < FEW_GROUPS else None)
     for formulas in candidates(experiment, factors, {name: list(each) for name, each in contrasts.items()}, people):
-        found = attempt(formulas, spec.quadrature_points)
-        if not found.converged and spec.quadrature_points is None and _can_integrate(found):
+        found = attempt(formulas, points)
+        if not found.converged and points is None and _can_integrate(found):
             found = attempt(formulas, FEWEST_POINTS)
         if found.converged:
             break
