@@ -1,1 +1,1 @@
-"""Speed (`python -m benchmarks`) and coverage of intervals (`python -m benchmarks.coverage_NAME`)."""
+"""Speed (`python -m benchmarks`) and error rates (`python -m benchmarks NAME`, as __main__.py lists them)."""

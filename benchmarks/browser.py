@@ -1,6 +1,6 @@
 """What a user waits for in Chromium: the first chart after a cold start, and the next after a change.
 
-Processor times stand beside the waits, since those hold on a busy machine too. Name some pages to time only those.
+Processor times stand beside the waits, since a busy machine changes them far less.
 """
 
 import compileall
@@ -39,9 +39,13 @@ FIRST_CHART = "document.querySelector('.js-plotly-plot .scatterlayer path')"
 REPAINT = """option => new Promise(done => {
     const drawn = () => document.querySelector(".js-plotly-plot .cartesianlayer")?.innerHTML;
     const before = drawn(), start = performance.now();
-    const look = () => (drawn() && drawn() !== before ? done(performance.now() - start) : requestAnimationFrame(look));
+    const watcher = new MutationObserver(() => {
+        if (!drawn() || drawn() === before) return;
+        watcher.disconnect();
+        requestAnimationFrame(() => done(performance.now() - start));
+    });
+    watcher.observe(document.body, {subtree: true, childList: true, attributeFilter: ["d", "transform"]});
     option.click();
-    look();
 })"""
 
 

@@ -18,6 +18,7 @@ from psycore.core import progress
 from tests.pages.user import User
 
 PATIENCE = 30  # seconds, after which a call of the API is stopped
+SIMULATING = ("Power", "Robustness", "Simulate")  # tabs that refit many times, and have benchmarks of their own
 STEPS = [
     {"op": "exclude_by_rule", "participant": "participant", "column": "rt", "lower": 0.1},
     {"op": "trim", "column": "rt", "method": "mad", "limit": 5, "within": ["participant", "condition"]},
@@ -25,6 +26,7 @@ STEPS = [
 ]
 FITS: dict[str, Callable[..., Any]] = {
     "regression": lambda data: psycore.fit_regression(data, "rt ~ level * condition + (level | participant)"),
+    "scores": lambda data: psycore.fit_scores(data, "rt", participant="participant", by=["condition"]),
     "psychometric": lambda data: psycore.fit_psychometric(
         data, "level", "answer", by=["condition"], participant="participant"
     ),
@@ -42,11 +44,17 @@ METHODS: dict[str, dict[str, Callable[[Any], object]]] = {
         "profile": lambda fit: fit.profile_intervals(),
         "1,000 bootstraps": lambda fit: fit.bootstrap(),
         "influence": lambda fit: fit.influence(),
+        "distributions": psycore.compare_distributions,
+        "power": lambda fit: psycore.simulate_power(fit, participants=30),
     },
+    "scores": {"power": lambda fit: psycore.simulate_power(fit, participants=30)},
     "psychometric": {
         "goodness of fit": lambda fit: fit.goodness_of_fit(),
         "likelihood ratios": lambda fit: fit.test_conditions(),
         "sigmoids": lambda fit: fit.compare_sigmoids(),
+        "group curve": lambda fit: psycore.fit_group_curve(
+            fit.source, "level", "answer", by=["condition"], participant="participant"
+        ).report(),
     },
     "location_scale": {
         "ladder": psycore.compare_ladder,
@@ -83,11 +91,12 @@ def api(model: str, file: Path) -> Sheet:
         return sheet
     FITS[model](experiment(6, 100)).report()  # loads the modules
     data = psycore.read_table(file).data
+    sheet.time("API: suggest", psycore.suggest, data, model)
     if fit := sheet.time("API: fit", FITS[model], data):
         for name, work in {"report": lambda fit: fit.report(), **METHODS[model]}.items():
             sheet.time(f"API: {name}", work, fit)
         sheet.time("API: certify", psycore.certify, fit)
-        file.with_name(f"{model}.json").write_text(json.dumps(psycore.save_analysis(fit)))
+        file.with_name(f"{model}.json").write_text(json.dumps(psycore.save_analysis(fit)), encoding="utf-8")
     return Sheet(sheet | {"API: peak MB": str(peak_megabytes())})
 
 
@@ -95,9 +104,11 @@ def page(model: str, file: Path) -> Sheet:
     """With the columns that the page guesses. The times include Streamlit's test harness."""
     sheet, me = Sheet(), User(model)
     sheet.time("Page: upload to answer", me.upload, (file.name, file.read_bytes()))
+    if model != "data" and not me.answer:
+        return Sheet({"Page: upload to answer": "—"})
     sheet.time("Page: rerun", me.run)
     largest = 0
-    for name in [tab.label for tab in me.app.tabs][1:]:
+    for name in [tab.label for tab in me.app.tabs if tab.label not in SIMULATING][1:]:
         sheet.time(f"Page: {name} tab", me.tab, name)
         largest = max(largest, 0, *(chart.proto.ByteSize() for chart in me.app.get("plotly_chart")))
     return Sheet(sheet | {"Page: largest chart, kB": str(largest // 1000), "Page: peak MB": str(peak_megabytes())})
@@ -134,6 +145,6 @@ def main() -> None:
                 apart(write, file := Path(folder) / "trials.csv", shape)
                 sheets.append(apart(api, model, file) | apart(page, model, file) | apart(command_line, model, file))
         heading(model, *SHAPES)
-        for name in sheets[0]:
+        for name in dict.fromkeys(name for sheet in sheets for name in sheet):
             row(name, *(sheet.get(name, "—") for sheet in sheets))
         print()

@@ -110,6 +110,10 @@ def spread(data: pd.DataFrame, outcome: str, group: str, x: str) -> Pair:
     return ours, peer
 
 
+def simulated_spread(seed: int) -> Pair:
+    return spread(psycore.simulate_location_scale(24, 10, seed=seed), "outcome", "participant", "x")
+
+
 def csv_file() -> Pair:
     content = experiment(5000, 200).to_csv(index=False).encode()
     return lambda: psycore.read_table(("trials.csv", content)), lambda: pd.read_csv(io.BytesIO(content))
@@ -129,6 +133,10 @@ CASES: dict[str, tuple[str, str, Callable[[], Pair]]] = {
         "100x",
         lambda: spread(lab_data("ls_seed_example.csv"), "outcome", "participant", "x"),
     ),
+    **{
+        f"Location–scale, 24 × 10, seed {seed}": ("gpbiometricspy", "150x", partial(simulated_spread, seed))
+        for seed in (101, 102, 103)
+    },
     "Location–scale, duration reproduction": (
         "gpbiometricspy",
         "100x",
