@@ -46,7 +46,7 @@ def psychometric(data, names, pick):
         "lapse": pick(["free", 0]),
     }
     fit = psycore.fit_psychometric(data, names["x"], names["yes"], resamples=200, **choices)
-    return fit, fit.curves[["midpoint", "width", "jnd"]]
+    return fit, fit.curves.loc[fit.curves["flag"] == "", ["midpoint", "width", "jnd"]]
 
 
 def location_scale(data, names, pick):

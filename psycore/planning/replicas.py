@@ -138,7 +138,7 @@ def _converged_members(batch: Solution) -> Iterator[tuple[int, Solution]]:
                 batch,
                 **{name: getattr(batch, name)[own] for name in arrays},
                 derivatives=Derivatives(alone, None if fixed is None else fixed[own]),
-                held=None if batch.held is None else batch.held[own],
+                held=np.broadcast_to(batch.held, batch.beta.shape)[own],
             ),
         )
 

@@ -153,6 +153,9 @@ class Approximate:
     def _solution(self, found: Optimum, point: Point, points: int) -> Solution:
         count = self.laplace.n_theta
         held = (found.x <= self.bounds[0]) | (found.x >= self.bounds[1])
+        aside = np.zeros(self.rows.coefficients, bool)
+        for owner, predictor in enumerate(self.rows.predictors[1:], 1):
+            aside[predictor.span] = owner not in self.rows.layout.random
         hessian = found.hessian if count else self._expected_hessian(found)
         covariance = 2 * pseudo_inverse(np.where(held[:, None] | held[:, :, None], 0, hessian))
         return Solution(
@@ -166,6 +169,7 @@ class Approximate:
             modes=point.u,
             derivatives=point.derivatives,
             held=held[:, count:],
+            aside=aside,
             points=points,
         )
 

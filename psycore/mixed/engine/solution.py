@@ -31,7 +31,8 @@ class Solution:
     theta_covariance: Array
     modes: Array  # of the spherical effects u
     derivatives: Derivatives
-    held: Mask | None = None  # which of beta ended on a bound
+    held: Mask | bool = False  # which of beta ended on a bound
+    aside: Mask | bool = False  # which of beta belong to a further predictor without random effects
     points: int = 1  # of quadrature, for each effect
 
     @property
@@ -40,17 +41,18 @@ class Solution:
 
     @cached_property
     def restricted(self) -> Derivatives:
-        """As REML has them, whichever method was used."""
-        return (
-            self.restricted_at(self.derivatives.system)
-            if self.derivatives.fixed_covariance is None
-            else self.derivatives
-        )
+        """As REML has them, whichever method was used.
 
-    def restricted_at(self, system: System) -> Derivatives:
-        """Coefficients that ended on a bound are taken as known."""
+        A barely determined lapse rate or shape is far from the normal that REML takes it for, so it is held.
+        """
+        if self.derivatives.fixed_covariance is not None:
+            return self.derivatives
+        return self.restricted_at(self.derivatives.system, self.aside)
+
+    def restricted_at(self, system: System, known: Mask | bool = False) -> Derivatives:
+        """With the `known` coefficients held, and those that ended on a bound."""
         p = self.beta.shape[1]
-        free = np.ones((1, p), bool) if self.held is None else ~self.held
+        free = np.ones((1, p), bool) & ~np.logical_or(self.held, known)
         return Derivatives(system, pseudo_inverse(system.gram[:, :p, :p] * free[:, None] * free[:, :, None]))
 
     @property

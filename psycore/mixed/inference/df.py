@@ -105,6 +105,7 @@ def _small_sample(problem: Problem, solution: Solution) -> tuple[Sensitivity, Ar
     vectors = phi @ system.modes
     slopes = derivatives.along(directions, vectors)[0] @ vectors[0].T
     used = np.einsum("rab,ab->r", slopes, system.gram[0])
+    phi = phi + solution.covariance[0] * np.outer(solution.aside, solution.aside)
     if problem.family.dispersed:
         unequal, unequal_used, unequal_information = _unequal_noise(problem, solution, phi)
         slopes, used = np.concatenate([slopes, phi[None], unequal]), np.concatenate([used, [p], unequal_used])
