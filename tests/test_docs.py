@@ -9,6 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from psycore.cli import app
+from psycore.models.psychometric.observer import DOUBTS
 
 ROOT = Path(__file__).parent.parent
 MANUAL = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -61,3 +62,10 @@ def test_links_lead_to_files_and_headings(page):
         target = page.parent / file if file else page
         assert target.exists()
         assert not anchor or anchor in anchors(target)
+
+
+def test_every_caution_is_explained():
+    source = "".join(map(read, ROOT.glob("psycore/**/*.py")))
+    codes = {*re.findall(r'Caution\(\s*"(\w+)"', source), *(doubt.replace(" ", "_") for doubt in DOUBTS)}
+    explained = set(re.findall(r"`(\w+)`", "".join(map(read, MANUAL))))
+    assert {"singular", "not_converged"} <= codes <= explained
