@@ -70,5 +70,6 @@ with st.container(horizontal=True, horizontal_alignment="distribute"):
     for page, (title, icon) in OTHERS.items():
         st.page_link(f"pages/{page}.py", label=title, icon=f":material/{icon}:")
 
-# While the user reads, load the one slow library that some first fits need.
-importlib.import_module("scipy.stats")
+# While the user reads, load what the first fit needs.
+for module in ("pages.widgets.frame", "scipy.stats"):
+    importlib.import_module(module)
