@@ -14,6 +14,7 @@ from psycore.models.psychometric.observer import DOUBTS
 ROOT = Path(__file__).parent.parent
 MANUAL = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 FIRST_RELEASE = sorted(ROOT.glob("tests/first_release/*.md"))
+LAST_DIGIT = 0.002  # a value such as 0.06285 is rounded up on one machine and down on the next
 
 
 def named(page):
@@ -29,7 +30,7 @@ def examples(page, language):
 
 
 def numbers(text):
-    return set(re.findall(r"\d*[.,]?\d+", text))
+    return {float(number) for number in re.findall(r"\d*\.?\d+", text.replace(",", ""))}
 
 
 def anchors(page):
@@ -49,7 +50,8 @@ def among_the_data(monkeypatch, tmp_path):
 def test_examples_run_and_print_the_numbers_that_are_quoted(page, among_the_data, capsys):
     exec(examples(page, "python"), {})
     quoted = " ".join(re.findall(r"^> (.*)", read(page), re.MULTILINE))
-    assert numbers(quoted) <= numbers(capsys.readouterr().out)
+    printed = numbers(capsys.readouterr().out)
+    assert not [number for number in numbers(quoted) if pytest.approx(number, rel=LAST_DIGIT) not in list(printed)]
 
     if page.name == "api.md":  # its commands read what its Python wrote
         results = [CliRunner().invoke(app, shlex.split(line)[1:]) for line in examples(page, "sh").splitlines()]
