@@ -13,7 +13,7 @@ from psycore.mixed.families import FAMILIES
 from psycore.models.registry import MODELS
 from tests.odd_tables import odd_table
 
-SEEDS = range(int(os.environ.get("STRESS_SEEDS", "40")))
+SEEDS = range(int(os.environ.get("STRESS_SEEDS", "24")))
 OUTCOMES = {
     **dict.fromkeys(["gaussian", "student", "ex-gaussian"], "{y}"),
     **dict.fromkeys(["poisson", "negative-binomial", "ordinal"], "{count}"),

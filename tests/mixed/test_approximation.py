@@ -176,8 +176,7 @@ def test_an_outcome_that_is_constant_within_people_is_refused(crossed, family):
 
 
 def test_a_search_that_fails_says_why(crossed, monkeypatch):
-    monkeypatch.setattr("psycore.mixed.engine.approximate.QUICK_STEPS", 0)
-    monkeypatch.setattr("psycore.mixed.engine.approximate.EXACT_STEPS", 1)
+    monkeypatch.setattr("psycore.mixed.engine.approximate.PLAIN_STEPS", 1)
     fit = fit_regression(crossed, "y ~ x", family="student")
     assert not fit.converged and "ran out of steps" in fit.cautions[0].text
     assert fit.report().findings[0].obstacle

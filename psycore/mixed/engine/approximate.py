@@ -15,7 +15,8 @@ from psycore.numerics.newton import Objective, Optimum, Stop, join, minimise
 SETTLED = 1e-7  # with this little deviance left to gain, every estimate is within 0.0003 standard errors
 CONFIRMED = 1e-6  # the same by the true Hessian, which costs an evaluation for every parameter
 QUICK_STEPS = 40  # with the working Hessian; a search that needs more has too few rows a group for it
-EXACT_STEPS = 60
+EXACT_STEPS = 20  # with the true one, which from nearby needs a handful
+PLAIN_STEPS = 100  # without random effects, where a step costs little
 MANY_LEVELS = 100  # with more, the likelihood is too nearly quadratic in their covariance to have a second optimum
 MOST_ADAPTATIONS = 40
 NODES_SETTLED = 1e-5  # the gain of a whole search between two adaptations of the nodes
@@ -84,7 +85,7 @@ class Approximate:
         near, parts = self.laplace.unmoved(start), []
         for part in batches(len(start), self.rows.cost):
             objective = self.laplace.following(Anchor._make(each[part] for each in near), members[part])
-            steps = QUICK_STEPS if self.laplace.n_theta else QUICK_STEPS + EXACT_STEPS
+            steps = QUICK_STEPS if self.laplace.n_theta else PLAIN_STEPS
             parts.append(minimise(objective, start[part], self.bounds, tolerance=SETTLED, max_iterations=steps))
         return join(parts), near
 
