@@ -80,7 +80,7 @@ class Anova:
 
     `between` has each person's code (0, 1, …) in each between factor; every combination must occur. A `covariate`
     has one value a person. With `welch`, each group keeps its own covariance: Welch and James's tests, which need
-    neither equal variances nor sphericity, but two people in each group, and no covariate.
+    neither equal variances nor sphericity, but more people in each group than a term has within df.
     """
 
     def __init__(
@@ -116,7 +116,7 @@ class Anova:
 
     def contrast(self, groups: Array, cells: Array, null: float = 0) -> t_tests.TTest:
         """A weighted sum over groups and within cells, at the covariate's mean. On one df, its t² is the F."""
-        if self.welch:
+        if self.welch and not self.covariate_term:
             return t_tests.of_groups(self._split(self.values @ cells), groups, null)
         row = groups @ np.hstack(list(self.codings.values()))
         return self._linear(np.pad(row, (0, self.design.shape[1] - len(row))), cells, null)
@@ -163,10 +163,11 @@ class Anova:
         effects = stratum.coefficients[span]
         squares = float((effects * np.linalg.solve(self.unscaled[span, span], effects)).sum())
         df1, df2, epsilon = float(effects.size), float(q * self.df), _epsilon(stratum.scatter)
-        if not stratum.error:
+        too_few = self.welch and np.bincount(self.groups).min() <= q  # for a covariance of full rank
+        if too_few or not stratum.error:
             f = math.nan
         elif self.welch:
-            (f, df2), epsilon = _welch_james(self._split(stratum.scores), self.codings[between]), 1.0
+            (f, df2), epsilon = _welch_james(effects, self._shares(np.eye(len(self.unscaled))[span], stratum)), 1.0
         else:
             f = (squares / df1) / (stratum.error / df2)
         return FTest(between, stratum.within, f, df1, df2, epsilon, squares, stratum.error, q * len(self.values))
@@ -177,7 +178,22 @@ class Anova:
         if not part.error:
             return t_tests.untestable(estimate, null)
         sd, size = math.sqrt(part.error / self.df), 1 / float(row @ self.unscaled @ row)
-        return t_tests.TTest(estimate, sd / math.sqrt(size), self.df, (estimate - null) / sd, size, self.df, null)
+        se, df = sd / math.sqrt(size), float(self.df)
+        if self.welch:
+            shares = self._shares(row[None], part)
+            se, df = math.sqrt(sum(share.item() for share, _ in shares)), _welch_james(np.ones((1, 1)), shares)[1]
+        return t_tests.TTest(estimate, se, df, (estimate - null) / sd, size, self.df, null)
+
+    def _shares(self, rows: Array, stratum: Stratum) -> list[tuple[Array, float]]:
+        """Each group's part of the covariance of `rows` @ B, and the df of that part.
+
+        With A = rows (XᵀX)⁻¹Xᵀ it is AAᵀ ⊗ S over the group's people, whose residuals give S on Σ(1 − leverage) df.
+        """
+        influence = self.design @ self.unscaled
+        residuals = stratum.scores - self.design @ stratum.coefficients
+        spare = np.bincount(self.groups, 1 - (influence * self.design).sum(axis=1))
+        groups = zip(self._split(influence @ rows.T), self._split(residuals), spare, strict=True)
+        return [(np.kron(a.T @ a, left.T @ left / df), float(df)) for a, left, df in groups]
 
     def _split(self, scores: Array) -> list[Array]:
         return [scores[self.groups == group] for group in range(math.prod(self.group_shape))]
@@ -193,26 +209,21 @@ def _epsilon(scatter: Array) -> float:
     return float(1 / (len(scatter) * ((scatter / scatter.trace()) ** 2).sum())) if scatter.any() else 1.0
 
 
-def _welch_james(groups: Sequence[Array], coding: Array) -> tuple[float, float]:
+def _welch_james(effects: Array, parts: Sequence[tuple[Array, float]]) -> tuple[float, float]:
     """F and its denominator df. With one score a person this is Welch's ANOVA, in Johansen's form.
 
     With several, that form is liberal in small groups, so the statistic is taken as Hotelling's T² on the ν df that
     give its covariance the right variance. That is exact where one group has nearly all of it.
     """
-    effect = sum(np.kron(row, group.mean(axis=0)) for row, group in zip(coding, groups, strict=True))
-    parts = [
-        np.kron(np.outer(row, row), np.atleast_2d(np.cov(group.T)) / len(group))
-        for row, group in zip(coding, groups, strict=True)
-    ]
-    covariance = np.sum(parts, axis=0)
+    effect, covariance = effects.ravel(), np.sum([part for part, _ in parts], axis=0)
     q = len(covariance)
     if np.linalg.matrix_rank(covariance, rtol=1e-12, hermitian=True) < q:
         return math.nan, math.nan
     precision = np.linalg.inv(covariance)
-    shares = [(part @ precision, len(group)) for part, group in zip(parts, groups, strict=True)]
-    a = sum(((share @ share).trace() + share.trace() ** 2) / (n - 1) for share, n in shares) / 2
+    shares = [(part @ precision, df) for part, df in parts]
+    a = sum(((share @ share).trace() + share.trace() ** 2) / df for share, df in shares) / 2
     statistic = float(effect @ precision @ effect)
-    if groups[0].shape[1] == 1:
+    if effects.shape[1] == 1:
         return statistic / (q + 2 * a - 6 * a / (q + 2)), float(q * (q + 2) / (3 * a))
     nu = float(q * (q + 1) / (2 * a))
     return (statistic * (nu - q + 1) / (nu * q), nu - q + 1) if nu > q - 1 else (math.nan, math.nan)

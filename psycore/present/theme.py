@@ -19,11 +19,25 @@ T = TypeVar("T")
 BLUE, ORANGE, GREEN, PINK, SKY, AMBER = PALETTE = ("#1F83C4", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00")
 GREY = "#858B93"
 RAMP = ("#6A3D9A", "#2F6FB7", "#1FA187", "#8CC63F", "#F2C318")  # neither end is lost on a white or a dark page
+# For levels such as a Stroop task's inks. Black and white are left out: one is lost on each page, and both name people.
+NAMED = {
+    "red": "#D1232A",
+    "green": GREEN,
+    "blue": BLUE,
+    "yellow": "#E3C000",
+    "orange": AMBER,
+    "pink": PINK,
+    "purple": "#8250B5",
+    "brown": "#8C5A2B",
+    "grey": GREY,
+    "gray": GREY,
+}
 MOST_POINTS = 3000  # drawn in one chart
 MOST_PANELS = 24  # on one page
 NARROWEST = 700  # px: a chart in a report
 TYPE_SIZE = 14  # px
 LETTERS_ACROSS, LETTERS_UP = 76, 42  # in one line of an axis title
+LETTERS_OF_LEGEND = 40  # in one line of its title
 MOST_TICKS = 8
 
 
@@ -40,13 +54,25 @@ def colour(index: int) -> str:
 
 
 def looks(labels: Labels, column: str, values: Iterable[object]) -> list[Look]:
-    """The levels in the order in which they are shown, each with the user's name and colour, or else the next one."""
+    """The levels in the order in which they are shown, each with the user's name and colour, or else the usual one."""
     levels = labels.ordered(column, values)
-    usual = PALETTE if len(levels) <= len(PALETTE) else ramp(len(levels))  # no two levels share a colour
+    names = [labels.level(column, value) for value in levels]
     return [
-        Look(value, labels.level(column, value), labels.colour(column, value) or usual[index])
-        for index, value in enumerate(levels)
+        Look(value, name, labels.colour(column, value) or usual)
+        for value, name, usual in zip(levels, names, _usual_colours(names), strict=True)
     ]
+
+
+def _usual_colours(names: Sequence[str]) -> list[str]:
+    """No two levels share a colour, and one that is called red is red."""
+    own: dict[str, int] = {}
+    for place, name in enumerate(names):
+        if named := NAMED.get(name.casefold()):
+            own.setdefault(named, place)
+    in_turn = PALETTE if len(names) <= len(PALETTE) else ramp(len(names))
+    spare = (each for each in ([GREY, *reversed(in_turn)] if own else in_turn) if each not in own)
+    taken = {place: named for named, place in own.items()}
+    return [taken.get(place) or next(spare) for place in range(len(names))]
 
 
 def ramp(count: int) -> list[str]:
@@ -240,6 +266,12 @@ def toolbar(name: str) -> dict[str, Any]:
         "modeBarButtons": [["toImage", "zoom2d", "resetScale2d"]],
         "toImageButtonOptions": {"format": "svg", "filename": name, "width": None, "height": None},
     }
+
+
+def with_legend_title(chart: go.Figure, title: str) -> go.Figure:
+    text = f"{in_lines(title, LETTERS_OF_LEGEND)} "
+    chart.layout.legend.title = {"text": text, "side": "left", "font": {"size": TYPE_SIZE}}
+    return chart
 
 
 def with_note(chart: go.Figure, note: str) -> go.Figure:

@@ -1,7 +1,7 @@
 import plotly.graph_objects as go
 
 from psycore.present import theme
-from psycore.present.labels import ColumnLabel, Labels, LevelLabel
+from psycore.present.labels import NO_LABELS, ColumnLabel, Labels, LevelLabel
 
 
 def test_a_log_axis_has_whole_numbers_as_ticks():
@@ -22,3 +22,11 @@ def test_pages_hold_every_panel_once_and_long_titles_stay_apart():
     titles = [title.text for title in figure.layout.annotations]
     assert len(set(titles)) == 24
     assert max(len(line) for title in titles for line in title.split("<br>")) <= 14  # 100 px
+
+
+def test_a_level_that_names_a_colour_has_it_and_no_two_levels_share_one():
+    found = {
+        look.name: look.colour for look in theme.looks(NO_LABELS, "ink", ["Blue", "green", "neutral", "RED", "red"])
+    }
+    assert (found["Blue"], found["green"], found["RED"]) == (theme.BLUE, theme.GREEN, theme.NAMED["red"])
+    assert len(set(found.values())) == 5

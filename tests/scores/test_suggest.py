@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import psycore
 from psycore import InputError
@@ -84,7 +85,25 @@ def test_a_few_patients_who_vary_more_do_not_inflate_false_positives():
     assert rates["unequal"] < 0.075 < 0.15 < rates["equal"]
 
 
-def test_a_group_too_small_for_its_own_variances_is_pointed_out(flanker):
+def test_what_a_small_group_cannot_support_is_withheld_and_the_groups_get_welchs_test(flanker):
     data = flanker[flanker["group"].eq("younger") | flanker["participant"].isin(["P06", "P08"])]
-    advice = advise(data, column="rt", by=["spacing", "group"])
-    assert advice.choices["variances"] == "equal" and [each.code for each in advice.cautions] == ["uneven_groups"]
+    fit = psycore.fit_scores(data, **advise(data, column="rt", by=["spacing", "group"]).choices)
+    spacing, group, both = fit.findings
+    means = data.groupby(["group", "participant", "spacing"])["rt"].mean().groupby(["group", "participant"]).mean()
+    assert group.p == pytest.approx(stats.ttest_ind(means["older"], means["younger"], equal_var=False).pvalue)
+    assert spacing.obstacle and both.obstacle and "small_group" in [each.code for each in fit.cautions]
+
+
+def test_a_covariate_does_not_bring_the_false_positives_back():
+    rng, patient = np.random.default_rng(0), np.arange(24) < 6
+    design = pd.DataFrame({"group": np.where(patient, "patient", "control"), "age": rng.normal(patient, 1)})
+    tables = [design.assign(y=rng.normal(design["age"], np.where(patient, 3, 1))) for _ in range(150)]
+    choices = advise(tables[0], column="y", by=["group"], covariate="age", participant=None).choices
+
+    def group(table, **more):
+        return psycore.fit_scores(table, **choices | more).findings[0]
+
+    found = [group(table) for table in tables]
+    assert all((each.p < 0.05) == (each.lower * each.upper > 0) for each in found)
+    usual = np.mean([group(table, variances="equal").p < 0.05 for table in tables])
+    assert np.mean([each.p < 0.05 for each in found]) < 0.075 < 0.13 < usual

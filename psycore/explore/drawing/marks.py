@@ -38,8 +38,7 @@ def chart(rows: Rows, panels: Sequence[list[theme.Trace]], x: str, y: str, note:
 def with_legend_title(rows: Rows, figure: go.Figure) -> go.Figure:
     column = rows.view.outcome if rows.view.kind == "ratings" else rows.view.colour
     if column and rows.view.kind != "counts":
-        name = theme.in_lines(rows.labels.axis(column), LONGEST_NAME)
-        figure.layout.legend.title = {"text": f"{name} ", "side": "left", "font": {"size": theme.TYPE_SIZE}}
+        theme.with_legend_title(figure, rows.labels.axis(column))
     return figure
 
 

@@ -21,6 +21,7 @@ HALF_TURN = 0.5
 def find_cautions(fit: TestedScores) -> Iterator[Caution]:
     yield from _left_out(fit)
     yield from _unequal_variances(fit)
+    yield from _withheld(fit)
     spec, values = fit.spec, fit.layout.values
     if spec.items:
         yield Caution(
@@ -73,7 +74,7 @@ def _unequal_variances(fit: TestedScores) -> Iterator[Caution]:
     """Only where Welch and James's test reaches another verdict, and the groups' spreads are the reason."""
     layout = fit.layout
     groups = layout.groups(list(layout.between))
-    if not layout.between or layout.welch or layout.covariate or layout.is_t_test or np.bincount(groups).min() < 2:
+    if not layout.between or layout.welch or layout.is_t_test or np.bincount(groups).min() < 2:
         return
     strata = {stratum.within: stratum.scores for stratum in layout.anova.strata}
     for usual, robust in zip(fit.effects, find_effects(replace(layout, welch=True)), strict=True):
@@ -84,3 +85,14 @@ def _unequal_variances(fit: TestedScores) -> Iterator[Caution]:
                 f"The groups differ in spread, and allowing for that changes the result for "
                 f"{' × '.join(usual.factors)} to {words.p_value(robust.p)}. Choose unequal variances.",
             )
+
+
+def _withheld(fit: TestedScores) -> Iterator[Caution]:
+    terms = [" × ".join(each.factors) for each in fit.effects if np.isnan(each.p) and each.f.error and not each.by_t]
+    if terms:
+        yield Caution(
+            "small_group",
+            f"A group is too small, or too alike, for a test of {words.listing(terms)} that allows for unequal "
+            "variances. Test one planned contrast, or use fewer levels. Equal variances give the usual test, whose "
+            "p values are too small if the smallest group varies most.",
+        )

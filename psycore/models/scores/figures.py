@@ -59,7 +59,7 @@ def main(fit: ScoresFit, factors: Sequence[str]) -> go.Figure:
                 thread, there = look.colour if look else theme.GREY, rows.any(axis=1)
                 drawn.insert(0, theme.line((x + jitter)[there], own[there], theme.faded(thread, 0.35), width=1))
                 drawn.append(theme.line(x, mean[cell], thread))
-            name = naming.level_name(factors[1], look.value, labels) if look else None
+            name = look.name if look else None
             for step, level in enumerate(along.values()):  # without a second factor, each level has its own colour
                 colour, there = next((each.colour for each in (look, level) if each), theme.BLUE), rows[:, step]
                 dots = theme.points((x + jitter)[there, step], own[there, step], theme.faded(colour, 0.5), size=5)
@@ -75,8 +75,10 @@ def main(fit: ScoresFit, factors: Sequence[str]) -> go.Figure:
     titles = labels.axis(factors[0]) if factors else "", naming.score_axis(fit.spec, labels)
     ticks = theme.ticks(look.name if look else "" for look in along.values())
     if len(traces) > 1:
-        return theme.panels(traces, *titles, note, xaxis=ticks)
-    return theme.figure(traces[""], *titles, note, xaxis=ticks)
+        figure = theme.panels(traces, *titles, note, xaxis=ticks)
+    else:
+        figure = theme.figure(traces[""], *titles, note, xaxis=ticks)
+    return theme.with_legend_title(figure, labels.axis(factors[1])) if len(factors) > 1 else figure
 
 
 def correlation(fit: ScoresFit) -> go.Figure:

@@ -71,8 +71,6 @@ def _conflicts(spec: ScoresSpec) -> Iterator[str]:
         yield f"Column {spec.participant!r} names the participants, so it cannot be a condition too."
     if spec.covariate and spec.covariate in (*spec.by, *spec.person_columns, spec.column):
         yield f"Column {spec.covariate!r} has two roles. Give it only one."
-    if spec.covariate and spec.variances == "unequal":
-        yield "A covariate needs the usual ANOVA, with equal variances. Choose that, or leave the covariate out."
     if spec.covariate and spec.ranks:
         yield "Rank tests cannot adjust for a covariate. Leave out one or the other."
     if len({contrast.name for contrast in spec.contrasts}) < len(spec.contrasts):

@@ -219,7 +219,7 @@ def _test(fit: ScoresFit, target: Target) -> Fork:
     factors = [name for name in target.columns if name in layout.levels]
     plain = not (spec.covariate or target.quantity.startswith("contrast: "))
     has_ranks = plain and len(factors) < 2 and target.null is not None
-    has_welch = bool(layout.between) and not (layout.is_t_test or spec.covariate or correlated)
+    has_welch = bool(layout.between) and not (layout.is_t_test or correlated)
     unequal = has_welch and spec.variances == "unequal"  # pooling the variances would then be careless
 
     usual = "Pearson" if correlated else "t test or ANOVA"

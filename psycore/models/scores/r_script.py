@@ -114,7 +114,8 @@ def _comments(fit: ScoresFit, from_trials: bool) -> Iterator[str]:
     if len(fit.layout.people) < len(fit.incomplete):
         yield "Participants who were left out of the tests are not in the data."
     if fit.layout.anova.welch:
-        yield "afex assumes equal variances, where psycore was told not to. The t tests below are Welch's."
+        pairs = "So does emmeans." if fit.layout.covariate else "The t tests below are Welch's."
+        yield f"afex assumes equal variances, where psycore was told not to. {pairs}"
 
 
 def _vector(names: list[str]) -> str:

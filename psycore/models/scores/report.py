@@ -163,12 +163,18 @@ def _test_sentence(fit: TestedScores) -> str:
 
 
 def _priors(fit: TestedScores) -> str:
-    width = fit.spec.prior_width
-    scales = [f"{D_SCALE * width:.3g} for t tests"]
-    if not fit.layout.is_t_test:
+    """Only those of the Bayes factors that the report gives."""
+    layout, width, scales = fit.layout, fit.spec.prior_width, []
+    has_pairs = any(2 < len(levels) <= MOST_LEVELS_COMPARED for levels in layout.levels.values())
+    followed_up = any(next(_follow_up(Teller(fit, False), each), None) for each in fit.effects if each.p < ALPHA)
+    if (layout.is_t_test and fit.effects) or has_pairs or followed_up or fit.own_contrasts or fit.null is not None:
+        scales.append(f"{D_SCALE * width:.3g} for t tests")
+    if not layout.is_t_test:
         scales.append(f"{FIXED_SCALE * width:.3g} for the ANOVA's terms, each against the full model without it")
-    correlation = f" A correlation had a beta prior of width {CORRELATION_SCALE * width:.3g}." if fit.paired else ""
-    return f"Bayes factors had Cauchy priors of scale {' and '.join(scales)}.{correlation}"
+    sentences = [f"Bayes factors had Cauchy priors of scale {' and '.join(scales)}."] if scales else []
+    if fit.paired:
+        sentences.append(f"The correlation's Bayes factor had a beta prior of width {CORRELATION_SCALE * width:.3g}.")
+    return " ".join(sentences)
 
 
 def _results(teller: Teller, findings: tuple[Finding, ...]) -> Iterator[str]:

@@ -68,8 +68,9 @@ def suggest(peers: Peers, data: pd.DataFrame, /, **given: object) -> Advice:
     spec = validated({"bayes": True} | picks | found, ScoresSpec, "these choices")
     choices = plain(spec)
     groups = _GroupSizes.of(people, spec)
-    if "variances" not in picks and groups.estimable and not spec.covariate:
-        if groups.uneven or (len(spec.by) == 1 and len(groups.sizes) == 2):  # Welch's t test, for two groups
+    if "variances" not in picks and groups.estimable:
+        is_t_test = len(spec.by) == 1 and len(groups.sizes) == 2 and not spec.covariate
+        if groups.uneven or is_t_test:
             choices["variances"] = "unequal"
         if groups.uneven:
             reasons.append(f"{groups}, so the tests allow for unequal variances.")
@@ -80,7 +81,7 @@ def suggest(peers: Peers, data: pd.DataFrame, /, **given: object) -> Advice:
         roles={"outcome": column, "predictors": list(aliases.predictors or spec.by)},
         questions=questions,
         reasons=reasons,
-        cautions=[*_cautions(roles, people, spec), *groups.cautions(spec)],
+        cautions=[*_cautions(roles, people, spec), *groups.cautions()],
     )
 
 
@@ -151,16 +152,14 @@ class _GroupSizes(NamedTuple):
     """They decide whether the tests allow for unequal variances, since a pretest of the variances costs errors."""
 
     sizes: Index
-    within_df: int  # of the highest interaction
 
     @classmethod
     def of(cls, people: People, spec: ScoresSpec) -> "_GroupSizes":
         table, between = people.table, _between(people, spec.by)
         if not between:
-            return cls(np.zeros(1, np.intp), 0)
+            return cls(np.zeros(1, np.intp))
         groups = table.crossing(between).codes
-        sizes = np.bincount(groups[table.crossing(people.columns).first_rows] if people.participant else groups)
-        return cls(sizes, math.prod(max(table[name].count - 1, 1) for name in spec.by if name not in between))
+        return cls(np.bincount(groups[table.crossing(people.columns).first_rows] if people.participant else groups))
 
     @property
     def uneven(self) -> bool:
@@ -168,16 +167,15 @@ class _GroupSizes(NamedTuple):
 
     @property
     def estimable(self) -> bool:
-        """Whether each group can have a covariance of its own."""
-        return bool(self.sizes.min() > self.within_df)
+        """Whether each group can have a variance of its own."""
+        return bool(self.sizes.min() > 1)
 
-    def cautions(self, spec: ScoresSpec) -> Iterator[Caution]:
-        if self.uneven and (spec.covariate or not self.estimable):
-            why = "With a covariate the tests cannot" if spec.covariate else "The smallest is too small for a test to"
+    def cautions(self) -> Iterator[Caution]:
+        if self.uneven and not self.estimable:
             yield Caution(
                 "uneven_groups",
-                f"{self}. {why} allow for unequal variances, so if the smallest group varies most, the p values are "
-                "too small. Compare the groups' SDs, and test one planned contrast or fit the mixed model.",
+                f"{self}. One person has no variance, so the tests take that of the others, and the p values are too "
+                "small if people of that kind vary more. Read the result as one about this person.",
             )
 
     def __str__(self) -> str:
