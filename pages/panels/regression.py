@@ -104,6 +104,10 @@ def _kind(page: Page) -> None:
     )
     if kind is None or outcome not in page.roles.columns:
         return
+    if kind == "rating" and not page.roles.columns[outcome].numeric:
+        page.choice("levels", outcome).several(
+            "Order of the answers", _levels(page, outcome), "Pick all of them, from the lowest to the highest."
+        )
     families = KINDS[kind]
     if kind == "two_answers" and page.roles.columns[outcome].distinct > 2:
         if not typed:

@@ -208,3 +208,14 @@ def test_an_odd_table_gets_advice_or_a_message(seed):
         else:
             assert set(read_formula(advice.choices["formula"]).columns) <= set(data.columns)
             assert json.loads(json.dumps(advice.roles)) == advice.roles
+
+
+def test_five_experiments_with_many_slopes_get_a_model_that_can_be_fitted():
+    rng = np.random.default_rng(0)
+    data = crossed(rng, 80, 2, load=["low", "mid", "high"], duration=[0.5, 0.8, 1.1, 1.4, 1.7])
+    data["experiment"] = "E" + (data["participant"] % 5).astype(str)
+    data["y"] = data["duration"] + effects(rng, data, 0.3, "participant") + rng.normal(0, 0.2, len(data))
+    advice = suggest(data, "regression", outcome="y", predictors=["load", "duration", "experiment"])
+    assert fit_regression(data, **advice.choices).converged
+    assert [each.code for each in advice.cautions] == ["shared_variances"]
+    assert suggest(data, "regression", outcome="y", predictors=["load", "experiment"]).roles["variances"]

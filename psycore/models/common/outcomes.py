@@ -7,6 +7,7 @@ from psycore.tables import columns
 from psycore.tables.hints import hinted
 from psycore.tables.roles import Roles
 
+MOST_POINTS = 11  # of a rating scale, as in 0 to 10
 NO_OUTCOME = ("bookkeeping", "occasion", "trait", "cohort", "condition", "item", "participant", "trials", "standard")
 
 
@@ -28,7 +29,11 @@ def guess_outcome(roles: Roles, but: list[str]) -> str:
             column.distinct,
         )
 
-    usable = [name for name in roles.varying(but) if roles.columns[name].numeric or roles.columns[name].distinct == 2]
+    def can_be_one(name: str) -> bool:
+        column = roles.columns[name]
+        return column.numeric or column.distinct == 2 or (hinted(name, "rating") and column.distinct <= MOST_POINTS)
+
+    usable = list(filter(can_be_one, roles.varying(but)))
     if not usable:
         raise InputError("No column can be an outcome: it must hold numbers that vary, or two kinds of answer.")
     return max(reversed(usable), key=likeness)  # outcomes are written after the conditions

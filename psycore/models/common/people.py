@@ -88,7 +88,7 @@ class People:
             choices=choices,
             roles=people | roles,
             questions=(*asked, *questions),
-            reasons=(*self.reasons, *reasons),
+            reasons=tuple(dict.fromkeys([*self.reasons, *reasons])),
             cautions=(*mild, *cautions),
         )
 

@@ -87,6 +87,11 @@ def looks_coded(people: People, name: str) -> bool:
     return few and _is_code(table, name) and table[name].repeats and not hinted(name, "stimulus")
 
 
+def is_switch(people: People, name: str) -> bool:
+    """The codes 0 and 1, or 1 and 2. A slope is the same model, but "for each increase of 1" says it badly."""
+    return _is_code(people.table, name) and len(_values(people.table, name)) == 2
+
+
 def _values(table: Groupings, name: str) -> np.ndarray:
     return np.sort(table.data[name].dropna().unique().astype(float))
 

@@ -9,7 +9,7 @@ from psycore.core.advice import Advice, Given
 from psycore.core.choices import Choices, plain, validated
 from psycore.core.errors import InputError
 from psycore.models.common.people import PEOPLE_KEYS, People, find_people
-from psycore.models.common.predictors import guess_predictors, looks_coded
+from psycore.models.common.predictors import guess_predictors, is_switch, looks_coded
 from psycore.models.location_scale.layout import check_roles
 from psycore.models.location_scale.screening import Residuals, Terms
 from psycore.models.location_scale.spec import LocationScaleSpec, columns_of, products, with_terms_read, written
@@ -48,7 +48,8 @@ def suggest(data: pd.DataFrame, **given: Any) -> Advice:
         scale=known.scale if "scale" in given else tuple(predictors),
     )
     check_roles(spec)
-    coded = [name for name in spec.predictors if given.keys().isdisjoint(TERMS) and looks_coded(people, name)]
+    undecided = spec.predictors if given.keys().isdisjoint(TERMS) else ()
+    coded = [name for name in undecided if looks_coded(people, name) or is_switch(people, name)]
     spec = structs.replace(spec, levels=spec.levels | dict.fromkeys(coded, ()))
     frame, _ = columns.complete_rows(columns.select(data, spec.columns))
     proposal = Proposal(frame, spec)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from psycore.models.common.outcomes import is_whole
+from psycore.models.common.outcomes import MOST_POINTS, is_whole
 from psycore.numerics.arrays import Array
 from psycore.tables import columns
 from psycore.tables.hints import hinted
@@ -21,7 +21,6 @@ KINDS: dict[OutcomeKind, tuple[str, ...]] = {  # the usual one first
     "count": ("poisson", "negative-binomial"),
 }
 OVERDISPERSED = {"binomial": "beta-binomial", "poisson": "negative-binomial"}
-MOST_POINTS = 11  # of a rating scale, as in 0 to 10
 LEAST_SKEW = 0.3  # of an ex-Gaussian whose τ is about 0.6 σ
 SUSPECT = 0.1  # a lenient p value: overdispersion that is missed costs more than one needless parameter
 
@@ -33,7 +32,7 @@ def guess_kind(column: pd.Series) -> OutcomeKind:
     if distinct == 2:
         return "two_answers"
     if not columns.is_number(column):
-        if isinstance(column.dtype, pd.CategoricalDtype) or distinct > 4:
+        if isinstance(column.dtype, pd.CategoricalDtype) or distinct > 4 or hinted(name, "rating"):
             return "rating" if distinct <= MOST_POINTS else "measurement"
         return "two_answers"  # with a stray answer, such as a timeout, about which the fit says what to do
     if hinted(name, "latency") and distinct > MOST_POINTS and values.median() > 0 and "log" not in name.lower():

@@ -8,6 +8,7 @@ from msgspec import UNSET
 
 from psycore.core.advice import Given
 from psycore.core.errors import InputError
+from psycore.core.results import Caution
 from psycore.formula.parser import quoted
 from psycore.models.common.outcomes import guess_outcome, guess_trials
 from psycore.models.common.people import find_people
@@ -17,6 +18,7 @@ from psycore.models.regression.suggest.plan import Plan
 from psycore.models.regression.suggest.slopes import (
     affordable,
     bar,
+    can_afford_variances,
     possible_slopes,
     random_terms,
     row_effect,
@@ -92,7 +94,8 @@ class PickedPlan(Plan):
         if self.spec.errors != "model" or self.spec.cluster:  # these stand in for random terms
             return [], []
         by_people, others = [], []
-        slopes, by = self._slopes(terms, people.groups), self._variances()
+        slopes = self._slopes(terms, people.groups)
+        by = self._variances(slopes.get(people.columns, []))
         if people.repeated:
             by_people = random_terms(table, people.columns, slopes[people.columns], self.factors, by)
         elif by:
@@ -123,13 +126,24 @@ class PickedPlan(Plan):
             self.warn_of_slopes([" × ".join(term) for term in possible[group] if term not in slopes[group]], name)
         return slopes
 
-    def _variances(self) -> Sequence[str]:
-        chosen = self.picks.variances
-        if chosen is UNSET:
-            chosen = tuple(unequal_groups(self.people, self.roles["between"]))
-            if chosen:
-                each = f"level of {chosen[0]}" if len(chosen) == 1 else f"combination of {words.listing(chosen)}"
-                self.reasons.append(f"Each {each} has a variance of its own, as in Welch's test.")
+    def _usual_variances(self, slopes: list[Names]) -> Names:
+        people, chosen = self.people, tuple(unequal_groups(self.people, self.roles["between"]))
+        if not chosen:
+            return ()
+        each = f"level of {chosen[0]}" if len(chosen) == 1 else f"combination of {words.listing(chosen)}"
+        if not people.repeated or can_afford_variances(people.table, people.columns, slopes, self.factors, chosen):
+            self.reasons.append(f"Each {each} has a variance of its own, as in Welch's test.")
+            return chosen
+        text = (
+            f"With so many random slopes, the model has no room for variances of each {each}, so the groups share "
+            "theirs. If people differ much more in one group, above all in a small one, the p values are too small. "
+            "The Scores page can allow for that."
+        )
+        self.cautions.append(Caution("shared_variances", text))
+        return ()
+
+    def _variances(self, slopes: list[Names]) -> Sequence[str]:
+        chosen = self._usual_variances(slopes) if self.picks.variances is UNSET else self.picks.variances
         for name in chosen:
             if name not in self.roles["between"]:
                 raise InputError(

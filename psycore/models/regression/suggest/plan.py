@@ -105,7 +105,7 @@ class Plan:
                 f"so the distribution is the {self.spec.family.replace('-', ' ')}."
             )
         if self.spec.family == "ordinal":
-            self._check_order(outcome)
+            self._drop_unfinished_order(outcome)
             if not {"family", "kind"} & self.given.keys():
                 self.reasons.append(f"{outcome} is taken as a rating: its steps are in order, but need not be equal.")
         if self.picks.positive is not UNSET and kind == "two_answers" and not counted:
@@ -148,11 +148,11 @@ class Plan:
             raise InputError(f"Column {name!r} has no level {level!r}. Its levels are {words.listing(order)}.")
         return [other for other in order if other != words.label(level)]
 
-    def _check_order(self, outcome: str) -> None:
-        column = self.data[outcome]
+    def _drop_unfinished_order(self, outcome: str) -> None:
+        """Words that it lacks would follow by the alphabet. Without it, the fit asks for the order."""
+        column, levels = self.data[outcome], self.spec.levels
         ordered = columns.is_number(column) or isinstance(column.dtype, pd.CategoricalDtype)
-        if not ordered and outcome not in self.spec.levels:
-            raise InputError(
-                f"The answers in {outcome!r} are words, so their order is not known. "
-                "Put them in order with the step that treats a column as a factor, or recode them as numbers."
-            )
+        if ordered or outcome not in levels or self.given.keys() >= set(SPEC_KEYS):
+            return
+        if not set(map(words.label, levels[outcome])).issuperset(columns.level_labels(self.data, outcome, ())):
+            self.spec = replace(self.spec, levels={name: order for name, order in levels.items() if name != outcome})

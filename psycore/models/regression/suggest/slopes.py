@@ -11,7 +11,7 @@ from psycore.formula.design import Design
 from psycore.formula.parser import Name, quoted
 from psycore.formula.terms import Term
 from psycore.formula.variables import Variables
-from psycore.mixed.problem import MOST_DENSE, MOST_SLOPES
+from psycore.mixed.problem import MOST_DENSE, MOST_NUMBERS, MOST_SLOPES
 from psycore.models.common.people import People
 from psycore.models.common.predictors import Names
 from psycore.numerics.whiten import whiten
@@ -20,6 +20,7 @@ from psycore.tables.grouping import Groupings
 MOST_CORRELATED = 12  # random effects of one grouping factor
 MANY_GROUPS = 200
 MOST_CROSSED_EFFECTS = 0.8 * MOST_DENSE  # outside the largest grouping factor, leaving room for the rest
+ROOM = 0.5  # the share of the engine's arrays that may go to variances for each group
 GROUPS_LOOKED_AT = 60
 UNEQUAL = 1.1  # largest over smallest group. Up to this, a pooled variance gives nearly Welch's test
 FEWEST_FOR_A_VARIANCE = 3
@@ -87,10 +88,28 @@ def unequal_groups(people: People, between: list[str]) -> list[str]:
 def random_terms(
     table: Groupings, group: Names, slopes: Sequence[Names], factors: Collection[str], by: Sequence[str] = ()
 ) -> list[str]:
-    """Slopes too many to correlate become an intercept for each group and level, if they are of factors.
+    """`by`: the factors for each of whose levels the variances are estimated anew."""
+    kept, cells = _split(table, group, slopes, factors, by)
+    return [bar(kept, group, by), *(bar([], (*group, *term), by) for term in cells)]
 
-    `by`: the factors for each of whose levels the variances are estimated anew.
-    """
+
+def can_afford_variances(
+    table: Groupings, group: Names, slopes: Sequence[Names], factors: Collection[str], by: Sequence[str]
+) -> bool:
+    """Whether the engine has room for every random effect once more for each level of `by`."""
+    kept, cells = _split(table, group, slopes, factors, by)
+    copies = table.crossing(by).count
+    width = copies * (1 + sum(_width(table, term, factors) for term in kept))
+    blocks = [(width, table.crossing(group).count), *((copies, table.crossing((*group, *c)).count) for c in cells)]
+    *others, (largest, _) = sorted(blocks, key=math.prod)
+    rest = sum(map(math.prod, others))
+    return width <= MOST_SLOPES and rest <= MOST_CROSSED_EFFECTS and (largest * rest) ** 2 <= ROOM * MOST_NUMBERS
+
+
+def _split(
+    table: Groupings, group: Names, slopes: Sequence[Names], factors: Collection[str], by: Sequence[str]
+) -> tuple[list[Names], list[Names]]:
+    """The slopes that stay, and those of factors that are too many to correlate and become an intercept a level."""
     count = table.crossing(group).count
     # With many groups the correlations are well determined, and further groupings would be too slow.
     most = MOST_SLOPES if count > MANY_GROUPS else min(MOST_CORRELATED, count - 1)
@@ -106,7 +125,7 @@ def random_terms(
         else:
             kept.append(term)
             width += size
-    return [bar(kept, group, by), *(bar([], (*group, *term), by) for term in cells)]
+    return kept, cells
 
 
 def bar(slopes: Sequence[Names], group: Names, by: Sequence[str] = ()) -> str:
