@@ -86,7 +86,7 @@ def _whose(space: Workspace, size: str | None) -> None:
         return
     if visitors.store().guest:
         st.badge("Guest", help=f"Kept for {GUEST_HOURS} hours after you last used it. Save as makes a file to keep.")
-    files = words.count(len(project.files), "file")
+    files = words.count(len(space.table.files if size else project.files), "file")  # a ZIP counts as what it holds
     st.caption(display.literal(f"{project.name}: {files}, {size}." if size else project.name), width="content")
     if size and st.session_state["page"] != "data":
         notes = [note for note in space.table.notes if note.option != "separator"]

@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 
 MOST_ROWS = 1000
 ROWS_IN_SIGHT = 18  # the rest of a table is scrolled to
+# What no line break may part: p = .03, F(2, 14) = 5.20, [1.2, 3.4], and a number with a short unit.
+UNBROKEN = re.compile(
+    r"95% CI|\w+(\([\d., ]+\))? (=|&lt;|&gt;) −?[\d.]*\d|\[[−\d.,]+ [−\d.,]+\]|\d[\d.,]* [^\W\d]{1,3}\b"
+)
 
 
 def literal(text: object) -> str:
@@ -40,7 +44,8 @@ def explained() -> Iterator[None]:
 
 
 def answer(text: str) -> None:
-    st.html(f'<p class="answer">{html.escape(text)}</p>')
+    written = UNBROKEN.sub(r"<data>\g<0></data>", html.escape(text))
+    st.html(f'<p class="answer">{written}</p>')
 
 
 def sentence(text: object) -> None:

@@ -174,7 +174,7 @@ def _project_name(files: tuple[StoredFile, ...]) -> str:
     """The folder, or else the words that all the files' names have, such as stroop of 01_stroop_2026.csv."""
     first = PurePosixPath(min(file.name for file in files))
     if len(first.parts) > 1 or len(files) == 1:
-        return first.parts[0] if len(first.parts) > 1 else first.stem
+        return first.parts[0] if len(first.parts) > 1 else stem(first.name)
     common = [word for word in re.findall(r"[^\W\d_]{3,}", first.stem) if all(word in file.name for file in files)]
     return " ".join(common) or f"{first.stem} and {len(files) - 1:,} more"
 

@@ -81,7 +81,7 @@ def p_value(p: float) -> str:
 def test(name: str, df: Iterable[float], statistic: float, p: float) -> str:
     """As APA writes it: F(2, 14.3) = 5.20, p = .020. An infinite df is left out."""
     finite = ", ".join(degrees(each) for each in df if math.isfinite(each))
-    return f"{name}{f'({finite})' if finite else ''} = {statistic:.2f}, {p_value(p)}".replace("-", "−")
+    return f"{name}{f'({finite})' if finite else ''} = {statistic:z.2f}, {p_value(p)}".replace("-", "−")
 
 
 def count(n: int, noun: str) -> str:

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import psycore
+from psycore.core.locations import APP
 from psycore.models.registry import MODELS
 from psycore.project.store import Store
 from tests.pages.user import User
@@ -182,3 +183,18 @@ def test_home_renames_copies_and_deletes_projects(sleep):
     in_menu(lambda: me["Delete"].click())
     assert [each.name for each in Store.of_owner().listing()] == ["Sleep study, copy"]
     assert not (Store.of_owner().folder / id).exists()
+
+
+def test_a_rating_in_words_is_fitted_once_all_its_answers_are_in_order():
+    rng, order = np.random.default_rng(0), ["never", "rarely", "sometimes", "often", "always"]
+    hard = np.arange(200) % 2
+    steps = np.clip(np.round(1.5 + hard + rng.normal(size=200)), 0, 4).astype(int)
+    data = pd.DataFrame({"condition": np.array(["easy", "hard"])[hard], "rating": np.array(order)[steps]})
+    me = User("regression").upload(("ratings.csv", data))
+    assert "their order is not known" in me.set("Order of the answers", order[:2]).text
+    assert "higher for hard" in me.set("Order of the answers", order).text
+
+
+def test_a_zip_counts_as_the_files_that_it_holds():
+    me = User("data").upload(("stroop.zip", (APP / "docs/tutorial/stroop.zip").read_bytes()))
+    assert "stroop: 24 files, 2,520 rows" in me.text

@@ -90,14 +90,8 @@ class User:
 
     @property
     def text(self):
-        written = [
-            html.unescape(
-                re.sub(
-                    r"<style.*</style>|<[^>]*>", " ", re.sub("</?(i|sub|sup)>", "", element.proto.body), flags=re.DOTALL
-                )
-            )
-            for element in self.app.get("html")
-        ]
+        inline = [re.sub("</?(i|sub|sup|data)>", "", element.proto.body) for element in self.app.get("html")]
+        written = [html.unescape(re.sub(r"<style.*</style>|<[^>]*>", " ", each, flags=re.DOTALL)) for each in inline]
         kinds = ("markdown", "caption", "warning", "error", "info", "success")
         written += [plain(element.value) for kind in kinds for element in self.app.get(kind)]
         return re.sub(" +", " ", " ".join([*written, *(element.value for element in self.app.code)]))

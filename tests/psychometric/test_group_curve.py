@@ -117,7 +117,7 @@ def test_sentences_use_the_labels_and_name_the_direction(ordinary):
     backwards = fitted(experiment(factor=1.5), levels={"cond": [2, 1]}).report().findings[0]
     assert "is lower in cond 1" in backwards.sentence
     assert backwards.estimate == pytest.approx(-report.findings[0].estimate, abs=1e-3)
-    assert "no evidence" in fitted(experiment(shifts=(0, 0))).report().answer
+    assert "no clear evidence" in fitted(experiment(shifts=(0, 0))).report().answer
 
 
 def test_units_and_the_counted_response_change_nothing(ordinary):

@@ -12,6 +12,8 @@ from psycore.models.psychometric.spec import CurveSpec
 from psycore.numerics.arrays import Array
 from psycore.present import charts, theme
 
+SMALLEST_DOT = 6  # px; the pale outline hides a smaller one
+
 
 def condition_looks(fit: CurveEstimates) -> dict[Key, theme.Look]:
     """In the order in which they are shown. One factor has the user's colours; combinations have the next ones."""
@@ -25,7 +27,7 @@ def condition_looks(fit: CurveEstimates) -> dict[Key, theme.Look]:
 def dots(counts: Tally, colour: str, name: str | None, largest: int = 14) -> theme.Trace:
     """Proportions, with areas in step with their numbers of trials."""
     place, share, total = charts.binned(counts.x, counts.k, counts.n)
-    size = np.maximum(largest * np.sqrt(total / total.max(initial=1)), 3)
+    size = np.maximum(largest * np.sqrt(total / total.max(initial=1)), SMALLEST_DOT)
     points = theme.points(place, share, colour, name, size=size, opacity=0.8)
     return theme.with_labels(points, (f"{count:,.0f} trials" for count in total))
 

@@ -111,7 +111,7 @@ def _of_pairs(names: Names, group: GroupResult, with_means: bool = True) -> Find
         ways = ("larger", "smaller") if name in (names.spec.spread, "weber") else ("higher", "lower")
         claim = f"The {title} is {ways[int(row['statistic'] < 0)]} in {b} than in {a}"
     else:
-        claim = f"There is no evidence that the {title} in {b} differs from that in {a}"
+        claim = f"There is no clear evidence that the {title} in {b} differs from that in {a}"
     size = _with_interval(row, "" if group.ratios else names.unit(name))
     test = Test("t" if math.isfinite(row["df"]) else "z", (row["df"],), row["statistic"])
     among = f", the clearest of {len(contrasts)} comparisons (Holm-adjusted)" if len(contrasts) > 1 else ""
@@ -129,7 +129,7 @@ def _of_pairs(names: Names, group: GroupResult, with_means: bool = True) -> Find
 def _main_effect(names: Names, levels: GroupResult, effect: Effect) -> str:
     name, factor = levels.parameter, term(names, effect.columns)
     if effect.p >= ALPHA:
-        return f"There is no evidence that the {names.estimate(name)} depends on {factor}, {_test(effect)}."
+        return f"There is no clear evidence that the {names.estimate(name)} depends on {factor}, {_test(effect)}."
     low, high = (
         f"{names.levels(levels.by, levels.keys[place])} ({amount(names, name, levels.means.iloc[place])})"
         for place in (levels.means["estimate"].argmin(), levels.means["estimate"].argmax())
@@ -141,7 +141,7 @@ def _main_effect(names: Names, levels: GroupResult, effect: Effect) -> str:
 def _interaction(names: Names, title: str, effect: Effect) -> str:
     *inner, last = effect.columns
     what = f"{'interaction' if len(inner) > 1 else 'effect'} of {words.listing(map(names.labels.column, inner))}"
-    start = "The" if effect.p < ALPHA else "There is no evidence that the"
+    start = "The" if effect.p < ALPHA else "There is no clear evidence that the"
     return f"{start} {what} on the {title} depends on {names.labels.column(last)}, {_test(effect)}."
 
 
@@ -151,7 +151,7 @@ def _of_predictor(names: Names, moved: str, effect: Effect) -> str:
         return f"The effect of {predictor} on the {title} cannot be tested: {effect.obstacle}."
     if len(effect.columns) > 1:
         return _interaction(names, title, effect)
-    claim = f"{'The' if effect.p < ALPHA else 'There is no evidence that the'} {title} depends on {predictor}"
+    claim = f"{'The' if effect.p < ALPHA else 'There is no clear evidence that the'} {title} depends on {predictor}"
     if np.isnan(effect.estimate):
         return f"{claim}, {_test(effect)}."
     ratios = in_ratios(moved, names.spec)

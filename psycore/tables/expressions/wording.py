@@ -20,7 +20,7 @@ def worded(node: Node, labels: Labels, holds: bool = True, within: str = "") -> 
         case Call("!", (inner,)):
             return worded(inner, labels, not holds, within)
         case Call(test, (inner,)) if test in GAP_TESTS:
-            return f"{_subject(inner, labels)} was {'missing' if holds else 'not missing'}"
+            return f"{_subject(inner, labels)} {'was missing' if holds else 'had a value'}"
         case Call("contains", (inner, Text(part))):
             return f"{_subject(inner, labels)} {'contained' if holds else 'did not contain'} “{part}”"
         case Chain(first, rest) if rest[0][0] in ("&", "|", "||"):

@@ -93,6 +93,8 @@ class Filter(RowStep, frozen=True, kw_only=True, tag="filter"):
         return f"in which {worded(self.condition, labels, holds=not self.keep)}"
 
     def action(self, labels: Labels) -> str:
+        if self.test == "is missing":  # to keep the gaps is to remove what the column marks, such as practice
+            return RowStep.action(self, labels)
         return f"{'Keep' if self.keep else 'Remove'} rows in which {worded(self.condition, labels)}"
 
 
