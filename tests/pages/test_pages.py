@@ -192,7 +192,7 @@ def test_a_rating_in_words_is_fitted_once_all_its_answers_are_in_order():
     data = pd.DataFrame({"condition": np.array(["easy", "hard"])[hard], "rating": np.array(order)[steps]})
     me = User("regression").upload(("ratings.csv", data))
     assert "their order is not known" in me.set("Order of the answers", order[:2]).text
-    assert "higher for hard" in me.set("Order of the answers", order).text
+    assert "higher for condition hard" in me.set("Order of the answers", order).text
 
 
 def test_a_zip_counts_as_the_files_that_it_holds():

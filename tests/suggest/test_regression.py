@@ -219,3 +219,8 @@ def test_five_experiments_with_many_slopes_get_a_model_that_can_be_fitted():
     assert fit_regression(data, **advice.choices).converged
     assert [each.code for each in advice.cautions] == ["shared_variances"]
     assert suggest(data, "regression", outcome="y", predictors=["load", "experiment"]).roles["variances"]
+
+
+def test_valence_in_words_is_not_taken_for_the_outcome():
+    data = pd.DataFrame({"y": np.random.default_rng(0).normal(size=60), "valence": ["bad", "good", "neutral"] * 20})
+    assert suggest(data, "regression").roles["outcome"] == "y"

@@ -22,18 +22,23 @@ def guess_outcome(roles: Roles, but: list[str]) -> str:
         return (
             column.gaps <= len(roles.data) * 0.6,
             measured,
-            answered and not planned,
+            answered and not planned and not in_words(name),
             not planned,
+            not in_words(name),
             not hinted(name, "stimulus"),
             not name.lower().startswith(("log", "std", "z_")),
             column.distinct,
         )
 
-    def can_be_one(name: str) -> bool:
-        column = roles.columns[name]
-        return column.numeric or column.distinct == 2 or (hinted(name, "rating") and column.distinct <= MOST_POINTS)
+    def in_words(name: str) -> bool:
+        """Such a rating is the last resort: valence or arousal in words is likelier to be a condition."""
+        return not roles.columns[name].numeric and roles.columns[name].distinct > 2
 
-    usable = list(filter(can_be_one, roles.varying(but)))
+    usable = [
+        name
+        for name in roles.varying(but)
+        if not in_words(name) or (hinted(name, "rating") and roles.columns[name].distinct <= MOST_POINTS)
+    ]
     if not usable:
         raise InputError("No column can be an outcome: it must hold numbers that vary, or two kinds of answer.")
     return max(reversed(usable), key=likeness)  # outcomes are written after the conditions
