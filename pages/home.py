@@ -27,7 +27,7 @@ MODELS = {
     ),
     "location_scale": (
         "Location–scale random slopes",
-        "Does the spread change, and for everyone alike?",
+        "Does the spread change?",
         "The mean and the SD modelled together, each with its own differences between participants.",
     ),
 }
