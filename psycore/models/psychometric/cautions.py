@@ -7,12 +7,14 @@ import numpy as np
 from psycore.core.results import Caution
 from psycore.mixed.cautions import FEW_GROUPS
 from psycore.models.psychometric.estimates import CurveEstimates
+from psycore.models.psychometric.experiment import Experiment
 from psycore.models.psychometric.group.curve import GroupCurve
 from psycore.models.psychometric.marks import cautions_about, marks
 from psycore.models.psychometric.naming import Names
 from psycore.models.psychometric.observer import DOUBTS
 from psycore.models.psychometric.observers import doubts_about
 from psycore.models.psychometric.screening import CLEAR
+from psycore.numerics.arrays import Index
 from psycore.present import words
 
 NO_OPTIMUM = Caution(
@@ -39,7 +41,9 @@ def cautions(fit: CurveEstimates) -> Iterator[Caution]:
             yield NO_CURVE
         yield from cautions_about([mark for mark in found if mark.reason == "reversed"], fit.names, left_out=False)
         yield from doubts_about(fit.members, spec, fit.names)
-        yield from fit.group().cautions if fit.has_group else ()
+        if fit.has_group:
+            yield from fit.group().cautions
+            yield from _without_trend(fit.experiment, fit.names)
     yield from fit.experiment.cautions
 
 
@@ -68,10 +72,29 @@ def _of_conditions(curve: GroupCurve, names: Names) -> Iterator[Caution]:
         among = np.flatnonzero(curve.used & (experiment.condition == condition))
         levels = np.concatenate([experiment.tallies[index].x for index in among])
         name = names.condition(experiment.conditions[condition]) or "all trials"
-        if experiment.screening.trends[among].sum() < CLEAR * np.sqrt(len(among)):
+        if not _has_trend(experiment, among):
             marked[name] = "no trend"
         elif not levels.min() <= own.min() <= own.max() <= levels.max():
             marked[name] = "outside range"
     for doubt in dict.fromkeys(marked.values()):
-        where = names.listing(name for name in marked if marked[name] == doubt)
-        yield Caution(doubt.replace(" ", "_"), f"For the group ({where}), {DOUBTS[doubt]}")
+        yield _doubt(doubt, [name for name in marked if marked[name] == doubt], names)
+
+
+def _without_trend(experiment: Experiment, names: Names) -> Iterator[Caution]:
+    """Flat data are a likely reason why there is no group curve."""
+    used = experiment.doing_the_task(experiment.spec.include_marked)
+    flat = [
+        names.condition(key) or "all trials"
+        for place, key in enumerate(experiment.conditions)
+        if not _has_trend(experiment, np.flatnonzero(used & (experiment.condition == place)))
+    ]
+    if flat:
+        yield _doubt("no trend", flat, names)
+
+
+def _has_trend(experiment: Experiment, curves: Index) -> bool:
+    return bool(experiment.screening.trends[curves].sum() >= CLEAR * np.sqrt(len(curves)))
+
+
+def _doubt(doubt: str, conditions: list[str], names: Names) -> Caution:
+    return Caution(doubt.replace(" ", "_"), f"For the group ({names.listing(conditions)}), {DOUBTS[doubt]}")
