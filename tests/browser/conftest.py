@@ -6,6 +6,14 @@ from playwright.sync_api import sync_playwright
 from tests.browser.visitor import QUIET, Visitor, running_app
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker takes all of these, so that browsers do not starve each other."""
+    for item in items:
+        if item.path.parent.name == "browser":
+            item.add_marker(pytest.mark.xdist_group("browser"))
+
+
 @pytest.fixture(scope="package")
 def browser():
     if not (chromium := shutil.which("chromium")):

@@ -5,14 +5,12 @@ from urllib.parse import parse_qs, urlsplit
 
 import pandas as pd
 import psutil
-import pytest
 from playwright.sync_api import expect
 
 from psycore import seminar, sharing
 from psycore.models.psychometric.simulate import simulate_surround
 from tests.browser.visitor import server
 
-pytestmark = pytest.mark.xdist_group("browser")  # one worker, so that browsers do not starve each other
 PROJECTOR = (1280, 720)
 COMMAND = [sys.executable, "-c", "from psycore.cli import app; app()", "--no-browser"]
 

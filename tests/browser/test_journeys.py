@@ -8,8 +8,6 @@ import pytest
 import psycore
 from tests.browser.visitor import running_app
 
-pytestmark = pytest.mark.xdist_group("browser")  # one worker, so that browsers do not starve each other
-
 
 @pytest.fixture
 def psychopy(tmp_path):

@@ -11,7 +11,6 @@ from psycore.core.locations import APP
 from psycore.project.store import Store
 from tests.browser.visitor import server
 
-pytestmark = pytest.mark.xdist_group("browser")  # one worker, so that browsers do not starve each other
 PLAIN_STREAMLIT = [sys.executable, "-m", "streamlit", "run", str(APP / "app.py"), "--server.port"]
 
 

@@ -1,9 +1,6 @@
 """A published ANOVA, from the authors' file of trials by clicks alone."""
 
 import pandas as pd
-import pytest
-
-pytestmark = pytest.mark.xdist_group("browser")
 
 
 def test_visual_search_in_autism_reaches_the_authors_f(visit, lab_data):

@@ -82,21 +82,21 @@ class Visitor:
         named = self.page.get_by_test_id("stWidgetLabel").filter(has_text=re.compile(f"^{re.escape(label)}$"))
         return named.locator("visible=true").last.locator("..")
 
-    def option(self, label, name):
+    def option(self, label, name, listed=None):
         """Open a list at one of its options. Any scrolling closes a list, so that comes first."""
         box = self.field(label).locator("input")
         box.hover()
         self.page.wait_for_timeout(300)
         box.click()
         box.fill(name)
-        return self.page.get_by_role("option", name=name, exact=True)
+        return self.page.get_by_role("option", name=listed or name, exact=True)
 
-    def choose(self, label, name):
+    def choose(self, label, name, listed=None):
         try:
-            self.option(label, name).click(timeout=10_000)
+            self.option(label, name, listed).click(timeout=10_000)
         except BrowserTimeout:  # on a busy machine the page can still be moving, which closes the list
             self.page.keyboard.press("Escape")
-            self.option(label, name).click()
+            self.option(label, name, listed).click()
         if self.field(label).get_attribute("data-testid") == "stMultiSelect":  # its list stays open
             self.page.keyboard.press("Escape")
         return self.settle()

@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose
 import psycore
 from psycore.models.regression.r_script import r_files
 
+pytestmark = pytest.mark.xdist_group("r")  # R runs once for all of these
 PACKAGES = "c('lmerTest', 'glmmTMB', 'ordinal', 'emmeans')"
 needs_r = pytest.mark.skipif(
     not shutil.which("Rscript")

@@ -15,7 +15,6 @@ import psycore
 from psycore.models.registry import MODELS
 from psycore.models.scores import figures, tested
 from psycore.present import printed
-from tests.test_docs import examples
 
 EVERYTHING = {
     "by": ["spacing", "group", "congruency"],
@@ -183,8 +182,3 @@ def test_the_r_scripts_give_the_same_numbers(flanker, tmp_path):
         theirs = pd.read_csv(tmp_path / f"{index}.csv").sort_values("F")[["F", "ges", "Pr(>F)"]]
         ours = fit.anova(bayes=False).sort_values("F")[["F", "general_eta2", "p"]]
         assert ours.to_numpy() == pytest.approx(theirs.to_numpy())
-
-
-def test_the_manuals_example_runs(capsys):
-    exec(examples("docs/scores.md", "python"), {})
-    assert "incongruent − congruent = 56.5" in capsys.readouterr().out

@@ -86,7 +86,7 @@ class Written:
             if not (columns.is_number(column) or is_bool_dtype(column.dtype)):
                 raise InputError(
                     f"The answers in {name!r} ({words.listing(levels)}) are words, so their order is not known. "
-                    "Give it with `levels`, from the lowest to the highest."
+                    "Put all of them in order, from the lowest to the highest (in a script, with `levels`)."
                 )
         return Outcome(name, codes.astype(float), self._ones(), categories=tuple(levels))
 
