@@ -111,7 +111,7 @@ def main_chart(page: Page, result: Result[LocationScaleFit]) -> None:
     else:
         result.chart("How participants differ", result.get(figures.caterpillar), main=True)
     fit = result.fit
-    routine = [caution.text for caution in fit.cautions if caution.code in ROUTINE]
+    routine = [page.labels.quoted(caution.text) for caution in fit.cautions if caution.code in ROUTINE]
     display.note(" ".join([f"Fitted by maximum likelihood, with {fit.method}.", *routine]))
     if fit.spec.scale_slope:
         display.note(MEANING)

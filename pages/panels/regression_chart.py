@@ -58,7 +58,7 @@ def pick_group(page: Page, fit: RegressionFit) -> str:
 
 
 def _singular(page: Page, result: Result[RegressionFit]) -> None:
-    if not (notes := [caution.text for caution in result.fit.cautions if caution.code in QUIET]):
+    if not (notes := [page.labels.quoted(caution.text) for caution in result.fit.cautions if caution.code in QUIET]):
         return
     # With several groupings, what they all say is said once, at the end.
     sentences = [sentence.removesuffix(".") for note in notes for sentence in note.split(". ")]

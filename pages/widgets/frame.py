@@ -93,7 +93,7 @@ def _result(panel: Panel[Any], page: Page) -> Result[Any] | None:
     cautions = [
         each.text for each in (*result.fit.cautions, *page.advice.cautions) if each.code not in panel.shown_above
     ]
-    display.cautions(dict.fromkeys([*cautions, *notices]))
+    display.cautions(dict.fromkeys(map(page.labels.quoted, [*cautions, *notices])))
     if page.advice.reasons:
         display.note(" ".join(page.advice.reasons))
     return result

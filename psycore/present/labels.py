@@ -73,6 +73,13 @@ class Labels(Choices, frozen=True, kw_only=True):
 
         return re.sub(rf"{column}(?:{level})?|\[.*?\]|`.*?`", named, term)
 
+    def quoted(self, text: str) -> str:
+        """A caution, with the columns that it quotes named. A bare name may be an ordinary word, so it stays."""
+        names = {repr(column): repr(self.column(column)) for column in self.columns}
+        if not names:
+            return text
+        return re.sub(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)", lambda found: names[found[0]], text)
+
     def _of(self, column: str) -> ColumnLabel:
         return self.columns.get(column, ColumnLabel())
 

@@ -136,7 +136,7 @@ class Study:
     def cautions(self) -> list[str]:
         """Of the steps and of the fit."""
         notices = (notice.text for entry in self.entries for notice in entry.notices)
-        return list(dict.fromkeys([*map(str, self.fit.cautions), *notices]))
+        return list(dict.fromkeys(map(self.fit.labels.quoted, [*map(str, self.fit.cautions), *notices])))
 
 
 def run(analysis: Analysis, inputs: Inputs) -> Study:

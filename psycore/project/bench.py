@@ -167,7 +167,8 @@ class Bench:
 
     def cautions(self, analysis: NamedAnalysis) -> list[str]:
         """Of the fit, the steps and the columns that it reads."""
-        return list(dict.fromkeys([*self.study(analysis).cautions, *map(str, self.advice(analysis).cautions)]))
+        of_columns = (self.labels.quoted(str(caution)) for caution in self.advice(analysis).cautions)
+        return list(dict.fromkeys([*self.study(analysis).cautions, *of_columns]))
 
     def studies(self) -> dict[str, Study | InputError]:
         """Of every analysis, by its name; or why it has none."""
