@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from pages.session import place, visitors
+from pages.session import answers, place, visitors
 from pages.session.cache import session
 from pages.widgets.pickers import Form, Saved
 from psycore.core.choices import plain
@@ -145,7 +145,11 @@ class Workspace(KeptBench):
         """The analysis that this model's page shows. The first one joins the project when it is first changed."""
         own = [each for each in self.project.analyses if each.model == model]
         chosen = next((each for each in own if each.id == place.recall(f"{model}.analysis")), None)
-        return chosen or next(iter(own), NamedAnalysis(id=model, name=usual_name(model), model=model))
+        return chosen or (own[0] if own else self.blank(model).but(id=model))
+
+    def blank(self, model: str) -> NamedAnalysis:
+        """A new analysis. It starts from what the project has been told about its people."""
+        return answers.with_answer(self, NamedAnalysis(name=usual_name(model), model=model))
 
     def open_model(self, model: str, **given: object) -> None:
         """An analysis with these choices, which is new unless the project has one already."""

@@ -9,7 +9,6 @@ from pages.widgets import display
 from pages.widgets.pickers import Field
 from psycore.present import words
 from psycore.project import edits
-from psycore.project.bench import usual_name
 from psycore.project.value import NamedAnalysis, Project
 
 
@@ -43,10 +42,9 @@ def _menu(space: Workspace, analysis: NamedAnalysis, key: str) -> None:
         space.change(f"Delete “{analysis.name}”", partial(edits.remove_analysis, id=analysis.id))
 
     Field(f"{key}.name", analysis.name, rename).text("Name", "Such as “Experiment 2 only”.")
-    blank = NamedAnalysis(name=usual_name(analysis.model), model=analysis.model)
     for label, icon, action in (
         ("Copy this analysis", "content_copy", partial(start, edits.copy_of(analysis))),
-        ("New analysis", "add", partial(start, blank)),
+        ("New analysis", "add", lambda: start(space.blank(analysis.model))),
         ("Delete this analysis", "delete", remove),
     ):
         st.button(label, f"once.{key}.{label}", on_click=action, icon=f":material/{icon}:", type="tertiary")

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from pages.session.answers import ANSWER, answered_in
 from pages.session.workspace import Workspace
 from pages.widgets import bar, display
 from pages.widgets.analyses import pick_analysis
@@ -94,9 +95,18 @@ def _result(panel: Panel[Any], page: Page) -> Result[Any] | None:
         each.text for each in (*result.fit.cautions, *page.advice.cautions) if each.code not in panel.shown_above
     ]
     display.cautions(dict.fromkeys(map(page.labels.quoted, [*cautions, *notices])))
-    if page.advice.reasons:
-        display.note(" ".join(page.advice.reasons))
+    if reasons := [*_shared_answer(page), *page.advice.reasons]:
+        display.note(" ".join(reasons))
     return result
+
+
+def _shared_answer(page: Page) -> Iterator[str]:
+    """An answer that was given elsewhere must not shape a result unseen."""
+    source = answered_in(page.space, page.analysis) if ANSWER in page.given else None
+    if source and source.given[ANSWER] == page.given[ANSWER]:
+        within = words.listing(map(page.labels.column, page.given[ANSWER]))
+        meaning = f"each {within} has its own people" if within else "one participant label is one person throughout"
+        yield f"As in “{source.name}”, {meaning}. You can change that under “Numbered afresh in each”."
 
 
 def _origin(page: Page) -> None:
