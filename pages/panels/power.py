@@ -16,6 +16,7 @@ from psycore.planning.power import simulate_power, smallest_effect
 from psycore.planning.result import Plan, Power
 from psycore.planning.scenario import Scenario
 from psycore.present import words
+from psycore.present.phrases import capital
 
 Get = Callable[..., Any]  # get(work, **options) is work(pilot, **options), done once
 PEOPLE = (8, 12, 16, 20, 24, 30, 40, 50, 60, 80, 100, 150, 200)
@@ -35,7 +36,7 @@ def plan_study(form: Form, get: Get, exhibits: Exhibits) -> None:
     offered = {f"{key} {each.aim.about}": (key, each) for key, found in get(scenarios).items() for each in found}
     if not offered:
         raise InputError("This analysis makes no test to plan for. Add a condition or a predictor.")
-    titles = {name: each.aim.title[0].upper() + each.aim.title[1:] for name, (_, each) in offered.items()}
+    titles = {name: capital(each.aim.title) for name, (_, each) in offered.items()}
     with st.container(horizontal=True):
         key, scenario = offered[form.one("Plan for", titles, next(iter(titles)), "The test that the study is for.")]
         effect = _effect(form.given(key, scenario.aim.about), scenario)

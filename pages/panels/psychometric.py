@@ -9,6 +9,7 @@ from psycore.core.choices import validated
 from psycore.models.psychometric.curve import CurveForm
 from psycore.models.psychometric.sigmoids import SIGMOIDS
 from psycore.models.psychometric.spec import CurveSpec
+from psycore.present.phrases import capital
 from psycore.tables import columns
 
 FORMS = {"sigmoid": "Rises or falls", "bell": "A bell", "window": "A window with two sides"}
@@ -120,7 +121,7 @@ def _standard(page: Page, names: list[str]) -> None:
 
 def _curve(page: Page) -> None:
     if page.value("form") != "bell":
-        titles = {name: sigmoid.title[0].upper() + sigmoid.title[1:] for name, sigmoid in SIGMOIDS.items()}
+        titles = {name: capital(sigmoid.title) for name, sigmoid in SIGMOIDS.items()}
         page.choice("sigmoid").one("Sigmoid", titles, "The shape of the curve, or of a window's sides.")
     if page.value("sigmoid") != "weibull":
         axes = {"linear": "Linear", "log": "Logarithmic"}

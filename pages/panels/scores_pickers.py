@@ -9,7 +9,8 @@ import streamlit as st
 from pages.widgets.page import Page
 from pages.widgets.pickers import Field
 from psycore.models.scores.measures import MEASURES
-from psycore.models.scores.naming import ESTIMATES, capital
+from psycore.models.scores.naming import ESTIMATES
+from psycore.present.phrases import capital
 from psycore.tables import columns
 
 OF_THE_SCORE = ("against", "positive", "signal", "confidence", "trials", "curve", "estimate", "period")

@@ -12,6 +12,7 @@ from pages.widgets.exhibits import ADD, ADDED, ICONS, UPDATE
 from pages.widgets.page import Page, Result
 from pages.widgets.pickers import Form
 from psycore.models.common.forks import Fork
+from psycore.present.phrases import capital
 from psycore.project import edits, snapshots
 from psycore.project.items import Exhibit
 from psycore.project.robustness import check
@@ -28,7 +29,7 @@ Parts = dict[str, tuple[str, Exhibit]]  # by title, the caption and the content
 def robustness_tab(page: Page, result: Result[Any]) -> None:
     garden = result.memo.get("garden", lambda: Garden(result.study))
     known: Known = result.memo.get("refitted", dict)
-    titles = {about: target.title[0].upper() + target.title[1:] for about, target in garden.targets.items()}
+    titles = {about: capital(target.title) for about, target in garden.targets.items()}
     target = garden.target(page.view.one("Finding", titles, next(iter(titles)), "The claim that is checked."))
     forks = garden.forks(target)
     with st.expander("Choices that are varied"):

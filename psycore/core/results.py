@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 from psycore.core.choices import Spec
 from psycore.core.errors import InputError
 
+ALPHA = 0.05  # a p below this is called evidence, to match the 95% intervals
+
 
 class Caution(NamedTuple):
     """A doubt about a result. `code` is for programs; `text` is plain text that says what to do about it."""

@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 
+from psycore.core.results import ALPHA
 from psycore.numerics.arrays import Array
 from psycore.present import theme, words
 from psycore.seminar import marks
@@ -35,13 +36,13 @@ the mean, and one participant in four guesses the hypothesis.
 def build(rng: np.random.Generator, participants: str) -> Scene:
     p = all_analyses(simulate(rng, int(participants)), int(participants))
     counts = 2 ** np.arange(len(FORKS) + 1)
-    rates = np.array([np.mean(p[:count].min(axis=0) < marks.ALPHA) for count in counts])
+    rates = np.array([np.mean(p[:count].min(axis=0) < ALPHA) for count in counts])
     positions = []
     for place, count in enumerate(counts):
         own = p[:count, 0]
-        number, hit = np.arange(1, count + 1), own < marks.ALPHA
+        number, hit = np.arange(1, count + 1), own < ALPHA
         left = [
-            theme.line([0, len(p) + 1], [marks.ALPHA] * 2, theme.GREY, "p = .05", dash="dot", width=2),
+            theme.line([0, len(p) + 1], [ALPHA] * 2, theme.GREY, "p = .05", dash="dot", width=2),
             theme.points(number[1:], own[1:], theme.GREY, size=11),
             theme.points([1], own[:1], theme.BLUE, "Planned analysis", size=14),
             theme.points(number, np.where(hit, own, np.nan), theme.ORANGE, "Significant", size=15, symbol="star"),

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from psycore.core.results import ALPHA
 from psycore.present import theme
 from psycore.seminar import marks
 from psycore.seminar.batch import fit_samples
@@ -29,7 +30,7 @@ def build(rng: np.random.Generator, trials: str) -> Scene:
     y = np.hstack([rest + spread * effect * x[:, None] for spread in SPREADS])
     design = pd.DataFrame({"id": who, "x": x})
     p = np.array([fit_samples(design, formula, y).p("x") for formula in MODELS.values()])
-    rates = (p < marks.ALPHA).reshape(len(MODELS), len(SPREADS), SAMPLES).mean(axis=2)
+    rates = (p < ALPHA).reshape(len(MODELS), len(SPREADS), SAMPLES).mean(axis=2)
     means = y[:, ::SAMPLES].T.reshape(len(SPREADS), PARTICIPANTS, -1, 2).mean(axis=2)
     positions = []
     for spread, rate, own in zip(SPREADS, rates.T, means, strict=True):

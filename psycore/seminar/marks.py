@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from psycore.core.results import ALPHA
 from psycore.numerics.arrays import Array
 from psycore.present import theme
 from psycore.seminar.lesson import span
 
-ALPHA = 0.05
 MIDDLE = (0.1, 0.9)  # the quantiles that a band spans
 
 

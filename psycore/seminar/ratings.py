@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
+from psycore.core.results import ALPHA
 from psycore.numerics.arrays import Array, Index
 from psycore.present import theme
 from psycore.seminar import marks
@@ -39,7 +40,7 @@ def build(rng: np.random.Generator, answers: str) -> Scene:
     opinions = np.array([luck * [[[1]], [[spread]]] for spread in SPREADS])  # (positions, groups, people, samples)
     ratings = 1 + np.searchsorted(cutpoints, opinions)
     ordinal = ordinal_p(ratings)
-    rates = (np.array([welch_p(ratings), ordinal]) < marks.ALPHA).mean(axis=2)
+    rates = (np.array([welch_p(ratings), ordinal]) < ALPHA).mean(axis=2)
     positions = []
     for place, spread in enumerate(SPREADS):
         right = [

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
+from psycore.core.results import ALPHA
 from psycore.numerics.arrays import Array
 from psycore.present import theme
 from psycore.seminar import marks
@@ -48,8 +49,8 @@ def build(rng: np.random.Generator, differ: str) -> Scene:
     fits = [fit_each(y) for y in samples]
     slopes = np.array([fit.scale_slopes for fit in fits])  # (positions, participants, samples)
     mean, variance = slopes.mean(axis=1), slopes.var(axis=1, ddof=1)
-    found = (t_test(mean, variance, PARTICIPANTS) < marks.ALPHA).mean(axis=1)
-    margin = stdtrit(PARTICIPANTS - 1, 1 - marks.ALPHA / 2) * np.sqrt(variance[:, 0] / PARTICIPANTS)
+    found = (t_test(mean, variance, PARTICIPANTS) < ALPHA).mean(axis=1)
+    margin = stdtrit(PARTICIPANTS - 1, 1 - ALPHA / 2) * np.sqrt(variance[:, 0] / PARTICIPANTS)
     outside = np.array([outside_bands(y, fit) for y, fit in zip(samples, fits, strict=True)])
     positions = []
     for place, slope in enumerate(SLOPES):

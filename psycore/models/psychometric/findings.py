@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from psycore.core.results import NO_ANSWER, Finding, Test
+from psycore.core.results import ALPHA, NO_ANSWER, Finding, Test
 from psycore.models.psychometric.estimates import CurveEstimates
 from psycore.models.psychometric.group.plain import PlainTest
 from psycore.models.psychometric.group.predictors import predictor_effects
@@ -15,8 +15,7 @@ from psycore.models.psychometric.naming import Names, participant_of
 from psycore.models.psychometric.observer import Curve
 from psycore.models.psychometric.quantities import in_ratios
 from psycore.present import words
-
-ALPHA = 0.05
+from psycore.present.phrases import with_interval
 
 
 def reported(fit: CurveEstimates) -> list[str]:
@@ -60,10 +59,6 @@ def amount(names: Names, name: str, ends: pd.Series | tuple[float, float, float]
     """An estimate alone, to the digits that its interval resolves."""
     value, lower, upper = ends[ENDS] if isinstance(ends, pd.Series) else ends
     return f"{words.number(value, (upper - lower) / 4)} {names.unit(name)}".rstrip()
-
-
-def _with_interval(row: pd.Series, unit: str) -> str:
-    return words.estimate(row["estimate"], row["lower"], row["upper"], unit=unit)
 
 
 def _effects(fit: CurveEstimates, name: str) -> Iterator[Finding]:
@@ -112,7 +107,7 @@ def _of_pairs(names: Names, group: GroupResult, with_means: bool = True) -> Find
         claim = f"The {title} is {ways[int(row['statistic'] < 0)]} in {b} than in {a}"
     else:
         claim = f"There is no clear evidence that the {title} in {b} differs from that in {a}"
-    size = _with_interval(row, "" if group.ratios else names.unit(name))
+    size = with_interval(row, "" if group.ratios else names.unit(name))
     test = Test("t" if math.isfinite(row["df"]) else "z", (row["df"],), row["statistic"])
     among = f", the clearest of {len(contrasts)} comparisons (Holm-adjusted)" if len(contrasts) > 1 else ""
     kind = "ratio" if group.ratios else "difference"
@@ -189,9 +184,7 @@ def _means(names: Names, group: GroupResult) -> Finding:
     if not known:
         sentence = f"These data give no {names.mean(name)} for the group: see the cautions."
         return Finding(about=name, sentence=sentence, obstacle="too few curves are usable, or they never get there")
-    each = [
-        _with_interval(row, names.unit(name)) + (f" in {names.condition(key)}" if key else "") for key, row in known
-    ]
+    each = [with_interval(row, names.unit(name)) + (f" in {names.condition(key)}" if key else "") for key, row in known]
     sentence = f"The {names.mean(name)} is {'; '.join(each)}"
     if len(group.keys) > 1:
         return Finding(about=name, sentence=f"{sentence}.")

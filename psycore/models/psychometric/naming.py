@@ -11,6 +11,7 @@ from psycore.models.psychometric.quantities import IN_STIMULUS_UNITS, TITLES, in
 from psycore.models.psychometric.spec import CurveSpec, Who
 from psycore.present import kinds, words
 from psycore.present.labels import NO_LABELS, Labels
+from psycore.present.phrases import capital
 
 Key = tuple[object, ...]
 ASYNCHRONY = r"simult|sync|soa|offset|delay|\blag"
@@ -84,7 +85,7 @@ class Names:
 
     def heading(self, name: str) -> str:
         title = self.estimate(name)
-        return title if len(TITLES[name].split(",")[0]) == 1 else title[0].upper() + title[1:]
+        return title if len(TITLES[name].split(",")[0]) == 1 else capital(title)
 
     def mean(self, name: str) -> str:
         return f"{'geometric ' if in_ratios(name, self.spec) else ''}mean {self.estimate(name)}"

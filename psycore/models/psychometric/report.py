@@ -6,11 +6,11 @@ from itertools import combinations, islice
 
 import pandas as pd
 
-from psycore.core.results import Finding, Headline, Report
+from psycore.core.results import ALPHA, Finding, Headline, Report
 from psycore.core.values import own_copy
 from psycore.models.psychometric.counts import keyed
 from psycore.models.psychometric.estimates import CurveEstimates
-from psycore.models.psychometric.findings import ALPHA, findings, reported, term
+from psycore.models.psychometric.findings import findings, reported, term
 from psycore.models.psychometric.group.summary import ENDS, GroupResult
 from psycore.models.psychometric.group.tables import parameter_tables
 from psycore.models.psychometric.marks import marks
@@ -18,6 +18,7 @@ from psycore.models.psychometric.methods import method
 from psycore.models.psychometric.naming import Names
 from psycore.models.psychometric.quantities import DEFINITIONS, IN_STIMULUS_UNITS, TITLES
 from psycore.present import kinds, words
+from psycore.present.phrases import capital
 
 MOST_CARDS = 4
 MOST_IN_A_SENTENCE = 8  # curves
@@ -130,7 +131,7 @@ def _cards_of(fit: CurveEstimates, name: str, by: tuple[str, ...] | None) -> lis
     else:
         title = names.estimate(name)
         rows = [(names.levels(fit.spec.by, curve.counts.key), curve.interval(name)) for curve in fit.members]
-    title = title[0].upper() + title[1:] + (f" ({names.unit(name)})" if names.unit(name) else "")
+    title = capital(title) + (f" ({names.unit(name)})" if names.unit(name) else "")
     return [
         Headline(f"{title}, {where}" if where else title, value, lower, upper, DEFINITIONS[name][1])
         for where, (value, lower, upper) in rows

@@ -17,6 +17,7 @@ from psycore.models.regression.suggest.outcome import KINDS, OutcomeKind, guess_
 from psycore.numerics.arrays import Array
 from psycore.numerics.criteria import model_table
 from psycore.present import kinds, printed, words
+from psycore.present.phrases import capital
 
 OWN = "your model"  # its name, where it has more to it than its family
 BINS = 45
@@ -106,7 +107,7 @@ def candidates(fit: MixedFit, kind: OutcomeKind | None = None) -> tuple[str, ...
 
 def title_of(name: str) -> str:
     title = {"gaussian": "normal", OWN: OWN}.get(name) or FAMILIES[name].title
-    return title[0].upper() + title[1:]
+    return capital(title)
 
 
 def _simulated(fit: MixedFit) -> Array:

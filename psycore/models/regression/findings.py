@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from psycore.core.choices import Label
-from psycore.core.results import NO_ANSWER, Finding, Test
+from psycore.core.results import ALPHA, NO_ANSWER, Finding, Test
 from psycore.formula.inverse import inverse
 from psycore.formula.parser import Call, columns_in
 from psycore.mixed.inference.linear import JointTest
@@ -16,8 +16,8 @@ from psycore.mixed.result import MixedFit
 from psycore.models.regression.effects import Effect, Step
 from psycore.present import words
 from psycore.present.labels import Labels
+from psycore.present.phrases import capital, with_interval
 
-ALPHA = 0.05
 LINK_SCALES = {"identity": "", "logit": "log-odds", "probit": "probit", "log": "log"}
 SYMBOLS = {"mu": "μ", "sigma": "σ", "tau": "τ", "nu": "ν"}
 
@@ -63,7 +63,7 @@ class Wording:
         cell = pd.DataFrame(index=[0])
         means = self.fit.cell_means(cell, "response")
         row = means_table(means, cell).iloc[0]
-        sentence = f"{_capital(self.subject(None))} was {_written(row, self.unit(None))}"
+        sentence = f"{capital(self.subject(None))} was {with_interval(row, self.unit(None))}"
         if self._undone or self.fit.family.link == "log" or math.isnan(row["p"]):
             return _estimate("mean", f"{sentence}.", "outcome", row)
         test = _single_test(row)
@@ -145,16 +145,16 @@ class Wording:
         if effect.means is not None:
             low, high = (self._level(effect, level) for level in effect.means.index)
             if clear:
-                return f"{_capital(subject)} was {'higher' if up else 'lower'} for {high} than for {low}"
+                return f"{capital(subject)} was {'higher' if up else 'lower'} for {high} than for {low}"
             return f"There was no clear evidence that {subject} differed between {low} and {high}"
         if clear and len(effect.columns) == 1:
-            return f"{_capital(subject)} {'rose' if up else 'fell'} with {self.labels.column(name)}"
-        return _capital(self._claim(effect)) if clear else f"There was no clear evidence that {self._claim(effect)}"
+            return f"{capital(subject)} {'rose' if up else 'fell'} with {self.labels.column(name)}"
+        return capital(self._claim(effect)) if clear else f"There was no clear evidence that {self._claim(effect)}"
 
     def _amount(self, effect: Effect) -> str:
         assert effect.shown is not None
         crossed = len(effect.columns) > 1
-        amount = _written(effect.shown, self.unit(effect.parameter, crossed))
+        amount = with_interval(effect.shown, self.unit(effect.parameter, crossed))
         if crossed and self.scale(effect) not in ("outcome", effect.parameter):
             return f"on the {self.scale(effect)} scale, {self.difference(effect)} = {amount}"
         if crossed or effect.means is not None:
@@ -219,10 +219,6 @@ def _estimate(about: str, sentence: str, scale: str, row: pd.Series) -> Finding:
     return Finding(about=about, sentence=sentence, scale=scale, estimate=estimate, lower=lower, upper=upper)
 
 
-def _written(row: pd.Series, unit: str) -> str:
-    return words.estimate(row["estimate"], row["lower"], row["upper"], unit=unit)
-
-
 def _single_test(row: pd.Series) -> Test:
     return Test("t", (row["df"],), row["statistic"]) if math.isfinite(row["df"]) else Test("z", (), row["statistic"])
 
@@ -230,7 +226,3 @@ def _single_test(row: pd.Series) -> Test:
 def _value(value: float, within: float) -> str:
     """A value of a predictor, as it stands in the table if that is short."""
     return min(f"{value:.12g}".replace("-", "−"), words.number(value, within), key=len)
-
-
-def _capital(text: str) -> str:
-    return text[0].upper() + text[1:]

@@ -10,6 +10,7 @@ from psycore.mixed.inference.effects import Cells
 from psycore.models.regression.findings import LINK_SCALES, SYMBOLS
 from psycore.models.regression.result import RegressionFit
 from psycore.numerics.arrays import Array
+from psycore.present.phrases import capital
 
 LINKED = {"logit": "Log-odds of", "probit": "Probit (z) of", "log": "Log of"}
 
@@ -31,7 +32,7 @@ class Measure(NamedTuple):
         written = fit.labels.term(fit.problem.outcome.name)
         if parameter != first or fit.family.name == "ex-gaussian":
             named = parameter_name(fit, parameter.name)
-            return named[0].upper() + named[1:] if link == "identity" else f"{LINKED[link]} the {named}"
+            return capital(named) if link == "identity" else f"{LINKED[link]} the {named}"
         if fit.problem.outcome.categories:
             return f"Latent {written} ({fit.family.link} scale)"
         link = "log" if fit.family.name == "lognormal" else link

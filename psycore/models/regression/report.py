@@ -7,15 +7,16 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from psycore.core.results import NO_ANSWER, Finding, Headline, Report
+from psycore.core.results import ALPHA, NO_ANSWER, Finding, Headline, Report
 from psycore.formula.parser import columns_in
 from psycore.mixed.result import MixedFit
 from psycore.models.regression import method
 from psycore.models.regression.effects import Effect, effects
-from psycore.models.regression.findings import ALPHA, LINK_SCALES, Wording
+from psycore.models.regression.findings import LINK_SCALES, Wording
 from psycore.present import kinds, words
 from psycore.present.differences import directed
 from psycore.present.labels import Labels
+from psycore.present.phrases import capital
 
 MOST_LEVELS_COMPARED = 8
 MOST_SENTENCES = 15
@@ -27,7 +28,7 @@ def report(fit: MixedFit, labels: Labels) -> Report:
     findings, kind = wording.findings(found), method.kind(fit)
     tables = dict(_tables(wording))
     return Report(
-        title=f"{kind[0].upper()}{kind[1:]}: {method.formulas(fit)}",
+        title=f"{capital(kind)}: {method.formulas(fit)}",
         findings=findings,
         answer=findings[0].sentence,
         headlines=_headlines(wording, found, findings[0]),

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from psycore.core.results import Caution
+from psycore.core.results import ALPHA, Caution
 from psycore.models.scores import naming
 from psycore.models.scores.effects import find_effects
 from psycore.models.scores.measures import MEASURES
@@ -79,7 +79,7 @@ def _unequal_variances(fit: TestedScores) -> Iterator[Caution]:
     strata = {stratum.within: stratum.scores for stratum in layout.anova.strata}
     for usual, robust in zip(fit.effects, find_effects(replace(layout, welch=True)), strict=True):
         sds = np.sqrt([strata[usual.f.within][groups == g].var(axis=0, ddof=1).sum() for g in range(groups.max() + 1)])
-        if sds.max() > UNLIKE_VARIANCES * sds.min() and (usual.p - 0.05) * (robust.p - 0.05) < 0:
+        if sds.max() > UNLIKE_VARIANCES * sds.min() and (usual.p - ALPHA) * (robust.p - ALPHA) < 0:
             yield Caution(
                 "unequal_variances",
                 f"The groups differ in spread, and allowing for that changes the result for "

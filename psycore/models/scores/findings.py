@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from psycore.core.results import Finding, Test
+from psycore.core.results import ALPHA, Finding, Test
 from psycore.models.scores import naming, ranks
 from psycore.models.scores.effects import Effect, t_test
 from psycore.models.scores.tested import TestedScores, bayes_factor
 from psycore.numerics.t_tests import TTest
 from psycore.present import words
+from psycore.present.phrases import capital
 
-ALPHA = 0.05
 OVERALL = "overall mean"
 NO_VARIANCE = "the scores leave no error variance to test it against"
 SPEARMAN_INFLATION = 1.06  # of the variance of Fisher's z, for a correlation of ranks
@@ -193,7 +193,7 @@ def _ranked(name: str, claim: str, found: ranks.RankTest, way: str) -> Finding:
 
 
 def _verdict(claim: str, clear: bool) -> str:
-    return naming.capital(claim) if clear else f"There was no clear evidence that {claim}"
+    return capital(claim) if clear else f"There was no clear evidence that {claim}"
 
 
 def _untestable(about: str, subject: str, obstacle: str) -> Finding:

@@ -6,6 +6,7 @@ from psycore.models.scores.measures import MEASURES
 from psycore.models.scores.spec import Score
 from psycore.present import words
 from psycore.present.labels import Labels
+from psycore.present.phrases import capital
 
 # The estimates of a curve that a page offers, and those among them that are levels of the stimulus.
 ESTIMATES = {
@@ -78,7 +79,3 @@ def term_name(factors: Sequence[str], labels: Labels) -> str:
 
 def column_names(names: Sequence[str], labels: Labels) -> str:
     return words.listing(map(labels.column, names))
-
-
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]

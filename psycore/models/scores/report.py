@@ -5,16 +5,17 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from psycore.core.results import Finding, Headline, Report
+from psycore.core.results import ALPHA, Finding, Headline, Report
 from psycore.models.scores import naming, tables
 from psycore.models.scores.effects import Effect, pair_weights
-from psycore.models.scores.findings import ALPHA, Teller
+from psycore.models.scores.findings import Teller
 from psycore.models.scores.measures import MEASURES
 from psycore.models.scores.tested import TestedScores, bayes_factor
 from psycore.numerics.bayes_anova import FIXED_SCALE
 from psycore.numerics.bayes_factors import CORRELATION_SCALE, D_SCALE
 from psycore.numerics.t_tests import TTest, holm
 from psycore.present import kinds, words
+from psycore.present.phrases import capital
 
 MOST_IN_TEXT = 6  # comparisons that follow up one term in the paragraph; more are left to the table
 MOST_LEVELS_COMPARED = 8
@@ -25,7 +26,7 @@ def report(fit: TestedScores) -> Report:
     teller = Teller(fit, fit.spec.bayes)
     findings = teller.findings()
     return Report(
-        title=f"{naming.capital(design_name(fit))} of the {naming.score_name(fit.spec, fit.labels)}",
+        title=f"{capital(design_name(fit))} of the {naming.score_name(fit.spec, fit.labels)}",
         findings=findings,
         answer=_answer(teller, findings[0]),
         headlines=tuple(_headlines(teller, findings)),
@@ -74,7 +75,7 @@ def _headlines(teller: Teller, findings: tuple[Finding, ...]) -> Iterator[Headli
     correlation = next((each for each in findings if each.about == "correlation"), None)
     log_bf, of = math.nan, ""
     if (main := findings[0]).about.startswith("ranks: "):
-        yield Headline(naming.capital(main.scale or "rank test"), main.estimate, main.lower, main.upper, style="share")
+        yield Headline(capital(main.scale or "rank test"), main.estimate, main.lower, main.upper, style="share")
         correlation = None
     elif fit.effects:
         first = fit.effects[0]
@@ -234,7 +235,7 @@ def _tables(fit: TestedScores) -> dict[str, pd.DataFrame]:
     for factor, levels in layout.levels.items():
         name = fit.labels.column(factor)
         if layout.is_t_test:
-            found[naming.capital(design_name(fit))] = tables.pairs(fit, factor, (), bayes)
+            found[capital(design_name(fit))] = tables.pairs(fit, factor, (), bayes)
         elif 2 < len(levels) <= MOST_LEVELS_COMPARED:
             found[f"Pairs of {name} (Holm's p)"] = tables.pairs(fit, factor, (), bayes)
             if fit.spec.ranks:

@@ -11,9 +11,10 @@ import pandas as pd
 
 from psycore.core.choices import validated
 from psycore.core.errors import InputError
+from psycore.core.results import ALPHA
 from psycore.formula.parser import quoted
 from psycore.models.scores import naming
-from psycore.models.scores.findings import ALPHA, OVERALL
+from psycore.models.scores.findings import OVERALL
 from psycore.models.scores.spec import ScoresSpec
 from psycore.models.scores.tested import TestedScores
 from psycore.numerics.anova import subsets

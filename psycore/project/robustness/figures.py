@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 
 from psycore.models.common.forks import Answered, Target
 from psycore.present import theme
+from psycore.present.phrases import capital
 from psycore.project.robustness.verdicts import Verdict
 
 CURVE_HEIGHT, ROW_HEIGHT = 300, 21  # px
@@ -111,7 +112,7 @@ def _null(target: Target, count: int) -> dict[str, Any]:
 
 
 def _scale(target: Target) -> dict[str, Any]:
-    title = target.axis[0].upper() + target.axis[1:] + (f" ({target.unit})" if target.unit else "")
+    title = capital(target.axis) + (f" ({target.unit})" if target.unit else "")
     return theme.axis(title, letters=34)
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 
 from psycore.models.common.forks import Answered, Target
 from psycore.present import kinds, printed, words
+from psycore.present.phrases import capital
 from psycore.project.robustness import figures
 from psycore.project.robustness.verdicts import Verdict, verdict
 
@@ -128,7 +129,7 @@ class Variants(Refits):
         opening = {
             Verdict.CLEAR: f"The evidence for {claim} holds in {share} variants",
             Verdict.UNCLEAR: f"As in your analysis, there is no clear evidence for {claim} in {nowhere} variants",
-            Verdict.ESTIMATED: f"{target.title[0].upper()}{target.title[1:]} could be estimated in {share} variants",
+            Verdict.ESTIMATED: f"{capital(target.title)} could be estimated in {share} variants",
         }[self.conclusion]
         others = {
             Verdict.UNCLEAR: "with no clear evidence",

@@ -3,9 +3,8 @@
 import math
 from enum import StrEnum
 
+from psycore.core.results import ALPHA
 from psycore.models.common.forks import Answered, Target
-
-ALPHA = 0.05
 
 
 class Verdict(StrEnum):
