@@ -46,9 +46,9 @@ def suggest(data: pd.DataFrame, model: str, **given: object) -> Advice:
 
 def _advice(data: pd.DataFrame, model: str, given: Given, steps: tuple[Given, ...]) -> Advice:
     """With answers that can give the next advice."""
-    if model not in MODELS or not (advise := MODELS[model].suggest):
+    if model not in MODELS:
         raise InputError(f"There is no model {model!r}. Choose {words.listing(map(repr, MODELS), last='or')}.")
-    advice = advise(prepare(data, steps) if steps else data, **given)
+    advice = MODELS[model].suggest(prepare(data, steps) if steps else data, **given)
 
     def bound(answer: Answer) -> Answer:
         return replace(answer, ask=partial(_advice, data, model, {**given, **answer.given}, steps + answer.steps))

@@ -24,9 +24,9 @@ class Model(Generic[S, F]):
     title: str
     spec: type[S]
     fit: Callable[[pd.DataFrame, S], F]
-    suggest: Callable[..., Advice] | None = None  # of the table, and what the user gave as keywords
+    suggest: Callable[..., Advice]  # of the table, and what the user gave as keywords
     charts: Callable[[F], dict[str, "go.Figure"]]  # those of a report, by caption
     r_files: Callable[[F], dict[str, bytes]] | None = None
-    forking: Forking[F] | None = None  # what can be chosen otherwise, for checks of robustness
+    forking: Forking[F]  # what can be chosen otherwise, for checks of robustness
     # From the saved choices of a format 1 document to today's choices for the very same method.
     from_format_1: Callable[[dict[str, Any]], dict[str, Any]] = field(default=dict)

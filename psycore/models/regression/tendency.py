@@ -12,7 +12,8 @@ from psycore.numerics.arrays import Array
 from psycore.numerics.wald import wald_table
 from psycore.present import kinds
 
-INDEX, CROSSING = QUANTITIES = "Central-tendency index", "Crossing point"
+CROSSING = "Crossing point"
+QUANTITIES = "Central-tendency index", CROSSING
 STEP = 1e-2  # in SDs of the stimulus: wide enough that a difference of numerical gradients keeps its digits
 SEARCHED = 400  # points; between two of them any fitted curve is straight
 

@@ -36,7 +36,6 @@ def guess_columns(peers: Peers, roles: Roles, picks: Picks, taken: list[str]) ->
     """With the column to score: the usual outcome, unless the score is made of answers or of ratings."""
     score = picks.get("score", "mean")
     if score == "curve":
-        assert peers.curves.suggest
         stimulus = {"stimulus": picks["against"]} if picks.get("against") else {}
         found = peers.curves.suggest(roles.data, **stimulus).roles
         return {"column": found["response"], "against": found["stimulus"]} | picks
@@ -126,7 +125,6 @@ def _with_levels(data: pd.DataFrame, picks: Picks) -> Picks:
 
 def _curve(peers: Peers, data: pd.DataFrame, picks: Picks, people: People) -> tuple[Picks, list[Question]]:
     """As the psychometric model would choose, and with its question about the task."""
-    assert peers.curves.suggest
     own = picks.get("curve", {})
     peers.curve_choices(own)  # refuses what a score cannot take
     roles = {"stimulus": picks["against"], "response": picks["column"], "conditions": picks.get("by", [])}

@@ -86,7 +86,6 @@ def compare_with_trials(fit: TestedScores) -> TrialLevel:
     model, rows = fit.scored.peers.regression, fit.source
     if difference := fit.spec.difference:
         rows = rows[columns.positions(rows[difference.column], [difference.a, difference.b]) >= 0]
-    assert model.suggest
     choices = model.suggest(rows, **roles).choices
     mixed = model.fit(rows, validated(choices, model.spec, "these choices"))
     tests = mixed.anova()["p"] if mixed.converged else pd.Series()

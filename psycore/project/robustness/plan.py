@@ -41,10 +41,7 @@ class Garden:
     @cached_property
     def forking(self) -> Forking:
         self.study.fit.require_converged("a check of robustness")
-        model = MODELS[self.study.analysis.model]
-        if not model.forking:
-            raise InputError(f"“{model.title}” declares no other choices, so there is nothing to vary.")
-        return model.forking
+        return MODELS[self.study.analysis.model].forking
 
     @cached_property
     def data(self) -> pd.DataFrame:

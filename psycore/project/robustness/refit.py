@@ -75,10 +75,8 @@ def _fitted(variant: Variant, data: pd.DataFrame) -> Fit:
 
 
 def _answered(fit: Fit, target: Target) -> Answered:
-    forking = MODELS[fit.model].forking
-    assert forking, "a model that is handed a target declares how it answers"
     try:
-        found = forking.answer(fit, target)
+        found = MODELS[fit.model].forking.answer(fit, target)
     except InputError as error:
         return Answered(failure=str(error))
     needed = [found.estimate] if target.null is None else [found.p, found.lower]
