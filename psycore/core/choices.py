@@ -1,6 +1,7 @@
 """What a user chose, as frozen values that are validated on the way in and plain JSON on the way out."""
 
 import os
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 import msgspec
@@ -25,6 +26,11 @@ class Spec(Choices, frozen=True, kw_only=True):
     def columns(self) -> tuple[str, ...]:
         """The columns that the fit reads, each once."""
         raise NotImplementedError
+
+
+def listed(names: str | Iterable[str]) -> list[str]:
+    """One name, or several, as a list."""
+    return [names] if isinstance(names, str) else list(names)
 
 
 def plain(value: object) -> Any:

@@ -64,6 +64,12 @@ class Problem:
         sizes = [span.stop - span.start for span in self.spans]
         return np.repeat([*(predictor.unit for predictor in self.predictors), 1.0], sizes)
 
+    @property
+    def refit_cost(self) -> int:
+        """About how many numbers one outcome of a batch holds while it is fitted."""
+        p = len(self.units)
+        return self.layout.cost(p + 1) + (0 if self.spec.exact else self.layout.rows * p)
+
 
 def build_problem(frame: pd.DataFrame, spec: MixedSpec, family: Family) -> Problem:
     """`frame` holds complete rows."""

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from psycore.core.choices import listed
 from psycore.core.errors import InputError
 from psycore.core.results import Fitted
 from psycore.core.values import computed_once
@@ -189,8 +190,8 @@ class MixedFit(Fitted):
         adjust: "tukey", "holm", "bonferroni" or "none".
         scale: "link", or "response" for the outcome's own units (with `parameter`, that parameter's).
         """
-        cells = self.effects.grid.cells([*_listed(factors), *_listed(by)], at)
-        within = [name for name in cells if name not in _listed(factors)]
+        cells = self.effects.grid.cells([*listed(factors), *listed(by)], at)
+        within = [name for name in cells if name not in listed(factors)]
         return means.compare(self.cell_means(cells, scale, parameter), cells, within, adjust)
 
     def simple_slopes(
@@ -198,7 +199,7 @@ class MixedFit(Fitted):
     ) -> means.Comparison:
         """The slope of `predictor` in each cell of `by`, on the link scale, and the differences between them."""
         _, grid, inference = self.effects.part(parameter)
-        cells = self.effects.grid.cells(_listed(by), at)
+        cells = self.effects.grid.cells(listed(by), at)
         rows = grid.slope_rows(cells, predictor)
         return means.compare(Cells(inference, inference.values(rows), rows, against_zero=True), cells, (), adjust)
 
@@ -209,9 +210,9 @@ class MixedFit(Fitted):
         count, given = len(self.effects.grid.settings(factor)), np.asarray(weights, float)
         if given.shape != (count,) or not (np.isfinite(given).all() and given.any()):
             raise InputError(f"{factor!r} has {words.count(count, 'level')}. Give a weight for each, not all zero.")
-        cells = self.effects.grid.cells([*_listed(by), factor])
+        cells = self.effects.grid.cells([*listed(by), factor])
         each = np.kron(np.eye(len(cells) // count), given)
-        return kinds.keyed(cells[_listed(by)][::count], means.weighted(self.cell_means(cells, "link", parameter), each))
+        return kinds.keyed(cells[listed(by)][::count], means.weighted(self.cell_means(cells, "link", parameter), each))
 
     def profile_intervals(self) -> pd.DataFrame:
         """95% profile-likelihood intervals of every parameter."""
@@ -266,7 +267,3 @@ class MixedFit(Fitted):
 
 def _by_level(grouping: Grouping, values: Array) -> pd.DataFrame:
     return pd.DataFrame(values, pd.Index(grouping.levels, name=grouping.name), grouping.terms)
-
-
-def _listed(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)

@@ -136,7 +136,7 @@ class MixedScenario(Scenario):
         for share in batches(count, 1, math.ceil(count / (LAYOUTS if self._varies else 1))):
             if not (problem := self._problem(size, rng)):
                 continue
-            for part in batches(share.stop - share.start, replicas.cost(problem)):
+            for part in batches(share.stop - share.start, problem.refit_cost):
                 progress.report((share.start + part.start) / count, "Simulating experiments")
                 y = self._outcomes(truth, problem, part.stop - part.start, rng)
                 found[share][part] = replicas.refitted_tests(problem, y, rows, offset)

@@ -63,12 +63,6 @@ def fits_in_memory(problem: Problem) -> bool:
     return problem.layout.dense_effects + p <= MOST_DENSE and problem.layout.cost(p + 1) <= MOST_NUMBERS
 
 
-def cost(problem: Problem) -> int:
-    """About how many numbers one experiment holds while it is fitted."""
-    p = len(problem.units)
-    return problem.layout.cost(p + 1) + (0 if problem.spec.exact else problem.layout.rows * p)
-
-
 def refitted_tests(problem: Problem, y: Array, rows: Array, offset: Array) -> Array:
     """(batch, 3): p and both df for rows · (β + offset) = 0, as the pilot's own method tests it, for each outcome."""
     if not (categories := problem.outcome.categories):

@@ -60,7 +60,7 @@ def bootstrap(problem: Problem, solution: Solution, count: int, seed: int) -> Bo
         raise InputError(f"The bootstrap takes from 2 to {MOST_RESAMPLES:,} resamples, not {count:,}.")
     problem = condensed(problem)
     rng, parameters, parts = np.random.default_rng(seed), Parameters(problem), []
-    for part in batches(count, _cost(problem)):
+    for part in batches(count, problem.refit_cost):
         progress.report(part.start / count, "Refitting simulated data")
         y = simulate(problem, solution.roots, solution.beta, solution.sigma, part.stop - part.start, rng)
         found = refit(problem, solution, y)
@@ -81,7 +81,7 @@ def without_each(problem: Problem, solution: Solution, grouping: Grouping) -> Ar
     if groups * (len(codes) + problem.layout.cost(x.shape[1])) > MOST_REFITTED_ROWS:
         raise InputError(f"Leaving out each of {groups:,} groups takes too long for a model of this size.")
     parts = []
-    for part in batches(groups, _cost(problem) + x.size):
+    for part in batches(groups, problem.refit_cost + x.size):
         progress.report(part.start / groups, "Leaving out each group")
         used = (codes[:, None] != np.arange(groups)[part]).astype(float)
         spanned = np.linalg.eigvalsh((x.T * used.T[:, None]) @ x)[:, 0] > SPANNED * problem.layout.observations
@@ -89,8 +89,3 @@ def without_each(problem: Problem, solution: Solution, grouping: Grouping) -> Ar
         coefficients = problem.unscaled(found.beta)[:, problem.spans[0]] @ back.T
         parts.append(np.where((found.converged & spanned)[:, None], coefficients, np.nan))
     return np.concatenate(parts)
-
-
-def _cost(problem: Problem) -> int:
-    p = len(problem.units)
-    return problem.layout.cost(p + 1) + (0 if problem.spec.exact else problem.layout.rows * p)

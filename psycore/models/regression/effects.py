@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from psycore.core.choices import Label
+from psycore.formula.inverse import inverse
 from psycore.formula.parser import Name, columns_in
 from psycore.formula.variables import Variable
 from psycore.mixed.inference import means
@@ -117,6 +118,11 @@ def _estimated(fit: MixedFit, effect: Effect, variables: list[Variable], paramet
 
 def _contrast(cells: Cells, order: int) -> pd.Series:
     return means.weighted(cells, reduce(np.kron, [np.array([[-1.0, 1.0]])] * order)).iloc[0]
+
+
+def transformed(fit: MixedFit) -> bool:
+    """Whether the outcome is a function of a column that can be undone, such as log(rt)."""
+    return not fit.family.discrete and inverse(fit.spec.parsed.outcome[0]) is not None
 
 
 def _cells(fit: MixedFit, variables: list[Variable], steps: list[Step]) -> pd.DataFrame:

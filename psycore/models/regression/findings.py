@@ -8,12 +8,11 @@ import pandas as pd
 
 from psycore.core.choices import Label
 from psycore.core.results import ALPHA, NO_ANSWER, Finding, Test
-from psycore.formula.inverse import inverse
 from psycore.formula.parser import Call, columns_in
 from psycore.mixed.inference.linear import JointTest
 from psycore.mixed.inference.means import means_table
 from psycore.mixed.result import MixedFit
-from psycore.models.regression.effects import Effect, Step
+from psycore.models.regression.effects import Effect, Step, transformed
 from psycore.present import words
 from psycore.present.labels import Labels
 from psycore.present.phrases import capital, with_interval
@@ -64,7 +63,7 @@ class Wording:
         means = self.fit.cell_means(cell, "response")
         row = means_table(means, cell).iloc[0]
         sentence = f"{capital(self.subject(None))} was {with_interval(row, self.unit(None))}"
-        if self._undone or self.fit.family.link == "log" or math.isnan(row["p"]):
+        if transformed(self.fit) or self.fit.family.link == "log" or math.isnan(row["p"]):
             return _estimate("mean", f"{sentence}.", "outcome", row)
         test = _single_test(row)
         against = f"; against {'0' if means.bend is None else 'one half'}, {words.test(*test, row['p'])}."
@@ -81,7 +80,7 @@ class Wording:
             return f"the proportion of {labels.column(name)} = {labels.level(name, success)}"
         if len(fit.spec.parsed.outcome) == 2:
             return f"the proportion {labels.term(name)}"
-        if not self._undone:
+        if not transformed(self.fit):
             return f"mean {labels.term(name)}"
         node = fit.spec.parsed.outcome[0]
         logged = isinstance(node, Call) and node.function in ("log", "log2", "log10")
@@ -94,15 +93,15 @@ class Wording:
             own = fit.effects.part(parameter).predictor.parameter
             measured = own.name in fit.family.in_units and (own.link.name == "identity" or not linked)
             return self.labels.unit(column) if measured and column == fit.problem.outcome.name else ""
-        plain = column == fit.problem.outcome.name or self._undone
+        plain = column == fit.problem.outcome.name or transformed(self.fit)
         return self.labels.unit(column) if plain and not counts and fit.problem.outcome.success is None else ""
 
     def scale(self, effect: Effect) -> str:
         if len(effect.columns) == 1:
             return effect.parameter or "outcome"
         link = LINK_SCALES[self.fit.effects.part(effect.parameter).predictor.parameter.link.name]
-        transformed = self._undone or self.fit.family.name == "lognormal"
-        return link or ("transformed" if transformed else effect.parameter or "outcome")
+        indirect = transformed(self.fit) or self.fit.family.name == "lognormal"
+        return link or ("transformed" if indirect else effect.parameter or "outcome")
 
     def difference(self, effect: Effect) -> str:
         """Its name, which gives its direction: "hard − easy", or "for each 100 ms of delay"."""
@@ -124,10 +123,6 @@ class Wording:
         if fit.family.discrete or not math.isfinite(test.df2 + test.F):
             return ""
         return f"partial η² = {words.share(test.F * test.df1 / (test.F * test.df1 + test.df2))}"
-
-    @property
-    def _undone(self) -> bool:
-        return not self.fit.family.discrete and inverse(self.fit.spec.parsed.outcome[0]) is not None
 
     def _claim(self, effect: Effect) -> str:
         subject, (first, *others) = self.subject(effect.parameter), map(self.labels.column, effect.columns)

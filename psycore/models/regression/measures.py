@@ -7,6 +7,7 @@ import pandas as pd
 from psycore.formula.inverse import inverse
 from psycore.formula.parser import Name, columns_in
 from psycore.mixed.inference.effects import Cells
+from psycore.models.regression.effects import transformed
 from psycore.models.regression.findings import LINK_SCALES, SYMBOLS
 from psycore.models.regression.result import RegressionFit
 from psycore.numerics.arrays import Array
@@ -73,11 +74,6 @@ def has_link_scale(fit: RegressionFit, parameter: str | None) -> bool:
     if parameter:
         return fit.effects.part(parameter).predictor.parameter.link.name != "identity"
     return fit.family.link != "identity" or fit.family.name == "lognormal" or transformed(fit)
-
-
-def transformed(fit: RegressionFit) -> bool:
-    """Whether the outcome is a function of a column that can be undone, such as log(rt)."""
-    return not fit.family.discrete and inverse(fit.spec.parsed.outcome[0]) is not None
 
 
 def in_own_units(fit: RegressionFit, values: Array) -> Array:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from psycore.core.choices import validated
+from psycore.core.choices import listed, validated
 from psycore.core.results import Claim, Finding, Report
 from psycore.core.values import computed_once
 from psycore.models.common.claims import label_order
@@ -44,7 +44,7 @@ class ScoresFit(TestedScores):
         """The mean with its within-participant interval, SD, SE and median, in each cell or by some factors."""
         if wide:
             return tables.wide_descriptives(self)
-        return tables.descriptives(self, self.spec.by if by is None else _names(by))
+        return tables.descriptives(self, self.spec.by if by is None else listed(by))
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -57,11 +57,11 @@ class ScoresFit(TestedScores):
 
     def contrasts(self, factor: str, at: Sequence[str] = (), bayes: bool = True) -> pd.DataFrame:
         """b − a for each pair of levels, overall or `at` each level of other factors, with Holm's p."""
-        return tables.pairs(self, factor, _names(at), bayes)
+        return tables.pairs(self, factor, listed(at), bayes)
 
     def simple_effects(self, factor: str, at: Sequence[str], bayes: bool = True) -> pd.DataFrame:
         """The F test of `factor` at each level of other factors, with an error term of its own and Holm's p."""
-        return tables.simple_effects(self, factor, _names(at), bayes)
+        return tables.simple_effects(self, factor, listed(at), bayes)
 
     def trends(self, factor: str, bayes: bool = True) -> pd.DataFrame:
         """Linear, quadratic and cubic, over the levels' values if they are numbers and else over equal steps."""
@@ -123,7 +123,3 @@ class ScoresFit(TestedScores):
             error = 0.01 * math.sqrt(len(log_bf)) * len(log_bf)  # of sampling, which grows with the number of terms
             claims["log Bayes factors"] = Claim(log_bf, error + share * np.nan_to_num(np.abs(log_bf)))
         return claims
-
-
-def _names(given: str | Sequence[str]) -> list[str]:
-    return [given] if isinstance(given, str) else list(given)

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from psycore.mixed.grouping import Grouping
+from psycore.models.regression.effects import transformed
 from psycore.models.regression.figures.layout import Layout, places, settings
-from psycore.models.regression.measures import in_own_units, transformed
+from psycore.models.regression.measures import in_own_units
 from psycore.models.regression.result import RegressionFit
 from psycore.numerics.arrays import Array
 

@@ -5,7 +5,7 @@ import itertools
 from psycore.formula.parser import Call, Name, Node, Number
 from psycore.formula.variables import Variable
 from psycore.mixed.families.ordinal import Ordinal
-from psycore.models.regression.measures import transformed
+from psycore.models.regression.effects import transformed
 from psycore.models.regression.r_script.packages import Package
 from psycore.models.regression.r_script.translation import Translation
 from psycore.models.regression.result import RegressionFit
