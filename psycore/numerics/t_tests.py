@@ -66,11 +66,6 @@ def one_sample(values: Array, null: float = 0) -> TTest:
     return of_groups([values], [1], null)
 
 
-def two_sample(a: Array, b: Array) -> TTest:
-    """Welch's test of b − a."""
-    return of_groups([a, b], [-1, 1])
-
-
 def of_groups(groups: Sequence[Array], weights: ArrayLike, null: float = 0) -> TTest:
     """Σ wⱼ meanⱼ over independent groups, each with its own variance, on Welch and Satterthwaite's df."""
     used = np.flatnonzero(weights).tolist()

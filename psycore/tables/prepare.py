@@ -70,12 +70,6 @@ def replay(
         data = outcome.data
 
 
-def mended_faults(data: pd.DataFrame, steps: Sequence[Step], tables: Tables) -> list[str]:
-    """A sentence for each step of format 1 whose result differs from what that step gives today."""
-    notices = (notice for _, entry in replay(data, steps, tables) for notice in entry.notices)
-    return [notice.text for notice in notices if notice.code == "as_spelled"]
-
-
 def trace(steps: Sequence[AnyStep], used: Iterable[str]) -> tuple[list[AnyStep], list[str]]:
     """The steps that bear on the columns `used`, and the source columns behind them."""
     needed, relevant = set(used), []

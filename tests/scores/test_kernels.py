@@ -20,10 +20,14 @@ VALUES = (
 A, B = VALUES.T[:2]
 
 
+def two_sample(a, b):
+    return t_tests.of_groups([a, b], [-1, 1])
+
+
 def test_t_tests_and_holm_are_scipys():
     for ours, theirs in [
         (t_tests.one_sample(B - A, 0.1), stats.ttest_1samp(B - A, 0.1)),
-        (t_tests.two_sample(A[:5], B[5:]), stats.ttest_ind(B[5:], A[:5], equal_var=False)),
+        (two_sample(A[:5], B[5:]), stats.ttest_ind(B[5:], A[:5], equal_var=False)),
     ]:
         wanted = theirs.statistic, theirs.df, theirs.pvalue, *theirs.confidence_interval()
         assert (ours.statistic, ours.df, ours.p, ours.lower, ours.upper) == pytest.approx(wanted)
@@ -50,7 +54,7 @@ def test_welch_and_james_give_welchs_anova_and_t():
     (test,) = Anova(B, [WHO[:, 0] % 3], welch=True).tests
     assert (test.F, test.df2) == pytest.approx((0.278447284, 7.10126277))
     interaction = Anova(VALUES[:, :2], [GROUP], welch=True).tests[-1]
-    assert interaction.p == pytest.approx(t_tests.two_sample((B - A)[:5], (B - A)[5:]).p)
+    assert interaction.p == pytest.approx(two_sample((B - A)[:5], (B - A)[5:]).p)
 
 
 def test_welch_and_james_give_hotellings_test_when_only_one_group_varies():
@@ -62,7 +66,7 @@ def test_welch_and_james_give_hotellings_test_when_only_one_group_varies():
 
 def test_bayes_factors_are_bayesfactors():
     assert t_tests.one_sample(B - A).log_bf10() == pytest.approx(-0.965586317, abs=1e-4)
-    assert t_tests.two_sample(A[:5], A[5:]).log_bf10(width=2) == pytest.approx(-1.05625554, abs=1e-4)
+    assert two_sample(A[:5], A[5:]).log_bf10(width=2) == pytest.approx(-1.05625554, abs=1e-4)
     assert t_tests.correlation(A, B).log_bf10() == pytest.approx(0.132482862, abs=1e-4)
     wanted = -2.52554 - np.array([-2.10563, -1.08443, -2.43876])  # each has a sampling error of 0.009
     assert log_bayes_factors(Anova(VALUES, [GROUP])) == pytest.approx(wanted, abs=0.025)
@@ -71,7 +75,7 @@ def test_bayes_factors_are_bayesfactors():
 def test_the_bayes_factor_of_two_groups_is_that_of_their_t_test_at_any_size_of_effect():
     for shift in (0, 3, 1e4):
         values = A + shift * GROUP
-        wanted = t_tests.two_sample(values[:5], values[5:]).log_bf10(width=0.5)
+        wanted = two_sample(values[:5], values[5:]).log_bf10(width=0.5)
         assert log_bayes_factors(Anova(values, [GROUP]), width=0.5) == pytest.approx([wanted], abs=0.003)
 
 

@@ -13,7 +13,7 @@ from pandas.testing import assert_frame_equal, assert_series_equal
 from psycore import InputError, exclusions, prepare
 from psycore.core.choices import plain
 from psycore.present.labels import ColumnLabel, Labels
-from psycore.tables.prepare import mended_faults, read_steps, replay, trace
+from psycore.tables.prepare import read_steps, replay, trace
 from psycore.tables.prose import paragraph
 from psycore.tables.steps import AnyStep
 from psycore.tables.steps.format_1 import steps_from_format_1
@@ -231,7 +231,8 @@ def test_steps_of_format_1_give_their_old_values_and_say_where_those_were_wrong(
     steps = read_steps(steps_from_format_1(old))
     found = prepare(data, steps, tables)
     assert (found["hit"].tolist(), found["age"].count(), found["id"].tolist()) == ([0] * 3, 0, ["01"] * 3)
-    equals, join, exclude = mended_faults(data, steps, tables)
+    notices = (notice for _, entry in replay(data, steps, tables) for notice in entry.notices)
+    equals, join, exclude = (notice.text for notice in notices if notice.code == "as_spelled")
     assert "4 of 8 rows would instead be given another value of hit" in equals
     assert "4 of 8 rows would instead be given another value of age" in join
     assert "3 of 6 rows would instead be removed" in exclude
