@@ -35,13 +35,16 @@ class Actions:
             "on_select": lambda: self._selected(st.session_state[key].selection),
         }
 
+    def _add(self, step: object) -> None:
+        self.space.add_steps(step)
+
     def show(self, answered: bool) -> None:
         view, pooled = self.picture.view, isinstance(self.picture.numbers, Distribution)
         for problem in self.explorer.problems(view)[:1]:
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 display.cautions([problem.text])
                 mend = display.literal(problem.remedy)
-                st.button(mend, f"once.mend.{problem.code}", on_click=self.space.add_steps, args=(problem.step,))
+                st.button(mend, f"once.mend.{problem.code}", on_click=self._add, args=(problem.step,))
         with st.container(horizontal=True, vertical_alignment="center"):
             model, given = actions.model_for(view, self.explorer.roles, answered)
             st.button(

@@ -35,8 +35,11 @@ class Grid:
         self.source = designs[0].source
         self.variables = list(dict.fromkeys(variable for design in designs for variable in design.variables))
         self.factors = {variable.name: variable for variable in self.variables if variable.levels}
+
+    @cached_property
+    def numbers(self) -> dict[str, Array]:
         read = (name for variable in self.variables if not variable.levels for name in columns_in(variable.node))
-        self.numbers = {name: columns.numbers(self.source.frame[name]) for name in dict.fromkeys(read)}
+        return {name: columns.numbers(self.source.frame[name]) for name in dict.fromkeys(read)}
 
     @property
     def names(self) -> list[str]:

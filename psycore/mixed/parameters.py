@@ -17,6 +17,8 @@ from psycore.present import words
 
 def joint_whitening(problem: Problem) -> Whitening:
     """Over the design columns of every predictor in turn, and then the family's constants."""
+    if len(problem.predictors) == 1:
+        return problem.first.whitening
     same = np.eye(len(problem.constants))
     parts = [*(each.whitening for each in problem.predictors), Whitening(np.ones(len(same), bool), same, same)]
     kept, root, back = zip(*parts, strict=True)

@@ -1,5 +1,6 @@
 """A fitted mixed model. Whatever is not needed for the coefficient table is computed when it is asked for."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -261,8 +262,9 @@ class MixedFit(Fitted):
 
     def _coefficients(self, parameter: str | None) -> pd.DataFrame:
         predictor, _, inference = self.effects.part(parameter)
-        names, shown = pd.Index(predictor.design.names, name="term"), predictor.shown
-        return kinds.typed(inference.table(np.eye(len(names))[shown], names[shown], predictor.whitening.kept[shown]))
+        shown = predictor.shown
+        names = pd.Index(list(itertools.compress(predictor.design.names, shown)), name="term")
+        return kinds.typed(inference.table(np.eye(len(shown))[shown], names, predictor.whitening.kept[shown]))
 
 
 def _by_level(grouping: Grouping, values: Array) -> pd.DataFrame:

@@ -97,8 +97,9 @@ def typed(table: pd.DataFrame, /, index: Kind | None = None, **kinds: Kind) -> p
     `lower` and `upper` are the interval of `estimate`, and `d_lower` and `d_upper` that of `d`. An index holds levels
     of the user's columns, unless it is a term, parameter, model or design; `index` says otherwise.
     """
-    found = {name: USUAL[name] for name in table.columns if name in USUAL}
-    for name in table.columns:
+    names = table.columns.tolist()
+    found = {name: USUAL[name] for name in names if name in USUAL}
+    for name in names:
         stem, _, end = str(name).rpartition("_")
         if end in ("lower", "upper"):
             found[name] = Kind("lower" if end == "lower" else "upper", "95% CI", estimate=stem or "estimate")

@@ -27,17 +27,23 @@ def select(data: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
     """The named columns, each once."""
     if not isinstance(data, pd.DataFrame):
         raise InputError(f"The data must be a DataFrame, not a {type(data).__name__}. Use read_table(...).data.")
-    places = []
-    for name in dict.fromkeys(names):
-        if name not in data.columns:
-            known = [str(column) for column in data.columns]
-            close = difflib.get_close_matches(str(name), known, n=1)
-            hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {words.listing(known, 12)}."
-            raise InputError(f"There is no column {name!r}. {hint}")
-        if not isinstance(place := data.columns.get_loc(name), int):
-            raise InputError(f"Two columns are called {name!r}. Rename one of them.")
-        places.append(place)
-    return data.take(places, axis=1)
+    return data.take([_place(data, name) for name in dict.fromkeys(names)], axis=1)
+
+
+def one(data: pd.DataFrame, name: str) -> pd.Series:
+    _place(data, name)
+    return data[name]
+
+
+def _place(data: pd.DataFrame, name: str) -> int:
+    if name not in data.columns:
+        known = [str(column) for column in data.columns]
+        close = difflib.get_close_matches(str(name), known, n=1)
+        hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {words.listing(known, 12)}."
+        raise InputError(f"There is no column {name!r}. {hint}")
+    if not isinstance(place := data.columns.get_loc(name), int):
+        raise InputError(f"Two columns are called {name!r}. Rename one of them.")
+    return place
 
 
 def complete_rows(source: pd.DataFrame) -> tuple[pd.DataFrame, tuple[Caution, ...]]:

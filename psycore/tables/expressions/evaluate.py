@@ -139,7 +139,7 @@ class Evaluator:
 
     def _column(self, node: Name) -> pd.Series:
         with _pointing_at(node):
-            return columns.select(self.frame, [node.column])[node.column]
+            return columns.one(self.frame, node.column)
 
     def _constant(self, node: Call, name: str) -> Array:
         bare = node.span[1] - node.span[0] == len(name)
