@@ -70,7 +70,7 @@ def _singular(page: Page, result: Result[RegressionFit]) -> None:
             st.button("Fit the simpler model", help=display.literal(simpler), on_click=page.choose, kwargs=choices)
 
 
-def _layout(form: Form, fit: RegressionFit, usual: str) -> layout.Layout:
+def _layout(form: Form, fit: RegressionFit, usual: str) -> layout.ChartLayout:
     x = form.one("Horizontal axis", titled(fit, layout.predictors(fit)), usual, "Other predictors are averaged over.")
     split = panel = None
     hint = "A number is taken at its mean and one SD to each side, and each row goes with the nearest of these."
@@ -79,10 +79,10 @@ def _layout(form: Form, fit: RegressionFit, usual: str) -> layout.Layout:
         split = form.given(x).one(label, titled(fit, options), layout.usual_split(fit, x), hint, none="Nothing")
     if options := layout.with_few_settings(fit, layout.MOST_PANELS, x, split):
         panel = form.given(x).one("Panels for", titled(fit, options), None, hint, none="Nothing")
-    return layout.Layout(x, split, panel)
+    return layout.ChartLayout(x, split, panel)
 
 
-def _tendency(result: Result[RegressionFit], chosen: layout.Layout) -> None:
+def _tendency(result: Result[RegressionFit], chosen: layout.ChartLayout) -> None:
     fit, by = result.fit, chosen.conditions
     where = f" by {words.listing(map(fit.labels.column, by))}" if by else ""
     result.table(

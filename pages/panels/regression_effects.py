@@ -54,20 +54,20 @@ def _measure(form: Form, fit: RegressionFit) -> Measure:
     return Measure(parameter, form.one("Scale", scales, None, hint))
 
 
-def _layout(form: Form, fit: RegressionFit, parameter: str | None) -> layout.Layout:
+def _layout(form: Form, fit: RegressionFit, parameter: str | None) -> layout.ChartLayout:
     names = layout.predictors(fit, parameter)
     usual = next((name for name in names if layout.is_factor(fit, name)), None)
     x = form.one("Effect of", titled(fit, names), usual, "Means for a factor, and slopes for a number.")
     others = [name for name in layout.with_few_settings(fit, layout.MOST_BY, x) if name in names]
     if not others:
-        return layout.Layout(x)
+        return layout.ChartLayout(x)
     by = form.given(x).one(
         "At each level of", titled(fit, others), None, "To look into an interaction.", none="Nothing"
     )
-    return layout.Layout(x, by)
+    return layout.ChartLayout(x, by)
 
 
-def _means(result: Result[RegressionFit], chosen: layout.Layout, measure: Measure, adjust: str) -> None:
+def _means(result: Result[RegressionFit], chosen: layout.ChartLayout, measure: Measure, adjust: str) -> None:
     fit = result.fit
     options = {"adjust": adjust, "scale": measure.scale, "parameter": measure.parameter}
     found = result.get(RegressionFit.marginal_means, chosen.x, chosen.conditions, **options)
@@ -81,10 +81,10 @@ def _means(result: Result[RegressionFit], chosen: layout.Layout, measure: Measur
         _no_interaction(fit, chosen, "effect")
 
 
-def _slopes(result: Result[RegressionFit], chosen: layout.Layout, parameter: str, adjust: str) -> None:
+def _slopes(result: Result[RegressionFit], chosen: layout.ChartLayout, parameter: str, adjust: str) -> None:
     fit = result.fit
     varies = bool(chosen.split and layout.interact(fit, chosen.x, chosen.split, parameter=parameter))
-    shown = chosen if varies else layout.Layout(chosen.x)
+    shown = chosen if varies else layout.ChartLayout(chosen.x)
     found = result.get(RegressionFit.simple_slopes, shown.x, shown.conditions, adjust=adjust, parameter=parameter)
     title = f"{_subject(fit, shown)}: {Measure(parameter, 'link').axis(fit)} per {fit.labels.unit(chosen.x) or 'unit'}"
     result.table(f"Slope of {title}", found.means)
@@ -102,7 +102,7 @@ def _differences(result: Result[RegressionFit], found: Comparison, title: str, a
         result.table(f"{title}{adjusted}", table)
 
 
-def _own_contrast(form: Form, result: Result[RegressionFit], chosen: layout.Layout, parameter: str | None) -> None:
+def _own_contrast(form: Form, result: Result[RegressionFit], chosen: layout.ChartLayout, parameter: str | None) -> None:
     fit, form = result.fit, form.given(chosen.x)
     levels = fit.effects.grid.settings(chosen.x)
     if not 2 < len(levels) <= MOST_WEIGHTS or chosen.x not in layout.predictors(fit, parameter or _first(fit)):
@@ -124,7 +124,7 @@ def _own_contrast(form: Form, result: Result[RegressionFit], chosen: layout.Layo
             display.note(f"The weights sum to {words.number(sum(given))}, not to 0, so this is no difference.")
 
 
-def _no_interaction(fit: RegressionFit, chosen: layout.Layout, noun: str) -> None:
+def _no_interaction(fit: RegressionFit, chosen: layout.ChartLayout, noun: str) -> None:
     x, by = (fit.labels.column(name) for name in (chosen.x, chosen.split or ""))
     display.sentence(
         f"The model has no interaction of {x} and {by}, so it assumes one {noun} at every level of {by}. "
@@ -136,7 +136,7 @@ def _first(fit: RegressionFit) -> str:
     return fit.family.parameters[0].name
 
 
-def _subject(fit: RegressionFit, chosen: layout.Layout) -> str:
+def _subject(fit: RegressionFit, chosen: layout.ChartLayout) -> str:
     return " at each ".join(fit.labels.column(name) for name in (chosen.x, *chosen.conditions))
 
 

@@ -18,7 +18,7 @@ from psycore.project.items import Exhibit
 from psycore.project.robustness import check
 from psycore.project.robustness.plan import Garden
 from psycore.project.robustness.refit import Known
-from psycore.project.robustness.result import LeftOut, Variants, shaky
+from psycore.project.robustness.result import Variants, WithoutEach, shaky
 from psycore.project.value import Item, Project, Snapshot, digest_of
 
 TAB = "Robustness"
@@ -85,7 +85,7 @@ def _variants(found: Variants) -> Parts:
     }
 
 
-def _left_out(found: LeftOut) -> Parts:
+def _left_out(found: WithoutEach) -> Parts:
     title, figure = f"Leaving out each {found.noun}", found.figure()
     display.subtitle(title)
     display.sentence(found.sentence)

@@ -13,11 +13,11 @@ from psycore.core.choices import plain, validated
 from psycore.core.errors import InputError
 from psycore.explore import defaults
 from psycore.explore.numbers.distribution import Distribution
-from psycore.explore.numbers.people import Gallery, Tally
-from psycore.explore.numbers.profile import Profile
+from psycore.explore.numbers.people import Gallery, TrialCounts
+from psycore.explore.numbers.profile import ConditionMeans
 from psycore.explore.numbers.scatter import Scatter
 from psycore.explore.recipes import RECIPES
-from psycore.explore.rows import Rows
+from psycore.explore.rows import ViewRows
 from psycore.explore.source import Source, person_name
 from psycore.explore.survey import Survey, outcomes
 from psycore.explore.view import View
@@ -43,7 +43,7 @@ ALWAYS = ("kind", "outcome", "participant", "numbered_within", "page", "follow")
 @dataclass(frozen=True)
 class Picture:
     view: View
-    numbers: Profile | Distribution | Scatter | Gallery | Tally
+    numbers: ConditionMeans | Distribution | Scatter | Gallery | TrialCounts
 
     @cached_property
     def figure(self) -> go.Figure:
@@ -58,7 +58,11 @@ class Picture:
     def tables(self) -> dict[str, pd.DataFrame]:
         """`table` and what lies behind it, by caption."""
         found = {self.title: self.table}
-        if isinstance(self.numbers, Profile) and self.numbers.rows.several_people and self.view.kind != "running":
+        if (
+            isinstance(self.numbers, ConditionMeans)
+            and self.numbers.rows.several_people
+            and self.view.kind != "running"
+        ):
             found[f"{self.title}, for each participant"] = self.numbers.by_participant()
         if isinstance(self.numbers, Scatter) and self.numbers.odd is None and len(self.numbers.correlations):
             found = {f"{self.title}: correlations": self.numbers.correlations} | found
@@ -187,7 +191,7 @@ class Explorer:
     def _rows_of(self, view: View, name: str) -> Mask:
         return self.source.people(view.naming).codes == list(self.participants(view)).index(name)
 
-    def _rows(self, view: View, labels: Labels) -> Rows:
+    def _rows(self, view: View, labels: Labels) -> ViewRows:
         recipe = RECIPES[view.kind]
         factors = [view.condition, view.outcome if view.kind == "ratings" else None]
         numbers = [view.outcome if recipe.numeric else None, view.along, view.against, view.accuracy, view.trial]
@@ -195,7 +199,7 @@ class Explorer:
         if view.across:
             (numbers if self.roles.columns[view.across].numeric else factors).append(view.across)
         positive = (view.along or view.outcome) if view.log else None
-        return Rows(
+        return ViewRows(
             self.source,
             view,
             labels,

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from psycore.explore.drawing import conditions, curves
 from psycore.explore.drawing import people as portraits
 from psycore.explore.numbers import distribution, means, people, quantiles, scatter, sequence
-from psycore.explore.rows import Rows
+from psycore.explore.rows import ViewRows
 
 QUESTIONS = {
     "differ": "Do conditions differ?",
@@ -25,7 +25,7 @@ class Recipe(NamedTuple):
     question: str
     title: str
     choices: tuple[str, ...]  # the fields of a View that it reads, in the order in which they are chosen
-    compute: Callable[[Rows], Any]
+    compute: Callable[[ViewRows], Any]
     draw: Callable[[Any], go.Figure]
     needs: tuple[str, ...] = ()  # the choices that cannot be None
     shows_trials: bool = False  # and so can show single excluded trials
@@ -42,7 +42,7 @@ def _differ(title: str, draw: Callable[[Any], go.Figure]) -> Recipe:
     return Recipe("differ", title, choices, lambda rows: means.by_condition(rows, rows.view.condition), draw)
 
 
-def _pooled(title: str, compute: Callable[[Rows], Any]) -> Recipe:
+def _pooled(title: str, compute: Callable[[ViewRows], Any]) -> Recipe:
     return Recipe("shape", title, (*SPLIT, "log"), compute, curves.distribution, shows_trials=True)
 
 

@@ -22,7 +22,7 @@ MOST_CURVES = 60  # panels × colours: past this nobody can read the chart, and 
 MOST_CELLS = 30_000_000  # participants × panels × colours × places, each with a few floats
 
 
-class Rows:
+class ViewRows:
     """`factors` and `numbers` are the further columns that must have no gap; `positive` is the one on a log axis.
 
     Excluded participants are among the rows if the source has them. Single excluded trials are only if asked for.
@@ -69,7 +69,7 @@ class Rows:
         if self.shape[1] * self.shape[2] > MOST_CURVES:
             raise InputError(f"{self.shape[1]} panels of {self.shape[2]} colours are too many to read. Drop one.")
 
-    def only(self, chosen: Mask, why: str = "") -> "Rows":
+    def only(self, chosen: Mask, why: str = "") -> "ViewRows":
         """Some of these rows, with the same participants, panels and colours."""
         other = copy.copy(self)
         other.left_out = dict(self.left_out)

@@ -16,7 +16,7 @@ from psycore.tables.columns import Factor
 SUCCESS = r"correct|corr|right|hit|yes|true"
 
 
-class Measure(NamedTuple):
+class ColumnValues(NamedTuple):
     values: Array
     scores: Array  # the same, but 0 and 1 for a column with two values
     success: object = None  # of a column with two values, the one that counts as 1
@@ -29,7 +29,7 @@ class Source:
         self.data = data if excluded is None or excluded.empty else pd.concat([data, excluded])
         self.kept = np.arange(len(self.data)) < len(data)
         self._factors: dict[str, Factor] = {}
-        self._measures: dict[str, Measure] = {}
+        self._measures: dict[str, ColumnValues] = {}
         self._people: dict[tuple[str, ...], Factor] = {}
 
     def column(self, name: str) -> pd.Series:
@@ -40,7 +40,7 @@ class Source:
             self._factors[name] = columns.factor(self.column(name))
         return self._factors[name]
 
-    def measure(self, name: str) -> Measure:
+    def measure(self, name: str) -> ColumnValues:
         """A column as numbers, with NaN for a gap."""
         if name not in self._measures:
             self._measures[name] = self._measured(name)
@@ -59,15 +59,15 @@ class Source:
             self._people[key] = Factor(codes, levels)
         return self._people[key]
 
-    def _measured(self, name: str) -> Measure:
+    def _measured(self, name: str) -> ColumnValues:
         column = self.column(name)
         if columns.is_number(column):
             values = column.to_numpy(float, na_value=np.nan)
             known = values[self.kept & ~np.isnan(values)]
             low, high = (known.min(), known.max()) if len(known) else (0, 0)
             if low == high or ((known != low) & (known != high)).any():
-                return Measure(values, values)
-            return Measure(values, np.select([values == high, values == low], [1, 0], np.nan), high)
+                return ColumnValues(values, values)
+            return ColumnValues(values, np.select([values == high, values == low], [1, 0], np.nan), high)
         codes, levels = self.factor(name)
         used = np.flatnonzero(np.bincount(codes[self.kept] + 1)[1:])
         if len(used) != 2:
@@ -75,11 +75,11 @@ class Source:
                 values = columns.numbers(columns.undeclared(column))
             except InputError as error:
                 raise InputError(f"This view needs numbers, or a column with two values. {error}") from None
-            return Measure(values, values)
+            return ColumnValues(values, values)
         named = [code for code in used if re.fullmatch(SUCCESS, words.label(levels[code]).lower())]
         success = (named or used)[-1]
         scores = np.where(np.isin(codes, used), codes == success, np.nan)
-        return Measure(scores, scores, levels[success])
+        return ColumnValues(scores, scores, levels[success])
 
 
 def person_name(person: tuple[object, ...]) -> str:

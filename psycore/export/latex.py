@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from psycore.export import layout, tex
-from psycore.export.paper import TEMPLATES, Block, Manuscript
+from psycore.export.paper import TEMPLATES, Manuscript, Passage
 from psycore.present import italics, printed
 from psycore.present.italics import Run
 
@@ -27,18 +27,18 @@ class Float(NamedTuple):
 def latex_tables(manuscript: Manuscript) -> str:
     """It can be put into a paper with \\input. Compiled alone, it shows the text too."""
 
-    def set_in_type(block: Block) -> Block:
+    def set_in_type(block: Passage) -> Passage:
         caption = tex.escaped(block.caption)
         if block.kind == "table":
             parts = layout.fitted(printed.typeset(block.content, manuscript.labels), WIDTH, tex.ems)
-            return Block("table", [each for part in parts for each in _floats(part)], caption)
-        return Block(block.kind, tex.marked(italics.sentence(block.content, manuscript.names), LONGEST_WORD), caption)
+            return Passage("table", [each for part in parts for each in _floats(part)], caption)
+        return Passage(block.kind, tex.marked(italics.sentence(block.content, manuscript.names), LONGEST_WORD), caption)
 
     blocks = [set_in_type(block) for block in manuscript.blocks if block.kind not in ("figure", "note")]
     return TEMPLATES.get_template("tables.tex.j2").render(blocks=blocks, leading=LEADING)
 
 
-def _floats(part: layout.Part) -> Iterator[Float]:
+def _floats(part: layout.TablePart) -> Iterator[Float]:
     """As many as its rows need pages, each under the same headings."""
     rooms = [(width - layout.GAP) / part.points for width in part.widths]
     flush_left = part.flush_left  # which reads every cell

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from psycore.present import italics
-from psycore.present.printed import NAMING, Column
+from psycore.present.printed import NAMING, PrintedColumn
 
 POINTS = (10, 9, 8)  # type sizes; journals take none smaller
 GAP = 6  # points between columns
@@ -23,10 +23,10 @@ OTHER_EMS, SQUARE_EMS = 0.84, 1.05
 Measure = Callable[[str], float]  # the width of a text in ems
 
 
-class Part(NamedTuple):
+class TablePart(NamedTuple):
     """Some columns of a table, which fit side by side."""
 
-    columns: list[Column]
+    columns: list[PrintedColumn]
     widths: list[float]  # in points, each with its gap
     points: int
 
@@ -58,7 +58,7 @@ def ems(text: str) -> float:
     return sum(map(_letter_ems, text))
 
 
-def fitted(columns: Sequence[Column], width: float, measure: Measure = ems) -> list[Part]:
+def fitted(columns: Sequence[PrintedColumn], width: float, measure: Measure = ems) -> list[TablePart]:
     """Parts of at most `width` points. Each repeats the columns that name the rows."""
     needs = [_need(column, measure) for column in columns]
 
@@ -76,12 +76,14 @@ def fitted(columns: Sequence[Column], width: float, measure: Measure = ems) -> l
         groups = [stub + group for group in even]
     points = min((_points([needs[place] for place in group], width) for group in groups), default=POINTS[0])
     return [
-        Part([columns[place] for place in group], _widths([needs[place] for place in group], width, points), points)
+        TablePart(
+            [columns[place] for place in group], _widths([needs[place] for place in group], width, points), points
+        )
         for group in groups
     ]
 
 
-def _need(column: Column, measure: Measure) -> Need:
+def _need(column: PrintedColumn, measure: Measure) -> Need:
     heading = italics.plain(column.heading)
     word = min(max(map(measure, heading.split()), default=1), LONGEST_WORD)
     cells = max(map(measure, set(column.cells)), default=0)
@@ -89,7 +91,7 @@ def _need(column: Column, measure: Measure) -> Need:
     return Need(max(word, least), max(word, cells), max(measure(heading), word, cells))
 
 
-def _inseparable(columns: Sequence[Column], start: int) -> list[list[int]]:
+def _inseparable(columns: Sequence[PrintedColumn], start: int) -> list[list[int]]:
     """An interval stays beside what it follows, and so do a test's df and p."""
     units: list[list[int]] = []
     for place in range(start, len(columns)):

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from plotly.offline import get_plotlyjs
 
 from psycore.export import layout
-from psycore.export.paper import TEMPLATES, Block, Manuscript
+from psycore.export.paper import TEMPLATES, Manuscript, Passage
 from psycore.export.tables import slug
 from psycore.present import italics, press, printed, theme
 
@@ -15,7 +15,7 @@ TABLE_WIDTH = 520  # points, which is a little less
 
 
 def html_report(manuscript: Manuscript) -> str:
-    def drawn(block: Block) -> Block:
+    def drawn(block: Passage) -> Passage:
         if block.kind == "table":
             parts = layout.fitted(printed.typeset(block.content, manuscript.labels), TABLE_WIDTH)
             return block._replace(content=[(part.points, printed.html_columns(part.columns)) for part in parts])

@@ -30,7 +30,7 @@ TEMPLATES = jinja2.Environment(
 )
 
 
-class Block(NamedTuple):
+class Passage(NamedTuple):
     kind: Literal["answer", "text", "caution", "note", "table", "figure"]
     content: Any  # text, a table or a figure
     caption: str = ""  # of a table or a figure; for text, a heading
@@ -40,7 +40,7 @@ class Manuscript(NamedTuple):
     """What a writer of HTML, Word, LaTeX or Excel is given."""
 
     title: str
-    blocks: list[Block]
+    blocks: list[Passage]
     labels: Labels
     footer: str = ""
     names: frozenset[str] = frozenset()  # the user's, where they look like symbols
@@ -67,10 +67,10 @@ class Paper:
     def manuscript(self, figures: bool = False) -> Manuscript:
         """With `figures`, it is for reading on screen, and starts with the answer."""
         study, report = self.study, self.report
-        blocks = [Block("answer", report.answer)] if figures else []
-        blocks += [Block("text", study.paragraph), *(Block("caution", text) for text in study.cautions)]
-        blocks += [Block("table", table, caption) for caption, table in report.tables.items()]
-        blocks += [Block("figure", chart, caption) for caption, chart in (self.charts if figures else {}).items()]
+        blocks = [Passage("answer", report.answer)] if figures else []
+        blocks += [Passage("text", study.paragraph), *(Passage("caution", text) for text in study.cautions)]
+        blocks += [Passage("table", table, caption) for caption, table in report.tables.items()]
+        blocks += [Passage("figure", chart, caption) for caption, chart in (self.charts if figures else {}).items()]
         source = f"from {words.count(study.data.rows, 'row')} with the fingerprint {study.data.sha256[:16]}"
         names = italics.own_names(study.fit.source, study.fit.labels)
         return Manuscript(report.title, blocks, study.fit.labels, source, names)
@@ -83,17 +83,17 @@ def project_manuscript(bench: Bench) -> Manuscript:
     for item in project.items or tuple(_whole_analyses(bench)):
         made = make(bench, item)
         if made.problem:
-            blocks.append(Block("caution", f"Left out: the {item.kind} “{made.caption}”. {made.problem}"))
+            blocks.append(Passage("caution", f"Left out: the {item.kind} “{made.caption}”. {made.problem}"))
             continue
         if item.kind == "table" or item.kind == "figure":
-            blocks.append(Block(item.kind, made.content, made.caption))
+            blocks.append(Passage(item.kind, made.content, made.caption))
         else:
-            blocks.append(Block("text", made.content, item.caption))
+            blocks.append(Passage("text", made.content, item.caption))
         if item.kind == "figure" and (note := theme.note_of(blocks[-1].content)):
-            blocks.append(Block("note", note))
+            blocks.append(Passage("note", note))
         if item.analysis not in cautioned and (analysis := project.analysis(item.analysis)):
             cautioned.add(item.analysis)
-            blocks += [Block("caution", f"{analysis.name}: {text}") for text in bench.cautions(analysis)]
+            blocks += [Passage("caution", f"{analysis.name}: {text}") for text in bench.cautions(analysis)]
     source = f"from {words.listing((file.name for file in project.files), 3)}"
     fits = [study.fit for study in bench.studies().values() if isinstance(study, Study)]
     names = frozenset(name for fit in fits for name in italics.own_names(fit.source, fit.labels))

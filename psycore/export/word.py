@@ -80,7 +80,7 @@ def _blank_document() -> Document:
     return document
 
 
-def _add_table(document: Document, part: layout.Part) -> None:
+def _add_table(document: Document, part: layout.TablePart) -> None:
     table = document.add_table(0, len(part.columns))
     table.autofit = False
     for column, width in zip(table.columns, part.widths, strict=True):

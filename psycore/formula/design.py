@@ -18,7 +18,7 @@ MOST_COLUMNS = 2000
 MOST_CELLS = 200_000_000
 
 
-class Part(NamedTuple):
+class TermPart(NamedTuple):
     """One variable within a term."""
 
     variable: Variable
@@ -34,7 +34,7 @@ class Design:
         )
         self.variables = list(dict.fromkeys(variable for term in bound for variable in term))
         self._check_size(bound)
-        self.terms: list[list[Part]] = []
+        self.terms: list[list[TermPart]] = []
         spanned = () in bound
         for place, term in enumerate(bound):
             parts = []
@@ -100,18 +100,22 @@ class Design:
         shares = [math.prod(share.get(part.variable, 1) for part in term) for term in self.terms]
         return np.maximum(1e-7 * np.repeat(shares, [span.stop - span.start for span in self.spans]), 1e-12)
 
-    def _part(self, variable: Variable, contrasts: str) -> Part:
+    def _part(self, variable: Variable, contrasts: str) -> TermPart:
         name, _, levels = variable
         if levels is None:
             width = self.source.fitted[variable].shape[1]
-            return Part(variable, None, [name] if width == 1 else [f"{name}[{power + 1}]" for power in range(width)])
+            return TermPart(
+                variable, None, [name] if width == 1 else [f"{name}[{power + 1}]" for power in range(width)]
+            )
         labels = [words.label(level) for level in levels]
         every = np.eye(len(levels))
         if contrasts == "treatment":
-            return Part(variable, every[:, 1:], [f"{name}[{label}]" for label in labels[1:]])
+            return TermPart(variable, every[:, 1:], [f"{name}[{label}]" for label in labels[1:]])
         if contrasts == "sum":
-            return Part(variable, every[:, :-1] - every[:, -1:], [f"{name}[{label} vs mean]" for label in labels[:-1]])
-        return Part(variable, every, [f"{name}[{label}]" for label in labels])
+            return TermPart(
+                variable, every[:, :-1] - every[:, -1:], [f"{name}[{label} vs mean]" for label in labels[:-1]]
+            )
+        return TermPart(variable, every, [f"{name}[{label}]" for label in labels])
 
     def _check_size(self, terms: list[tuple[Variable, ...]]) -> None:
         for name, _, levels in self.variables:

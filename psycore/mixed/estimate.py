@@ -5,7 +5,7 @@ import numpy as np
 from psycore.mixed.collapse import collapsed
 from psycore.mixed.engine.approximate import Approximate, Search
 from psycore.mixed.engine.exact import Exact
-from psycore.mixed.engine.rows import Linear, Rows
+from psycore.mixed.engine.rows import Linear, RowLikelihood
 from psycore.mixed.engine.solution import Solution
 from psycore.mixed.families.base import Observed, Terms
 from psycore.mixed.problem import Problem
@@ -71,7 +71,7 @@ def row_terms(problem: Problem, eta: list[Array]) -> Terms:
     return problem.family.terms([*eta[:count], *further], problem.observed)
 
 
-def _rows(problem: Problem, y: Array, used: Array | None) -> Rows:
+def _rows(problem: Problem, y: Array, used: Array | None) -> RowLikelihood:
     kept, y, count = collapsed(problem, y, used)
 
     def rows_of(values: Array) -> Array:
@@ -86,7 +86,7 @@ def _rows(problem: Problem, y: Array, used: Array | None) -> Rows:
     _, trials, given = problem.observed
     observed = Observed(y, trials[kept, None], tuple(values[kept, None] for values in given))
     layout = problem.layout if isinstance(kept, slice) else problem.layout.take(kept)
-    return Rows(problem.family, layout, predictors, observed, count)
+    return RowLikelihood(problem.family, layout, predictors, observed, count)
 
 
 def _search(problem: Problem) -> Search:

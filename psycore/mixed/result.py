@@ -23,7 +23,7 @@ from psycore.mixed.families.ordinal import Ordinal
 from psycore.mixed.grouping import Grouping
 from psycore.mixed.inference import means, profile, resample, tests
 from psycore.mixed.inference.df import infer, log_sigma
-from psycore.mixed.inference.effects import Cells, FixedEffects
+from psycore.mixed.inference.effects import FixedEffects, Predictions
 from psycore.mixed.inference.linear import Inference, JointTest
 from psycore.mixed.parameters import Parameters, cutpoint_rows
 from psycore.mixed.predict import predicted
@@ -169,7 +169,7 @@ class MixedFit(Fitted):
         _, grid, inference = self.effects.part(parameter)
         return inference.test(tests.dependence_rows(grid, *columns))
 
-    def cell_means(self, cells: pd.DataFrame, scale: str = "link", parameter: str | None = None) -> Cells:
+    def cell_means(self, cells: pd.DataFrame, scale: str = "link", parameter: str | None = None) -> Predictions:
         if scale not in ("link", "response"):
             raise InputError(f"scale must be 'link' or 'response', not {scale!r}.")
         if scale == "response" and parameter is None:
@@ -202,7 +202,7 @@ class MixedFit(Fitted):
         _, grid, inference = self.effects.part(parameter)
         cells = self.effects.grid.cells(listed(by), at)
         rows = grid.slope_rows(cells, predictor)
-        return means.compare(Cells(inference, inference.values(rows), rows, against_zero=True), cells, (), adjust)
+        return means.compare(Predictions(inference, inference.values(rows), rows, against_zero=True), cells, (), adjust)
 
     def contrast(
         self, factor: str, weights: Sequence[float], by: Names = (), parameter: str | None = None

@@ -23,7 +23,7 @@ class Effort(NamedTuple):
     accuracy: float  # the error of an interval's ends as a share of its length, if the draws were independent
 
 
-class Sample(NamedTuple):
+class WeightedSample(NamedTuple):
     values: Array  # (dimensions, draws)
     weights: Array  # summing to 1
 
@@ -56,7 +56,7 @@ def _places(mass: Array, shares: ArrayLike) -> Index:
     return np.minimum(np.searchsorted(mass, np.multiply(shares, 1 - 1e-9)), len(mass) - 1)
 
 
-class Proposal(NamedTuple):
+class ProposalMixture(NamedTuple):
     shares: Array
     means: Array  # (components, dimensions)
     roots: Array  # Cholesky factors of the scale matrices
@@ -84,18 +84,18 @@ def importance_sample(
     dimensions: int,
     seed: int,
     effort: Effort,
-) -> Sample:
+) -> WeightedSample:
     """Draw until the 95% intervals of the `reported` quantities (quantities, draws) are accurate.
 
     One component is annealed from the prior to the posterior, and then refined into a mixture.
     """
 
-    def weigh(proposal: Proposal, points: Array) -> tuple[Array, Array]:
+    def weigh(proposal: ProposalMixture, points: Array) -> tuple[Array, Array]:
         x = proposal.draw(points)
         log_weights = log_likelihood(x) - np.einsum("dn,dn->n", x, x) / 2 - np.log(proposal.densities(x).sum(axis=0))
         return x, np.nan_to_num(log_weights, nan=-np.inf)
 
-    proposal = prior = Proposal(np.ones(1), np.zeros((1, dimensions)), np.eye(dimensions)[None])
+    proposal = prior = ProposalMixture(np.ones(1), np.zeros((1, dimensions)), np.eye(dimensions)[None])
     points = _sobol(dimensions, seed, effort.draws)
     quarter = effort.draws // 4
     for _ in range(30):
@@ -107,10 +107,15 @@ def importance_sample(
         if power == 1:
             break
     # A wide component and the prior stay in every mixture, to find a second mode and to bound the weights.
-    scouts = [Proposal(np.array([0.08]), proposal.means, 2 * proposal.roots), prior._replace(shares=np.array([0.04]))]
+    scouts = [
+        ProposalMixture(np.array([0.08]), proposal.means, 2 * proposal.roots),
+        prior._replace(shares=np.array([0.04])),
+    ]
 
-    def guarded(core: Proposal) -> Proposal:
-        return Proposal(*map(np.concatenate, zip(core._replace(shares=0.88 * core.shares), *scouts, strict=True)))
+    def guarded(core: ProposalMixture) -> ProposalMixture:
+        return ProposalMixture(
+            *map(np.concatenate, zip(core._replace(shares=0.88 * core.shares), *scouts, strict=True))
+        )
 
     for start in (quarter, 2 * quarter):
         proposal = _refined(_normalised(*weigh(guarded(proposal), points[:, start : start + quarter])), proposal)
@@ -126,12 +131,12 @@ def importance_sample(
         proposal = _refined(_normalised(*parts[-1]), proposal)
 
 
-def _normalised(x: Array, log_weights: Array) -> Sample:
+def _normalised(x: Array, log_weights: Array) -> WeightedSample:
     weights = np.exp(log_weights - log_weights.max())
-    return Sample(x, weights / weights.sum())
+    return WeightedSample(x, weights / weights.sum())
 
 
-def _fitted(sample: Sample, membership: Array) -> Proposal:
+def _fitted(sample: WeightedSample, membership: Array) -> ProposalMixture:
     """Each component's weighted moments, drawn a little towards those of the whole so that none collapses."""
     x, weights = sample.values, membership * sample.weights
     shares = weights.sum(axis=1) + 1e-12
@@ -141,16 +146,16 @@ def _fitted(sample: Sample, membership: Array) -> Proposal:
     prior = 5 / sample.effective_size
     whole = scatter.sum(axis=0) + 1e-12 * np.eye(len(x))
     covariances = (scatter + prior * whole) / (shares + prior)[:, None, None]
-    return Proposal((shares + 0.03) / (shares + 0.03).sum(), means, np.linalg.cholesky(0.9 * covariances))
+    return ProposalMixture((shares + 0.03) / (shares + 0.03).sum(), means, np.linalg.cholesky(0.9 * covariances))
 
 
-def _refined(sample: Sample, proposal: Proposal) -> Proposal:
+def _refined(sample: WeightedSample, proposal: ProposalMixture) -> ProposalMixture:
     """A few steps of weighted EM, with extra weight on the tails, where interval ends are read."""
     ends = np.array([sample.quantiles(row, [0.04, 0.96]) for row in sample.values])
     in_tail = ((sample.values < ends[:, :1]) | (sample.values > ends[:, 1:])).any(axis=0)
     # The cap keeps one lucky draw from capturing a component.
     weights = np.minimum(sample.weights * (1 + 4 * in_tail), 0.02)
-    sample = Sample(sample.values, weights / weights.sum())
+    sample = WeightedSample(sample.values, weights / weights.sum())
     if len(proposal.shares) == 1:  # split by quartiles of the second coordinate, along which the shape changes most
         quartile = np.searchsorted(
             sample.quantiles(sample.values[1], np.arange(1, COMPONENTS) / COMPONENTS), sample.values[1]

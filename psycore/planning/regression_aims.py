@@ -10,11 +10,11 @@ import pandas as pd
 
 from psycore.core.choices import Label
 from psycore.core.errors import InputError
-from psycore.mixed.inference.effects import Cells
+from psycore.mixed.inference.effects import Predictions
 from psycore.mixed.inference.tests import dependence_rows
 from psycore.mixed.result import MixedFit
 from psycore.models.regression import method
-from psycore.models.regression.effects import Effect, effects
+from psycore.models.regression.effects import RegressionEffect, effects
 from psycore.models.regression.findings import LINK_SCALES, Wording
 from psycore.numerics.anova import crossed
 from psycore.numerics.arrays import Array
@@ -76,7 +76,7 @@ def of_cells(fit: MixedFit, settings: dict[str, list[Label]], parameter: str | N
     counts = [len(values) for values in settings.values()]
     weights = crossed([differences(count) for count in counts])
 
-    def predicted(moved: MixedFit) -> Cells:
+    def predicted(moved: MixedFit) -> Predictions:
         return moved.cell_means(cells, "link" if linked else "response", parameter)
 
     def contrasts(moved: MixedFit) -> tuple[Array, Array]:
@@ -138,7 +138,7 @@ def _joint_rows(fit: MixedFit, rows: Array, parameter: str | None) -> Array:
     return np.pad(rows, [(0, 0), (before, width - before - rows.shape[1])])
 
 
-def _settings(fit: MixedFit, effect: Effect) -> dict[str, list[Label]]:
+def _settings(fit: MixedFit, effect: RegressionEffect) -> dict[str, list[Label]]:
     if effect.steps:
         return {name: [step.low, step.high] for name, step in zip(effect.columns, effect.steps, strict=True)}
     grid, found = fit.effects.grid, {}
@@ -152,19 +152,19 @@ def _settings(fit: MixedFit, effect: Effect) -> dict[str, list[Label]]:
     return found
 
 
-def _same_test(fit: MixedFit, hypothesis: Hypothesis, effect: Effect) -> bool:
+def _same_test(fit: MixedFit, hypothesis: Hypothesis, effect: RegressionEffect) -> bool:
     test = fit.effects.joint.test(hypothesis.contrasts(fit)[1])
     return test.df1 == effect.test.df1 and math.isclose(test.F, effect.test.F, rel_tol=SAME_TEST)
 
 
-def _title(wording: Wording, effect: Effect) -> str:
+def _title(wording: Wording, effect: RegressionEffect) -> str:
     names, subject = list(map(wording.labels.column, effect.columns)), wording.subject(effect.parameter)
     if len(names) == 1:
         return f"the effect of {names[0]} on {subject}"
     return f"the {' × '.join(names)} interaction in {subject}"
 
 
-def _measure(wording: Wording, effect: Effect) -> str:
+def _measure(wording: Wording, effect: RegressionEffect) -> str:
     if effect.steps:
         of_number = effect.columns[0] not in wording.fit.effects.grid.factors and len(effect.columns) == 1
         return f"{'the change ' if of_number else ''}{wording.difference(effect)}"

@@ -8,9 +8,9 @@ from functools import partial
 import numpy as np
 
 from psycore.models.scores import naming, ranks
-from psycore.models.scores.effects import Effect, own_weights
+from psycore.models.scores.effects import ScoreEffect, own_weights
 from psycore.models.scores.findings import OVERALL
-from psycore.models.scores.layout import Layout, Weights
+from psycore.models.scores.layout import ScoreLayout, Weights
 from psycore.models.scores.result import ScoresFit
 from psycore.numerics.anova import crossed
 from psycore.numerics.arrays import Array
@@ -45,7 +45,9 @@ def of_findings(fit: ScoresFit, population: Population | None = None) -> Iterato
         yield replace(scenario, aim=aim)
 
 
-def _of_term(fit: ScoresFit, population: Population, name: str) -> tuple[ScoresScenario, Callable[[Layout], TTest]]:
+def _of_term(
+    fit: ScoresFit, population: Population, name: str
+) -> tuple[ScoresScenario, Callable[[ScoreLayout], TTest]]:
     """Of a term, a contrast of the user's, or the overall mean; and its t test, if it is one number."""
     layout, labels, spec = fit.layout, fit.labels, fit.spec
     score, null = f"the {naming.score_name(spec, labels)}", 0.0
@@ -69,7 +71,7 @@ def _of_term(fit: ScoresFit, population: Population, name: str) -> tuple[ScoresS
             "the means' weighted sum",
         )
 
-    def contrast(each: Layout) -> TTest:
+    def contrast(each: ScoreLayout) -> TTest:
         plain = each.is_t_test if effect else name != OVERALL
         flat = {factor: np.ravel(row) for factor, row in weights.items()}
         return each.plain_contrast(flat) if plain else each.model_contrast(flat, null)
@@ -99,7 +101,7 @@ def _of_term(fit: ScoresFit, population: Population, name: str) -> tuple[ScoresS
     return scenario, contrast
 
 
-def _rows(layout: Layout, weights: Weights, sloped: bool) -> Array:
+def _rows(layout: ScoreLayout, weights: Weights, sloped: bool) -> Array:
     """Over the flattened means. Factors without weights are averaged over."""
 
     def over(names: list[str]) -> Array:
@@ -110,7 +112,7 @@ def _rows(layout: Layout, weights: Weights, sloped: bool) -> Array:
     return np.kron(np.eye(groups.shape[1])[-1:] if sloped else groups, over(layout.within))
 
 
-def _measure(fit: ScoresFit, effect: Effect) -> str:
+def _measure(fit: ScoresFit, effect: ScoreEffect) -> str:
     layout, labels = fit.layout, fit.labels
     if effect.f.df1 > 1:
         return largest_in_words(len(effect.factors))
@@ -127,17 +129,17 @@ def _t_test(test: TTest) -> Tested:
     return test.p, 1, test.df
 
 
-def _f_test(place: int, layout: Layout) -> Tested:
+def _f_test(place: int, layout: ScoreLayout) -> Tested:
     test = layout.anova.tests[place]
     return test.p, test.epsilon * test.df1, test.epsilon * test.df2
 
 
-def _rank_test(name: str, null: float, layout: Layout) -> Tested:
+def _rank_test(name: str, null: float, layout: ScoreLayout) -> Tested:
     if name not in layout.levels:
         return ranks.of_pair(layout, {}, null).p, 1, math.inf
     return ranks.of_factor(layout, name).p, len(layout.levels[name]) - 1, math.inf
 
 
-def _equivalence(contrast: Callable[[Layout], TTest], bound: float, layout: Layout) -> Tested:
+def _equivalence(contrast: Callable[[ScoreLayout], TTest], bound: float, layout: ScoreLayout) -> Tested:
     test = contrast(layout)
     return test.equivalence(bound)[1], 1, test.df

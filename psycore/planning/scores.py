@@ -10,7 +10,7 @@ import numpy as np
 from psycore.core import progress
 from psycore.core.errors import InputError
 from psycore.models.scores import naming
-from psycore.models.scores.layout import Layout
+from psycore.models.scores.layout import ScoreLayout
 from psycore.models.scores.result import ScoresFit
 from psycore.numerics.arrays import Array
 from psycore.numerics.t_tests import correlation
@@ -38,7 +38,7 @@ class ScoresScenario(OfScores):
     projection: Array  # of the flattened means on the effect
     amount: Callable[[Array], float]  # of the effect, in flattened means; less the aim's null
     shape: Array  # of the effect, before it is scaled
-    test: Callable[[Layout], Tested]
+    test: Callable[[ScoreLayout], Tested]
     method: str
 
     @property
@@ -166,7 +166,7 @@ class CorrelationScenario(OfScores):
         return False  # a correlation's power depends on nothing that a pilot estimates
 
 
-def _holds(layout: Layout) -> bool:
+def _holds(layout: ScoreLayout) -> bool:
     try:
         layout.checked()
     except InputError:

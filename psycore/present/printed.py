@@ -21,7 +21,7 @@ NAMING = ("label", "level", "term")  # the styles that say what a row is about
 UNTYPED = Kind("number")  # of a column that has no kind, so that its name may be anyone's
 
 
-class Column(NamedTuple):
+class PrintedColumn(NamedTuple):
     heading: list[Run]
     cells: list[str]
     kind: Kind
@@ -37,7 +37,7 @@ def flat(table: pd.DataFrame) -> pd.DataFrame:
     return table.reset_index(allow_duplicates=True) if any(table.index.names) else table
 
 
-def typeset(table: pd.DataFrame, labels: Labels = NO_LABELS) -> list[Column]:
+def typeset(table: pd.DataFrame, labels: Labels = NO_LABELS) -> list[PrintedColumn]:
     """Every cell as text, a named index in front, and readable headings.
 
     The two ends of an interval become one column, and its length decides how many digits the estimate needs.
@@ -59,12 +59,12 @@ def typeset(table: pd.DataFrame, labels: Labels = NO_LABELS) -> list[Column]:
         if kind.style == "lower" and kind.estimate in spans:
             writers = (WRITERS.get(each.style, words.number) for each in in_rows(by_name.get(kind.estimate, UNTYPED)))
             cells = [words.interval(*span, write) for span, write in zip(spans[kind.estimate], writers, strict=True)]
-            found.append(Column([Run(kind.heading)], cells, kind))
+            found.append(PrintedColumn([Run(kind.heading)], cells, kind))
             continue
         within = [(upper - lower) / 4 for lower, upper in spans.get(name, [(math.nan, math.nan)] * len(table))]
         cells = [_cell(*each, labels) for each in zip(values, in_rows(kind), within, strict=True)]
         kind = kind.headed("z") if normal and kind == kinds.T_OR_Z else kind
-        found.append(Column(_heading(name, kind, labels), cells, kind))
+        found.append(PrintedColumn(_heading(name, kind, labels), cells, kind))
     return found
 
 
@@ -83,7 +83,7 @@ def html_table(table: pd.DataFrame, labels: Labels = NO_LABELS) -> str:
     return html_columns(typeset(table, labels))
 
 
-def html_columns(columns: Sequence[Column]) -> str:
+def html_columns(columns: Sequence[PrintedColumn]) -> str:
     classes = [' class="words"' if column.worded else "" for column in columns]
 
     def row(cells: Iterable[str], tag: str) -> str:
@@ -95,7 +95,7 @@ def html_columns(columns: Sequence[Column]) -> str:
     return f'<table class="results"><thead>{head}</thead><tbody>{body}</tbody></table>'
 
 
-def rows(columns: Sequence[Column]) -> list[tuple[str, ...]]:
+def rows(columns: Sequence[PrintedColumn]) -> list[tuple[str, ...]]:
     return list(zip(*(column.cells for column in columns), strict=True))
 
 

@@ -14,7 +14,7 @@ from psycore.mixed.spec import MixedSpec
 from psycore.numerics.arrays import Array
 
 
-class Batch(NamedTuple):
+class Refitted(NamedTuple):
     problem: Problem
     solution: Solution
 
@@ -47,14 +47,14 @@ class Batch(NamedTuple):
 
 def fit_samples(
     design: pd.DataFrame, formula: str, y: Array | None = None, counts: Array | None = None, **choices: Any
-) -> Batch:
+) -> Refitted:
     """The samples are outcomes `y` (rows, samples), or else `counts` of the design's rows, which hold their own y."""
     spec = MixedSpec(formula=formula, **choices)
     family, frame = spec.distribution(), design if y is None else design.assign(y=y[:, 0])
     problem = build_problem(frame, spec.settled(family, frame), family)
     if spec.exact and y is not None:
         y = (y - (problem.first.x @ problem.first.shift)[:, None]) / problem.first.unit
-    return Batch(problem, likelihood(problem, y, counts).fit())
+    return Refitted(problem, likelihood(problem, y, counts).fit())
 
 
 def t_test(mean: Array, variance: Array, n: Array | int) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from psycore.models.psychometric.counts import Axis, Tally
 from psycore.models.psychometric.curve import CurveForm
-from psycore.models.psychometric.optimum import Criterion, Fitted, fit_curves, limits, refit
+from psycore.models.psychometric.optimum import BestCurves, Criterion, fit_curves, limits, refit
 from psycore.numerics.arrays import Array
 
 CLEARLY = 1e-3  # in log-likelihood: a curve that gains less over a step has no slope to speak of
@@ -15,7 +15,7 @@ CLEARLY = 1e-3  # in log-likelihood: a curve that gains less over a step has no 
 class Curves(NamedTuple):
     form: CurveForm
     first: Tally
-    fitted: Fitted
+    fitted: BestCurves
 
     def proportion(self, x: Array) -> Array:
         """(len(x), samples)."""

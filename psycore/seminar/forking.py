@@ -9,7 +9,7 @@ from psycore.numerics.arrays import Array
 from psycore.present import theme, words
 from psycore.seminar import marks
 from psycore.seminar.batch import t_test
-from psycore.seminar.lesson import Control, Lesson, Panel, Position, Scene, span
+from psycore.seminar.lesson import Control, Lesson, Plot, Position, Scene, span
 
 SAMPLES = 1000
 CORRELATION = 0.5  # of a participant's effects in the two outcomes
@@ -64,8 +64,8 @@ def build(rng: np.random.Generator, participants: str) -> Scene:
     ticks = {"tickvals": [0.001, 0.01, 0.05, 0.2, 1], "ticktext": [".001", ".01", ".05", ".2", "1"]}
     shares = marks.share_axis(rates)
     panels = [
-        Panel("One experiment", "Analysis", "p", span(0, len(p) + 1), span(lowest, 0.1, type="log", **ticks)),
-        Panel(f"{SAMPLES:,} experiments", "Analyses to choose from", "False positives", theme.ticks(counts), shares),
+        Plot("One experiment", "Analysis", "p", span(0, len(p) + 1), span(lowest, 0.1, type="log", **ticks)),
+        Plot(f"{SAMPLES:,} experiments", "Analyses to choose from", "False positives", theme.ticks(counts), shares),
     ]
     return Scene("Analyses to choose from", panels, positions, len(FORKS))
 

@@ -7,7 +7,7 @@ from psycore.core.results import ALPHA
 from psycore.present import theme
 from psycore.seminar import marks
 from psycore.seminar.batch import fit_samples
-from psycore.seminar.lesson import Control, Lesson, Panel, Position, Scene, span
+from psycore.seminar.lesson import Control, Lesson, Plot, Position, Scene, span
 
 SAMPLES = 500
 PARTICIPANTS = 16
@@ -44,8 +44,8 @@ def build(rng: np.random.Generator, trials: str) -> Scene:
     reach = np.ceil(np.abs(means).max())
     analyses = theme.ticks(MODELS) | {"ticktext": [name.replace(" ", "<br>") for name in MODELS]}
     panels = [
-        Panel("One experiment", "Condition", "Mean response", theme.ticks("AB") | span(-0.2, 1.2), span(-reach, reach)),
-        Panel(f"{SAMPLES} experiments", "", "False positives", analyses, marks.share_axis(rates)),
+        Plot("One experiment", "Condition", "Mean response", theme.ticks("AB") | span(-0.2, 1.2), span(-reach, reach)),
+        Plot(f"{SAMPLES} experiments", "", "False positives", analyses, marks.share_axis(rates)),
     ]
     return Scene("How much participants' effects differ (SD)", panels, positions, 3)
 

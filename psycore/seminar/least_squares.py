@@ -6,7 +6,7 @@ import pandas as pd
 from psycore.numerics.arrays import Array
 from psycore.present import theme
 from psycore.seminar import marks
-from psycore.seminar.lesson import Control, Lesson, Panel, Position, Scene, span
+from psycore.seminar.lesson import Control, Lesson, Plot, Position, Scene, span
 
 DURATIONS = np.repeat([0.5, 0.8, 1.1, 1.4, 1.7], 3)  # seconds
 NOISE = {"Low": 0.1, "High": 0.2}
@@ -57,8 +57,8 @@ def build(rng: np.random.Generator, centred: str, noise: str) -> Scene:
         positions.append(Position(f"{round(slope, 2):g}", [left, right], takeaway, facts))
     across = f"Duration{', centred' if origin else ''} (s)"
     panels = [
-        Panel("One sample", across, "Reproduced (s)", span(*ends), span(-0.5, 2.1)),
-        Panel("Every slope", "Slope", "Sum of squared errors", span(-0.05, 1.35), span(0, np.ceil(sums.max() + 0.1))),
+        Plot("One sample", across, "Reproduced (s)", span(*ends), span(-0.5, 2.1)),
+        Plot("Every slope", "Slope", "Sum of squared errors", span(-0.05, 1.35), span(0, np.ceil(sums.max() + 0.1))),
     ]
     return Scene("Slope of your line", panels, positions, int(np.abs(slopes - 1).argmin()), lambda: by_hand(x, y))
 

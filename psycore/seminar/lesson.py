@@ -14,7 +14,7 @@ import pandas as pd
 from psycore.present import theme
 
 
-class Panel(NamedTuple):
+class Plot(NamedTuple):
     title: str
     x: str
     y: str
@@ -31,7 +31,7 @@ class Position(NamedTuple):
 
 class Scene(NamedTuple):
     control: str
-    panels: list[Panel]
+    panels: list[Plot]
     positions: list[Position]
     start: int = 0
     workings: Callable[[], dict[str, pd.DataFrame]] = dict  # tables for the mathematics

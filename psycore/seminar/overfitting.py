@@ -15,7 +15,7 @@ from psycore.numerics.arrays import Array
 from psycore.present import theme, words
 from psycore.seminar import marks
 from psycore.seminar.curves import fit_counts
-from psycore.seminar.lesson import Control, Lesson, Panel, Position, Scene, span
+from psycore.seminar.lesson import Control, Lesson, Plot, Position, Scene, span
 
 SAMPLES = 200
 TRIALS = 15
@@ -74,8 +74,8 @@ def build(rng: np.random.Generator, lapse: str) -> Scene:
     shapes = theme.ticks([*DEGREES, "G", "W"])
     reach = span(np.log10(seen.min()) - 0.2, np.log10(held.max()) + 0.2, type="log", dtick=1)
     panels = [
-        Panel("One sample", "Contrast", "Proportion", span(0.02, 0.83), span(-0.15, 1.15)),
-        Panel(f"{SAMPLES} samples", "Degree, Gaussian or Weibull", "Median held-out error", shapes, reach),
+        Plot("One sample", "Contrast", "Proportion", span(0.02, 0.83), span(-0.15, 1.15)),
+        Plot(f"{SAMPLES} samples", "Degree, Gaussian or Weibull", "Median held-out error", shapes, reach),
     ]
     return Scene("Degree of the polynomial", panels, positions, count - 1)
 

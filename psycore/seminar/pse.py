@@ -14,7 +14,7 @@ from psycore.numerics.arrays import Array, Mask
 from psycore.present import theme
 from psycore.seminar import marks
 from psycore.seminar.curves import Curves, fit_counts
-from psycore.seminar.lesson import Control, Lesson, Panel, Position, Scene, span
+from psycore.seminar.lesson import Control, Lesson, Plot, Position, Scene, span
 
 SAMPLES = 200
 LEVELS = np.linspace(0.1, 0.9, 11)
@@ -98,8 +98,8 @@ def build(rng: np.random.Generator, vary: str) -> Scene:
     reach = span(low.min() - 0.02 if slider.watched == "pse" else 0, high.max() + 0.02)
     proportions = span(-0.15, 1.15, tickvals=[0, 0.5, 1])
     panels = [
-        Panel("One sample", "Contrast of the test", 'Share "test is higher"', span(0.03, 0.97), proportions),
-        Panel(f"{SAMPLES} samples", slider.title, f"Fitted {NAMES[slider.watched]}", theme.ticks(slider.values), reach),
+        Plot("One sample", "Contrast of the test", 'Share "test is higher"', span(0.03, 0.97), proportions),
+        Plot(f"{SAMPLES} samples", slider.title, f"Fitted {NAMES[slider.watched]}", theme.ticks(slider.values), reach),
     ]
     return Scene(slider.title, panels, positions, slider.start)
 

@@ -9,7 +9,7 @@ from psycore.numerics.arrays import Array, Index
 from psycore.present import theme
 from psycore.seminar import marks
 from psycore.seminar.batch import fit_samples
-from psycore.seminar.lesson import Control, Lesson, Panel, Position, Scene, span
+from psycore.seminar.lesson import Control, Lesson, Plot, Position, Scene, span
 
 SAMPLES = 400
 PEOPLE = 150  # in each group
@@ -62,8 +62,8 @@ def build(rng: np.random.Generator, answers: str) -> Scene:
     hidden = span(-0.5, 1.05, showticklabels=False, showgrid=False)
     shares = span(0, 1.03, tickformat=".0%")
     panels = [
-        Panel("One sample", "Opinion, and the rating that it becomes", "People", scale, hidden),
-        Panel(f"{SAMPLES} samples", "SD of group B", "Finds a difference", theme.ticks(SPREADS), shares),
+        Plot("One sample", "Opinion, and the rating that it becomes", "People", scale, hidden),
+        Plot(f"{SAMPLES} samples", "SD of group B", "Finds a difference", theme.ticks(SPREADS), shares),
     ]
     return Scene("SD of group B's opinions (A's is 1)", panels, positions, 4)
 

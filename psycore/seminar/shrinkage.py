@@ -7,7 +7,7 @@ from psycore.numerics.arrays import Array
 from psycore.present import theme
 from psycore.seminar import marks
 from psycore.seminar.batch import fit_samples
-from psycore.seminar.lesson import Control, Lesson, Panel, Position, Scene, span
+from psycore.seminar.lesson import Control, Lesson, Plot, Position, Scene, span
 
 SAMPLES = 100
 PARTICIPANTS = 20
@@ -55,8 +55,8 @@ def build(rng: np.random.Generator, noise: str) -> Scene:
     drawn = estimates[..., 0]
     people = span(-1, PARTICIPANTS, showticklabels=False)
     panels = [
-        Panel("One sample", "Participants, by true slope", "Slope", people, span(drawn.min() - 0.1, drawn.max() + 0.1)),
-        Panel(f"{SAMPLES} samples", "Trials each", "Mean error", theme.ticks(TRIALS), span(0, 1.5 * NOISE[noise])),
+        Plot("One sample", "Participants, by true slope", "Slope", people, span(drawn.min() - 0.1, drawn.max() + 0.1)),
+        Plot(f"{SAMPLES} samples", "Trials each", "Mean error", theme.ticks(TRIALS), span(0, 1.5 * NOISE[noise])),
     ]
     return Scene("Trials per participant", panels, positions, 3)
 

@@ -11,7 +11,7 @@ from psycore.numerics.arrays import Array
 from psycore.present import theme
 from psycore.seminar import marks
 from psycore.seminar.batch import fit_samples, t_test
-from psycore.seminar.lesson import Control, Lesson, Panel, Position, Scene, span
+from psycore.seminar.lesson import Control, Lesson, Plot, Position, Scene, span
 
 SAMPLES = 100
 PARTICIPANTS = 10
@@ -74,8 +74,8 @@ def build(rng: np.random.Generator, differ: str) -> Scene:
     outcomes = span(np.floor(drawn.min()), np.ceil(drawn.max()))
     shares = marks.share_axis(outside)
     panels = [
-        Panel("One sample", "Predictor x", "Outcome, with 95% bands", span(-2.1, 2.1), outcomes),
-        Panel(f"{SAMPLES} samples", "True scale slope", "Outside the band, x > 1", theme.ticks(SLOPES), shares),
+        Plot("One sample", "Predictor x", "Outcome, with 95% bands", span(-2.1, 2.1), outcomes),
+        Plot(f"{SAMPLES} samples", "True scale slope", "Outside the band, x > 1", theme.ticks(SLOPES), shares),
     ]
     return Scene("True scale slope", panels, positions, 4)
 

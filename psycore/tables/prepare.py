@@ -16,7 +16,7 @@ from psycore.tables.expressions.tree import NOWHERE, ExpressionError
 from psycore.tables.prose import sentence
 from psycore.tables.steps import AnyStep
 from psycore.tables.steps.account import Entry, Notice, entry_of
-from psycore.tables.steps.base import Outcome, Step, Tables
+from psycore.tables.steps.base import Step, StepResult, Tables
 from psycore.tables.steps.format_1 import spelling_fault
 from psycore.tables.steps.order import misplaced
 
@@ -45,7 +45,7 @@ def read_steps(steps: Iterable[Any]) -> tuple[AnyStep, ...]:
     return validated(steps if isinstance(steps, dict | str) else list(steps), Steps, "these steps")
 
 
-def outcome_of(step: Step, data: pd.DataFrame, tables: Tables) -> Outcome:
+def outcome_of(step: Step, data: pd.DataFrame, tables: Tables) -> StepResult:
     if step.typed:
         check_names(read_expression(step.typed), data)
     columns.select(data, step.reads())
@@ -80,7 +80,7 @@ def trace(steps: Sequence[AnyStep], used: Iterable[str]) -> tuple[list[AnyStep],
     return relevant[::-1], sorted(needed)
 
 
-def _numbered_outcome(number: int, step: Step, data: pd.DataFrame, tables: Tables) -> Outcome:
+def _numbered_outcome(number: int, step: Step, data: pd.DataFrame, tables: Tables) -> StepResult:
     try:
         return outcome_of(step, data, tables)
     except InputError as error:

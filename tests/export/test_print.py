@@ -13,7 +13,7 @@ import pytest
 from psycore.export import layout
 from psycore.export.latex import latex_tables
 from psycore.export.page import html_report
-from psycore.export.paper import Block, Manuscript
+from psycore.export.paper import Manuscript, Passage
 from psycore.export.word import word_document
 from psycore.present import italics, kinds, printed
 from psycore.present.labels import NO_LABELS
@@ -45,8 +45,8 @@ def curves(levels, measures=5):
 @pytest.fixture(scope="module")
 def manuscript():
     many = curves([f"obs{number}x" for number in range(64)])
-    blocks = [Block("text", SENTENCE), Block("caution", " ".join(LEVELS)), Block("table", many, "Curves")]
-    return Manuscript("Title", [*blocks, Block("table", curves(LEVELS), " ".join(LEVELS[:4]))], NO_LABELS)
+    blocks = [Passage("text", SENTENCE), Passage("caution", " ".join(LEVELS)), Passage("table", many, "Curves")]
+    return Manuscript("Title", [*blocks, Passage("table", curves(LEVELS), " ".join(LEVELS[:4]))], NO_LABELS)
 
 
 @pytest.mark.parametrize("measures", [1, 3, 5, 40])

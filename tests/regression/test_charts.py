@@ -12,7 +12,7 @@ from psycore.models.regression import pooling
 from psycore.models.regression.distributions import compare_distributions
 from psycore.models.regression.figures import checks, effects, layout
 from psycore.models.regression.figures import shrinkage as shrunk
-from psycore.models.regression.figures.layout import Layout
+from psycore.models.regression.figures.layout import ChartLayout
 from psycore.models.regression.figures.main import data_and_model
 from psycore.models.regression.figures.report import for_report
 from psycore.models.regression.group_lines import group_lines
@@ -68,7 +68,7 @@ def every_chart(fit):
     for x in layout.predictors(fit):
         others = layout.with_few_settings(fit, layout.MOST_PANELS, x)[:2]
         identity = not (fit.family.discrete or layout.is_factor(fit, x))
-        found.append(data_and_model(fit, Layout(x, *others), trials=True, identity=identity))
+        found.append(data_and_model(fit, ChartLayout(x, *others), trials=True, identity=identity))
     for group in fit.random_covariance:
         each, term = shrinkage(fit, group), shrunk.usual_term(fit, group)
         found.append(shrunk.of_term(fit, each, term))
@@ -84,7 +84,7 @@ def test_every_family_has_valid_charts_whose_model_follows_the_data(family):
         go.Figure(figure.to_dict())
     if family != "ordinal":
         x = layout.predictors(fit)[0]
-        figure = data_and_model(fit, Layout(x))
+        figure = data_and_model(fit, ChartLayout(x))
         model = np.interp(drawn(figure, "Observed mean", "x"), drawn(figure, "Model", "x"), drawn(figure, "Model"))
         assert_allclose(drawn(figure, "Observed mean"), model, rtol=0.13)
 
@@ -92,10 +92,10 @@ def test_every_family_has_valid_charts_whose_model_follows_the_data(family):
 def test_a_logged_outcome_is_drawn_in_its_own_units_and_the_link_scale_is_not():
     fit = psycore.fit_regression(DATA, "log(rt) ~ cond + (1 | id)")
     logs = np.log(DATA["rt"]).groupby(DATA["cond"]).mean()
-    figure = data_and_model(fit, Layout("cond"))
+    figure = data_and_model(fit, ChartLayout("cond"))
     assert figure.layout.yaxis.title.text == "rt"
     assert_allclose([drawn(figure, "Observed mean"), drawn(figure, "Model")], [np.exp(logs)] * 2)
-    linked = effects.means(fit, Layout("cond"), Measure(scale="link"))
+    linked = effects.means(fit, ChartLayout("cond"), Measure(scale="link"))
     assert linked.layout.yaxis.title.text == "log(rt)"
     assert_allclose(drawn(linked, "Model"), logs)
 
@@ -104,10 +104,10 @@ def test_labels_name_order_and_colour_the_levels_and_the_numbers_move_with_them(
     levels = LevelLabel(value="hard", name="Hard", colour="#112233"), LevelLabel(value="easy", name="Easy")
     labels = Labels(columns={"rt": ColumnLabel(name="RT", unit="ms"), "cond": ColumnLabel(name="Task", levels=levels)})
     fit = psycore.fit_regression(DATA, "rt ~ cond * group + (cond | id)").labelled(labels)
-    figure, means = data_and_model(fit, Layout("cond")), DATA.groupby("cond")["rt"].mean()[["hard", "easy"]]
+    figure, means = data_and_model(fit, ChartLayout("cond")), DATA.groupby("cond")["rt"].mean()[["hard", "easy"]]
     assert (figure.layout.xaxis.ticktext, figure.layout.yaxis.title.text) == (("Hard", "Easy"), "RT (ms)")
     assert_allclose([drawn(figure, "Observed mean"), drawn(figure, "Model")], [means] * 2)
-    lines = data_and_model(fit, Layout("group", "cond")).data
+    lines = data_and_model(fit, ChartLayout("group", "cond")).data
     assert {trace.marker.color for trace in lines if trace.name == "Task: Hard"} == {"#112233"}
     panels = shrunk.pooling_panels(fit, shrinkage(fit), "cond")
     assert_allclose(drawn(panels, "No pooling"), drawn(panels, "Observed mean"), rtol=1e-6)
@@ -115,14 +115,14 @@ def test_labels_name_order_and_colour_the_levels_and_the_numbers_move_with_them(
 
 def test_a_ratings_bars_are_the_observed_shares_beside_the_models():
     fit = fitted("ordinal")
-    figure, chances = data_and_model(fit, Layout("cond")), fit.predict(DATA).groupby(DATA["cond"]).mean()
+    figure, chances = data_and_model(fit, ChartLayout("cond")), fit.predict(DATA).groupby(DATA["cond"]).mean()
     for rating, shares in pd.crosstab(DATA["cond"], DATA["rating"], normalize="index").items():
         assert_allclose(drawn(figure, str(rating)).reshape(2, 2).T, [shares, chances[f"P({rating})"]])
 
 
 def test_the_tail_has_its_own_panel_and_its_random_effect_reaches_each_line():
     fit = fitted("ex-gaussian")
-    figure = effects.each_parameter(fit, Layout("cond"))
+    figure = effects.each_parameter(fit, ChartLayout("cond"))
     assert [each.text for each in figure.layout.annotations] == ["Bulk μ", "Slow tail τ"]
     assert_allclose(drawn(figure, "Model"), [400, 400, 80, 160], atol=25)
     lines = group_lines(fit, fit.grouping(), "cond", np.arange(12)).of(fit)
@@ -131,7 +131,7 @@ def test_the_tail_has_its_own_panel_and_its_random_effect_reaches_each_line():
 
 def test_a_panel_holds_each_persons_line_in_its_own_condition():
     fit = psycore.fit_regression(DATA, "rt ~ x + cond + (1 | id)")
-    easy, hard = np.split(drawn(data_and_model(fit, Layout("x", panel="cond")), "Each id"), 2)
+    easy, hard = np.split(drawn(data_and_model(fit, ChartLayout("x", panel="cond")), "Each id"), 2)
     assert_allclose(hard - easy, fit.coefficients["estimate"]["cond[hard]"])
 
 

@@ -17,7 +17,7 @@ from psycore.tables.roles import Roles
 from psycore.tables.steps import AnyStep
 
 
-class Kind(NamedTuple):
+class StepKind(NamedTuple):
     op: str
     draw: Callable[[Fields], Filled]
 
@@ -29,28 +29,28 @@ class Draft(NamedTuple):
 
 BY_EXPRESSION = "Keep or drop rows by an expression"
 KINDS = {
-    "Keep or drop rows": Kind("filter", rows.by_column),
-    BY_EXPRESSION: Kind("filter", rows.by_expression),
-    "Trim outliers": Kind("trim", rows.trim),
-    "Exclude participants by hand": Kind("exclude", rows.exclude),
-    "Exclude participants by a rule": Kind("exclude_by_rule", rows.exclude_by_rule),
-    "Compute a column": Kind("compute", numbers.compute),
-    "Arithmetic on two columns": Kind("arithmetic", numbers.arithmetic),
-    "Log, root or reciprocal": Kind("transform", numbers.transform),
-    "Centre or standardise": Kind("centre", numbers.centre),
-    "Divide into bins": Kind("bin", numbers.bins),
-    "Combine columns": Kind("combine", labels.combine),
-    "Treat a value as missing": Kind("missing", labels.missing),
-    "Mark as a factor, or order its levels": Kind("factor", labels.factor),
-    "Recode levels": Kind("recode", labels.recode),
-    "Take part of the file name": Kind("extract", labels.extract),
-    "Previous trial's value": Kind("previous", numbers.previous),
-    "Fill gaps down or up": Kind("fill", labels.fill),
-    "Number the rows": Kind("number", numbers.number_rows),
-    "Summarise": Kind("summarise", tables.summarise),
-    "Long to wide": Kind("widen", tables.widen),
-    "Wide to long": Kind("lengthen", tables.lengthen),
-    "Join a participant table": Kind("join", tables.join),
+    "Keep or drop rows": StepKind("filter", rows.by_column),
+    BY_EXPRESSION: StepKind("filter", rows.by_expression),
+    "Trim outliers": StepKind("trim", rows.trim),
+    "Exclude participants by hand": StepKind("exclude", rows.exclude),
+    "Exclude participants by a rule": StepKind("exclude_by_rule", rows.exclude_by_rule),
+    "Compute a column": StepKind("compute", numbers.compute),
+    "Arithmetic on two columns": StepKind("arithmetic", numbers.arithmetic),
+    "Log, root or reciprocal": StepKind("transform", numbers.transform),
+    "Centre or standardise": StepKind("centre", numbers.centre),
+    "Divide into bins": StepKind("bin", numbers.bins),
+    "Combine columns": StepKind("combine", labels.combine),
+    "Treat a value as missing": StepKind("missing", labels.missing),
+    "Mark as a factor, or order its levels": StepKind("factor", labels.factor),
+    "Recode levels": StepKind("recode", labels.recode),
+    "Take part of the file name": StepKind("extract", labels.extract),
+    "Previous trial's value": StepKind("previous", numbers.previous),
+    "Fill gaps down or up": StepKind("fill", labels.fill),
+    "Number the rows": StepKind("number", numbers.number_rows),
+    "Summarise": StepKind("summarise", tables.summarise),
+    "Long to wide": StepKind("widen", tables.widen),
+    "Wide to long": StepKind("lengthen", tables.lengthen),
+    "Join a participant table": StepKind("join", tables.join),
 }
 
 

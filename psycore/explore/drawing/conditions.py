@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from psycore.explore.drawing import marks
 from psycore.explore.numbers import bins
 from psycore.explore.numbers.means import MOST_CONDITIONS
-from psycore.explore.numbers.profile import Profile
+from psycore.explore.numbers.profile import ConditionMeans
 from psycore.numerics.arrays import Array, Index, Mask
 from psycore.present import theme
 
@@ -23,18 +23,18 @@ CLOUD_POINTS = 40
 FEWEST_FOR_A_CLOUD = 5
 
 
-def rainclouds(profile: Profile) -> go.Figure:
+def rainclouds(profile: ConditionMeans) -> go.Figure:
     """From left to right in each cell: the participants, their mean with its interval, and their density."""
     grid = _Grid(profile)
     return grid.chart(grid.raincloud, grid.people_note if profile.rows.several_people else grid.trials_note)
 
 
-def bars(profile: Profile) -> go.Figure:
+def bars(profile: ConditionMeans) -> go.Figure:
     grid = _Grid(profile)
     return grid.chart(grid.bar, grid.people_note)
 
 
-def level_axis(profile: Profile) -> dict[str, object]:
+def level_axis(profile: ConditionMeans) -> dict[str, object]:
     column = profile.column
     return theme.ticks(profile.rows.labels.level(column, level) if column else "" for level in profile.levels or ())
 
@@ -52,7 +52,7 @@ class _Series(NamedTuple):
 class _Grid:
     """Conditions along the axis, and within each a slot for every colour."""
 
-    def __init__(self, profile: Profile) -> None:
+    def __init__(self, profile: ConditionMeans) -> None:
         self.profile, self.rows = profile, profile.rows
         people, _, colours, levels = profile.values.shape
         self.slot = min(ROOM / colours, WIDEST_SLOT)
@@ -160,7 +160,7 @@ class _Grid:
         return self.rows.factor(self.profile.column, MOST_CONDITIONS).codes
 
 
-def stacked_ratings(profile: Profile) -> go.Figure:
+def stacked_ratings(profile: ConditionMeans) -> go.Figure:
     """A bar for each level of the colour, and one for the participant who is followed."""
     rows, outcome = profile.rows, profile.rows.view.outcome
     levels, names = profile.levels or [], [look.name or "All" for look in marks.colours(rows)]

@@ -9,14 +9,14 @@ import plotly.graph_objects as go
 from psycore.explore.drawing import marks
 from psycore.explore.drawing.conditions import level_axis
 from psycore.explore.numbers.distribution import Distribution
-from psycore.explore.numbers.profile import Profile
+from psycore.explore.numbers.profile import ConditionMeans
 from psycore.numerics.arrays import Array
 from psycore.present import theme
 
 MOST_ERROR_BARS = 20  # along one line; more become a band
 
 
-def lines(profile: Profile) -> go.Figure:
+def lines(profile: ConditionMeans) -> go.Figure:
     """Each participant's own line, and over them the means with their intervals."""
     rows, view = profile.rows, profile.rows.view
     dense = profile.values.shape[-1] > MOST_ERROR_BARS and profile.levels is None
@@ -42,7 +42,7 @@ def lines(profile: Profile) -> go.Figure:
     return marks.chart(rows, panels, profile.x_title, profile.y_title, note if crowd else "", xaxis=x_axis(profile))
 
 
-def x_axis(profile: Profile) -> dict[str, object]:
+def x_axis(profile: ConditionMeans) -> dict[str, object]:
     if profile.levels is not None:
         return level_axis(profile)
     if profile.rows.view.kind == "quantiles":
@@ -50,7 +50,7 @@ def x_axis(profile: Profile) -> dict[str, object]:
     return {"type": "log"} if profile.rows.view.log else {}
 
 
-def _means(profile: Profile, panel: int, colour: int, look: theme.Look, dense: bool) -> Iterator[theme.Trace]:
+def _means(profile: ConditionMeans, panel: int, colour: int, look: theme.Look, dense: bool) -> Iterator[theme.Trace]:
     filled = profile.means.n[panel, colour] > 0
     x, mean, lower, upper = (part[panel, colour, filled] for part in (profile.places, *profile.means[:3]))
     name = marks.legend_name(look)

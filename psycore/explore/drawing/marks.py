@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from psycore.explore.rows import Rows
+from psycore.explore.rows import ViewRows
 from psycore.numerics.arrays import Array, Index
 from psycore.present import theme
 
@@ -16,7 +16,7 @@ LONGEST_NAME = 40
 HEIGHT = 470
 
 
-def colours(rows: Rows) -> list[theme.Look]:
+def colours(rows: ViewRows) -> list[theme.Look]:
     if rows.view.colour is None:
         return [theme.Look(None, "", theme.BLUE)]
     return theme.looks(rows.labels, rows.view.colour, rows.colour.levels)
@@ -26,7 +26,9 @@ def legend_name(look: theme.Look) -> str | None:
     return look.name or None
 
 
-def chart(rows: Rows, panels: Sequence[list[theme.Trace]], x: str, y: str, note: str = "", **layout: Any) -> go.Figure:
+def chart(
+    rows: ViewRows, panels: Sequence[list[theme.Trace]], x: str, y: str, note: str = "", **layout: Any
+) -> go.Figure:
     """One list of traces for each of the view's panels."""
     view = rows.view
     if view.panels is None:
@@ -35,7 +37,7 @@ def chart(rows: Rows, panels: Sequence[list[theme.Trace]], x: str, y: str, note:
     return with_legend_title(rows, theme.panels(distinct_keys(titles, panels), x, y, note, **layout))
 
 
-def with_legend_title(rows: Rows, figure: go.Figure) -> go.Figure:
+def with_legend_title(rows: ViewRows, figure: go.Figure) -> go.Figure:
     column = rows.view.outcome if rows.view.kind == "ratings" else rows.view.colour
     if column and rows.view.kind != "counts":
         theme.with_legend_title(figure, rows.labels.axis(column))
@@ -52,7 +54,7 @@ def distinct_keys(titles: Sequence[str], panels: Sequence[list[theme.Trace]]) ->
     return found
 
 
-def drawn_people(rows: Rows, values: Array) -> tuple[Index, str]:
+def drawn_people(rows: ViewRows, values: Array) -> tuple[Index, str]:
     """As many of the participants as a chart can hold, given their `values`, and the note that says so."""
     present = np.flatnonzero(rows.present)
     each = np.count_nonzero(~np.isnan(values[present])) / len(present) + 1
@@ -60,13 +62,15 @@ def drawn_people(rows: Rows, values: Array) -> tuple[Index, str]:
     return present[chosen], note
 
 
-def excluded_people(rows: Rows, values: Array) -> Index:
+def excluded_people(rows: ViewRows, values: Array) -> Index:
     gone = np.flatnonzero(~rows.present)
     gone = gone[~np.isnan(values[gone]).all(axis=1)]
     return gone[: max(MOST_MARKS // 4 // (values.shape[1] * rows.shape[1] * rows.shape[2]), 1)]
 
 
-def people(rows: Rows, who: Index, x: Array, y: Array, colour: str, joined: bool = True, **marker: Any) -> theme.Trace:
+def people(
+    rows: ViewRows, who: Index, x: Array, y: Array, colour: str, joined: bool = True, **marker: Any
+) -> theme.Trace:
     """Dots, of which a click gives the participant. `x` and `y` are (participants in `who`, places)."""
     x, y = np.broadcast_arrays(x, y)
     person = np.broadcast_to(np.asarray(who)[:, None], y.shape)
@@ -81,7 +85,7 @@ def people(rows: Rows, who: Index, x: Array, y: Array, colour: str, joined: bool
     return dots | {"mode": "lines+markers", "line": line} if joined else dots
 
 
-def named(rows: Rows, dots: theme.Trace, person: Index) -> theme.Trace:
+def named(rows: ViewRows, dots: theme.Trace, person: Index) -> theme.Trace:
     names = {each: theme.literal(rows.names[each][-LONGEST_NAME:]) for each in np.unique(person).tolist()}
     hover = {"hovertext": [names[each] for each in person.tolist()], "hoverinfo": "text+y"}
     steady = {"unselected": {"marker": {"opacity": dots["marker"].get("opacity", 1)}}}
@@ -89,7 +93,7 @@ def named(rows: Rows, dots: theme.Trace, person: Index) -> theme.Trace:
 
 
 def singled_out(
-    rows: Rows, x: Array, y: Array, colour: str, joined: bool = True, dense: bool = False
+    rows: ViewRows, x: Array, y: Array, colour: str, joined: bool = True, dense: bool = False
 ) -> Iterator[theme.Trace]:
     """The excluded in grey, and the one who is followed. `x` and `y` are (all participants, places)."""
     x, y = np.broadcast_arrays(x, y)
@@ -104,7 +108,7 @@ def singled_out(
         yield in_legend(marked | {"line": ring}, followed_name(rows))
 
 
-def followed_name(rows: Rows) -> str:
+def followed_name(rows: ViewRows) -> str:
     return f"{rows.labels.column(str(rows.view.participant))} {rows.view.follow}"
 
 

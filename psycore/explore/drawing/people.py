@@ -9,9 +9,9 @@ from psycore.core.errors import InputError
 from psycore.explore.drawing import marks
 from psycore.explore.drawing.curves import x_axis
 from psycore.explore.numbers import bins
-from psycore.explore.numbers.people import Gallery, Tally
+from psycore.explore.numbers.people import Gallery, TrialCounts
 from psycore.explore.numbers.scatter import FEWEST_TO_CORRELATE, Scatter
-from psycore.explore.rows import Rows
+from psycore.explore.rows import ViewRows
 from psycore.numerics.arrays import Index
 from psycore.present import theme
 
@@ -96,7 +96,7 @@ def _own_panel(found: Gallery, person: int, trials: Index, y: np.ndarray) -> Ite
         yield everybody | {"hoverinfo": "skip", "connectgaps": False}
 
 
-def tally(found: Tally) -> go.Figure:
+def tally(found: TrialCounts) -> go.Figure:
     """A number for each cell, on a square that is the darker the more trials it lacks."""
     rows, view = found.rows, found.rows.view
     people, note = theme.paged(found.order.tolist(), view.page, "participants")
@@ -135,6 +135,6 @@ def tally(found: Tally) -> go.Figure:
     )
 
 
-def _row_name(rows: Rows, person: int) -> str:
+def _row_name(rows: ViewRows, person: int) -> str:
     name = rows.names[person] + ("" if rows.present[person] else " (excluded)")
     return f"◆ {name}" if person == rows.followed else name

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from psycore.explore.rows import Rows
+from psycore.explore.rows import ViewRows
 from psycore.numerics.arrays import Array, Index
 
 
-class Cells:
+class PersonCells:
     """Where a participant has no trials, a statistic is NaN."""
 
-    def __init__(self, rows: Rows, position: Index | int = 0, positions: int = 1) -> None:
+    def __init__(self, rows: ViewRows, position: Index | int = 0, positions: int = 1) -> None:
         self.codes, self.shape = rows.cells(position, positions)
         self.counts = np.bincount(self.codes, minlength=math.prod(self.shape)).reshape(self.shape)
 

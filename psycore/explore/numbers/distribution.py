@@ -8,7 +8,7 @@ import pandas as pd
 
 from psycore.explore.numbers import bins
 from psycore.explore.numbers.cells import ratio
-from psycore.explore.rows import Rows
+from psycore.explore.rows import ViewRows
 from psycore.numerics.arrays import Array, Index, Mask
 from psycore.present import kinds, words
 
@@ -18,7 +18,7 @@ SLICES = 2000  # from which a density is smoothed
 
 @dataclass(frozen=True, kw_only=True)
 class Distribution:
-    rows: Rows
+    rows: ViewRows
     x: Array  # places; of a histogram, its edges
     heights: Array  # (panels, colours, places)
     followed: Array  # the same for one participant; NaN without one
@@ -56,7 +56,7 @@ class Distribution:
         )
 
 
-def histogram(rows: Rows) -> Distribution:
+def histogram(rows: ViewRows) -> Distribution:
     y, low, high = _scaled(rows)
     edges, step = bins.edges(y[rows.kept], low, high)
     counts = _Counts(rows, np.searchsorted(edges, y, side="right"), len(edges) + 1)
@@ -64,7 +64,7 @@ def histogram(rows: Rows) -> Distribution:
     return counts.distribution(edges, np.eye(len(edges) + 1)[:, 1:-1], "Share of trials", own, bars=True)
 
 
-def density(rows: Rows) -> Distribution:
+def density(rows: ViewRows) -> Distribution:
     y, low, high = _scaled(rows)
     step = bins.edges(y[rows.kept], low, high)[1]
     width = max(bins.bandwidth(y[rows.kept]), step / 2, (high - low) / POINTS)  # a narrower kernel shows the comb
@@ -75,7 +75,7 @@ def density(rows: Rows) -> Distribution:
     return counts.distribution(at, spread, "Density of the logarithm" if rows.view.log else "Density")
 
 
-def cumulative(rows: Rows) -> Distribution:
+def cumulative(rows: ViewRows) -> Distribution:
     y, low, high = _scaled(rows)
     values = bins.distinct(y, POINTS)
     at = np.linspace(low, high, POINTS) if values is None else values
@@ -84,7 +84,7 @@ def cumulative(rows: Rows) -> Distribution:
     return replace(found, stepped=values is not None)
 
 
-def _scaled(rows: Rows) -> tuple[Array, float, float]:
+def _scaled(rows: ViewRows) -> tuple[Array, float, float]:
     y = rows.numbers(rows.view.outcome)
     y = np.log10(y) if rows.view.log else y
     ends = [*bins.reach(y[rows.kept]), *(() if rows.kept.all() else bins.reach(y))]
@@ -94,7 +94,7 @@ def _scaled(rows: Rows) -> tuple[Array, float, float]:
 class _Counts:
     """Trials in each slice of the axis. The first and last slices hold what lies beyond it."""
 
-    def __init__(self, rows: Rows, slices: Index, count: int) -> None:
+    def __init__(self, rows: ViewRows, slices: Index, count: int) -> None:
         self.rows = rows
         shape = (*rows.shape[1:], count)
         codes = rows.series * count + slices

@@ -3,9 +3,9 @@
 import numpy as np
 
 from psycore.explore.numbers import bins
-from psycore.explore.numbers.cells import Cells, over_people, ratio
-from psycore.explore.numbers.profile import Profile, title
-from psycore.explore.rows import Rows
+from psycore.explore.numbers.cells import PersonCells, over_people, ratio
+from psycore.explore.numbers.profile import ConditionMeans, title
+from psycore.explore.rows import ViewRows
 from psycore.numerics.arrays import Array
 
 MOST_CONDITIONS = 30
@@ -14,11 +14,11 @@ SMOOTH_POINTS = 40
 SMOOTH_SHARE = 0.1  # of the trials, within one SD of the kernel on each side
 
 
-def by_condition(rows: Rows, condition: str | None) -> Profile:
+def by_condition(rows: ViewRows, condition: str | None) -> ConditionMeans:
     codes, levels = rows.factor(condition, MOST_CONDITIONS)
-    cells = Cells(rows, codes, len(levels))
+    cells = PersonCells(rows, codes, len(levels))
     values, trials = _centres(rows, cells)
-    return Profile(
+    return ConditionMeans(
         rows=rows,
         values=values,
         trials=trials,
@@ -31,16 +31,16 @@ def by_condition(rows: Rows, condition: str | None) -> Profile:
     )
 
 
-def along_number(rows: Rows, name: str, log: bool = False) -> Profile:
+def along_number(rows: ViewRows, name: str, log: bool = False) -> ConditionMeans:
     x = rows.numbers(name)
     codes, count, exact = bins.grouped(x, x[rows.kept])
-    cells = Cells(rows, codes, count)
+    cells = PersonCells(rows, codes, count)
     own_x = cells.means(x)
     places = over_people(own_x[rows.present]).round(12)
     where = "at each value" if exact else f"in {count} bins of about equal size"
     whose = "Each participant's" if rows.several_people else "The"
     values, trials = _centres(rows, cells)
-    return Profile(
+    return ConditionMeans(
         rows=rows,
         values=values,
         trials=trials,
@@ -53,7 +53,7 @@ def along_number(rows: Rows, name: str, log: bool = False) -> Profile:
     )
 
 
-def _centres(rows: Rows, cells: Cells) -> tuple[Array, Array]:
+def _centres(rows: ViewRows, cells: PersonCells) -> tuple[Array, Array]:
     """Each cell's value, and its trials. A row of counts weighs as much as its trials would."""
     if not rows.view.out_of:
         return cells.centres(rows.y, rows.view.statistic), cells.counts
@@ -61,21 +61,21 @@ def _centres(rows: Rows, cells: Cells) -> tuple[Array, Array]:
     return ratio(cells.sums(rows.y * rows.trials), trials), trials.astype(int)
 
 
-def _statistic(rows: Rows) -> str:
+def _statistic(rows: ViewRows) -> str:
     return "proportion of trials" if rows.view.out_of else rows.view.statistic
 
 
-def _y_title(rows: Rows) -> str:
+def _y_title(rows: ViewRows) -> str:
     if not rows.view.out_of:
         return title(rows, rows.view.outcome)
     return f"Proportion {rows.labels.column(rows.view.outcome)}, out of {rows.labels.column(rows.view.out_of)}"
 
 
-def _smooth(rows: Rows, x: Array, log: bool) -> tuple[Array, Array]:
+def _smooth(rows: ViewRows, x: Array, log: bool) -> tuple[Array, Array]:
     """Local lines, in which each participant weighs the same. The outer 1% of x on each side is not drawn."""
     x = np.log(x) if log else x
     low, high = bins.reach(x[rows.kept])
-    whole = Cells(rows)
+    whole = PersonCells(rows)
     weights = (rows.kept & (x >= low) & (x <= high)) * rows.trials / whole.sums(rows.trials).ravel()[whole.codes]
     slices = rows.series * SLICES + np.clip((x - low) / (high - low or 1) * SLICES, 0, SLICES - 1).astype(int)
     shape = rows.shape[1] * rows.shape[2], SLICES

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from psycore.explore.numbers import means, sequence
-from psycore.explore.numbers.cells import Cells
-from psycore.explore.numbers.profile import Profile
-from psycore.explore.rows import Rows
+from psycore.explore.numbers.cells import PersonCells
+from psycore.explore.numbers.profile import ConditionMeans
+from psycore.explore.rows import ViewRows
 from psycore.numerics.arrays import Array, Index, Mask
 from psycore.present import kinds
 from psycore.tables import columns
@@ -20,8 +20,8 @@ from psycore.tables import columns
 class Gallery:
     """Each participant's trials and means."""
 
-    rows: Rows
-    profile: Profile
+    rows: ViewRows
+    profile: ConditionMeans
     x: Array  # of each trial
     order: Index  # of the participants
     caption: str = "Dots are trials, solid lines the participant's means, and dotted lines the means of all."
@@ -30,7 +30,7 @@ class Gallery:
         return self.profile.by_participant()
 
 
-def gallery(rows: Rows, across: str | None) -> Gallery:
+def gallery(rows: ViewRows, across: str | None) -> Gallery:
     own = rows.only(rows.kept | ~rows.present[rows.person.codes])  # an excluded trial is drawn, but is in no mean
     if across is None:
         profile, x = sequence.running_mean(own, None), sequence.trial_numbers(rows, None)
@@ -42,10 +42,10 @@ def gallery(rows: Rows, across: str | None) -> Gallery:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tally:
+class TrialCounts:
     """Trials with an outcome, and rows with a gap in it, as (participants, panels, colours, conditions)."""
 
-    rows: Rows
+    rows: ViewRows
     trials: Array
     gaps: Array
     levels: list[object]
@@ -87,17 +87,17 @@ class Tally:
         return f"Trials in a cell: {span}.{empty} Gaps in {outcome}{', in brackets' if gaps else ''}: {gaps:,}."
 
 
-def tally(rows: Rows, condition: str | None) -> Tally:
+def tally(rows: ViewRows, condition: str | None) -> TrialCounts:
     codes, levels = rows.factor(condition, means.MOST_CONDITIONS)
-    cells = Cells(rows, codes, len(levels))
+    cells = PersonCells(rows, codes, len(levels))
     known = rows.source.column(rows.view.outcome).notna().to_numpy()[rows.places]
     trials = cells.sums(known).astype(int)
     fewest = np.argsort(trials.sum(axis=(1, 2, 3)), kind="stable")
     order = _by_name(rows) if rows.view.order == "name" else fewest
-    return Tally(rows=rows, trials=trials, gaps=cells.counts - trials, levels=levels, order=order)
+    return TrialCounts(rows=rows, trials=trials, gaps=cells.counts - trials, levels=levels, order=order)
 
 
-def _sorted(rows: Rows, values: Array) -> Index:
+def _sorted(rows: ViewRows, values: Array) -> Index:
     """Participants by name, or with the lowest mean, the largest SD or the fewest trials first."""
     if rows.view.order == "name":
         return _by_name(rows)
@@ -106,7 +106,7 @@ def _sorted(rows: Rows, values: Array) -> Index:
     return np.argsort(np.asarray(keys[rows.view.order]()), kind="stable")
 
 
-def _by_name(rows: Rows) -> Index:
+def _by_name(rows: ViewRows) -> Index:
     """S2 before S10."""
     padded = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), name) for name in rows.names]
     return np.argsort(padded, kind="stable")

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from psycore.explore.rows import Rows
+from psycore.explore.rows import ViewRows
 from psycore.numerics.arrays import Array
 from psycore.numerics.within import CellMeans, mean_intervals
 from psycore.present import kinds
 
 
 @dataclass(frozen=True, kw_only=True)
-class Profile:
-    rows: Rows
+class ConditionMeans:
+    rows: ViewRows
     values: Array  # (participants, panels, colours, positions); NaN where one has no trials
     trials: Array  # behind each value
     x: Array  # broadcasts against (panels, colours, positions)
@@ -100,7 +100,7 @@ class Profile:
         )
 
 
-def title(rows: Rows, name: str) -> str:
+def title(rows: ViewRows, name: str) -> str:
     """Of an axis with a column's means."""
     success = rows.source.measure(name).success
     if success is None:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from psycore.core.errors import InputError
-from psycore.explore.numbers.cells import Cells, over_people, ratio
+from psycore.explore.numbers.cells import PersonCells, over_people, ratio
 from psycore.explore.numbers.means import MOST_CONDITIONS
-from psycore.explore.numbers.profile import Profile, title
-from psycore.explore.rows import Rows
+from psycore.explore.numbers.profile import ConditionMeans, title
+from psycore.explore.rows import ViewRows
 from psycore.numerics.arrays import Array, Index
 from psycore.present import words
 
@@ -15,10 +15,10 @@ FIFTHS = (0.2, 0.4, 0.6, 0.8)
 MOST_RATINGS = 12
 
 
-def quantiles(rows: Rows) -> Profile:
-    cells = Cells(rows)
+def quantiles(rows: ViewRows) -> ConditionMeans:
+    cells = PersonCells(rows)
     values = cells.quantiles(rows.y, SHARES)[..., 0, :]
-    return Profile(
+    return ConditionMeans(
         rows=rows,
         values=values,
         trials=np.broadcast_to(cells.counts, values.shape),
@@ -30,18 +30,18 @@ def quantiles(rows: Rows) -> Profile:
     )
 
 
-def delta(rows: Rows, condition: str) -> Profile:
+def delta(rows: ViewRows, condition: str) -> ConditionMeans:
     """The second level's quantiles less the first's, against their mean."""
     codes, levels = rows.factor(condition, MOST_CONDITIONS)
     first, second = chosen_pair(rows, condition, levels)
-    cells = Cells(rows, codes, len(levels))
+    cells = PersonCells(rows, codes, len(levels))
     both = cells.quantiles(rows.y, SHARES)
     a, b = both[..., first, :], both[..., second, :]
     name_a, name_b = (rows.level_title(condition, levels[code]) for code in (first, second))
     paired = ~np.isnan(b - a)
     account_for_pairs(rows, cells, (first, second), paired[..., :1], condition)
     unit = rows.labels.unit(rows.view.outcome)
-    return Profile(
+    return ConditionMeans(
         rows=rows,
         values=b - a,
         trials=paired * cells.counts[..., [first, second]].sum(axis=-1, keepdims=True),
@@ -54,7 +54,7 @@ def delta(rows: Rows, condition: str) -> Profile:
     )
 
 
-def chosen_pair(rows: Rows, condition: str, levels: list[object]) -> tuple[int, int]:
+def chosen_pair(rows: ViewRows, condition: str, levels: list[object]) -> tuple[int, int]:
     spelled = list(map(words.label, levels))
     pair = rows.view.pair or spelled[:2]
     if len(pair) != 2 or len(set(pair) & set(spelled)) != 2:
@@ -62,7 +62,7 @@ def chosen_pair(rows: Rows, condition: str, levels: list[object]) -> tuple[int, 
     return spelled.index(pair[0]), spelled.index(pair[1])
 
 
-def account_for_pairs(rows: Rows, cells: Cells, pair: tuple[int, int], paired: Array, condition: str) -> None:
+def account_for_pairs(rows: ViewRows, cells: PersonCells, pair: tuple[int, int], paired: Array, condition: str) -> None:
     """Counts the rows that a comparison of two levels does not use. `paired`: who has both, by panel and colour."""
     counts, paired, name = cells.counts[rows.present], paired[rows.present], rows.labels.column(condition)
     if not paired.any():
@@ -74,10 +74,10 @@ def account_for_pairs(rows: Rows, cells: Cells, pair: tuple[int, int], paired: A
     rows.set_aside((in_pair * ~paired).sum(), "of participants who lack one of the two levels")
 
 
-def accuracy_by_speed(rows: Rows, accuracy: str) -> Profile:
-    cells = Cells(rows, own_fifths(Cells(rows), rows.y), len(FIFTHS) + 1)
+def accuracy_by_speed(rows: ViewRows, accuracy: str) -> ConditionMeans:
+    cells = PersonCells(rows, own_fifths(PersonCells(rows), rows.y), len(FIFTHS) + 1)
     own_x = cells.means(rows.y)
-    return Profile(
+    return ConditionMeans(
         rows=rows,
         values=cells.means(rows.scores(accuracy)),
         trials=cells.counts,
@@ -89,16 +89,16 @@ def accuracy_by_speed(rows: Rows, accuracy: str) -> Profile:
     )
 
 
-def own_fifths(cells: Cells, values: Array) -> Index:
+def own_fifths(cells: PersonCells, values: Array) -> Index:
     """Which fifth of its own cell each value is in. Shared bins would fill the slow end with the slow people."""
     limits = cells.quantiles(values, FIFTHS).reshape(-1, len(FIFTHS))
     return np.sum([values > limit[cells.codes] for limit in limits.T], axis=0)
 
 
-def ratings(rows: Rows) -> Profile:
+def ratings(rows: ViewRows) -> ConditionMeans:
     codes, levels = rows.factor(rows.view.outcome, MOST_RATINGS, "ratings")
-    counts = Cells(rows, codes, len(levels)).counts
-    return Profile(
+    counts = PersonCells(rows, codes, len(levels)).counts
+    return ConditionMeans(
         rows=rows,
         values=ratio(counts, counts.sum(axis=-1, keepdims=True)),
         trials=counts,

@@ -8,10 +8,10 @@ import pandas as pd
 
 from psycore.core.errors import InputError
 from psycore.explore.numbers import means
-from psycore.explore.numbers.cells import Cells
+from psycore.explore.numbers.cells import PersonCells
 from psycore.explore.numbers.profile import title
 from psycore.explore.numbers.quantiles import account_for_pairs, chosen_pair
-from psycore.explore.rows import Rows
+from psycore.explore.rows import ViewRows
 from psycore.numerics.arrays import Array, Mask
 from psycore.numerics.t_tests import correlation
 from psycore.present import kinds, words
@@ -25,7 +25,7 @@ FEWEST_TO_CORRELATE = 4
 
 @dataclass(frozen=True, kw_only=True)
 class Scatter:
-    rows: Rows
+    rows: ViewRows
     x: Array  # (participants, panels, colours)
     y: Array
     trials: Array
@@ -73,9 +73,9 @@ class Scatter:
         return f"{self.about} r({df:.0f}) = {words.estimate(r, lower, upper, words.share)}, {words.p_value(p)}."
 
 
-def speed_and_accuracy(rows: Rows, accuracy: str | None) -> Scatter:
+def speed_and_accuracy(rows: ViewRows, accuracy: str | None) -> Scatter:
     """Without a column of accuracy, the outcome's SD takes its place; for a proportion, the number of trials."""
-    cells, outcome = Cells(rows), title(rows, rows.view.outcome)
+    cells, outcome = PersonCells(rows), title(rows, rows.view.outcome)
     x, trials = cells.centres(rows.y, rows.view.statistic)[..., 0], cells.counts[..., 0]
     proportion = rows.source.measure(rows.view.outcome).success is not None
     if accuracy:
@@ -123,8 +123,8 @@ def _odd(values: Array, present: Mask, least_spread: Array) -> Mask:
     return found
 
 
-def two_measures(rows: Rows, against: str) -> Scatter:
-    cells, statistic = Cells(rows), rows.view.statistic
+def two_measures(rows: ViewRows, against: str) -> Scatter:
+    cells, statistic = PersonCells(rows), rows.view.statistic
     return Scatter(
         rows=rows,
         x=cells.centres(rows.scores(against), statistic)[..., 0],
@@ -136,10 +136,10 @@ def two_measures(rows: Rows, against: str) -> Scatter:
     )
 
 
-def two_conditions(rows: Rows, condition: str) -> Scatter:
+def two_conditions(rows: ViewRows, condition: str) -> Scatter:
     codes, levels = rows.factor(condition, means.MOST_CONDITIONS)
     pair = chosen_pair(rows, condition, levels)
-    cells = Cells(rows, codes, len(levels))
+    cells = PersonCells(rows, codes, len(levels))
     values = cells.centres(rows.y, rows.view.statistic)
     x, y = (values[..., code] for code in pair)
     account_for_pairs(rows, cells, pair, ~np.isnan(x + y)[..., None], condition)

@@ -7,11 +7,11 @@ import pandas as pd
 
 from psycore.core.errors import InputError
 from psycore.explore.numbers import bins
-from psycore.explore.numbers.cells import Cells, over_people, ratio
+from psycore.explore.numbers.cells import PersonCells, over_people, ratio
 from psycore.explore.numbers.means import MOST_CONDITIONS, along_number
-from psycore.explore.numbers.profile import Profile, title
+from psycore.explore.numbers.profile import ConditionMeans, title
 from psycore.explore.numbers.quantiles import FIFTHS, own_fifths
-from psycore.explore.rows import Rows
+from psycore.explore.rows import ViewRows
 from psycore.numerics.arrays import Array, Index
 from psycore.present import words
 from psycore.tables import columns
@@ -20,7 +20,7 @@ MOST_WINDOWS = 60
 WINDOWS_ACROSS = 10  # side by side, unless a width is chosen
 
 
-def trial_numbers(rows: Rows, trial: str | None) -> Array:
+def trial_numbers(rows: ViewRows, trial: str | None) -> Array:
     """Without a column of them, each participant's rows are counted."""
     if trial:
         return rows.numbers(trial)
@@ -34,7 +34,7 @@ def trial_numbers(rows: Rows, trial: str | None) -> Array:
     return counted[rows.places]
 
 
-def running_mean(rows: Rows, trial: str | None) -> Profile:
+def running_mean(rows: ViewRows, trial: str | None) -> ConditionMeans:
     x = trial_numbers(rows, trial)
     if trial and bins.distinct(x, bins.FEW_VALUES) is not None:  # blocks or days
         return along_number(rows, trial)
@@ -43,7 +43,7 @@ def running_mean(rows: Rows, trial: str | None) -> Profile:
     step = max(math.ceil((last - first + 1) / MOST_WINDOWS), 1)
     centres = np.arange(first, last + step / 2, step)
     edges, ends = np.unique([centres - window / 2, centres + window / 2], return_inverse=True)
-    cells = Cells(rows, np.searchsorted(edges, x, side="right"), len(edges) + 1)
+    cells = PersonCells(rows, np.searchsorted(edges, x, side="right"), len(edges) + 1)
 
     def in_windows(parts: Array) -> Array:
         running = np.cumsum(parts, axis=-1)
@@ -56,7 +56,7 @@ def running_mean(rows: Rows, trial: str | None) -> Profile:
     fewer = (
         f" From trial {ended[0]:,.0f} on, some participants have ended, which can pass for drift." if len(ended) else ""
     )
-    return Profile(
+    return ConditionMeans(
         rows=rows,
         values=ratio(in_windows(cells.sums(rows.y)), trials),
         trials=trials,
@@ -68,7 +68,7 @@ def running_mean(rows: Rows, trial: str | None) -> Profile:
     )
 
 
-def after_previous(rows: Rows, name: str, trial: str | None) -> Profile:
+def after_previous(rows: ViewRows, name: str, trial: str | None) -> ConditionMeans:
     """The outcome by a column's value on the trial before."""
     before = _rows_before(rows, trial)
     column = rows.source.column(name)
@@ -81,9 +81,9 @@ def after_previous(rows: Rows, name: str, trial: str | None) -> Profile:
     x_title, y_title = f"{rows.labels.axis(name)} on the trial before", title(rows, rows.view.outcome)
     if measured:
         x = rows.source.measure(name).values[before]
-        cells = Cells(rows, own_fifths(Cells(rows), x), len(FIFTHS) + 1)
+        cells = PersonCells(rows, own_fifths(PersonCells(rows), x), len(FIFTHS) + 1)
         own_x = cells.means(x)
-        return Profile(
+        return ConditionMeans(
             rows=rows,
             values=cells.means(rows.y),
             trials=cells.counts,
@@ -94,8 +94,8 @@ def after_previous(rows: Rows, name: str, trial: str | None) -> Profile:
             about="Each participant's trials are sorted into fifths by the trial before.",
         )
     codes, levels = rows.factor(name, MOST_CONDITIONS, places=before)
-    cells = Cells(rows, codes, len(levels))
-    return Profile(
+    cells = PersonCells(rows, codes, len(levels))
+    return ConditionMeans(
         rows=rows,
         values=cells.means(rows.y),
         trials=cells.counts,
@@ -108,7 +108,7 @@ def after_previous(rows: Rows, name: str, trial: str | None) -> Profile:
     )
 
 
-def _rows_before(rows: Rows, trial: str | None) -> Index:
+def _rows_before(rows: ViewRows, trial: str | None) -> Index:
     """Where in the source each row's previous trial is; −1 if it is not there, as at the start of a block."""
     source = rows.source
     people = source.people(rows.naming).codes
@@ -127,7 +127,7 @@ def _rows_before(rows: Rows, trial: str | None) -> Index:
     return before[rows.places]
 
 
-def _row_numbers(rows: Rows) -> Array:
+def _row_numbers(rows: ViewRows) -> Array:
     """Steps keep a table's index, so a gap in it is a trial that was excluded."""
     index = rows.source.data.index
     return index.to_numpy() if index.dtype.kind == "i" and index.is_unique else np.arange(len(index))

@@ -7,7 +7,7 @@ import numpy as np
 from psycore.core.errors import InputError
 from psycore.mixed.engine import quadrature
 from psycore.mixed.engine.laplace import Anchor, Laplace, Point
-from psycore.mixed.engine.rows import Rows
+from psycore.mixed.engine.rows import RowLikelihood
 from psycore.mixed.engine.solution import Solution, best_of, doubtful, other_starts
 from psycore.numerics.arrays import Array, Index, batches, pseudo_inverse
 from psycore.numerics.newton import Objective, Optimum, Stop, join, minimise
@@ -34,7 +34,7 @@ class Search(NamedTuple):
 class Approximate:
     """`points` for each effect: 1 is Laplace's method, and None as many as accuracy needs."""
 
-    def __init__(self, rows: Rows, search: Search, points: int | None) -> None:
+    def __init__(self, rows: RowLikelihood, search: Search, points: int | None) -> None:
         self.rows = rows
         self.laplace = Laplace(rows)
         self.start = search.start

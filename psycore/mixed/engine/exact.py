@@ -15,7 +15,7 @@ SETTLED = 1e-8  # with this little deviance left to gain, every estimate is with
 MOST_ROUNDING = 2e-3  # of the residual sum, in its standard errors
 
 
-class Point(NamedTuple):
+class ExactPoint(NamedTuple):
     """The best β and σ at given variance parameters."""
 
     derivatives: Derivatives
@@ -35,7 +35,7 @@ class Exact:
         self.products = layout.products(columns, None if used is None else used[None, None], y)
         rows = np.full(len(self.products.rest), layout.observations) if used is None else layout.sizes @ used
         self.df = rows - reml * self.p
-        self._last: tuple[bytes, Point] | None = None
+        self._last: tuple[bytes, ExactPoint] | None = None
 
     def fit(self) -> Solution:
         everyone = np.arange(len(self.df))
@@ -59,7 +59,7 @@ class Exact:
             derivatives=point.derivatives,
         )
 
-    def point(self, theta: Array, live: Index) -> Point:
+    def point(self, theta: Array, live: Index) -> ExactPoint:
         """Deviance = log|V| + ν (1 + log 2πσ²) with σ² = r²/ν; REML adds log|XᵀV⁻¹X| and has ν = n − p."""
         key = theta.tobytes() + live.tobytes()
         if self._last is None or self._last[0] != key:  # the optimum is usually the last point tried
@@ -72,7 +72,7 @@ class Exact:
             deviance = system.log_determinant + df * (1 + np.log(2 * np.pi * variance)) + self.reml * log_determinant
             modes = system.modes[:, -1] - np.vecmat(beta, system.modes[:, :-1])
             derivatives = Derivatives(system, phi if self.reml else None)
-            self._last = key, Point(derivatives, deviance, beta, np.sqrt(variance), phi, modes)
+            self._last = key, ExactPoint(derivatives, deviance, beta, np.sqrt(variance), phi, modes)
         return self._last[1]
 
     def profiled(self, theta: Array, live: Index) -> tuple[Array, Array, Array]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from psycore.mixed.engine.derivatives import Derivatives
-from psycore.mixed.engine.rows import Rows
+from psycore.mixed.engine.rows import RowLikelihood
 from psycore.mixed.engine.system import Root, System, roots_at
 from psycore.mixed.families.base import Stacked
 from psycore.numerics.arrays import Array, Index, Mask, batches
@@ -64,7 +64,7 @@ class Point(NamedTuple):
 class Laplace:
     """The parameters x are θ, then β. A member is one of the batch of outcomes that `rows` holds."""
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: RowLikelihood) -> None:
         self.rows = rows
         self.layout = rows.layout
         self.n_theta = len(rows.layout.identity)

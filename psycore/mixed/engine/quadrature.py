@@ -9,7 +9,7 @@ import numpy as np
 
 from psycore.mixed.engine.laplace import Point
 from psycore.mixed.engine.layout import Layout
-from psycore.mixed.engine.rows import Rows
+from psycore.mixed.engine.rows import RowLikelihood
 from psycore.mixed.engine.system import triangles
 from psycore.mixed.families.base import Stacked
 from psycore.numerics.arrays import Array, GroupSums, Index, batches
@@ -28,7 +28,7 @@ TOLERABLE_BIAS = 0.25  # which costs a 95% interval 0.7% of its coverage, and is
 class Nodes:
     """One member's nodes, around the modes of `point`. The rule has nodes (k, count) for the standard normal."""
 
-    def __init__(self, rows: Rows, point: Point, place: int, member: int, rule: tuple[Array, Array]) -> None:
+    def __init__(self, rows: RowLikelihood, point: Point, place: int, member: int, rule: tuple[Array, Array]) -> None:
         self.rows = rows
         self.member = np.array([member], np.intp)
         (self.block,) = rows.layout.blocks
@@ -97,7 +97,7 @@ class Nodes:
         return np.block([[theta, mixed], [mixed.T, rest.sum(axis=0)]])
 
 
-def nodes_for(rows: Rows, point: Point, place: int, member: int, points: int) -> Nodes:
+def nodes_for(rows: RowLikelihood, point: Point, place: int, member: int, points: int) -> Nodes:
     return Nodes(rows, point, place, member, product_rule(points, rows.layout.blocks[0].k))
 
 
@@ -106,21 +106,21 @@ def affordable(layout: Layout, points: int, work: float = MOST_WORK) -> bool:
     return len(layout.blocks) == 1 and layout.rows * float(points) ** layout.blocks[0].k <= work
 
 
-def deviance_at(rows: Rows, point: Point, member: int, points: int) -> float:
+def deviance_at(rows: RowLikelihood, point: Point, member: int, points: int) -> float:
     """Infinite where there is no mode to put nodes around."""
     if not np.isfinite(point.deviance[0]):
         return np.inf
     return nodes_for(rows, point, 0, member, points).deviance(point.anchor.x[0])
 
 
-def needed(rows: Rows, point: Point) -> bool:
+def needed(rows: RowLikelihood, point: Point) -> bool:
     if not (affordable(rows.layout, LADDER[0], UNASKED_WORK) and np.isfinite(point.deviance[0])):
         return False
     quick = affordable(rows.layout, LADDER[0], USUAL_WORK)
     return laplace_bias(rows, point) > (NEGLIGIBLE_BIAS if quick else TOLERABLE_BIAS)
 
 
-def laplace_bias(rows: Rows, point: Point) -> float:
+def laplace_bias(rows: RowLikelihood, point: Point) -> float:
     """About how many standard errors Laplace's method is off, judged by a short rule along each effect's axis.
 
     Each group's error adds to the gradient, while a standard error shrinks only with the root of their number.
@@ -133,7 +133,7 @@ def laplace_bias(rows: Rows, point: Point) -> float:
     return float(np.abs(errors.sum(axis=0)).sum() / np.sqrt(block.levels))
 
 
-def enough_points(rows: Rows, point: Point) -> int:
+def enough_points(rows: RowLikelihood, point: Point) -> int:
     """The first rule that the next one confirms, or else the finest that is quick."""
     ladder = [points for points in LADDER if affordable(rows.layout, points, USUAL_WORK)]
     if len(ladder) < 2:

@@ -22,7 +22,7 @@ class Linear(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rows:
+class RowLikelihood:
     family: Family
     layout: Layout
     predictors: Sequence[Linear]

@@ -21,7 +21,7 @@ from psycore.present import words
 Bend = Callable[[Array, Index], Array]  # from values (…, cells) on the tested scale, of the given cells
 
 
-class Part(NamedTuple):
+class ParameterPart(NamedTuple):
     """One parameter's share."""
 
     predictor: Predictor
@@ -29,7 +29,7 @@ class Part(NamedTuple):
     inference: Inference
 
 
-class Cells(NamedTuple):
+class Predictions(NamedTuple):
     """Predictions on the scale where they are tested, and the monotone way to the scale where they are shown."""
 
     inference: Inference
@@ -47,9 +47,9 @@ class FixedEffects:
     sigma: float | None  # of the exact Gaussian model
 
     @cached_property
-    def parts(self) -> dict[str, Part]:
+    def parts(self) -> dict[str, ParameterPart]:
         return {
-            each.parameter.name: Part(each, Grid(each.design), self.joint.part(each.whitening, span))
+            each.parameter.name: ParameterPart(each, Grid(each.design), self.joint.part(each.whitening, span))
             for each, span in zip(self.problem.predictors, self.problem.spans, strict=False)
         }
 
@@ -58,7 +58,7 @@ class FixedEffects:
         """Over the columns of all parameters."""
         return Grid(*(each.design for each in self.problem.predictors))
 
-    def part(self, parameter: str | None = None) -> Part:
+    def part(self, parameter: str | None = None) -> ParameterPart:
         name = parameter or self.problem.first.parameter.name
         if name not in self.parts:
             raise InputError(f"This model has no formula for {name!r}. It has one for {words.listing(self.parts)}.")
@@ -87,16 +87,16 @@ class FixedEffects:
             gradient.append(np.nan_to_num(slope, nan=1)[:, None] * own)  # an undetermined cell keeps its row
         return function(eta), np.hstack(gradient)
 
-    def of_parameter(self, cells: pd.DataFrame, parameter: str | None, linked: bool) -> Cells:
+    def of_parameter(self, cells: pd.DataFrame, parameter: str | None, linked: bool) -> Predictions:
         """One parameter, on its link scale or in its own units."""
         predictor, grid, inference = self.part(parameter)
         rows, link = grid.rows(cells), predictor.parameter.link
         bend = None if linked or link.name == "identity" else lambda values, _: link.inverse(values)
         centre = inference.values(rows) + predictor.offset.mean()
-        return Cells(inference, centre, rows, bend, against_zero=not predictor.offsets)
+        return Predictions(inference, centre, rows, bend, against_zero=not predictor.offsets)
 
     @np.errstate(all="ignore")
-    def of_outcome(self, cells: pd.DataFrame) -> Cells:
+    def of_outcome(self, cells: pd.DataFrame) -> Predictions:
         """The outcome's mean. A transformed outcome is taken back to its column's units."""
         family, (eta, _) = self.problem.family, self.at(cells)
         given = [
@@ -116,4 +116,4 @@ class FixedEffects:
         shown_rows = np.where(np.abs(slope)[:, None] > 0, gradient / slope[:, None], rows)
         straight = undo is None and np.array_equal(mean, centre, equal_nan=True)
         tested = not self.problem.first.offsets and len(self.problem.predictors) == 1
-        return Cells(self.joint, centre, rows, None if straight else bend, shown_rows, tested)
+        return Predictions(self.joint, centre, rows, None if straight else bend, shown_rows, tested)

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from psycore.core.errors import InputError
-from psycore.mixed.inference.effects import Cells
+from psycore.mixed.inference.effects import Predictions
 from psycore.numerics.arrays import Array, Index
 from psycore.numerics.t_tests import holm
 from psycore.numerics.tukey import tukey_critical, tukey_p
@@ -35,7 +35,7 @@ class Comparison:
         return "\n\n".join(printed.as_text(table) for table in (self.means, self.contrasts))
 
 
-def means_table(found: Cells, cells: pd.DataFrame) -> pd.DataFrame:
+def means_table(found: Predictions, cells: pd.DataFrame) -> pd.DataFrame:
     linear = found.inference.table(found.rows if found.shown_rows is None else found.shown_rows, _index(cells))
     table = wald_table(found.centre, linear["se"], linear["df"], linear.index)
     if not found.against_zero:
@@ -48,7 +48,7 @@ def means_table(found: Cells, cells: pd.DataFrame) -> pd.DataFrame:
     return kinds.typed(table)
 
 
-def compare(found: Cells, cells: pd.DataFrame, by: Sequence[str], adjust: str) -> Comparison:
+def compare(found: Predictions, cells: pd.DataFrame, by: Sequence[str], adjust: str) -> Comparison:
     """All pairs of cells within each combination of `by`; each such family is adjusted by itself."""
     if adjust not in ADJUSTMENTS:
         raise InputError(f"adjust must be {words.listing(ADJUSTMENTS, last='or')}, not {adjust!r}.")
@@ -74,7 +74,7 @@ def compare(found: Cells, cells: pd.DataFrame, by: Sequence[str], adjust: str) -
     return Comparison(means_table(found, cells), contrasts)
 
 
-def differences(found: Cells, a: Index, b: Index, means: int = 2, adjust: str = "none") -> pd.DataFrame:
+def differences(found: Predictions, a: Index, b: Index, means: int = 2, adjust: str = "none") -> pd.DataFrame:
     """Cells `a` less cells `b`, as one family of comparisons among so many means."""
     linear = found.inference.table(found.rows[a] - found.rows[b], pd.RangeIndex(len(a)))
     table = wald_table(found.centre[a] - found.centre[b], linear["se"], linear["df"], linear.index)
@@ -100,7 +100,7 @@ def differences(found: Cells, a: Index, b: Index, means: int = 2, adjust: str = 
     )
 
 
-def weighted(found: Cells, weights: Array) -> pd.DataFrame:
+def weighted(found: Predictions, weights: Array) -> pd.DataFrame:
     """Sums of the cells with weights (contrasts, cells), on the tested scale."""
     linear = found.inference.table(weights @ found.rows, pd.RangeIndex(len(weights)))
     estimate = weights @ np.nan_to_num(found.centre)
@@ -108,7 +108,7 @@ def weighted(found: Cells, weights: Array) -> pd.DataFrame:
     return wald_table(np.where(known, estimate, np.nan), linear["se"], linear["df"], linear.index)
 
 
-def _slopes(found: Cells, errors: Array) -> Array:
+def _slopes(found: Predictions, errors: Array) -> Array:
     assert found.bend
     step, every = SLOPE_STEP * np.where(errors > 0, errors, 1), np.arange(len(errors))
     return (found.bend(found.centre + step, every) - found.bend(found.centre - step, every)) / (2 * step)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from psycore.core.errors import InputError
-from psycore.formula.design import Part
+from psycore.formula.design import TermPart
 from psycore.formula.grid import Grid
 from psycore.formula.parser import columns_in
 from psycore.formula.variables import Variable
@@ -63,11 +63,11 @@ def _crossed(grid: Grid, probes: Mapping[Variable, Array], along: list[Variable]
     return grid.averaged(values, len(picks), along)
 
 
-def _every_level(part: Part) -> bool:
+def _every_level(part: TermPart) -> bool:
     return part.coding is not None and len(part.coding) == len(part.names)
 
 
-def _probe(part: Part) -> Array:
+def _probe(part: TermPart) -> Array:
     """What the hypothesis asks of one variable: a unit step in a number, or each level against the levels' mean."""
     if part.variable.levels is None or _every_level(part):
         return np.eye(len(part.names))

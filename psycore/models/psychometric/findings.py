@@ -10,7 +10,7 @@ from psycore.core.results import ALPHA, NO_ANSWER, Finding, Test
 from psycore.models.psychometric.estimates import CurveEstimates
 from psycore.models.psychometric.group.plain import PlainTest
 from psycore.models.psychometric.group.predictors import predictor_effects
-from psycore.models.psychometric.group.summary import ENDS, Effect, GroupResult
+from psycore.models.psychometric.group.summary import ENDS, CurveEffect, GroupResult
 from psycore.models.psychometric.naming import Names, participant_of
 from psycore.models.psychometric.observer import Curve
 from psycore.models.psychometric.quantities import in_ratios
@@ -121,7 +121,7 @@ def _of_pairs(names: Names, group: GroupResult, with_means: bool = True) -> Find
     )
 
 
-def _main_effect(names: Names, levels: GroupResult, effect: Effect) -> str:
+def _main_effect(names: Names, levels: GroupResult, effect: CurveEffect) -> str:
     name, factor = levels.parameter, term(names, effect.columns)
     if effect.p >= ALPHA:
         return f"There is no clear evidence that the {names.estimate(name)} depends on {factor}, {_test(effect)}."
@@ -133,14 +133,14 @@ def _main_effect(names: Names, levels: GroupResult, effect: Effect) -> str:
     return f"The {title} depends on {factor}, {_test(effect)}: it is lowest in {low} and highest in {high}."
 
 
-def _interaction(names: Names, title: str, effect: Effect) -> str:
+def _interaction(names: Names, title: str, effect: CurveEffect) -> str:
     *inner, last = effect.columns
     what = f"{'interaction' if len(inner) > 1 else 'effect'} of {words.listing(map(names.labels.column, inner))}"
     start = "The" if effect.p < ALPHA else "There is no clear evidence that the"
     return f"{start} {what} on the {title} depends on {names.labels.column(last)}, {_test(effect)}."
 
 
-def _of_predictor(names: Names, moved: str, effect: Effect) -> str:
+def _of_predictor(names: Names, moved: str, effect: CurveEffect) -> str:
     title, predictor = names.estimate(moved), term(names, effect.columns)
     if effect.obstacle:
         return f"The effect of {predictor} on the {title} cannot be tested: {effect.obstacle}."
@@ -155,14 +155,14 @@ def _of_predictor(names: Names, moved: str, effect: Effect) -> str:
     return f"{claim}: {step} {'multiplies' if ratios else 'moves'} it by {size}, {_test(effect, ratios)}."
 
 
-def _tested(about: str, sentence: str, effect: Effect, scale: str = "") -> Finding:
+def _tested(about: str, sentence: str, effect: CurveEffect, scale: str = "") -> Finding:
     ends = {name: getattr(effect, name) for name in ENDS}
     scale = "" if np.isnan(effect.estimate) else scale
     test = None if effect.obstacle else _statistic(effect, scale == "ratio")
     return Finding(about=about, sentence=sentence, scale=scale, **ends, test=test, p=effect.p, obstacle=effect.obstacle)
 
 
-def _statistic(effect: Effect, ratios: bool) -> Test:
+def _statistic(effect: CurveEffect, ratios: bool) -> Test:
     normal = math.isinf(effect.df2)
     if np.isfinite(effect.estimate):
         signed = math.copysign(math.sqrt(effect.F), effect.estimate - ratios)
@@ -170,7 +170,7 @@ def _statistic(effect: Effect, ratios: bool) -> Test:
     return Test("χ²", (effect.df1,), effect.F * effect.df1) if normal else Test("F", (effect.df1, effect.df2), effect.F)
 
 
-def _test(effect: Effect, ratios: bool = False) -> str:
+def _test(effect: CurveEffect, ratios: bool = False) -> str:
     return words.test(*_statistic(effect, ratios), effect.p)
 
 

@@ -16,7 +16,7 @@ from psycore.models.psychometric.quantities import quantities
 from psycore.models.psychometric.sigmoids import LARGEST_EXPONENT
 from psycore.models.psychometric.spec import CurveSpec
 from psycore.numerics.arrays import Array
-from psycore.numerics.importance import Sample
+from psycore.numerics.importance import WeightedSample
 
 LEAST_EFFECTIVE = 500  # draws; with fewer, the sampler has not found the posterior
 LEAST_REPEATS = 5  # trials at a typical level, for Pearson's χ²
@@ -35,7 +35,7 @@ DOUBTS = {
 }
 
 
-class Summary(NamedTuple):
+class DrawSummary(NamedTuple):
     """What is kept of the draws. Each quantity has its median and the ends of its 95% interval."""
 
     quantiles: dict[str, Array]
@@ -55,7 +55,7 @@ class Curve:
     doubt: str  # a key of DOUBTS, or empty
     reversed: bool = False  # against the other participants
     keeps_draws: bool = True
-    _kept: Sample | None = None
+    _kept: WeightedSample | None = None
 
     @property
     def flag(self) -> str:
@@ -89,18 +89,18 @@ class Curve:
         falls = self.form.kind == "sigmoid" and self.best[1] < 0 and self.doubt != "flat"
         return PRIORS[self.spec.prior](self.form, self.counts, -1 if falls else 1, self.spec.overdispersion)
 
-    def draws(self) -> Sample:
+    def draws(self) -> WeightedSample:
         """Of the parameters: from the posterior, or refits of data simulated from the fitted curve. Always the same."""
         if self._kept:
             return self._kept
         if not self.drawn:
-            found = Sample(np.full((self.form.size + (self.spec.method == "bayes"), 1), np.nan), np.ones(1))
+            found = WeightedSample(np.full((self.form.size + (self.spec.method == "bayes"), 1), np.nan), np.ones(1))
         elif self.spec.method == "bayes":
             found = Posterior(self.prior, self.counts).sample(self.spec.seed)
         else:
             k = simulated_counts(self.form, self.counts, self.point, self.spec.resamples, self.spec.seed)
             refits = refit(Criterion(self.form, self.spec.method == "least-squares"), self.counts, k, self.point)
-            found = Sample(refits.parameters, np.full(k.shape[1], 1 / k.shape[1]))
+            found = WeightedSample(refits.parameters, np.full(k.shape[1], 1 / k.shape[1]))
         self._kept = found if self.keeps_draws else None
         return found
 
@@ -108,7 +108,7 @@ class Curve:
         return quantities(parameters, self.form, self.counts.axis, self.counts.standard, self.spec)
 
     @cached_property
-    def summary(self) -> Summary:
+    def summary(self) -> DrawSummary:
         draws, form = self.draws(), self.form
         values = self.quantities(draws.values)
         distinct = {id(each): each for each in values.values()}  # several names stand for one array
@@ -118,7 +118,7 @@ class Curve:
             edges = form.places(draws.values), form.split(draws.values)[1]
         places, b = (np.array([[draws.quantiles(row, 0.5)] for row in part]) for part in edges)
         medians = form.joined(places, b, np.array([quantiles["guess"][:1], quantiles["lapse"][:1]]))
-        return Summary(quantiles, errors, medians[:, 0], draws.effective_size)
+        return DrawSummary(quantiles, errors, medians[:, 0], draws.effective_size)
 
     @cached_property
     def centres(self) -> dict[str, float]:

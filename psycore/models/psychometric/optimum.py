@@ -23,7 +23,7 @@ RATE_UNIT = 0.1  # a step of 1 in the optimiser moves a guess or lapse rate this
 ERROR_WEIGHT = 100  # brings squared errors of proportions to about the size of a log-likelihood
 
 
-class Fitted(NamedTuple):
+class BestCurves(NamedTuple):
     parameters: Array  # (size, count)
     loss: Array
     converged: Mask
@@ -120,7 +120,7 @@ class Criterion:
         )
 
 
-def fit_curves(criterion: Criterion, curves: Sequence[Tally]) -> Fitted:
+def fit_curves(criterion: Criterion, curves: Sequence[Tally]) -> BestCurves:
     """Polish the best grid point of many families, since the likelihood has local maxima. Curves need two levels."""
     parameters = np.empty((criterion.form.size, len(curves)))
     loss = np.empty(len(curves))
@@ -142,7 +142,7 @@ def fit_curves(criterion: Criterion, curves: Sequence[Tally]) -> Fitted:
         parameters[:, chosen] = criterion.unpacked(found.x)
         loss[chosen] = found.value
         converged[chosen] = found.converged
-    return Fitted(parameters, loss, converged)
+    return BestCurves(parameters, loss, converged)
 
 
 def _best_starts(criterion: Criterion, counts: Tally, grids: dict[bytes, Array]) -> Array:
@@ -156,7 +156,7 @@ def _best_starts(criterion: Criterion, counts: Tally, grids: dict[bytes, Array])
     return candidates[:, families, ranking.argmin(axis=1)[families]]
 
 
-def refit(criterion: Criterion, counts: Tally, k: Array, near: Array) -> Fitted:
+def refit(criterion: Criterion, counts: Tally, k: Array, near: Array) -> BestCurves:
     """Fit resampled counts k (levels, resamples), each from the best of a coarse grid and of points about `near`."""
     t, n, form, parts = counts.t, counts.n, criterion.form, []
     candidates = np.hstack([starts.about(form, near), starts.grid(form, t, 13, 5).reshape(form.size, -1)])
@@ -164,7 +164,7 @@ def refit(criterion: Criterion, counts: Tally, k: Array, near: Array) -> Fitted:
         start = candidates[:, criterion.ranking(candidates, t, k[:, part], n).argmin(axis=1)]
         found = criterion.polish(start, [t[:, None], k[:, part], n[:, None]], ROUGH, 25)
         parts.append((criterion.unpacked(found.x), found.value, found.converged))
-    return Fitted(*(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)))
+    return BestCurves(*(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)))
 
 
 def simulated_counts(form: CurveForm, counts: Tally, parameters: Array, resamples: int, seed: int) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from psycore.models.psychometric.counts import Tally
 from psycore.models.psychometric.priors import Prior
 from psycore.numerics.arrays import Array, batches
-from psycore.numerics.importance import Sample, importance_sample
+from psycore.numerics.importance import WeightedSample, importance_sample
 
 ETA_RANGE = (1e-4, 0.999)  # below it the model is binomial, and at 1 it has no density
 IN_CACHE = 16_000  # numbers in one pass over the likelihood, so that they stay in the processor's cache
@@ -18,11 +18,11 @@ class Posterior:
     prior: Prior
     counts: Tally
 
-    def sample(self, seed: int) -> Sample:
+    def sample(self, seed: int) -> WeightedSample:
         """Of the curve's parameters and η."""
         prior = self.prior
         found = importance_sample(self.log_likelihood, self._reported, prior.dimensions, seed, prior.effort)
-        return Sample(prior.parameters(found.values), found.weights)
+        return WeightedSample(prior.parameters(found.values), found.weights)
 
     def _reported(self, u: Array) -> Array:
         form, parameters = self.prior.form, self.prior.parameters(u)

@@ -15,7 +15,7 @@ from psycore.formula.inverse import inverse
 from psycore.formula.parser import Name, columns_in
 from psycore.formula.variables import Variable
 from psycore.mixed.inference import means
-from psycore.mixed.inference.effects import Cells
+from psycore.mixed.inference.effects import Predictions
 from psycore.mixed.inference.linear import JointTest
 from psycore.mixed.result import MixedFit
 
@@ -26,7 +26,7 @@ Scope = Literal["average", "anywhere", "empty cells"]
 
 
 @dataclass(frozen=True)
-class Step:
+class ComparedValues:
     """The two values of a predictor that an estimate compares."""
 
     low: Label
@@ -35,19 +35,19 @@ class Step:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Effect:
+class RegressionEffect:
     columns: tuple[str, ...]
     parameter: str | None  # None for the outcome's mean
     test: JointTest
     scope: Scope = "average"
-    steps: tuple[Step, ...] = ()  # one for each column, if the effect is a single number
+    steps: tuple[ComparedValues, ...] = ()  # one for each column, if the effect is a single number
     shown: pd.Series | None = None  # that number, as a row of a table of contrasts
     linked: pd.Series | None = None  # the same on the link scale
     means: pd.DataFrame | None = None  # of a factor's levels
     within: tuple[str, ...] = ()  # the factors in which it is nested
 
 
-def effects(fit: MixedFit) -> list[Effect]:
+def effects(fit: MixedFit) -> list[RegressionEffect]:
     """In the formula's order. Where other parameters add to the mean, the mean comes first, and then each of them."""
     first, *others = fit.effects.parts
     shared = [found for name in fit.effects.grid.names if (found := _on_the_whole_mean(fit, name))]
@@ -58,7 +58,7 @@ def effects(fit: MixedFit) -> list[Effect]:
     return [*leading, *(effect for name in others for effect in _of(fit, name, set()))]
 
 
-def _of(fit: MixedFit, parameter: str | None, apart: set[str]) -> Iterator[Effect]:
+def _of(fit: MixedFit, parameter: str | None, apart: set[str]) -> Iterator[RegressionEffect]:
     predictor, grid, _ = fit.effects.part(parameter)
     design, table = predictor.design, fit.anova(parameter=parameter)
     terms = [frozenset(part.variable for part in term) for term in design.terms if term]
@@ -72,7 +72,7 @@ def _of(fit: MixedFit, parameter: str | None, apart: set[str]) -> Iterator[Effec
         if parents & set(plain):  # a factor cannot interact with one in which it is nested
             continue
         term = frozenset(plain) if len(plain) == len(columns) else frozenset()
-        found = Effect(columns=columns, parameter=parameter, test=JointTest(np.nan, 0, np.nan, np.nan))
+        found = RegressionEffect(columns=columns, parameter=parameter, test=JointTest(np.nan, 0, np.nan, np.nan))
         if parents and (nested := tests.get(term | parents) or tests.get(term)):
             yield replace(found, test=nested, within=tuple(sorted(parent.name for parent in parents)))
         elif term in tests and tests[term].df1 == math.prod(len(each.levels or "ab") - 1 for each in plain):
@@ -83,7 +83,7 @@ def _of(fit: MixedFit, parameter: str | None, apart: set[str]) -> Iterator[Effec
             yield replace(found, test=test, scope="empty cells" if term in tests else "anywhere")
 
 
-def _on_the_whole_mean(fit: MixedFit, name: str) -> Effect | None:
+def _on_the_whole_mean(fit: MixedFit, name: str) -> RegressionEffect | None:
     """The effect on the outcome's mean, if it does not pass through the first parameter alone."""
     others = list(fit.effects.parts.values())[1:]
     variable = _sole_variable(fit.effects.grid.variables, name)
@@ -94,11 +94,15 @@ def _on_the_whole_mean(fit: MixedFit, name: str) -> Effect | None:
     further = differences[:, len(fit.problem.design.names) :]
     if np.isnan(cells.centre).any() or np.allclose(further, 0, atol=1e-9 * np.abs(cells.rows).max()):
         return None
-    found = Effect(columns=(name,), parameter=None, test=cells.inference.test(differences[1:] - differences[0]))
+    found = RegressionEffect(
+        columns=(name,), parameter=None, test=cells.inference.test(differences[1:] - differences[0])
+    )
     return replace(_estimated(fit, found, [variable], None), linked=None)
 
 
-def _estimated(fit: MixedFit, effect: Effect, variables: list[Variable], parameter: str | None) -> Effect:
+def _estimated(
+    fit: MixedFit, effect: RegressionEffect, variables: list[Variable], parameter: str | None
+) -> RegressionEffect:
     """With the means behind a factor's effect, and the estimate of an effect that is one number."""
     if len(variables) > 1 and effect.test.df1 > 1:
         return effect
@@ -116,7 +120,7 @@ def _estimated(fit: MixedFit, effect: Effect, variables: list[Variable], paramet
     return replace(effect, steps=tuple(steps), shown=shown, linked=linked)
 
 
-def _contrast(cells: Cells, order: int) -> pd.Series:
+def _contrast(cells: Predictions, order: int) -> pd.Series:
     return means.weighted(cells, reduce(np.kron, [np.array([[-1.0, 1.0]])] * order)).iloc[0]
 
 
@@ -125,24 +129,24 @@ def transformed(fit: MixedFit) -> bool:
     return not fit.family.discrete and inverse(fit.spec.parsed.outcome[0]) is not None
 
 
-def _cells(fit: MixedFit, variables: list[Variable], steps: list[Step]) -> pd.DataFrame:
+def _cells(fit: MixedFit, variables: list[Variable], steps: list[ComparedValues]) -> pd.DataFrame:
     pairs = zip(variables, steps, strict=True)
     return fit.effects.grid.cells(
         [], {columns_in(each.node)[0]: list(each.levels or (step.low, step.high)) for each, step in pairs}
     )
 
 
-def _step(fit: MixedFit, variable: Variable, straight: bool) -> Step:
+def _step(fit: MixedFit, variable: Variable, straight: bool) -> ComparedValues:
     """A round step for a straight line, and else the middle half of the values. Either lies within the data."""
     if variable.levels:
-        return Step(variable.levels[0], variable.levels[-1])
+        return ComparedValues(variable.levels[0], variable.levels[-1])
     values = fit.effects.grid.numbers[columns_in(variable.node)[0]]
     least, span = float(values.min()), float(np.ptp(values))
     if straight and isinstance(variable.node, Name):
         size = 1.0 if 1 <= span <= WIDE_RANGE else 10.0 ** math.floor(math.log10(span / 2))
-        return Step(least, least + size, size)
+        return ComparedValues(least, least + size, size)
     low, high = np.quantile(values, [0.25, 0.75], method="inverted_cdf").tolist()
-    return Step(low, high) if low < high else Step(least, least + span)
+    return ComparedValues(low, high) if low < high else ComparedValues(least, least + span)
 
 
 def _sole_variable(variables: list[Variable], name: str) -> Variable | None:

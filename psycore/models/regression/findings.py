@@ -12,7 +12,7 @@ from psycore.formula.parser import Call, columns_in
 from psycore.mixed.inference.linear import JointTest
 from psycore.mixed.inference.means import means_table
 from psycore.mixed.result import MixedFit
-from psycore.models.regression.effects import Effect, Step, transformed
+from psycore.models.regression.effects import ComparedValues, RegressionEffect, transformed
 from psycore.present import words
 from psycore.present.labels import Labels
 from psycore.present.phrases import capital, with_interval
@@ -33,13 +33,13 @@ class Wording:
     fit: MixedFit
     labels: Labels
 
-    def findings(self, effects: list[Effect]) -> tuple[Finding, ...]:
+    def findings(self, effects: list[RegressionEffect]) -> tuple[Finding, ...]:
         if not self.fit.converged:
             return (Finding(about="fit", sentence=NO_ANSWER, obstacle=NO_ANSWER),)
         found = tuple(self.finding(effect, effects) for effect in effects)
         return found if any(effect.parameter is None for effect in effects) else (self.overall(), *found)
 
-    def finding(self, effect: Effect, every: list[Effect]) -> Finding:
+    def finding(self, effect: RegressionEffect, every: list[RegressionEffect]) -> Finding:
         about = ":".join(sorted(effect.columns))
         about = f"{effect.parameter}: {about}" if effect.parameter else about
         if math.isnan(effect.test.p):
@@ -96,19 +96,19 @@ class Wording:
         plain = column == fit.problem.outcome.name or transformed(self.fit)
         return self.labels.unit(column) if plain and not counts and fit.problem.outcome.success is None else ""
 
-    def scale(self, effect: Effect) -> str:
+    def scale(self, effect: RegressionEffect) -> str:
         if len(effect.columns) == 1:
             return effect.parameter or "outcome"
         link = LINK_SCALES[self.fit.effects.part(effect.parameter).predictor.parameter.link.name]
         indirect = transformed(self.fit) or self.fit.family.name == "lognormal"
         return link or ("transformed" if indirect else effect.parameter or "outcome")
 
-    def difference(self, effect: Effect) -> str:
+    def difference(self, effect: RegressionEffect) -> str:
         """Its name, which gives its direction: "hard − easy", or "for each 100 ms of delay"."""
         parts = [self._step(name, step) for name, step in zip(effect.columns, effect.steps, strict=True)]
         return parts[0] if len(parts) == 1 else " × ".join(f"({part})" for part in parts)
 
-    def size(self, effect: Effect) -> str:
+    def size(self, effect: RegressionEffect) -> str:
         """An effect size that needs no units, where the model has a customary one."""
         fit, test, row = self.fit, effect.test, effect.linked
         link = fit.effects.part(effect.parameter).predictor.parameter.link.name
@@ -124,7 +124,7 @@ class Wording:
             return ""
         return f"partial η² = {words.share(test.F * test.df1 / (test.F * test.df1 + test.df2))}"
 
-    def _claim(self, effect: Effect) -> str:
+    def _claim(self, effect: RegressionEffect) -> str:
         subject, (first, *others) = self.subject(effect.parameter), map(self.labels.column, effect.columns)
         if len(others) == 1:
             return f"the effect of {first} on {subject} depended on {others[0]}"
@@ -133,7 +133,7 @@ class Wording:
         within = f" within {words.listing(map(self.labels.column, effect.within))}" if effect.within else ""
         return f"{subject} depended on {first}{within}"
 
-    def _verdict(self, effect: Effect) -> str:
+    def _verdict(self, effect: RegressionEffect) -> str:
         assert effect.shown is not None
         clear, up = effect.shown["p"] < ALPHA, effect.shown["estimate"] > 0
         subject, name = self.subject(effect.parameter), effect.columns[0]
@@ -146,7 +146,7 @@ class Wording:
             return f"{capital(subject)} {'rose' if up else 'fell'} with {self.labels.column(name)}"
         return capital(self._claim(effect)) if clear else f"There was no clear evidence that {self._claim(effect)}"
 
-    def _amount(self, effect: Effect) -> str:
+    def _amount(self, effect: RegressionEffect) -> str:
         assert effect.shown is not None
         crossed = len(effect.columns) > 1
         amount = with_interval(effect.shown, self.unit(effect.parameter, crossed))
@@ -156,7 +156,7 @@ class Wording:
             return f"{self.difference(effect)} = {amount}"
         return f"the change {self.difference(effect)} was {amount}"
 
-    def _step(self, name: str, step: Step) -> str:
+    def _step(self, name: str, step: ComparedValues) -> str:
         labels = self.labels
         if name in self.fit.effects.grid.factors:
             low, high = (labels.level(name, level) for level in (step.low, step.high))
@@ -169,7 +169,7 @@ class Wording:
         low, high = (_value(float(value), within) for value in (step.low, step.high))
         return f"from {labels.column(name)} = {low} to {labels.amount(name, high)}"
 
-    def _level(self, effect: Effect, level: Label) -> str:
+    def _level(self, effect: RegressionEffect, level: Label) -> str:
         """With its mean: "cond hard (612 ms)"."""
         assert effect.means is not None
         name, estimates = effect.columns[0], effect.means["estimate"]
@@ -178,14 +178,14 @@ class Wording:
         named = f"{self.labels.column(name)} {self.labels.level(name, level)}"
         return named if estimates.isna().any() else f"{named} ({amount})"
 
-    def _extremes(self, effect: Effect) -> str:
+    def _extremes(self, effect: RegressionEffect) -> str:
         if effect.means is None or effect.test.p >= ALPHA or effect.means["estimate"].isna().any():
             return ""
         estimates = effect.means["estimate"]
         high, low = (self._level(effect, level) for level in (estimates.idxmax(), estimates.idxmin()))
         return f"; it was highest for {high} and lowest for {low}"
 
-    def _conditions(self, effect: Effect, every: list[Effect]) -> str:
+    def _conditions(self, effect: RegressionEffect, every: list[RegressionEffect]) -> str:
         """Where the claim holds, if interactions make that matter."""
         first = self.fit.problem.first.parameter.name
         above = [
@@ -194,7 +194,7 @@ class Wording:
             if (other.parameter or first) == (effect.parameter or first) and set(effect.columns) < set(other.columns)
         ]
 
-        def named(effects: list[Effect]) -> str:
+        def named(effects: list[RegressionEffect]) -> str:
             names = (name for other in effects for name in other.columns if name not in effect.columns)
             return words.listing(sorted(map(self.labels.column, set(names))))
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from psycore.formula.inverse import inverse
 from psycore.formula.parser import Name, columns_in
-from psycore.mixed.inference.effects import Cells
+from psycore.mixed.inference.effects import Predictions
 from psycore.models.regression.effects import transformed
 from psycore.models.regression.findings import LINK_SCALES, SYMBOLS
 from psycore.models.regression.result import RegressionFit
@@ -22,7 +22,7 @@ class Measure(NamedTuple):
     parameter: str | None = None
     scale: str = "response"
 
-    def cells(self, fit: RegressionFit, cells: pd.DataFrame) -> Cells:
+    def cells(self, fit: RegressionFit, cells: pd.DataFrame) -> Predictions:
         return fit.cell_means(cells, self.scale, self.parameter)
 
     def name(self, fit: RegressionFit) -> str:

@@ -11,7 +11,7 @@ from psycore.core.results import ALPHA, NO_ANSWER, Finding, Headline, Report
 from psycore.formula.parser import columns_in
 from psycore.mixed.result import MixedFit
 from psycore.models.regression import method
-from psycore.models.regression.effects import Effect, effects
+from psycore.models.regression.effects import RegressionEffect, effects
 from psycore.models.regression.findings import LINK_SCALES, Wording
 from psycore.present import kinds, words
 from psycore.present.differences import directed
@@ -37,7 +37,7 @@ def report(fit: MixedFit, labels: Labels) -> Report:
     )
 
 
-def _results(wording: Wording, found: list[Effect], findings: tuple[Finding, ...]) -> Iterator[str]:
+def _results(wording: Wording, found: list[RegressionEffect], findings: tuple[Finding, ...]) -> Iterator[str]:
     fit, labels = wording.fit, wording.labels
     if not fit.converged:
         yield NO_ANSWER
@@ -65,7 +65,7 @@ def _results(wording: Wording, found: list[Effect], findings: tuple[Finding, ...
         yield f"R²{trial} was {shares['marginal']}."
 
 
-def _headlines(wording: Wording, found: list[Effect], main: Finding) -> tuple[Headline, ...]:
+def _headlines(wording: Wording, found: list[RegressionEffect], main: Finding) -> tuple[Headline, ...]:
     # Two of a factor's many contrasts say little, unless it is the main predictor or its levels differ.
     telling = [each for place, each in enumerate(found) if not place or each.shown is not None or each.test.p < ALPHA]
     cards = list(islice((card for effect in telling for card in _cards(wording, effect)), CARDS))
@@ -78,7 +78,7 @@ def _headlines(wording: Wording, found: list[Effect], main: Finding) -> tuple[He
     return (*cards[:CARDS], *[explained] * math.isfinite(share))
 
 
-def _cards(wording: Wording, effect: Effect) -> Iterator[Headline]:
+def _cards(wording: Wording, effect: RegressionEffect) -> Iterator[Headline]:
     """An effect that is one number; or a factor's first two contrasts, as the table has them."""
     fit, labels, crossed = wording.fit, wording.labels, len(effect.columns) > 1
     subject = wording.subject(effect.parameter)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from psycore.core.errors import InputError
 from psycore.mixed.inference import means
-from psycore.mixed.inference.effects import Cells
+from psycore.mixed.inference.effects import Predictions
 from psycore.models.common.forks import (
     LINKED,
     Answered,
@@ -16,7 +16,7 @@ from psycore.models.common.forks import (
     pair_name,
     widest,
 )
-from psycore.models.regression.effects import Effect, effects
+from psycore.models.regression.effects import RegressionEffect, effects
 from psycore.models.regression.findings import Wording
 from psycore.models.regression.result import RegressionFit
 from psycore.present import words
@@ -49,7 +49,7 @@ def answer(fit: RegressionFit, target: Target) -> Answered:
     return given._replace(p=_joint_p(fit, target, parameter)) if target.joint else given
 
 
-def _slope(cells: Cells) -> float:
+def _slope(cells: Predictions) -> float:
     """An interaction is tested on the model's scale. The cells' mean slope takes it to the outcome's, test and all."""
     if not cells.bend:
         return 1
@@ -64,7 +64,7 @@ def _joint_p(fit: RegressionFit, target: Target, parameter: str | None) -> float
     raise InputError("This model has no single test of that effect.")
 
 
-def _target(wording: Wording, effect: Effect, about: str) -> Target:
+def _target(wording: Wording, effect: RegressionEffect, about: str) -> Target:
     fit, labels, grid = wording.fit, wording.labels, wording.fit.effects.grid
     settings = [
         grid.settings(name) if name in grid.factors else _middle_half(grid.numbers[name]) for name in effect.columns

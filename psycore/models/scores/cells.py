@@ -14,7 +14,7 @@ from psycore.models.common.people import person_labels
 from psycore.models.scores.measures import MEASURES, Bins
 from psycore.models.scores.peers import Peers
 from psycore.models.scores.spec import Score, ScoresSpec
-from psycore.models.scores.trials import Trials, read_trials
+from psycore.models.scores.trials import ScoredTrials, read_trials
 from psycore.numerics.arrays import Array, Index
 from psycore.present import words
 from psycore.tables import columns
@@ -31,7 +31,7 @@ class Cells:
 
     score: Score
     peers: Peers
-    trials: Trials
+    trials: ScoredTrials
     of_trial: Index
     people: Factor
     factors: dict[str, Factor]

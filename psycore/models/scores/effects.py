@@ -8,7 +8,7 @@ import numpy as np
 
 from psycore.core.errors import InputError
 from psycore.core.results import Test
-from psycore.models.scores.layout import Layout, Weights
+from psycore.models.scores.layout import ScoreLayout, Weights
 from psycore.models.scores.spec import Contrast
 from psycore.numerics.anova import FTest
 from psycore.numerics.arrays import Array
@@ -19,7 +19,7 @@ B_LESS_A = np.array([-1.0, 1.0])
 TRENDS = ("linear", "quadratic", "cubic")
 
 
-class Effect(NamedTuple):
+class ScoreEffect(NamedTuple):
     """A term of the design."""
 
     factors: tuple[str, ...]
@@ -47,7 +47,7 @@ def t_test(found: TTest) -> Test:
     return Test("t", (found.df,), found.statistic)
 
 
-def find_effects(layout: Layout) -> list[Effect]:
+def find_effects(layout: ScoreLayout) -> list[ScoreEffect]:
     """Main effects in the order of the factors, then the covariate's, then the interactions."""
     covariate = [layout.covariate[0]] if layout.covariate else []
     between, order = [*layout.between, *covariate], [*layout.levels, *covariate]
@@ -56,11 +56,11 @@ def find_effects(layout: Layout) -> list[Effect]:
         names = [*(between[index] for index in test.between), *(layout.within[index] for index in test.within)]
         factors = tuple(sorted(names, key=order.index))
         difference = _difference(layout, factors) if test.df1 == 1 else None
-        found.append(Effect(factors, place, test, difference, layout.is_t_test))
+        found.append(ScoreEffect(factors, place, test, difference, layout.is_t_test))
     return sorted(found, key=lambda effect: (len(effect.factors), [order.index(name) for name in effect.factors]))
 
 
-def _difference(layout: Layout, factors: tuple[str, ...]) -> TTest | None:
+def _difference(layout: ScoreLayout, factors: tuple[str, ...]) -> TTest | None:
     if not (layout.covariate and layout.covariate[0] in factors):
         weights = dict.fromkeys(factors, B_LESS_A)
         return layout.plain_contrast(weights) if layout.is_t_test else layout.model_contrast(weights)
@@ -71,14 +71,14 @@ def _difference(layout: Layout, factors: tuple[str, ...]) -> TTest | None:
     return slope._replace(estimate=slope.estimate / sd, se=slope.se / sd)
 
 
-def levels_of(layout: Layout, factor: str) -> list[object]:
+def levels_of(layout: ScoreLayout, factor: str) -> list[object]:
     if factor not in layout.levels:
         known = f"Choose {words.listing(map(repr, layout.levels), last='or')}." if layout.levels else "It has none."
         raise InputError(f"{factor!r} is not a factor of this design. {known}")
     return layout.levels[factor]
 
 
-def pair_weights(layout: Layout, factor: str) -> dict[tuple[object, object], Weights]:
+def pair_weights(layout: ScoreLayout, factor: str) -> dict[tuple[object, object], Weights]:
     """b − a, for each pair of levels (a, b)."""
     levels = levels_of(layout, factor)
     unit = np.eye(len(levels))
@@ -86,7 +86,7 @@ def pair_weights(layout: Layout, factor: str) -> dict[tuple[object, object], Wei
     return {(levels[a], levels[b]): {factor: unit[b] - unit[a]} for a, b in pairs}
 
 
-def trend_weights(layout: Layout, factor: str) -> dict[str, Weights]:
+def trend_weights(layout: ScoreLayout, factor: str) -> dict[str, Weights]:
     """Orthogonal polynomials of the levels' values if they are numbers, and else of 1, 2, 3, …
 
     Each is scaled to give the coefficient of its highest power, so the linear trend is the slope.
@@ -107,7 +107,7 @@ def _positions(levels: list[object]) -> Array:
     return values if np.isfinite(values).all() and len(set(values)) == len(values) else np.arange(float(len(levels)))
 
 
-def own_weights(layout: Layout, contrast: Contrast) -> Weights:
+def own_weights(layout: ScoreLayout, contrast: Contrast) -> Weights:
     found = {}
     for factor, given in contrast.weights.items():
         levels = [words.label(level) for level in levels_of(layout, factor)]

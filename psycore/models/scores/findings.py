@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from psycore.core.results import ALPHA, Finding, Test
 from psycore.models.scores import naming, ranks
-from psycore.models.scores.effects import Effect, t_test
+from psycore.models.scores.effects import ScoreEffect, t_test
 from psycore.models.scores.tested import TestedScores, bayes_factor
 from psycore.numerics.t_tests import TTest
 from psycore.present import words
@@ -37,7 +37,7 @@ class Teller:
         found += [self._contrast(name, test) for name, test in fit.own_contrasts.items()]
         return (*found, *self._equivalences())
 
-    def term(self, effect: Effect) -> Finding:
+    def term(self, effect: ScoreEffect) -> Finding:
         name, difference = naming.term_name(effect.factors, self.labels), effect.difference
         if math.isnan(effect.p):
             return _untestable(effect.name, f"The effect of {name} on {self.score}", self._obstacle(effect))
@@ -46,7 +46,7 @@ class Teller:
         finding = Finding(about=effect.name, sentence=f"{claim}{amount}, {statistics}.", test=effect.test, p=effect.p)
         return _with_estimate(finding, difference) if difference else finding
 
-    def briefly(self, effect: Effect) -> str:
+    def briefly(self, effect: ScoreEffect) -> str:
         """Without the effect size and the Bayes factor, which stand on the cards beneath the answer."""
         return "{}{}, {}.".format(*self._claim(effect), words.test(*effect.test, effect.p))
 
@@ -59,7 +59,7 @@ class Teller:
         bayes = self._bayes(test.log_bf10(self.fit.spec.prior_width)) if self.bayes else ""
         return f"{words.test(*t_test(test), test.p if p is None else p)}, {size}{bayes}"
 
-    def f_statistics(self, effect: Effect) -> str:
+    def f_statistics(self, effect: ScoreEffect) -> str:
         size = words.estimate(effect.f.partial_eta2, *effect.f.eta2_interval(), write=words.share)
         epsilon = f", ε = {words.share(effect.f.epsilon)}" if effect.f.epsilon < 0.9995 else ""
         bayes = self._bayes(self.fit.log_bf10(effect)) if self.bayes else ""
@@ -69,7 +69,7 @@ class Teller:
         a, b = self.layout.levels[factor]
         return naming.subtraction(factor, a, b, self.labels)
 
-    def _claim(self, effect: Effect) -> tuple[str, str]:
+    def _claim(self, effect: ScoreEffect) -> tuple[str, str]:
         """The verdict, and the size of the difference where one number says it."""
         clear, difference, (first, *others) = effect.p < ALPHA, effect.difference, effect.factors
         name = self.labels.column(first)
@@ -90,7 +90,7 @@ class Teller:
             claim = f"{self.score} depended on {name}"
         return _verdict(claim, clear), ""
 
-    def _obstacle(self, effect: Effect) -> str:
+    def _obstacle(self, effect: ScoreEffect) -> str:
         return "a group has too few participants, or scores that do not vary" if effect.f.error else NO_VARIANCE
 
     def _overall(self) -> Finding:

@@ -29,9 +29,9 @@ from psycore.models.common.forks import (
     widest,
 )
 from psycore.models.scores import naming, ranks
-from psycore.models.scores.effects import Effect
+from psycore.models.scores.effects import ScoreEffect
 from psycore.models.scores.findings import OVERALL, SPEARMAN_INFLATION
-from psycore.models.scores.layout import Layout, Weights
+from psycore.models.scores.layout import ScoreLayout, Weights
 from psycore.models.scores.result import ScoresFit
 from psycore.models.scores.trial_level import regression_roles
 from psycore.numerics.t_tests import TTest
@@ -107,7 +107,7 @@ def forks(fit: ScoresFit, target: Target, data: pd.DataFrame) -> list[Fork]:
 FORKING = Forking(targets=targets, answer=answer, trials=trials, forks=forks)
 
 
-def _contrast(layout: Layout, weights: Weights, null: float = 0) -> TTest:
+def _contrast(layout: ScoreLayout, weights: Weights, null: float = 0) -> TTest:
     """By the test that the findings use."""
     plain = weights and layout.is_t_test
     return layout.plain_contrast(weights) if plain else layout.model_contrast(weights, null)
@@ -131,7 +131,7 @@ def _one_unit(fit: ScoresFit, column: str) -> Pair:
     return middle - 0.5, middle + 0.5
 
 
-def _of_term(fit: ScoresFit, effect: Effect) -> Target:
+def _of_term(fit: ScoresFit, effect: ScoreEffect) -> Target:
     layout, labels = fit.layout, fit.labels
     factors = [name for name in effect.factors if name in layout.levels]
     settings = [layout.levels[name] for name in factors]

@@ -23,7 +23,7 @@ Weights = Mapping[str, Array]  # for the levels of some factors. The others are 
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Layout:
+class ScoreLayout:
     people: Index  # their places among all participants
     values: Array  # (people, levels of each within factor)
     levels: dict[str, list[Any]]  # of every factor, in the order in which they were given
@@ -43,7 +43,7 @@ class Layout:
     def anova(self) -> Anova:
         return Anova(self.values, list(self.between.values()), self.covariate and self.covariate[1], self.welch)
 
-    def at(self, name: str, place: int) -> "Layout":
+    def at(self, name: str, place: int) -> "ScoreLayout":
         """The design at one level of a factor."""
         levels = {other: found for other, found in self.levels.items() if other != name}
         if name not in self.between:
@@ -81,7 +81,7 @@ class Layout:
         groups, cells = (self._crossed(list(names), weights) for names in (self.between, self.within))
         return self.anova.contrast(groups, cells, null)
 
-    def checked(self) -> "Layout":
+    def checked(self) -> "ScoreLayout":
         """Refuses a design whose terms cannot be told apart."""
         names = list(self.between)
         combinations = list(itertools.product(*(self.levels[name] for name in names)))
@@ -110,7 +110,7 @@ class Layout:
         return crossed([weights.get(name, np.full(size, 1 / size))[:, None] for name, size in sizes.items()])[:, 0]
 
 
-def arrange(cells: Cells, covariate: tuple[str, Array] | None, welch: bool) -> tuple[Layout, Mask]:
+def arrange(cells: Cells, covariate: tuple[str, Array] | None, welch: bool) -> tuple[ScoreLayout, Mask]:
     """The layout, and who is left out of it for an empty cell. `covariate` has a value, or NaN, for everybody."""
     person, count = cells.people.codes, len(cells.people.levels)
     first = np.searchsorted(person, np.arange(count))
@@ -122,7 +122,7 @@ def arrange(cells: Cells, covariate: tuple[str, Array] | None, welch: bool) -> t
     if count - empty.sum() < min(2, count):
         raise InputError(_why_so_few(cells, {name: changing[name] for name in within}, count - int(empty.sum())))
     used = ~empty & ~np.isnan(covariate[1] if covariate else 0)
-    layout = Layout(
+    layout = ScoreLayout(
         people=np.flatnonzero(used),
         values=values[used],
         levels={name: factor.levels for name, factor in cells.factors.items()},

@@ -124,7 +124,7 @@ def _circular_sd(bins: Bins, y: Array, x: Array, score: Score) -> Array:
     return np.where(bins.n > 1, np.sqrt(-2 * np.log(length)), np.nan) * score.period / (2 * np.pi)
 
 
-class Measure(NamedTuple):
+class ScoreKind(NamedTuple):
     title: str  # in a list of scores
     phrase: str  # in a sentence, after "the"
     formula: Formula | None  # a curve's estimates come from the psychometric model
@@ -139,13 +139,13 @@ class Measure(NamedTuple):
 BOTH_STIMULI = "trials with the signal and trials without it"
 RATES = "Hit and false-alarm rates were (k + ½) / (n + 1), with {y} = {positive} as “yes” and {x} = {signal} as signal."
 MEASURES = {
-    "mean": Measure("Mean", "mean {y}", _mean),
-    "median": Measure("Median", "median {y}", _median),
-    "trimmed-mean": Measure("Trimmed mean", "{trim} trimmed mean of {y}", _trimmed_mean),
-    "sd": Measure("SD", "SD of {y}", _sd, null=None, needs="two trials"),
-    "cv": Measure("Coefficient of variation", "CV of {y}", _cv, null=None, in_units=False, needs="two trials"),
-    "proportion": Measure("Proportion", "proportion of {event}", _mean, "yes", null=0.5, in_units=False),
-    "inverse-efficiency": Measure(
+    "mean": ScoreKind("Mean", "mean {y}", _mean),
+    "median": ScoreKind("Median", "median {y}", _median),
+    "trimmed-mean": ScoreKind("Trimmed mean", "{trim} trimmed mean of {y}", _trimmed_mean),
+    "sd": ScoreKind("SD", "SD of {y}", _sd, null=None, needs="two trials"),
+    "cv": ScoreKind("Coefficient of variation", "CV of {y}", _cv, null=None, in_units=False, needs="two trials"),
+    "proportion": ScoreKind("Proportion", "proportion of {event}", _mean, "yes", null=0.5, in_units=False),
+    "inverse-efficiency": ScoreKind(
         "Inverse efficiency",
         "inverse efficiency",
         _inverse_efficiency,
@@ -154,11 +154,11 @@ MEASURES = {
         definition="It is the mean {y} of correct trials ({x} = {positive}), divided by the proportion correct.",
         needs="a correct trial",
     ),
-    "slope": Measure("Slope", "slope of {y} on {x}", _slope, x="number", in_units=False, needs="two values of {x}"),
-    "intercept": Measure("Intercept", "intercept of {y} on {x}", _intercept, x="number", needs="two values of {x}"),
-    "d-prime": Measure("Sensitivity d′", "sensitivity d′", _d_prime, "yes", "signal", 0, False, RATES, BOTH_STIMULI),
-    "criterion": Measure("Criterion c", "criterion c", _criterion, "yes", "signal", 0, False, RATES, BOTH_STIMULI),
-    "auc": Measure(
+    "slope": ScoreKind("Slope", "slope of {y} on {x}", _slope, x="number", in_units=False, needs="two values of {x}"),
+    "intercept": ScoreKind("Intercept", "intercept of {y} on {x}", _intercept, x="number", needs="two values of {x}"),
+    "d-prime": ScoreKind("Sensitivity d′", "sensitivity d′", _d_prime, "yes", "signal", 0, False, RATES, BOTH_STIMULI),
+    "criterion": ScoreKind("Criterion c", "criterion c", _criterion, "yes", "signal", 0, False, RATES, BOTH_STIMULI),
+    "auc": ScoreKind(
         "Area under the rating ROC",
         "area under the ROC",
         _auc,
@@ -169,10 +169,10 @@ MEASURES = {
         definition="The ROC was drawn through the ratings in {rating}, with {x} = {signal} as signal.",
         needs=BOTH_STIMULI,
     ),
-    "circular-mean": Measure(
+    "circular-mean": ScoreKind(
         "Circular mean", "circular mean of {y}", _circular_mean, definition="A whole turn was {period}."
     ),
-    "circular-sd": Measure(
+    "circular-sd": ScoreKind(
         "Circular SD",
         "circular SD of {y}",
         _circular_sd,
@@ -180,7 +180,7 @@ MEASURES = {
         definition="It is √(−2 log R), and a whole turn was {period}.",
         needs="two trials",
     ),
-    "curve": Measure(
+    "curve": ScoreKind(
         "Estimate of a psychometric curve",
         "{estimate}",
         None,

@@ -9,7 +9,7 @@ from psycore.core.choices import plain, validated
 from psycore.core.errors import InputError
 from psycore.models.common.model import Model
 from psycore.models.scores.spec import Score
-from psycore.models.scores.trials import Trials
+from psycore.models.scores.trials import ScoredTrials
 from psycore.numerics.arrays import Array, Index
 from psycore.present import words
 
@@ -32,7 +32,7 @@ class Peers(NamedTuple):
             raise InputError(f"A curve as a score takes {words.listing(CURVE_CHOICES, 20)}; the standard as a number.")
         return {name: value for name, value in plain(spec).items() if name in CURVE_CHOICES}
 
-    def curve_estimates(self, codes: Index, count: int, trials: Trials, score: Score) -> tuple[Array, list[str]]:
+    def curve_estimates(self, codes: Index, count: int, trials: ScoredTrials, score: Score) -> tuple[Array, list[str]]:
         """One for each cell, from a curve of its own; and the marks of the doubtful curves that gave one."""
         repeats = np.ones(len(codes)) if trials.repeats is None else trials.repeats
         frame = pd.DataFrame({"x": trials.x, "k": trials.y, "n": repeats, "cell": codes})

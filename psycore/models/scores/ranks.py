@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from psycore.core.results import Test
-from psycore.models.scores.layout import Layout, Weights
+from psycore.models.scores.layout import ScoreLayout, Weights
 from psycore.numerics.arrays import Array
 
 
@@ -21,7 +21,7 @@ class RankTest(NamedTuple):
     upper: float = math.nan
 
 
-def of_factor(layout: Layout, factor: str) -> RankTest:
+def of_factor(layout: ScoreLayout, factor: str) -> RankTest:
     from scipy import stats
 
     count = len(layout.levels[factor])
@@ -37,7 +37,7 @@ def of_factor(layout: Layout, factor: str) -> RankTest:
     return RankTest("Friedman's test", Test("χ²", (count - 1,), chi2), p, "Kendall's W", chi2 / (people * (count - 1)))
 
 
-def of_pair(layout: Layout, weights: Weights, null: float = 0) -> RankTest:
+def of_pair(layout: ScoreLayout, weights: Weights, null: float = 0) -> RankTest:
     """`weights` are −1 and 1 for two levels of one factor; without any, the scores are compared with `null`."""
     from scipy import stats
 
@@ -63,6 +63,6 @@ def _biserial(name: str, test: Test, p: float, most: float, se: float) -> RankTe
     return RankTest(name, test, float(p), "rank-biserial r", r, *ends)
 
 
-def _rounded(scores: Array, layout: Layout) -> Array:
+def _rounded(scores: Array, layout: ScoreLayout) -> Array:
     """So that 0.3 − 0.2 ties with 0.2 − 0.1."""
     return np.round(scores, 11 - math.ceil(math.log10(np.abs(layout.values).max() or 1)))

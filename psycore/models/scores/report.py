@@ -7,7 +7,7 @@ import pandas as pd
 
 from psycore.core.results import ALPHA, Finding, Headline, Report
 from psycore.models.scores import naming, tables
-from psycore.models.scores.effects import Effect, pair_weights
+from psycore.models.scores.effects import ScoreEffect, pair_weights
 from psycore.models.scores.findings import Teller
 from psycore.models.scores.measures import MEASURES
 from psycore.models.scores.tested import TestedScores, bayes_factor
@@ -206,7 +206,7 @@ def _cell(teller: Teller, row: pd.Series) -> str:
     return f"{mean} ({spread}) for {where}"
 
 
-def _follow_up(teller: Teller, effect: Effect) -> Iterator[str]:
+def _follow_up(teller: Teller, effect: ScoreEffect) -> Iterator[str]:
     """A main effect by its pairs of levels; an interaction of two factors by those of the first at each other level."""
     layout, labels, (factor, *others) = teller.layout, teller.labels, effect.factors
     if len(others) > 1 or not set(effect.factors) <= set(layout.levels) or (effect.difference and not others):

@@ -9,8 +9,8 @@ import pandas as pd
 
 from psycore.core.errors import InputError
 from psycore.models.scores import naming, ranks
-from psycore.models.scores.effects import Effect, find_effects, levels_of, pair_weights
-from psycore.models.scores.layout import Layout
+from psycore.models.scores.effects import ScoreEffect, find_effects, levels_of, pair_weights
+from psycore.models.scores.layout import ScoreLayout
 from psycore.models.scores.tested import TestedScores, bayes_factor
 from psycore.numerics.bayes_anova import log_bayes_factors
 from psycore.numerics.t_tests import Correlation, TTest, holm
@@ -43,12 +43,12 @@ def wide_scores(fit: TestedScores) -> pd.DataFrame:
     return kinds.keyed(keys, table, **dict.fromkeys(names, kinds.NUMBER))
 
 
-def _cell_names(layout: Layout, factors: Sequence[str], stem: str) -> list[str]:
+def _cell_names(layout: ScoreLayout, factors: Sequence[str], stem: str) -> list[str]:
     combinations = itertools.product(*(layout.levels[name] for name in factors))
     return ["_".join([stem, *map(words.label, combination)]) for combination in combinations]
 
 
-def cell_scores(layout: Layout, factors: Sequence[str]) -> np.ndarray:
+def cell_scores(layout: ScoreLayout, factors: Sequence[str]) -> np.ndarray:
     """(people, combinations of `factors`), averaged over the other factors; NaN in the other groups' columns."""
     found = []
     for places in itertools.product(*(range(len(levels_of(layout, name))) for name in factors)):
@@ -96,7 +96,7 @@ def anova(fit: TestedScores, bayes: bool) -> pd.DataFrame:
 F_COLUMNS = ["F", "df1", "df2", "epsilon", "p", "partial_eta2", "partial_eta2_lower", "partial_eta2_upper"]
 
 
-def _f_row(effect: Effect) -> list[float]:
+def _f_row(effect: ScoreEffect) -> list[float]:
     f = effect.f
     return [f.F, f.df1, f.df2, f.epsilon, f.p, f.partial_eta2, *f.eta2_interval()]
 
@@ -152,12 +152,12 @@ def simple_effects(fit: TestedScores, factor: str, at: Sequence[str], bayes: boo
     return kinds.keyed(pd.DataFrame(keys, columns=list(at)), table if bayes else table.drop(columns="bf10"))
 
 
-def slices(layout: Layout, factor: str, at: Sequence[str]) -> list[tuple[tuple[object, ...], Layout]]:
+def slices(layout: ScoreLayout, factor: str, at: Sequence[str]) -> list[tuple[tuple[object, ...], ScoreLayout]]:
     """The design at each combination of the levels of `at`."""
     levels_of(layout, factor)
     if factor in at or len(set(at)) < len(at):
         raise InputError(f"Compare the levels of {factor!r} at the levels of other factors, each named once.")
-    found: list[tuple[tuple[object, ...], Layout]] = [((), layout)]
+    found: list[tuple[tuple[object, ...], ScoreLayout]] = [((), layout)]
     for name in at:
         levels = list(enumerate(levels_of(layout, name)))
         found = [((*key, level), part.at(name, place)) for key, part in found for place, level in levels]

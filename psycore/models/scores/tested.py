@@ -10,8 +10,8 @@ import pandas as pd
 
 from psycore.models.common.fit import Fit
 from psycore.models.scores.cells import Cells
-from psycore.models.scores.effects import Effect, find_effects, own_weights
-from psycore.models.scores.layout import Layout
+from psycore.models.scores.effects import ScoreEffect, find_effects, own_weights
+from psycore.models.scores.layout import ScoreLayout
 from psycore.models.scores.measures import MEASURES
 from psycore.models.scores.naming import score_name
 from psycore.models.scores.reliability import Reliability, split_half
@@ -40,12 +40,12 @@ class TestedScores(Fit):
     spec: ScoresSpec
     scored: Cells
     other: Cells | None  # of the score to correlate with, over all of a person's trials
-    layout: Layout
+    layout: ScoreLayout
     incomplete: Mask  # the participants who are left out for an empty cell
     _log_bayes: dict[float, Array] = field(default_factory=dict)  # by the prior's width
 
     @cached_property
-    def effects(self) -> list[Effect]:
+    def effects(self) -> list[ScoreEffect]:
         return find_effects(self.layout)
 
     @property
@@ -98,7 +98,7 @@ class TestedScores(Fit):
         score = self.other.score
         return self.labels.column(score.column) if self.other.is_trait else f"the {score_name(score, self.labels)}"
 
-    def log_bf10(self, effect: Effect, width: float | None = None) -> float:
+    def log_bf10(self, effect: ScoreEffect, width: float | None = None) -> float:
         """Of a term, with the prior as chosen or `width` times the default."""
         width = width or self.spec.prior_width
         if math.isnan(effect.p):

@@ -22,7 +22,7 @@ AFFIRMATIVE = re.compile(r"1|true|yes|y|correct|right|hit|richtig|ja", re.IGNORE
 AGAINST = {"number": "the predictor or stimulus", "correct": "the accuracy", "signal": "the stimulus"}
 
 
-class Trials(NamedTuple):
+class ScoredTrials(NamedTuple):
     y: Array
     x: Array  # zeros, if the score has no `against`
     side: Index  # of a difference: 0 for a, and 1 for b. Zeros without one
@@ -64,7 +64,7 @@ def usable_rows(
     return frame, score, dropped
 
 
-def read_trials(frame: pd.DataFrame, score: Score, levels: Levels) -> Trials:
+def read_trials(frame: pd.DataFrame, score: Score, levels: Levels) -> ScoredTrials:
     """Of the rows and the settled score that `usable_rows` gave."""
     measure, column, repeats = MEASURES[score.score], frame[score.column], None
     if score.trials:
@@ -87,7 +87,7 @@ def read_trials(frame: pd.DataFrame, score: Score, levels: Levels) -> Trials:
     side = np.zeros(len(frame), np.intp)
     if score.difference:
         side = _is(frame[score.difference.column], score.difference.b).astype(np.intp)
-    return Trials(y, x, side, repeats)
+    return ScoredTrials(y, x, side, repeats)
 
 
 def _is(column: pd.Series, level: object) -> Mask:

@@ -10,9 +10,9 @@ from psycore.core.errors import InputError
 from psycore.models.common.fit import Fit
 from psycore.models.common.forks import Target
 from psycore.project.certificate import study_of
-from psycore.project.robustness.plan import Garden, Plan, Vary
+from psycore.project.robustness.plan import ForkPlan, Garden, Vary
 from psycore.project.robustness.refit import Known, key_of, refit
-from psycore.project.robustness.result import Choice, LeftOut, Robustness, Variants
+from psycore.project.robustness.result import Choice, Robustness, Variants, WithoutEach
 from psycore.project.robustness.rows import person_of
 from psycore.tables.read import Table
 from psycore.tables.steps.base import Tables
@@ -66,14 +66,14 @@ def why_nobody_is_left_out(garden: Garden) -> str:
     return ""
 
 
-def left_out(garden: Garden, target: Target, known: Known) -> LeftOut:
+def left_out(garden: Garden, target: Target, known: Known) -> WithoutEach:
     if reason := why_nobody_is_left_out(garden):
         raise InputError(reason)
     people, own = _people(garden), garden.own(target)
     without = [own._replace(without=(name,)) for name in people]
     read = [target, *_others(garden, target)]  # so that a look at another finding takes no further fits
     refit(garden, itertools.product(without, read), known, "Leaving out each participant")
-    return LeftOut(
+    return WithoutEach(
         target=target,
         own=garden.forking.answer(garden.study.fit, target),
         answers=tuple(known[key_of(variant, target)] for variant in without),
@@ -95,7 +95,7 @@ def _people(garden: Garden) -> list[str]:
     return people.cat.categories.tolist()
 
 
-def _variants(plan: Plan, known: Known) -> Variants:
+def _variants(plan: ForkPlan, known: Known) -> Variants:
     answers = tuple(known[key_of(path.variant, plan.target)] for path in plan.paths)
     return Variants(
         target=plan.target,

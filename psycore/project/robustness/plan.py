@@ -25,7 +25,7 @@ class Path(NamedTuple):
     picks: tuple[str | None, ...]  # for each fork the name of its option, or None where it does not arise
 
 
-class Plan(NamedTuple):
+class ForkPlan(NamedTuple):
     target: Target
     forks: list[Fork]  # with only the options that are tried, and at least two
     paths: list[Path]  # the user's own first
@@ -85,7 +85,7 @@ class Garden:
     def own(self, target: Target) -> Variant:
         return self.plan(target, dict.fromkeys((fork.key for fork in self.forks(target)), ())).paths[0].variant
 
-    def plan(self, target: Target, vary: Vary, strict: bool = True) -> Plan:
+    def plan(self, target: Target, vary: Vary, strict: bool = True) -> ForkPlan:
         """Unless `strict`, what `vary` names and this finding lacks is passed over."""
         offered, analysis = self.forks(target), self.study.analysis
         if strict and (unknown := set(vary) - {fork.key for fork in offered}):
@@ -99,7 +99,7 @@ class Garden:
                 raise InputError(f"That makes more than {MOST_VARIANTS:,} variants. Switch some options off.")
         varied = [place for place in range(len(forks)) if len({path.picks[place] for path in paths} - {None}) > 1]
         paths = [path._replace(picks=tuple(path.picks[place] for place in varied)) for path in paths]
-        return Plan(target, [forks[place] for place in varied], paths)
+        return ForkPlan(target, [forks[place] for place in varied], paths)
 
 
 def _tried(fork: Fork, names: Iterable[str] | None, strict: bool) -> tuple[Option, ...]:

@@ -188,7 +188,7 @@ class Variants(Refits):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class LeftOut(Refits):
+class WithoutEach(Refits):
     """The user's own analysis without each participant in turn."""
 
     people: tuple[str, ...]
@@ -247,7 +247,7 @@ class LeftOut(Refits):
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Robustness:
     variants: Variants
-    left_out: LeftOut | None  # None where nobody can be left out
+    left_out: WithoutEach | None  # None where nobody can be left out
     others: tuple[Variants, ...] = ()  # the next findings, under the same choices
 
     @property

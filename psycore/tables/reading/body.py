@@ -13,7 +13,7 @@ from psycore.numerics.arrays import Mask
 from psycore.present import words
 from psycore.tables.reading.cells import tidy, trimmed
 from psycore.tables.reading.closing import closing_rows
-from psycore.tables.reading.layout import HEAD, NUMBER, Row, Start, find_start, shown
+from psycore.tables.reading.layout import HEAD, NUMBER, Header, Row, find_start, shown
 from psycore.tables.reading.sheet import Cells, Note, ReadOptions, Sheet, check_size
 
 
@@ -25,7 +25,7 @@ def from_rows(rows: Sequence[Row], options: ReadOptions) -> Sheet:
     return finish([pa.array(column, pa.string()) for column in columns], start, options)
 
 
-def finish(columns: list[Cells], start: Start, options: ReadOptions) -> Sheet:
+def finish(columns: list[Cells], start: Header, options: ReadOptions) -> Sheet:
     columns, notes = list(map(trimmed, columns)), list(start.notes)
     filled = [pc.not_equal(pc.binary_length(column), 0).to_numpy(False) for column in columns]
     keep = np.any(filled, axis=0) if columns else np.zeros(0, bool)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from psycore.numerics.arrays import Index, Mask
 from psycore.tables.reading.cells import GAPS, to_numbers
-from psycore.tables.reading.layout import NUMBER, Start
+from psycore.tables.reading.layout import NUMBER, Header
 from psycore.tables.reading.sheet import Cells, chunks
 from psycore.tables.reading.vocabulary import no_value, shape
 
@@ -27,7 +27,7 @@ STATISTIC = re.compile(
 )
 
 
-def closing_rows(columns: list[Cells], filled: list[Mask], keep: Mask, start: Start) -> list[int]:
+def closing_rows(columns: list[Cells], filled: list[Mask], keep: Mask, start: Header) -> list[int]:
     used = [place for place, cells in enumerate(filled) if cells.any()]
     if len(used) < 2:
         return []

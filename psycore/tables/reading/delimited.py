@@ -14,7 +14,7 @@ import pyarrow.csv
 
 from psycore.core.errors import InputError
 from psycore.tables.reading.body import finish
-from psycore.tables.reading.layout import COMMENT, HEAD, NUMBER, Start, find_start
+from psycore.tables.reading.layout import COMMENT, HEAD, NUMBER, Header, find_start
 from psycore.tables.reading.mend import with_empty_cells, with_literal_quotes
 from psycore.tables.reading.sheet import MOST_CELLS, MOST_COLUMNS, Cells, Note, ReadOptions, Sheet, check_size
 
@@ -162,7 +162,7 @@ def _plainly_quoted(text: bytes, offset: int, separator: str) -> bool:
     return len(quotes) % 2 == 0 and not (body[spaced[spaced > 1] - 2] == ord(separator)).any()
 
 
-def _check_extra_cells(columns: list[Cells], start: Start) -> None:
+def _check_extra_cells(columns: list[Cells], start: Header) -> None:
     """A cell beyond the last heading means that the cells before it may have slipped."""
     for column in columns[len(start.names) :] if start.names else []:
         row = pc.index(pc.not_equal(pc.utf8_trim_whitespace(column), ""), True).as_py()

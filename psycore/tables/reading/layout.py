@@ -20,14 +20,14 @@ COMMENT = re.compile(r"(#|%|//) +")
 Row = Sequence[str]
 
 
-class Start(NamedTuple):
+class Header(NamedTuple):
     names: list[str]  # empty where a column has none
     first: int  # the first row of data
     numeric: set[int]
     notes: list[Note]
 
 
-def find_start(rows: Sequence[Row], options: ReadOptions) -> Start:
+def find_start(rows: Sequence[Row], options: ReadOptions) -> Header:
     rows = [[cell.strip() for cell in row] for row in rows]
     filled = [index for index, row in enumerate(rows) if any(row)]
     body = [rows[index] for index in filled[min(len(filled) // 2, 60) :]]
@@ -56,7 +56,7 @@ def find_start(rows: Sequence[Row], options: ReadOptions) -> Start:
         for index in _further_headers(rows, [index for index in filled if index >= first], numeric):
             first = index + 1
             notes.append(Note(f"Skipped a further header row, from {shown(rows[index])}.", "keep_all_rows"))
-    return Start(names, first, numeric, notes)
+    return Header(names, first, numeric, notes)
 
 
 def _further_headers(rows: Sequence[Row], below: list[int], numeric: set[int]) -> list[int]:

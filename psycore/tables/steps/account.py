@@ -7,7 +7,7 @@ import pandas as pd
 
 from psycore.present import words
 from psycore.tables import columns
-from psycore.tables.steps.base import Cause, Outcome, Step
+from psycore.tables.steps.base import Cause, Step, StepResult
 
 
 class Notice(NamedTuple):
@@ -62,7 +62,7 @@ class Entry:
 
 
 def entry_of(
-    step: Step, before: pd.DataFrame, outcome: Outcome, participant: str | None, notices: tuple[Notice, ...]
+    step: Step, before: pd.DataFrame, outcome: StepResult, participant: str | None, notices: tuple[Notice, ...]
 ) -> Entry:
     losses = {
         cause: _loss(step, cause, before.loc[rows, step.reads()])

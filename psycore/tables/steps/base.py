@@ -24,7 +24,7 @@ Cause = Literal["rule", "gap", "nameless"]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class StepResult:
     """The table after a step, and what there is to tell about it."""
 
     data: pd.DataFrame
@@ -63,7 +63,7 @@ class Step(Choices, frozen=True, kw_only=True, tag_field="op"):
     def needs_row_order(self) -> bool:
         return False
 
-    def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
+    def run(self, data: pd.DataFrame, tables: Tables) -> StepResult:
         raise NotImplementedError
 
     def apply(self, data: pd.DataFrame, tables: Tables) -> pd.DataFrame:
@@ -95,8 +95,8 @@ class ColumnStep(Step, frozen=True, kw_only=True):
     def replaceable(self) -> list[str]:
         return several(getattr(self, "column", None))
 
-    def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
-        return Outcome(self.holding(data, self.values(data)))
+    def run(self, data: pd.DataFrame, tables: Tables) -> StepResult:
+        return StepResult(self.holding(data, self.values(data)))
 
     def holding(self, data: pd.DataFrame, values: Any) -> pd.DataFrame:
         (name,), result = self.writes(), data.copy(deep=False)

@@ -21,7 +21,7 @@ from psycore.tables.steps.base import (
     ColumnStep,
     NewName,
     Number,
-    Outcome,
+    StepResult,
     Tables,
     distinct,
     group_codes,
@@ -49,10 +49,10 @@ class _Evaluated(ColumnStep, frozen=True, kw_only=True):
     def reads(self) -> list[str]:
         return distinct(columns_in(self.node))
 
-    def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
+    def run(self, data: pd.DataFrame, tables: Tables) -> StepResult:
         evaluator = Evaluator(data)
         values = as_column(evaluator.value(self.node), len(data))
-        return Outcome(self.holding(data, values), doubts=tuple(evaluator.doubts))
+        return StepResult(self.holding(data, values), doubts=tuple(evaluator.doubts))
 
 
 class Compute(_Evaluated, frozen=True, kw_only=True, tag="compute"):
@@ -66,9 +66,9 @@ class Compute(_Evaluated, frozen=True, kw_only=True, tag="compute"):
     def replaceable(self) -> list[str]:
         return self.reads()
 
-    def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
+    def run(self, data: pd.DataFrame, tables: Tables) -> StepResult:
         if isinstance(self.node, Name):  # a copy under another name keeps true and false, and the order of levels
-            return Outcome(self.holding(data, data[self.node.column]))
+            return StepResult(self.holding(data, data[self.node.column]))
         return super().run(data, tables)
 
     def describe(self, labels: Labels = NO_LABELS) -> str:
@@ -106,14 +106,14 @@ class Arithmetic(_Evaluated, frozen=True, kw_only=True, tag="arithmetic"):
     def default_name(self) -> str:
         return f"{self.column} {self.operator} {words.label(self.right)}"
 
-    def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
+    def run(self, data: pd.DataFrame, tables: Tables) -> StepResult:
         if not (self.as_spelled and self.operator == "=="):
             return super().run(data, tables)
         left = data[self.column]
         right = data[self.right] if isinstance(self.right, str) else pd.Series(self.right, data.index)
         codes, levels = columns.factor(left)
         alike = codes == columns.positions(right, levels)
-        return Outcome(self.holding(data, np.where(left.isna() | right.isna(), np.nan, alike)))
+        return StepResult(self.holding(data, np.where(left.isna() | right.isna(), np.nan, alike)))
 
     def describe(self, labels: Labels = NO_LABELS) -> str:
         return f"Compute {f'{labels.column(self.into)} as ' if self.into else ''}{spelled(self.node)}"

@@ -12,7 +12,7 @@ from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables import columns
 from psycore.tables.read import read_table
 from psycore.tables.reading.sheet import ReadOptions
-from psycore.tables.steps.base import Names, Outcome, Step, Tables, distinct, listed
+from psycore.tables.steps.base import Names, Step, StepResult, Tables, distinct, listed
 from psycore.tables.steps.matching import by_code, by_spelling, matches
 
 MOST_NAMED = 50  # of those left unmatched: enough for the whole of a usual sample
@@ -42,7 +42,7 @@ class Join(Step, frozen=True, kw_only=True, tag="join"):
             raise InputError(f"The table {self.table!r} is needed too. Load it.")
         return columns.select(tables[self.table], [self.key or self.column, *self.columns])
 
-    def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
+    def run(self, data: pd.DataFrame, tables: Tables) -> StepResult:
         other = self.joined(tables)
         other = other[other.iloc[:, 0].notna()].reset_index(drop=True)
         keys = other.iloc[:, 0]
@@ -62,7 +62,7 @@ class Join(Step, frozen=True, kw_only=True, tag="join"):
         spare = keys[~np.isin(keys.index, rows)]
         unused = f"The table {self.table} also has {words.listing(spare, MOST_NAMED)}, which no row of these data has."
         doubts = (remark, unused if len(spare) else "")
-        return Outcome(pd.concat([data, added], axis=1), doubts=tuple(filter(None, doubts)), remark=remark)
+        return StepResult(pd.concat([data, added], axis=1), doubts=tuple(filter(None, doubts)), remark=remark)
 
     def describe(self, labels: Labels = NO_LABELS) -> str:
         return f"Add {listed(self.columns, labels)} from {self.table}, matched on {labels.column(self.column)}"

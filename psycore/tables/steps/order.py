@@ -9,7 +9,7 @@ import pandas as pd
 from psycore.core.errors import InputError
 from psycore.present import words
 from psycore.tables.steps.account import Notice
-from psycore.tables.steps.base import Outcome, Step, Tables, group_codes
+from psycore.tables.steps.base import Step, StepResult, Tables, group_codes
 from psycore.tables.steps.rows import ExcludeByRule, Filter, Trim
 from psycore.tables.steps.sequence import Previous
 
@@ -23,7 +23,7 @@ class _Move(NamedTuple):
 
 
 def misplaced(
-    source: pd.DataFrame, steps: Sequence[Step], place: int, outcome: Outcome, tables: Tables
+    source: pd.DataFrame, steps: Sequence[Step], place: int, outcome: StepResult, tables: Tables
 ) -> list[Notice]:
     step = steps[place]
     if isinstance(step, ExcludeByRule) and outcome.powerless:

@@ -22,9 +22,9 @@ from psycore.tables.expressions.wording import MOST_VALUES, worded
 from psycore.tables.steps.base import (
     Cause,
     Number,
-    Outcome,
     Some,
     Step,
+    StepResult,
     Tables,
     distinct,
     group_codes,
@@ -79,7 +79,7 @@ class Filter(RowStep, frozen=True, kw_only=True, tag="filter"):
     def reads(self) -> list[str]:
         return distinct(columns_in(self.condition))
 
-    def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
+    def run(self, data: pd.DataFrame, tables: Tables) -> StepResult:
         if self.column is not None and self.test == "is":
             found = find(data[self.column], self.values, self.as_spelled)
             passes, doubts = np.where(data[self.column].isna(), np.nan, found.required()), found.doubts
@@ -103,7 +103,7 @@ class Exclude(RowStep, frozen=True, kw_only=True, tag="exclude"):
     values: Some
     as_spelled: bool = False
 
-    def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
+    def run(self, data: pd.DataFrame, tables: Tables) -> StepResult:
         found = find(data[self.participant], self.values, self.as_spelled)
         return _without(data, {"rule": found.required()}, found.doubts)
 
@@ -125,7 +125,7 @@ class ExcludeByRule(RowStep, frozen=True, kw_only=True, tag="exclude_by_rule"):
     def reads(self) -> list[str]:
         return distinct([*super().reads(), *(columns_in(read_expression(self.where)) if self.where else [])])
 
-    def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
+    def run(self, data: pd.DataFrame, tables: Tables) -> StepResult:
         counting, column = self.statistic == "count", data[self.column]
         values = np.where(column.notna(), 1, np.nan) if counting else numbers_of(column)
         doubts: tuple[str, ...] = ()
@@ -170,7 +170,7 @@ class Trim(RowStep, frozen=True, kw_only=True, tag="trim"):
     limit: Annotated[float, Meta(gt=0, le=1000)] = 2.5
     within: tuple[str, ...] = ()
 
-    def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
+    def run(self, data: pd.DataFrame, tables: Tables) -> StepResult:
         values = columns.numbers(data[self.column])
         if self.method == "bounds":
             return _without(data, {"rule": _outside(values, self.lower, self.upper)})
@@ -195,8 +195,8 @@ class Trim(RowStep, frozen=True, kw_only=True, tag="trim"):
         return f"in which {labels.column(self.column)} was {where}"
 
 
-def _without(data: pd.DataFrame, removed: dict[Cause, Mask], doubts: tuple[str, ...] = ()) -> Outcome:
-    return Outcome(data[~np.any(list(removed.values()), axis=0)], removed, doubts)
+def _without(data: pd.DataFrame, removed: dict[Cause, Mask], doubts: tuple[str, ...] = ()) -> StepResult:
+    return StepResult(data[~np.any(list(removed.values()), axis=0)], removed, doubts)
 
 
 def _met(condition: Node, data: pd.DataFrame) -> tuple[Array, tuple[str, ...]]:

@@ -13,7 +13,7 @@ from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables import columns
 from psycore.tables.expressions.values import numbers_of
 from psycore.tables.reading.sheet import check_size
-from psycore.tables.steps.base import Names, Outcome, Step, Tables, distinct, listed, several
+from psycore.tables.steps.base import Names, Step, StepResult, Tables, distinct, listed, several
 
 Statistic = Literal["mean", "median", "sd", "se", "min", "max", "sum", "count"]
 STATISTICS: dict[Statistic, str] = {
@@ -47,7 +47,7 @@ class Lengthen(_Reshape, frozen=True, kw_only=True, tag="lengthen"):
     def writes(self) -> list[str]:
         return [self.names, self.values]
 
-    def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
+    def run(self, data: pd.DataFrame, tables: Tables) -> StepResult:
         wide, rest = self.reads(), data.drop(columns=self.reads())
         if self.names == self.values or self.names in rest or self.values in rest:
             raise InputError("The two new columns need names that no other column has.")
@@ -55,7 +55,7 @@ class Lengthen(_Reshape, frozen=True, kw_only=True, tag="lengthen"):
         long = rest.iloc[np.tile(np.arange(len(data)), len(wide))].reset_index(drop=True)
         long[self.names] = pd.Categorical.from_codes(np.repeat(np.arange(len(wide)), len(data)), wide)
         long[self.values] = pd.concat([data[name] for name in wide], ignore_index=True)
-        return Outcome(long)
+        return StepResult(long)
 
     def describe(self, labels: Labels = NO_LABELS) -> str:
         stacked = f"{labels.column(self.values)}, with a row for each {labels.column(self.names)}"
@@ -81,7 +81,7 @@ class _Collapse(_Reshape, frozen=True, kw_only=True):
         """The new columns, each with a value for each of `size` groups."""
         raise NotImplementedError
 
-    def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
+    def run(self, data: pd.DataFrame, tables: Tables) -> StepResult:
         placeless = data[self.deciding()].isna().any(axis=1).to_numpy()
         if placeless.all():
             raise InputError(
@@ -96,7 +96,7 @@ class _Collapse(_Reshape, frozen=True, kw_only=True):
         table = pd.concat([part.reset_index(drop=True) for part in [by.iloc[member], *made]], axis=1)
         if (repeated := table.columns.duplicated()).any():
             raise InputError(f"Two columns would be called {table.columns[repeated][0]!r}. Rename or recode one first.")
-        return Outcome(table, {"gap": placeless})
+        return StepResult(table, {"gap": placeless})
 
     def for_each(self, labels: Labels) -> str:
         return f" for each {listed(self.by, labels)}" if self.by else ""

@@ -10,7 +10,7 @@ from psycore.core.errors import InputError
 from psycore.present import words
 from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables import columns
-from psycore.tables.steps.base import ColumnStep, Outcome, Some, Tables
+from psycore.tables.steps.base import ColumnStep, Some, StepResult, Tables
 from psycore.tables.steps.matching import find
 
 
@@ -25,11 +25,11 @@ class Missing(_InPlace, frozen=True, kw_only=True, tag="missing"):
     codes: Some
     as_spelled: bool = False
 
-    def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
+    def run(self, data: pd.DataFrame, tables: Tables) -> StepResult:
         column = data[self.column]
         found = find(column, self.codes, self.as_spelled)
         masked = (column.astype("boolean") if column.dtype == bool else column).mask(found.places >= 0)
-        return Outcome(self.holding(data, columns.numbers_if_all_are(masked)), doubts=found.doubts)
+        return StepResult(self.holding(data, columns.numbers_if_all_are(masked)), doubts=found.doubts)
 
     def describe(self, labels: Labels = NO_LABELS) -> str:
         return f"Treat {words.listing(self.codes, 20)} in {labels.column(self.column)} as missing{self.named(labels)}"
@@ -41,7 +41,7 @@ class Recode(_InPlace, frozen=True, kw_only=True, tag="recode"):
     labels: dict[str, Label]
     as_spelled: bool = False
 
-    def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
+    def run(self, data: pd.DataFrame, tables: Tables) -> StepResult:
         codes, levels = columns.factor(data[self.column])
         found = find(pd.Series(map(words.label, levels), name=self.column), self.labels, self.as_spelled)
         given = list(self.labels.values())
@@ -51,7 +51,7 @@ class Recode(_InPlace, frozen=True, kw_only=True, tag="recode"):
             values = values.astype(pd.CategoricalDtype(list(dict.fromkeys(new))))
         else:
             values = columns.numbers_if_all_are(values)
-        return Outcome(self.holding(data, values), doubts=found.doubts)
+        return StepResult(self.holding(data, values), doubts=found.doubts)
 
     def describe(self, labels: Labels = NO_LABELS) -> str:
         changes = words.listing(f"{old} to {words.label(new)}" for old, new in self.labels.items())
@@ -61,12 +61,12 @@ class Recode(_InPlace, frozen=True, kw_only=True, tag="recode"):
 class MarkFactor(_InPlace, frozen=True, kw_only=True, tag="factor"):
     levels: tuple[Label, ...] = ()  # these come first; the first is the reference
 
-    def run(self, data: pd.DataFrame, tables: Tables) -> Outcome:
+    def run(self, data: pd.DataFrame, tables: Tables) -> StepResult:
         found = find(data[self.column], self.levels, as_spelled=True)  # as models spell the order of levels
         if self.levels:
             found.required()
         factor = pd.Categorical.from_codes(*columns.factor(data[self.column], self.levels))
-        return Outcome(self.holding(data, factor), doubts=found.doubts)
+        return StepResult(self.holding(data, factor), doubts=found.doubts)
 
     def describe(self, labels: Labels = NO_LABELS) -> str:
         order = words.listing(labels.level(self.column, level) for level in self.levels)

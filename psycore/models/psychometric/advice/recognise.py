@@ -36,14 +36,14 @@ class Recognised(NamedTuple):
     doubtful: bool = False
 
 
-class Profile(NamedTuple):
+class Outline(NamedTuple):
     """The proportion along the curves, each of which is stretched to its own range of levels."""
 
     share: Array
     variance: Array
 
     @classmethod
-    def of(cls, curves: Sequence[Tally], directions: Array) -> "Profile":
+    def of(cls, curves: Sequence[Tally], directions: Array) -> "Outline":
         places = [way * np.linspace(-1, 1, len(counts.x)) for counts, way in zip(curves, directions, strict=True)]
         bins = np.rint((np.concatenate(places) + 1) / 2 * (BINS - 1)).astype(int)
         k, n = (np.bincount(bins, np.concatenate(part)) for part in zip(*((c.k, c.n) for c in curves), strict=True))
@@ -62,7 +62,7 @@ class Profile(NamedTuple):
 
 def form(experiment: Experiment) -> Recognised:
     curves, spec = experiment.tallies, experiment.spec
-    profile = Profile.of(curves, np.ones(len(curves)))
+    profile = Outline.of(curves, np.ones(len(curves)))
     if not (way := next((way for way in (1, -1) if profile.turns(way)), 0)):
         return Recognised("sigmoid")
     seen = f"Responses {'rise and fall' if way > 0 else 'fall and rise'} again along {spec.stimulus}"
@@ -81,7 +81,7 @@ def guess(experiment: Experiment) -> Recognised:
         return Recognised("free" if spec.form == "bell" else "lapse")
     named = f"{spec.response} {words.label(spec.positive or '')}".lower().replace("_", " ")
     accuracy, detection = (bool(re.search(pattern, named)) for pattern in (ACCURACY, DETECTION))
-    profile = Profile.of(curves, experiment.screening.directions)
+    profile = Outline.of(curves, experiment.screening.directions)
     floor, error = profile.share[0], np.sqrt(profile.variance[0])
     if floor + 2 * error < NEAR_ZERO or (detection and not accuracy):
         return _yes_or_no(spec) if accuracy or detection else Recognised("lapse")

@@ -20,7 +20,14 @@ from psycore.mixed.result import MixedFit
 from psycore.models.psychometric.experiment import Experiment
 from psycore.models.psychometric.group.family import CurveFamily
 from psycore.models.psychometric.group.formulas import Formulas
-from psycore.models.psychometric.group.summary import ENDS, Effect, Estimated, GroupResult, contrasts_table, means_table
+from psycore.models.psychometric.group.summary import (
+    ENDS,
+    CurveEffect,
+    Estimated,
+    GroupResult,
+    contrasts_table,
+    means_table,
+)
 from psycore.models.psychometric.naming import Key, Names
 from psycore.models.psychometric.quantities import SPREADS, in_ratios, quantities, require_reachable
 from psycore.models.psychometric.spec import CurveSpec
@@ -162,7 +169,7 @@ class GroupCurve:
         errors, combined = self.mixed.effects.joint.errors, weights @ rows
         return combined * (errors(combined) > RULED_OUT * errors(rows).max())[:, None]
 
-    def _effects(self, parameter: str, by: Sequence[str], values: Array, rows: Array) -> tuple[Effect, ...]:
+    def _effects(self, parameter: str, by: Sequence[str], values: Array, rows: Array) -> tuple[CurveEffect, ...]:
         """Wald tests that a term's contrasts of the cells are zero. With no contrast of its own, a term is left out."""
         joint, effects = self.mixed.effects.joint, []
         in_formulas = [set(term) for each in self.family.parameters for term in self.terms(each.name)]
@@ -175,7 +182,7 @@ class GroupCurve:
                     if not self.crossed
                     else "the curve never gets there in some condition"
                 )
-                effects.append(Effect(columns, obstacle=reason))
+                effects.append(CurveEffect(columns, obstacle=reason))
                 continue
             weights = np.ones((len(self.cells),) * 2)  # the projection on the term, which treats all levels alike
             for name, levels in self.cells.items():
@@ -189,7 +196,7 @@ class GroupCurve:
                 f = float(np.mean((weights @ values @ axes) ** 2 / sizes))
                 f, df2 = self.corrected(f, df2, parameter, columns)
                 p = fdtrc(df1, df2, f) if np.isfinite(df2) else chdtrc(df1, df1 * f)
-                effects.append(Effect(columns, f, df1, df2, float(p)))
+                effects.append(CurveEffect(columns, f, df1, df2, float(p)))
         return tuple(effects)
 
     def _averaging(self, by: Sequence[str]) -> tuple[list[Key], Array]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from psycore.models.psychometric.experiment import Experiment
-from psycore.models.psychometric.group.summary import ENDS, Effect, effects_table
+from psycore.models.psychometric.group.summary import ENDS, CurveEffect, effects_table
 from psycore.models.psychometric.naming import Names
 from psycore.models.psychometric.quantities import in_ratios
 from psycore.numerics import t_tests
@@ -22,7 +22,9 @@ class PlainTest:
     parameter: str
     ratios: bool  # tested as logarithms
     n: int  # observers who have an estimate in each of their conditions
-    effects: tuple[Effect, ...]  # their df have Greenhouse and Geisser's correction, or Welch's; the mean has no column
+    effects: tuple[
+        CurveEffect, ...
+    ]  # their df have Greenhouse and Geisser's correction, or Welch's; the mean has no column
     kind: kinds.Kind
 
     @property
@@ -58,12 +60,14 @@ def plain_test(experiment: Experiment, estimates: Array, parameter: str) -> Plai
 
     if len(sizes) < cells or sizes.min() < 2:
         obstacle = "too few observers have an estimate in every condition"
-        effects = [Effect(tuple(np.take(list(factors), term)), obstacle=obstacle) for term in subsets(len(factors))[1:]]
-        effects = effects or [Effect((), obstacle=obstacle)]
+        effects = [
+            CurveEffect(tuple(np.take(list(factors), term)), obstacle=obstacle) for term in subsets(len(factors))[1:]
+        ]
+        effects = effects or [CurveEffect((), obstacle=obstacle)]
     elif not factors:
         mean = t_tests.one_sample(values[complete])
         tested = (mean.statistic**2, 1, mean.df, mean.p) if parameter == "shift" else (np.nan,) * 4
-        effects = [Effect((), *tested, *_ends(mean, ratios))]
+        effects = [CurveEffect((), *tested, *_ends(mean, ratios))]
     else:
         anova = Anova(values[complete], groups, welch=True)
         effects = [_effect(anova, test, between, within, list(factors), ratios) for test in anova.tests]
@@ -72,9 +76,11 @@ def plain_test(experiment: Experiment, estimates: Array, parameter: str) -> Plai
     return PlainTest(parameter, ratios, int(complete.sum()), tuple(effects), kind)
 
 
-def _effect(anova: Anova, test: FTest, between: list[str], within: list[str], order: list[str], ratios: bool) -> Effect:
+def _effect(
+    anova: Anova, test: FTest, between: list[str], within: list[str], order: list[str], ratios: bool
+) -> CurveEffect:
     named = [*(between[place] for place in test.between), *(within[place] for place in test.within)]
-    found = Effect(
+    found = CurveEffect(
         tuple(sorted(named, key=order.index)), test.F, test.epsilon * test.df1, test.epsilon * test.df2, test.p
     )
     if np.isnan(test.F):

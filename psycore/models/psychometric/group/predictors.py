@@ -3,10 +3,10 @@
 import numpy as np
 
 from psycore.models.psychometric.group.curve import GroupCurve
-from psycore.models.psychometric.group.summary import ENDS, Effect
+from psycore.models.psychometric.group.summary import ENDS, CurveEffect
 
 
-def predictor_effects(curve: GroupCurve, name: str) -> tuple[str, list[Effect]]:
+def predictor_effects(curve: GroupCurve, name: str) -> tuple[str, list[CurveEffect]]:
     """Of predictors that are no conditions, on the curve's place or size; and the estimate that they move."""
     spec, is_place = curve.spec, name == curve.spec.headline
     parameter = curve.family.parameters[0 if is_place else 1]
@@ -14,7 +14,7 @@ def predictor_effects(curve: GroupCurve, name: str) -> tuple[str, list[Effect]]:
     for columns in curve.terms(parameter.name):
         if set(columns) <= set(spec.conditions):
             continue
-        effect = Effect(columns, *curve.mixed.dependence(*columns, parameter=parameter.name))
+        effect = CurveEffect(columns, *curve.mixed.dependence(*columns, parameter=parameter.name))
         if np.isnan(effect.p):
             effect = effect._replace(obstacle="it cannot be told apart from the other predictors")
         elif effect.df1 == 1 and _is_straight(curve, columns, parameter.name):

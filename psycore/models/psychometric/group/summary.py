@@ -32,7 +32,7 @@ class Estimated(NamedTuple):
     n: int  # observers
 
 
-class Effect(NamedTuple):
+class CurveEffect(NamedTuple):
     """The test of a main effect or an interaction. One on a single df may have an estimate: b − a, or b / a."""
 
     columns: tuple[str, ...]
@@ -54,7 +54,7 @@ class GroupResult:
     keys: list[Key]  # the levels of `by` in each row of `means`
     means: pd.DataFrame  # a row a condition: estimate, se, df, lower, upper, n
     contrasts: pd.DataFrame  # index (a, b): b − a with t, Holm's p, and whether it is within or between observers
-    effects: tuple[Effect, ...]  # of the conditions; the two-stage method has none
+    effects: tuple[CurveEffect, ...]  # of the conditions; the two-stage method has none
     shrunk: Array  # each curve's estimate, drawn towards the group's
     used: Mask  # each curve
     cautions: tuple[Caution, ...] = ()
@@ -93,9 +93,9 @@ def contrasts_table(
     return kinds.typed(table, index=kinds.LABEL, estimate=estimate)
 
 
-def effects_table(effects: Sequence[Effect]) -> pd.DataFrame:
+def effects_table(effects: Sequence[CurveEffect]) -> pd.DataFrame:
     index = pd.Index([":".join(effect.columns) for effect in effects], name="term")
-    table = pd.DataFrame(list(effects), index, list(Effect._fields))
+    table = pd.DataFrame(list(effects), index, list(CurveEffect._fields))
     return kinds.typed(table[["F", "df1", "df2", "p"]].astype(float))
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from psycore.mixed.inference.means import means_table
-from psycore.models.regression.figures.layout import Layout, is_factor, legend_name, settings, x_axis
+from psycore.models.regression.figures.layout import ChartLayout, is_factor, legend_name, settings, x_axis
 from psycore.models.regression.measures import OUTCOME, Measure, modelled_parameters
 from psycore.models.regression.result import RegressionFit
 from psycore.present import charts, theme
@@ -16,12 +16,12 @@ from psycore.present import charts, theme
 POINTS = 40  # of a curve
 
 
-def means(fit: RegressionFit, layout: Layout, measure: Measure = OUTCOME) -> go.Figure:
+def means(fit: RegressionFit, layout: ChartLayout, measure: Measure = OUTCOME) -> go.Figure:
     titles = fit.labels.axis(layout.x), measure.axis(fit)
     return theme.figure(population(fit, layout, measure), *titles, **_frame(fit, layout))
 
 
-def each_parameter(fit: RegressionFit, layout: Layout) -> go.Figure:
+def each_parameter(fit: RegressionFit, layout: ChartLayout) -> go.Figure:
     """A panel for each parameter that depends on a predictor, such as the bulk and the tail of reaction times."""
     measures = [Measure(name) for name in modelled_parameters(fit)]
     panels = {measure.axis(fit): population(fit, layout, measure) for measure in measures}
@@ -36,7 +36,7 @@ def coefficients(fit: RegressionFit, parameter: str | None = None) -> go.Figure:
 
 
 def population(
-    fit: RegressionFit, layout: Layout, measure: Measure = OUTCOME, within: Mapping[str, object] | None = None
+    fit: RegressionFit, layout: ChartLayout, measure: Measure = OUTCOME, within: Mapping[str, object] | None = None
 ) -> list[theme.Trace]:
     """A line for each colour, with its 95% intervals. `within` sets further predictors."""
     x, split = layout.x, settings(fit, layout.split)
@@ -60,5 +60,5 @@ def population(
     return traces
 
 
-def _frame(fit: RegressionFit, layout: Layout) -> dict[str, Any]:
+def _frame(fit: RegressionFit, layout: ChartLayout) -> dict[str, Any]:
     return {"xaxis": x_axis(fit, layout.x), "showlegend": bool(layout.split)}

@@ -18,7 +18,7 @@ BINS = 10
 DODGE = 0.5  # the room that the lines share at one level of a factor
 
 
-class Layout(NamedTuple):
+class ChartLayout(NamedTuple):
     x: str
     split: str | None = None  # has a colour for each of its settings
     panel: str | None = None
@@ -54,12 +54,12 @@ def with_few_settings(fit: RegressionFit, most: int, *taken: str | None) -> list
     return [name for name in predictors(fit) if name not in taken and len(fit.effects.grid.settings(name)) <= most]
 
 
-def usual_layout(fit: RegressionFit) -> Layout | None:
+def usual_layout(fit: RegressionFit) -> ChartLayout | None:
     """Along the first predictor, or along a number whose slope that one changes."""
     if not (names := predictors(fit)):
         return None
     x = next((name for name in names if not is_factor(fit, name) and interact(fit, name, names[0])), names[0])
-    return Layout(x, usual_split(fit, x))
+    return ChartLayout(x, usual_split(fit, x))
 
 
 def usual_split(fit: RegressionFit, x: str) -> str | None:

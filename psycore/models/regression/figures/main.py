@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from psycore.models.regression.figures import observed
 from psycore.models.regression.figures.effects import population
 from psycore.models.regression.figures.layout import (
-    Layout,
+    ChartLayout,
     Settings,
     is_factor,
     legend_entry,
@@ -30,7 +30,9 @@ MOST_TRIALS = 1500
 FEW_PLACES = 30  # trials at no more values than this lie on top of each other, unless they are spread out
 
 
-def data_and_model(fit: RegressionFit, layout: Layout, trials: bool | None = None, identity: bool = False) -> go.Figure:
+def data_and_model(
+    fit: RegressionFit, layout: ChartLayout, trials: bool | None = None, identity: bool = False
+) -> go.Figure:
     """Observed means, each group, and the model with its 95% intervals. Without groups, `trials` are drawn instead."""
     if fit.problem.outcome.categories:
         return stacked_ratings(fit, layout)
@@ -71,11 +73,11 @@ def _typical_differs(fit: RegressionFit) -> bool:
     return not fit.spec.exact and (has_link_scale(fit, None) or "tau" in fit.spec.parameters)
 
 
-def _shift(fit: RegressionFit, layout: Layout, split: Settings, line: int) -> float:
+def _shift(fit: RegressionFit, layout: ChartLayout, split: Settings, line: int) -> float:
     return split.dodge(line) if is_factor(fit, layout.x) else 0.0
 
 
-def _observed_means(fit: RegressionFit, layout: Layout, split: Settings, rows: pd.DataFrame) -> list[theme.Trace]:
+def _observed_means(fit: RegressionFit, layout: ChartLayout, split: Settings, rows: pd.DataFrame) -> list[theme.Trace]:
     style: dict[str, Any] = {"symbol": "diamond-open", "size": 11, "line": {"width": 2}}
     traces = [legend_entry("Observed mean", **style)]
     for line, part in observed.means(rows, ["line", "place"]).groupby("line"):
@@ -85,7 +87,7 @@ def _observed_means(fit: RegressionFit, layout: Layout, split: Settings, rows: p
     return traces
 
 
-def _trials(fit: RegressionFit, layout: Layout, split: Settings, rows: pd.DataFrame) -> list[theme.Trace]:
+def _trials(fit: RegressionFit, layout: ChartLayout, split: Settings, rows: pd.DataFrame) -> list[theme.Trace]:
     values = np.unique(rows["x"])
     room = np.diff(values).min() / len(split.looks) if 1 < len(values) <= FEW_PLACES else 0
     spread = room * np.random.default_rng(0).uniform(-0.15, 0.15, len(rows))
@@ -97,7 +99,7 @@ def _trials(fit: RegressionFit, layout: Layout, split: Settings, rows: pd.DataFr
     return traces
 
 
-def _groups(fit: RegressionFit, layout: Layout, split: Settings, rows: pd.DataFrame) -> list[theme.Trace]:
+def _groups(fit: RegressionFit, layout: ChartLayout, split: Settings, rows: pd.DataFrame) -> list[theme.Trace]:
     """Each group's means. Along a number, where those would zigzag, each group's line in the model."""
     grouping = fit.grouping()
     name, names = fit.labels.term(grouping.name), np.array(group_names(fit, grouping), object)
@@ -116,7 +118,7 @@ def _groups(fit: RegressionFit, layout: Layout, split: Settings, rows: pd.DataFr
     return traces
 
 
-def _group_lines(fit: RegressionFit, layout: Layout, split: Settings, rows: pd.DataFrame) -> list[theme.Trace]:
+def _group_lines(fit: RegressionFit, layout: ChartLayout, split: Settings, rows: pd.DataFrame) -> list[theme.Trace]:
     grouping = fit.grouping()
     name, names = f"Each {fit.labels.term(grouping.name)}", np.array(group_names(fit, grouping), object)
     coloured = bool(layout.split and is_between(fit, grouping, layout.split))
@@ -131,7 +133,7 @@ def _group_lines(fit: RegressionFit, layout: Layout, split: Settings, rows: pd.D
     return traces
 
 
-def _identity(fit: RegressionFit, layout: Layout, panel: int, lines: int) -> list[theme.Trace]:
+def _identity(fit: RegressionFit, layout: ChartLayout, panel: int, lines: int) -> list[theme.Trace]:
     values = fit.effects.grid.numbers[layout.x]
     table = central_tendency(fit, layout.x, layout.conditions)
     crossings = table["estimate"][table["quantity"] == CROSSING].to_numpy().reshape(-1, lines)

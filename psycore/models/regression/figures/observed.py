@@ -5,13 +5,13 @@ import pandas as pd
 
 from psycore.mixed.grouping import Grouping
 from psycore.models.regression.effects import transformed
-from psycore.models.regression.figures.layout import Layout, places, settings
+from psycore.models.regression.figures.layout import ChartLayout, places, settings
 from psycore.models.regression.measures import in_own_units
 from psycore.models.regression.result import RegressionFit
 from psycore.numerics.arrays import Array
 
 
-def rows(fit: RegressionFit, layout: Layout, grouping: Grouping | None = None) -> pd.DataFrame:
+def rows(fit: RegressionFit, layout: ChartLayout, grouping: Grouping | None = None) -> pd.DataFrame:
     """Each fitted row's panel, line, group, place along the axis and x; its `total`, and what that is `out_of`."""
     y, trials, _ = fit.problem.observed
     total, offset = fit.family.scored(y), fit.problem.first.offset - fit.problem.first.offset.mean()

@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from psycore.mixed.families.ordinal import Ordinal
-from psycore.models.regression.figures.layout import Layout, is_factor, legend_name, places, settings
+from psycore.models.regression.figures.layout import ChartLayout, is_factor, legend_name, places, settings
 from psycore.models.regression.result import RegressionFit
 from psycore.numerics.arrays import GroupSums
 from psycore.present import theme, words
@@ -18,7 +18,7 @@ WIDTH = 0.38
 FITTED_OPACITY = 0.6
 
 
-def stacked_ratings(fit: RegressionFit, layout: Layout) -> go.Figure:
+def stacked_ratings(fit: RegressionFit, layout: ChartLayout) -> go.Figure:
     """The model's bar averages its chances over the very rows of the observed bar, with their groups' effects."""
     assert isinstance(fit.family, Ordinal)
     outcome, labels = fit.problem.outcome, fit.labels

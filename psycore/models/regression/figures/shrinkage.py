@@ -12,7 +12,7 @@ from psycore.models.regression import pooling
 from psycore.models.regression.figures import observed
 from psycore.models.regression.figures.layout import (
     MOST_LINES,
-    Layout,
+    ChartLayout,
     Settings,
     is_factor,
     legend_entry,
@@ -134,7 +134,7 @@ def pooling_panels(fit: RegressionFit, found: Shrinkage, x: str, page: int = 0) 
     # A factor's levels stand in the order of the user's labels.
     levels = fit.effects.grid.settings(x)
     order = [levels.index(look.value) for look in settings(fit, x).looks] if is_factor(fit, x) else slice(None)
-    rows = observed.rows(fit, Layout(x), grouping)
+    rows = observed.rows(fit, ChartLayout(x), grouping)
     means = observed.means(rows[rows["group"].isin(keys)], ["group", "place"]).reset_index()
     names, panels = _with_trials(fit, grouping, found.trials.to_numpy()), {}
     for line, code in enumerate(keys):

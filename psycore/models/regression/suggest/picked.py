@@ -14,7 +14,7 @@ from psycore.models.common.outcomes import guess_outcome, guess_trials
 from psycore.models.common.people import find_people
 from psycore.models.common.predictors import Names, guess_predictors, is_factor, usual_interactions
 from psycore.models.regression.suggest.outcome import KINDS, guess_kind
-from psycore.models.regression.suggest.plan import Plan
+from psycore.models.regression.suggest.plan import SpecBuilder
 from psycore.models.regression.suggest.slopes import (
     affordable,
     bar,
@@ -30,7 +30,7 @@ from psycore.tables import columns
 from psycore.tables.roles import Roles
 
 
-class PickedPlan(Plan):
+class PickedPlan(SpecBuilder):
     def __init__(self, data: pd.DataFrame, given: Given) -> None:
         super().__init__(data, given)
         outcome, trials, predictors = self._columns()

@@ -46,7 +46,7 @@ PICK_KEYS = Picks.__struct_fields__
 SPEC_KEYS = RegressionSpec.__struct_fields__
 
 
-class Plan:
+class SpecBuilder:
     """Fills in `spec` choice by choice, and never changes one that was given."""
 
     people: People

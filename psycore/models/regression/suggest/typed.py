@@ -15,7 +15,7 @@ from psycore.formula.variables import Variables
 from psycore.models.common.people import find_people
 from psycore.models.common.predictors import looks_coded
 from psycore.models.regression.suggest.outcome import OutcomeKind, guess_kind
-from psycore.models.regression.suggest.plan import SPEC_KEYS, Plan
+from psycore.models.regression.suggest.plan import SPEC_KEYS, SpecBuilder
 from psycore.models.regression.suggest.slopes import (
     bar,
     identifiable_slopes,
@@ -23,7 +23,7 @@ from psycore.models.regression.suggest.slopes import (
 from psycore.tables import columns
 
 
-class TypedPlan(Plan):
+class TypedPlan(SpecBuilder):
     def __init__(self, data: pd.DataFrame, given: Given) -> None:
         super().__init__(data, given)
         formula = self.spec.parsed
