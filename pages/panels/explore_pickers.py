@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from pages.widgets import display
 from pages.widgets.paging import pick_page
@@ -161,7 +162,13 @@ class Pickers:
         return name != self.given["participant"] and (field == "against" or self.roles.columns[name].numeric)
 
     def _column(
-        self, label: str, names: Iterable[str], usual: str | None, help: str, place: Any, none: str | None = None
+        self,
+        label: str,
+        names: Iterable[str],
+        usual: str | None,
+        help: str,
+        place: DeltaGenerator,
+        none: str | None = None,
     ) -> Any:
         with place:
             return self.form.one(label, self._titled(names), usual, help, none=none)

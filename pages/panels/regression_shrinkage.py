@@ -1,8 +1,8 @@
 """The Shrinkage tab of the regression page."""
 
 from collections.abc import Callable
-from typing import Any
 
+import plotly.graph_objects as go
 import streamlit as st
 
 from pages.panels.regression_chart import pick_group, titled
@@ -38,7 +38,7 @@ def shrinkage_tab(page: Page, result: Result[RegressionFit]) -> None:
         display.note(f"With so few trials, {terms[term]} cannot be estimated.")
         return
 
-    def chart(title: str, draw: Callable[..., Any], *arguments: object) -> None:
+    def chart(title: str, draw: Callable[..., go.Figure], *arguments: object) -> None:
         figure = result.memo.get((draw.__name__, group, trials, arguments), lambda: draw(shown, found, *arguments))
         result.chart(title if shown is fit else f"{title}, with {trials} trials each", figure)
 

@@ -1,11 +1,13 @@
 """Tables, charts and findings, each with its button "Add to report"."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from pages.session import place
 from pages.session.cache import Memo
@@ -123,9 +125,9 @@ class Exhibits:
         self.space.change(f"{UPDATE if outdated else ADD}: {item.title}", edit, contents)
 
 
-def _heading() -> Any:
+def _heading() -> DeltaGenerator:
     return st.container(horizontal=True, vertical_alignment="bottom")
 
 
-def _small_button(key: str, label: str, action: Any) -> None:
+def _small_button(key: str, label: str, action: Callable[[], None]) -> None:
     st.button(label, key=f"exhibit.{key}", on_click=action, disabled=label == ADDED, icon=ICONS[label], type="tertiary")

@@ -3,7 +3,6 @@
 import io
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
 
 import docx
 from docx.document import Document
@@ -12,6 +11,7 @@ from docx.enum.table import WD_CELL_VERTICAL_ALIGNMENT
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import OxmlElement, parse_xml
 from docx.oxml.ns import nsdecls
+from docx.oxml.xmlchemy import BaseOxmlElement
 from docx.shared import Inches, Pt
 from docx.text.paragraph import Paragraph
 
@@ -107,12 +107,12 @@ def _add_table(document: Document, part: layout.TablePart) -> None:
                 cell.vertical_alignment = WD_CELL_VERTICAL_ALIGNMENT.BOTTOM
 
 
-def _margins() -> Any:
+def _margins() -> BaseOxmlElement:
     twips = 20 * layout.GAP // 2
     sides = "".join(f'<w:{side} w:w="{twips}" w:type="dxa"/>' for side in ("left", "right"))
     return parse_xml(f"<w:tblCellMar {nsdecls('w')}>{sides}</w:tblCellMar>")
 
 
-def _rules(tag: str, *sides: str) -> Any:
+def _rules(tag: str, *sides: str) -> BaseOxmlElement:
     lines = "".join(f'<w:{side} w:val="single" w:sz="6" w:space="0" w:color="000000"/>' for side in sides)
     return parse_xml(f"<w:{tag} {nsdecls('w')}>{lines}</w:{tag}>")

@@ -1,7 +1,6 @@
 """The forms of steps that reshape the table or join another to it."""
 
 import hashlib
-from typing import Any
 
 import streamlit as st
 
@@ -102,5 +101,5 @@ def _row_for_each(fields: Fields) -> tuple[str, ...]:
     return fields.several("by", "A row for each", options, help, [fields.roles.participant])
 
 
-def _one_or_more(names: tuple[str, ...]) -> Any:
+def _one_or_more(names: tuple[str, ...]) -> str | tuple[str, ...]:
     return names[0] if len(names) == 1 else names
