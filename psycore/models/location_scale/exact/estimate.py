@@ -10,7 +10,7 @@ from psycore.models.location_scale.exact.likelihood import Pack
 from psycore.models.location_scale.exact.parameters import Packing
 from psycore.models.location_scale.exact.total import Likelihood
 from psycore.numerics.arrays import Array, Index
-from psycore.numerics.newton import Objective, Optimum, minimise
+from psycore.numerics.newton import Objective, Optimum, minimise, secant_corrected
 
 RULES = (5, 7, 9, 13, 19, 27, 41, 61, 81)
 ACCURACY = 5e-4  # of the log-likelihood that is reported
@@ -20,6 +20,7 @@ NEAR = 0.02  # a deviance this close to its least shows how many points the opti
 SETTLED = 1e-8  # a gain in deviance below this moves no reported digit, and tells a variance of zero from a small one
 ROUGH = 0.05  # changes in deviance below this may be the rule's own error, beside ten times the error measured
 MANY_GROUPS, THINNING = 1500, 7  # the search for so many groups starts from the fit of every seventh
+STEERED, STEERED_STEPS = 1e-5, 6  # from this close in deviance, one more Hessian serves to the end
 FAR = 0.5  # nodes cannot be held on the way to a gain in deviance above this
 STAYED = 1e-3  # held nodes were in the right place if the deviance gained less than this
 MOST_ROUNDS, MOST_HELD_ROUNDS = 8, 12
@@ -70,8 +71,13 @@ def maximise(packs: list[Pack], packing: Packing, start: Array, points: int | No
     for round_ in range(MOST_ROUNDS):
         progress.report(1 - 0.5**round_, "Fitting the model")
         likelihood.rough = not round_
-        deviance = along_gradients(likelihood.deviance, ROUGH + 10 * rule.error)
-        found = _search(deviance, likelihood.packing, x, SETTLED if round_ else NEAR, 20)
+        rough = ROUGH + 10 * rule.error
+        # A Hessian costs a dozen gradients. So many groups start near their optimum, where an old one can steer.
+        likelihood.steering = groups >= MANY_GROUPS
+        if round_ and likelihood.steering:
+            x = _search(_deviance(likelihood, x, rough), likelihood.packing, x, STEERED, STEERED_STEPS).x[0]
+            likelihood.steering = False  # convergence and standard errors rest on the true one
+        found = _search(_deviance(likelihood, x, rough), likelihood.packing, x, SETTLED if round_ else NEAR, 20)
         x = found.x[0]
         summary = likelihood.summary(x)
         rule = accurate_rule(likelihood, x, Rule(likelihood.points, summary.log_likelihood, np.inf), accuracy)
@@ -116,6 +122,11 @@ def _with_fixed_rule(likelihood: Likelihood, x: Array) -> Estimate:
                 break
     summary = likelihood.summary(x)
     return Estimate(likelihood.packing, x, summary, converged, float(found.decrement[0]) / 2, likelihood.points, error)
+
+
+def _deviance(likelihood: Likelihood, start: Array, rough: float) -> Objective:
+    deviance = secant_corrected(likelihood.deviance, start[None]) if likelihood.steering else likelihood.deviance
+    return along_gradients(deviance, rough)
 
 
 def _search(deviance: Objective, packing: Packing, x: Array, tolerance: float, steps: int) -> Optimum:

@@ -16,12 +16,19 @@ ABOUT_MODE = 0.05  # a third of an SD
 FURTHEST_MODE = 6  # in prior SDs: a start further out comes from a wild trial step
 CACHED_NODES = 10_000  # the arrays of this many nodes stay in the processor's cache
 SAME_HESSIAN = 5e-4  # a step this short changes no standard error by more than about a thousandth
+LIKE_HESSIAN = 0.05  # after a step this short, the last Hessian still points the way
 
 
 class Curvature(NamedTuple):
     method: tuple[Packing, int, bool]
     x: Array
     hessian: Array
+
+    def serves(self, method: tuple[Packing, int, bool], x: Array, steering: bool) -> bool:
+        distance = np.abs(x - self.x).max()
+        if steering:
+            return self.method[0] == method[0] and distance <= LIKE_HESSIAN
+        return self.method == method and distance <= SAME_HESSIAN
 
 
 class Likelihood:
@@ -32,6 +39,7 @@ class Likelihood:
         self.packing = packing
         self.points = points
         self.rough = False  # while far from the optimum, the nodes need only lie near the modes
+        self.steering = False  # the Hessian need only guide a search, so one of another rule or nearby will do
         self._order = np.argsort(np.concatenate([pack.members for pack in packs]))
         self._modes = [np.zeros((len(pack.members), SCALE_PLACES)) for pack in packs]
         self._root = np.zeros((SCALE_PLACES, SCALE_PLACES))
@@ -50,7 +58,7 @@ class Likelihood:
             self._held = self._centred = self._summarised = self._curvature = None
 
     def summary(self, x: Array) -> Summary:
-        key = x.tobytes(), self.packing, self.rough, self.points
+        key = x.tobytes(), self.packing, self.rough, self.points, self.steering
         if self._summarised is None or self._summarised[0] != key:
             self._summarised = key, self._summarise(x)
         return self._summarised[1]
@@ -58,7 +66,7 @@ class Likelihood:
     def _summarise(self, x: Array) -> Summary:
         """The Hessian is most of the work, so the last steps of a search share one."""
         last, method = self._curvature, (self.packing, self.points, self.rough)
-        anew = bool(self._held or not last or last.method != method or np.abs(x - last.x).max() > SAME_HESSIAN)
+        anew = bool(self._held or not last or not last.serves(method, x, self.steering))
         inner = INNER_POINTS[anew] ** self.packing.location_effects
         parts = [
             summarise(groups, groups.integrate(centres, self.points), rotation, anew)
