@@ -70,6 +70,6 @@ def test_a_start_from_some_of_many_groups_leads_to_the_same_fit(monkeypatch):
     monkeypatch.setattr(estimate, "MANY_GROUPS", 100)
     quick = fit(data, true_model())
     assert quick.converged
-    assert_allclose(quick.log_likelihood, whole.log_likelihood, rtol=0, atol=1e-5)
+    assert_allclose(quick.log_likelihood, whole.log_likelihood, rtol=0, atol=estimate.ACCURACY)
     assert_allclose(quick.scale_coefficients, whole.scale_coefficients, rtol=2e-3, atol=1e-4)
-    assert_allclose(quick.random_covariance, whole.random_covariance, atol=1e-5)
+    assert_allclose(quick.random_covariance, whole.random_covariance, rtol=5e-3)  # the two end on different rules

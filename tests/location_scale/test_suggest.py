@@ -113,3 +113,15 @@ def test_skew_does_not_pass_for_differences_between_people():
 def test_many_people_with_few_trials_get_no_curve_that_is_not_there():
     found = psycore.suggest(psycore.simulate_location_scale(20_000, 6, 11), "location_scale").choices
     assert (found["mean"], found["scale"], found["family"]) == (["x"], ["x"], "gaussian")
+
+
+def test_the_number_of_an_item_is_not_guessed_to_be_the_outcome():
+    rng = np.random.default_rng(0)
+    person, item = np.divmod(np.arange(30 * 24), 24)
+    valid = (person + item) % 2
+    felt = 3 + 0.5 * valid + rng.normal(0, 0.5, 30)[person] + rng.normal(0, 0.6, 24)[item] + rng.normal(size=len(item))
+    data = pd.DataFrame({"id": person, "content": item + 1, "valid": valid, "response": felt.round().clip(1, 5)})
+    found = psycore.suggest(data.sample(frac=1, random_state=0).sort_values("id"), "location_scale").choices
+    assert found["outcome"] == "response"
+    answered = data.assign(force=felt, response=felt.round() % 2).drop(columns="content")
+    assert psycore.suggest(answered, "location_scale").choices["outcome"] == "force"

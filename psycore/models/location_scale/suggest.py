@@ -8,6 +8,7 @@ from msgspec import structs
 from psycore.core.advice import Advice, Given
 from psycore.core.choices import Choices, plain, validated
 from psycore.core.errors import InputError
+from psycore.models.common.outcomes import guess_outcome
 from psycore.models.common.people import PEOPLE_KEYS, People, find_people
 from psycore.models.common.predictors import guess_predictors, is_switch, looks_coded
 from psycore.models.location_scale.layout import check_roles
@@ -80,9 +81,7 @@ def _find_roles(
     if not outcome or predictors is None:
         design = [*(predictors or ()), *covariates]
         table, first = Roles(data), find_people(data, outcome or None, design, given)
-        outcome = outcome or next(iter(table.numbers("outcome", [*first.columns, *first.items, *design])), "")
-        if not outcome:
-            raise InputError("This model needs an outcome that is a number, but no column is left that holds one.")
+        outcome = outcome or _numeric_outcome(table, [*first.columns, *first.items, *design])
         if predictors is None:
             # One of the design's columns is asked about, a number if there is one. The mean needs them all.
             varied = guess_predictors(table, first, [outcome, *(roles.covariates or ())])
@@ -97,6 +96,13 @@ def _find_roles(
             "Pick the participant's column."
         )
     return outcome, list(predictors), covariates, people
+
+
+def _numeric_outcome(table: Roles, taken: list[str]) -> str:
+    if not (numbers := table.numbers("outcome", taken)):
+        raise InputError("This model needs an outcome that is a number, but no column is left that holds one.")
+    graded = [name for name in numbers if table.columns[name].distinct > 2]  # a yes or no has no spread of its own
+    return guess_outcome(table, [name for name in table.columns if name not in (graded or numbers)])
 
 
 def _completed(spec: LocationScaleSpec, proposal: Proposal, interactions: bool, given: Given) -> LocationScaleSpec:
