@@ -18,4 +18,4 @@ if space.obstacle():
 with st.container(), display.explained():
     if not show_failure(space):
         data.problems(space)
-display.tabs(space.view("data"), data.tabs(space))
+display.tabs(space.view("data").scope, data.tabs(space))

@@ -10,4 +10,4 @@ with st.sidebar:
     report.analyses(space)
 with display.explained():
     report.exports(space)
-display.tabs(space.view("report"), report.tabs(space))
+display.tabs(space.view("report").scope, report.tabs(space))

@@ -43,7 +43,7 @@ def show(space: Workspace) -> None:
         tabs["Their trials"] = partial(_trials, explorer, picture)
     tabs["Labels"] = partial(edit_labels, space, picture.view.outcome)
     tabs["For print"] = partial(_print, space, form, picture)
-    display.tabs(form, tabs)
+    display.tabs(form.scope, tabs)
 
 
 def _explorer(space: Workspace, form: Form) -> tuple[Explorer, object]:

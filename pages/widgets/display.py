@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     import pandas as pd
     import plotly.graph_objects as go
 
-    from pages.widgets.pickers import Form
     from psycore.present.labels import Labels
 
 MOST_ROWS = 1000
@@ -126,9 +125,9 @@ def messages() -> None:
                 icon_button("Hide this message", "close", text, place.dismiss_messages)
 
 
-def tabs(form: "Form", contents: Mapping[str, Callable[[], None]]) -> None:
+def tabs(scope: str, contents: Mapping[str, Callable[[], None]]) -> None:
     """Only the open tab's work is done, and it is still open after a reload or a visit to another page."""
-    key = f"{form.scope}.tab"
+    key = f"{scope}.tab"
     if st.session_state.get(key) not in contents:
         st.session_state[key] = place.recall(key) if place.recall(key) in contents else next(iter(contents))
     shown = st.tabs(list(contents), key=key, on_change="rerun")

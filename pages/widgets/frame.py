@@ -48,7 +48,7 @@ def show(panel: Panel[Any]) -> None:
     with st.container(), display.explained():
         panel.chart(page, result)
     tabs = {**panel.tabs(result.fit), "Robustness": robustness_tab, "Export": export_tab}
-    display.tabs(page.view, {name: partial(fill, page, result) for name, fill in tabs.items()})
+    display.tabs(page.view.scope, {name: partial(fill, page, result) for name, fill in tabs.items()})
 
 
 def _nearest_advice(space: Workspace, analysis: NamedAnalysis) -> Advice:

@@ -70,6 +70,9 @@ class Finding:
     obstacle: str = ""  # why the claim cannot be made at all. That is never the same as "no evidence"
 
 
+NOT_FOUND = Finding(about="fit", sentence=NO_ANSWER, obstacle=NO_ANSWER)  # all that a failed fit says
+
+
 class Headline(NamedTuple):
     """One of the three or four numbers that a page shows first, with its 95% interval where it has one."""
 
@@ -86,7 +89,7 @@ class Report:
     """A fit in plain text and tables. Pages, printouts and every export are made from this."""
 
     title: str
-    findings: tuple[Finding, ...] = ()  # the main one first
+    findings: tuple[Finding, ...]  # the main one first
     answer: str  # the main finding, in one sentence
     headlines: tuple[Headline, ...]
     paragraph: str  # APA style: the model and its estimates. Exports add the exclusions and cautions

@@ -11,7 +11,7 @@ from scipy import special, stats
 from psycore import simulate_location_scale
 from psycore.models.location_scale.exact import estimate
 from psycore.models.location_scale.exact.problem import build_problem
-from psycore.models.location_scale.exact.total import Likelihood
+from psycore.models.location_scale.exact.total import ExactLikelihood
 from psycore.models.location_scale.fit import fit
 from psycore.models.location_scale.layout import lay_out
 from psycore.models.location_scale.simulate import true_model
@@ -53,7 +53,7 @@ def test_gradient_and_hessian_equal_finite_differences(location_slope):
     spec = replace(true_model(), mean=("x", ("x", "x")), location_slope=location_slope)
     packs, packing, start = build_problem(lay_out(data, spec))
     packing, x = packing.pivoted(start + 0.1 * np.random.default_rng(0).normal(size=len(start)))
-    likelihood = Likelihood(packs, packing, 13)
+    likelihood = ExactLikelihood(packs, packing, 13)
     found = likelihood.summary(x)
     up, down = ([likelihood.summary(x + step) for step in side * 1e-4 * np.eye(len(x))] for side in (1, -1))
     values, gradients = (

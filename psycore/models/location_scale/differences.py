@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from psycore.core.results import Test
 from psycore.models.location_scale.general import with_slopes_apart
 from psycore.models.location_scale.layout import lay_out
-from psycore.models.location_scale.solution import Solution
+from psycore.models.location_scale.solution import SpreadSolution
 from psycore.models.location_scale.solve import solve
 from psycore.numerics.criteria import Likelihood, model_table
 
@@ -19,7 +19,7 @@ class Differences(NamedTuple):
     p: float
 
 
-def participants_differ(solution: Solution) -> Differences | None:
+def participants_differ(solution: SpreadSolution) -> Differences | None:
     """None if there is no simpler model that lacks just those differences."""
     layout = solution.layout
     in_slopes = bool(layout.people.slopes["scale"])
@@ -35,7 +35,7 @@ def participants_differ(solution: Solution) -> Differences | None:
     return Differences(in_slopes, Test("χ²", (float(row["df"]),), float(row["chi2"])), float(row["p"]))
 
 
-def slopes_apart(solution: Solution) -> Likelihood | None:
+def slopes_apart(solution: SpreadSolution) -> Likelihood | None:
     """With heavy tails, the scale slopes are tested without their correlations.
 
     Such residuals are often skewed, and then a few slow trials raise a person's mean and spread together. Their
@@ -47,16 +47,16 @@ def slopes_apart(solution: Solution) -> Likelihood | None:
     return None
 
 
-def refit(solution: Solution, **changes: object) -> Solution:
+def refit(solution: SpreadSolution, **changes: object) -> SpreadSolution:
     """Another model of the same rows, whose likelihood can be compared with this one's."""
     layout = solution.layout
     return solve(lay_out(layout.frame, replace(layout.spec, quadrature_points=solution.comparable_points, **changes)))
 
 
-def new_bounds(simpler: Solution, richer: Solution) -> int:
+def new_bounds(simpler: SpreadSolution, richer: SpreadSolution) -> int:
     """How many of the richer model's parameters the simpler one holds at a bound: variances at 0, and ν at ∞."""
 
-    def bounded(solution: Solution) -> int:
+    def bounded(solution: SpreadSolution) -> int:
         variances = sum(len(grouping.effects) for grouping in solution.layout.groupings)
         return variances + (solution.layout.spec.family == "student")
 

@@ -11,7 +11,7 @@ from scipy.special import fdtrc
 
 from psycore.core.results import Test
 from psycore.models.location_scale.estimates import Estimates
-from psycore.models.location_scale.layout import Layout, Part
+from psycore.models.location_scale.layout import Part, SpreadLayout
 from psycore.numerics.arrays import Array
 from psycore.tables import columns
 
@@ -32,7 +32,7 @@ class Effect(NamedTuple):
         return f"{'spread' if self.part == 'scale' else 'mean'}: {':'.join(self.names)}"
 
 
-class Step(NamedTuple):
+class RoundStep(NamedTuple):
     """From one value of a predictor to another."""
 
     name: str
@@ -61,7 +61,7 @@ def effects(fit: Estimates, part: Part) -> list[Effect]:
     return found
 
 
-def design_rows(layout: Layout, part: Part, settings: Mapping[str, Sequence[Any]]) -> Array:
+def design_rows(layout: SpreadLayout, part: Part, settings: Mapping[str, Sequence[Any]]) -> Array:
     """A row for each combination of the settings, averaged over all other predictors."""
     cells = pd.DataFrame(list(itertools.product(*settings.values())), columns=list(settings))
     return layout.equations[part].grid.rows(cells)
@@ -75,27 +75,29 @@ def fitted_values(fit: Estimates, part: Part, settings: Mapping[str, Sequence[An
         return np.exp(table) if part == "scale" else table
 
 
-def one_step(fit: Estimates, part: Part, name: str) -> Step | None:
+def one_step(fit: Estimates, part: Part, name: str) -> RoundStep | None:
     """The step that tells a predictor's whole effect, if one does. Between two levels it leads to the higher one."""
     layout = fit.layout
     if len(_spanning(layout, part, name, (name,))) > 2:
         return None
     if levels := layout.levels(name):
-        step = Step(name, *levels)
+        step = RoundStep(name, *levels)
         rises = step_rows(layout, part, step)[0] @ fit.solution.coefficients[part] >= 0
-        return step if rises else Step(name, step.end, step.start)
+        return step if rises else RoundStep(name, step.end, step.start)
     low, _, high = landmarks(layout, name)
     size = 10.0 ** math.floor(math.log10((high - low) * (1 + 1e-9)))  # 0.3 − 0.2 falls just short of 0.1
-    return Step(name, low, low + size)
+    return RoundStep(name, low, low + size)
 
 
-def step_rows(layout: Layout, part: Part, step: Step, at: Mapping[str, Sequence[Any]] | None = None) -> Array:
+def step_rows(
+    layout: SpreadLayout, part: Part, step: RoundStep, at: Mapping[str, Sequence[Any]] | None = None
+) -> Array:
     """The contrast of a step, for each combination of `at`."""
     start, end = np.split(design_rows(layout, part, {step.name: [step.start, step.end], **(at or {})}), 2)
     return end - start
 
 
-def landmarks(layout: Layout, name: str) -> list[Any]:
+def landmarks(layout: SpreadLayout, name: str) -> list[Any]:
     """The levels of a factor; a low, a middle and a high value of a number."""
     if levels := layout.levels(name):
         return list(levels)
@@ -108,7 +110,7 @@ def landmarks(layout: Layout, name: str) -> list[Any]:
     return [round(float(value), digits) + 0.0 for value in (low, (low + high) / 2, high)]
 
 
-def _spanning(layout: Layout, part: Part, name: str, effect: tuple[str, ...]) -> list[Any]:
+def _spanning(layout: SpreadLayout, part: Part, name: str, effect: tuple[str, ...]) -> list[Any]:
     """Just enough values to show all that the equation lets a predictor do in an effect."""
     if levels := layout.levels(name):
         return list(levels)

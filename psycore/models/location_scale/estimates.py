@@ -13,9 +13,9 @@ from psycore.core.values import computed_once
 from psycore.models.common.claims import coefficient_claims, label_order
 from psycore.models.common.fit import Fit
 from psycore.models.common.people import person_labels
-from psycore.models.location_scale.layout import Grouping, Layout, Part
+from psycore.models.location_scale.layout import Part, SpreadGrouping, SpreadLayout
 from psycore.models.location_scale.prediction import NewTrials
-from psycore.models.location_scale.solution import Solution
+from psycore.models.location_scale.solution import SpreadSolution
 from psycore.models.location_scale.spec import LocationScaleSpec
 from psycore.numerics.arrays import Array, Index
 from psycore.numerics.covariance import parameter_names, sds_and_correlations
@@ -38,8 +38,8 @@ class Rows(NamedTuple):
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Estimates(Fit):
     spec: LocationScaleSpec
-    layout: Layout
-    solution: Solution
+    layout: SpreadLayout
+    solution: SpreadSolution
 
     @property
     def method(self) -> str:
@@ -210,7 +210,7 @@ class Estimates(Fit):
         table = {"estimate": np.concatenate(values), "lower": ends[:, 0], "upper": ends[:, 1]}
         return kinds.typed(pd.DataFrame(table, pd.Index(names, name="parameter")))
 
-    def _one_row_errors(self, grouping: Grouping) -> Array:
+    def _one_row_errors(self, grouping: SpreadGrouping) -> Array:
         """About how well a single row would determine each effect."""
         errors = []
         for part, equation in self.layout.equations.items():
@@ -254,7 +254,7 @@ def percent(log_ratio: Array) -> Array:
     return 100 * np.expm1(np.minimum(log_ratio, LARGEST_LOG))
 
 
-def loadings(grouping: Grouping, part: Part, design: Array) -> Array:
+def loadings(grouping: SpreadGrouping, part: Part, design: Array) -> Array:
     """(rows, effects): how each of the grouping's effects enters these rows of one equation's design."""
     found = np.zeros((len(design), len(grouping.effects)))
     first = len(grouping.columns["mean"]) if part == "scale" else 0
@@ -262,6 +262,6 @@ def loadings(grouping: Grouping, part: Part, design: Array) -> Array:
     return found
 
 
-def _by_group(grouping: Grouping, values: Array) -> pd.DataFrame:
+def _by_group(grouping: SpreadGrouping, values: Array) -> pd.DataFrame:
     table = pd.DataFrame(values, pd.Index(grouping.labels, name=grouping.name), grouping.effects, copy=True)
     return kinds.typed(table, **dict.fromkeys(grouping.effects, kinds.NUMBER))

@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 
 from psycore.models.location_scale import fit as fitting
 from psycore.models.location_scale import observed
-from psycore.models.location_scale.effects import Step, step_rows
+from psycore.models.location_scale.effects import RoundStep, step_rows
 from psycore.models.location_scale.estimates import Estimates
 from psycore.models.location_scale.findings import noun, step_title
 from psycore.models.location_scale.ladder import constant_variance
@@ -18,6 +18,7 @@ from psycore.models.location_scale.layout import Part
 from psycore.models.location_scale.recovery import Recovery
 from psycore.models.location_scale.spec import columns_of
 from psycore.present import charts, theme
+from psycore.present.phrases import capital
 from psycore.tables import columns
 
 MOST_PEOPLE = 60  # that are drawn one by one in a chart of all
@@ -73,7 +74,7 @@ def along(fit: Estimates, part: Part, name: str) -> go.Figure:
             dots["marker"]["color"] = [each.colour for each in theme.looks(labels, name, levels)]
         front.append(dots)
     title = noun(fit, part)
-    y = f"{title[0].upper()}{title[1:]} of {labels.axis(fit.spec.outcome)}"
+    y = f"{capital(title)} of {labels.axis(fit.spec.outcome)}"
     from_zero = {"rangemode": "tozero"} if part == "scale" else {}
     return theme.figure([*behind, *front], labels.axis(name), y, note, xaxis=_axis(fit, name), yaxis=from_zero)
 
@@ -105,7 +106,7 @@ def panels(fit: Estimates, name: str, page: int = 0) -> go.Figure:
     return theme.panels(traces, *axes, note.strip(), xaxis=_axis(fit, name))
 
 
-def shrinkage(fit: Estimates, step: Step) -> go.Figure:
+def shrinkage(fit: Estimates, step: RoundStep) -> go.Figure:
     """Each participant by name: their own change in spread, joined to the model's."""
     table, count = observed.own_ratios(fit, step, MOST_PEOPLE), len(fit.layout.people.labels)
     note = f"{len(table)} of {count:,} participants are drawn, from the lowest to the highest." * (len(table) < count)

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from psycore.core.results import Finding, Headline, Test
+from psycore.core.results import ALPHA, Finding, Headline, Test
 from psycore.models.location_scale.differences import Differences
 from psycore.models.location_scale.effects import (
     Effect,
-    Step,
+    RoundStep,
     design_rows,
     fitted_values,
     landmarks,
@@ -19,8 +19,8 @@ from psycore.models.location_scale.effects import (
 from psycore.models.location_scale.estimates import Estimates, percent
 from psycore.models.location_scale.layout import Part
 from psycore.present import words
+from psycore.present.phrases import capital
 
-ALPHA = 0.05
 MOST_LEVELS = 6  # that a sentence lists; of more, it gives the lowest and the highest
 NO_EVIDENCE = "There was no clear evidence that"
 
@@ -76,7 +76,7 @@ def of_differences(fit: Estimates, differences: Differences) -> Finding:
     return Finding(about=about, sentence=sentence, test=differences.test, p=differences.p)
 
 
-def step_words(fit: Estimates, step: Step) -> str:
+def step_words(fit: Estimates, step: RoundStep) -> str:
     """ "for each 100 ms more duration", or "for cond hard than for easy"."""
     name, labels = fit.labels.column(step.name), fit.labels
     if fit.layout.levels(step.name):
@@ -84,7 +84,7 @@ def step_words(fit: Estimates, step: Step) -> str:
     return f"for each increase of {labels.amount(step.name, _plain(step.end - step.start, 3))} in {name}"
 
 
-def step_title(fit: Estimates, step: Step) -> str:
+def step_title(fit: Estimates, step: RoundStep) -> str:
     """ "per 100 ms of duration", or "hard vs easy"."""
     labels = fit.labels
     if fit.layout.levels(step.name):
@@ -93,7 +93,7 @@ def step_title(fit: Estimates, step: Step) -> str:
     return f"per {'unit' if size == '1' else size} of {labels.column(step.name)}"
 
 
-def _by_step(fit: Estimates, effect: Effect, step: Step) -> Said:
+def _by_step(fit: Estimates, effect: Effect, step: RoundStep) -> Said:
     part, subject, test = effect.part, _subject(fit, effect.part), _test(effect.test, effect.p)
     value, lower, upper = _changes(fit, part, step_rows(fit.layout, part, step))[0]
     within = (upper - lower) / 4
@@ -103,7 +103,7 @@ def _by_step(fit: Estimates, effect: Effect, step: Step) -> Said:
         change = f"changed by {_amount(fit, part, value, within, signed=True)}"
     size = f"{change} {step_words(fit, step)}{_averaged(fit, effect)}, 95% CI {words.interval(lower, upper)}"
     if effect.p < ALPHA:
-        sentence = f"{_opening(subject)} {size}, {test}."
+        sentence = f"{capital(subject)} {size}, {test}."
     else:
         sentence = f"{NO_EVIDENCE} {subject} depended on {_named(fit, effect.names)}: it {size}, {test}."
     scale, unit = ("percent", " (%)") if part == "scale" else ("outcome", _in_units(fit))
@@ -131,7 +131,7 @@ def _by_level(fit: Estimates, effect: Effect) -> Said:
     claim = f"{_subject(fit, part)} depended on {_named(fit, effect.names)}{curve}{_averaged(fit, effect)}"
     sentence = f"{_judged(claim, effect.p)}, {_test(effect.test, effect.p)}: {sizes}."
     cards = (
-        Headline(f"{_opening(noun(fit, part))} {place}{_in_units(fit)}", value, lower, upper, sentence)
+        Headline(f"{capital(noun(fit, part))} {place}{_in_units(fit)}", value, lower, upper, sentence)
         for (value, lower, upper), place in zip(fitted.to_numpy(), places, strict=True)
     )
     return Said(_finding(effect, sentence), tuple(cards))
@@ -217,11 +217,7 @@ def _plain(value: float, digits: int) -> str:
 
 
 def _judged(claim: str, p: float) -> str:
-    return _opening(claim) if p < ALPHA else f"{NO_EVIDENCE} {claim}"
-
-
-def _opening(text: str) -> str:
-    return text[0].upper() + text[1:]
+    return capital(claim) if p < ALPHA else f"{NO_EVIDENCE} {claim}"
 
 
 def _named(fit: Estimates, names: Sequence[str], last: str = "and") -> str:

@@ -11,18 +11,18 @@ from psycore.mixed.fit import fit_mixed
 from psycore.mixed.result import MixedFit
 from psycore.mixed.spec import MixedSpec
 from psycore.models.common.people import person_labels
-from psycore.models.location_scale.layout import Grouping, Layout, Part, right_side
-from psycore.models.location_scale.solution import Effects, Solution, participants_df
+from psycore.models.location_scale.layout import Part, SpreadGrouping, SpreadLayout, right_side
+from psycore.models.location_scale.solution import Effects, SpreadSolution, participants_df
 from psycore.numerics.arrays import Array
 
 PARAMETERS: dict[Part, str | None] = {"mean": None, "scale": "sigma"}  # the engine's names
 OWN_CAUTIONS = ("singular", "not_converged")  # which this model words itself
 
 
-class GeneralSolution(Solution):
+class GeneralSolution(SpreadSolution):
     quadrature_error = math.nan
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: SpreadLayout) -> None:
         self.layout = layout
         self.mixed = mixed = _fit(layout, layout.frame, right_side(layout, "scale"), layout.spec.quadrature_points)
         self.converged = mixed.converged
@@ -53,7 +53,7 @@ class GeneralSolution(Solution):
         blocks = np.split(table.reindex(columns=["lower", "upper"]).to_numpy(), np.cumsum(sizes))
         return np.vstack([blocks[self._place(grouping)] for grouping in self.layout.groupings])
 
-    def _effects(self, grouping: Grouping) -> Effects:
+    def _effects(self, grouping: SpreadGrouping) -> Effects:
         mixed, place = self.mixed, self._place(grouping)
         theirs, root = mixed.roots[place]
         singular = bool(mixed.solution.vanished[place].any())
@@ -61,12 +61,12 @@ class GeneralSolution(Solution):
             root, singular, mixed.group_effects[theirs.name].to_numpy(), mixed.group_covariances[theirs.name]
         )
 
-    def _place(self, grouping: Grouping) -> int:
+    def _place(self, grouping: SpreadGrouping) -> int:
         """The engine orders the groupings by size."""
         return [each.columns for each in self.mixed.problem.groupings].index((grouping.name,))
 
 
-def with_slopes_apart(layout: Layout, points: int | None) -> MixedFit:
+def with_slopes_apart(layout: SpreadLayout, points: int | None) -> MixedFit:
     """The same model, but the participants' scale slopes are uncorrelated with their other effects."""
     people = layout.people
     slopes = layout.equations["scale"].white[:, 1 : len(people.columns["scale"])]  # centred, so no coding matters
@@ -77,7 +77,7 @@ def with_slopes_apart(layout: Layout, points: int | None) -> MixedFit:
     return _fit(layout, layout.frame.assign(**own), f"{rest} + (0 + {' + '.join(own)} | {quoted(people.name)})", points)
 
 
-def _fit(layout: Layout, frame: pd.DataFrame, scale: str, points: int | None) -> MixedFit:
+def _fit(layout: SpreadLayout, frame: pd.DataFrame, scale: str, points: int | None) -> MixedFit:
     spec = layout.spec
     mixed = MixedSpec(
         formula=f"{quoted(spec.outcome)} ~ {right_side(layout, 'mean')}",

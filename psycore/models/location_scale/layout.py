@@ -47,7 +47,7 @@ class Equation:
         return Grid(self.design)
 
 
-class Grouping(NamedTuple):
+class SpreadGrouping(NamedTuple):
     """The participants, or one column of items."""
 
     name: str
@@ -69,16 +69,16 @@ class OwnLines(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class SpreadLayout:
     spec: LocationScaleSpec
     frame: pd.DataFrame  # complete rows
     outcome: Array
     equations: dict[Part, Equation]
-    groupings: list[Grouping]  # the participants first
+    groupings: list[SpreadGrouping]  # the participants first
     lines: OwnLines
 
     @property
-    def people(self) -> Grouping:
+    def people(self) -> SpreadGrouping:
         return self.groupings[0]
 
     def levels(self, name: str) -> tuple[Any, ...] | None:
@@ -91,7 +91,7 @@ class Layout:
         return [people.labels[code] for code in np.flatnonzero(~varies_within(self.frame[name], people.codes))]
 
 
-def lay_out(frame: pd.DataFrame, spec: LocationScaleSpec) -> Layout:
+def lay_out(frame: pd.DataFrame, spec: LocationScaleSpec) -> SpreadLayout:
     """`frame` holds complete rows."""
     outcome = columns.numbers(frame[spec.outcome])
     check_roles(spec)
@@ -110,12 +110,12 @@ def lay_out(frame: pd.DataFrame, spec: LocationScaleSpec) -> Layout:
         groupings.append(_grouping(frame[item], slopes, designs, spec))
 
     equations = {part: _equation(part, fixed[part], designs[part], groupings[0].columns[part]) for part in fixed}
-    return Layout(
+    return SpreadLayout(
         spec, frame, outcome, equations, groupings, _own_lines(outcome, equations["mean"], groupings[0], spec)
     )
 
 
-def right_side(layout: Layout, part: Part, spell: Callable[[str], str] = quoted, bar: str = "|") -> str:
+def right_side(layout: SpreadLayout, part: Part, spell: Callable[[str], str] = quoted, bar: str = "|") -> str:
     """One equation as a formula. `spell` writes a column's name, and `bar` may hold a grouping's number."""
     random = [
         f"({terms_text(grouping.slopes[part], spell)} {bar.format(number)} {spell(grouping.name)})"
@@ -165,7 +165,7 @@ def check_roles(spec: LocationScaleSpec) -> None:
 
 def _grouping(
     column: pd.Series, slopes: dict[Part, list[Product]], designs: dict[Part, Design], spec: LocationScaleSpec
-) -> Grouping:
+) -> SpreadGrouping:
     name, (codes, labels) = str(column.name), columns.factor(column)
     if len(labels) < FEWEST_GROUPS:
         raise InputError(
@@ -196,7 +196,7 @@ def _grouping(
                 f"A random slope needs {predictor!r} to vary within at least {FEWEST_SLOPES} groups of {name!r}, but "
                 f"it varies within {varying or 'none'}. Leave out the slope."
             )
-    return Grouping(name, codes, labels, slopes, random, effects)
+    return SpreadGrouping(name, codes, labels, slopes, random, effects)
 
 
 def _equation(part: Part, predictors: list[Product], design: Design, random: list[int]) -> Equation:
@@ -213,7 +213,7 @@ def _equation(part: Part, predictors: list[Product], design: Design, random: lis
     return Equation(predictors, design, matrix, back[np.argsort(order)])
 
 
-def _own_lines(outcome: Array, mean: Equation, people: Grouping, spec: LocationScaleSpec) -> OwnLines:
+def _own_lines(outcome: Array, mean: Equation, people: SpreadGrouping, spec: LocationScaleSpec) -> OwnLines:
     """Also refuses an outcome for which some SD would be zero."""
     codes, x = people.codes, mean.white
     w = x[:, : len(people.columns["mean"])]

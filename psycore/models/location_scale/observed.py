@@ -10,7 +10,7 @@ from psycore.formula.parser import quoted
 from psycore.mixed.fit import fit_mixed
 from psycore.mixed.shrinkage import shrinkage
 from psycore.mixed.spec import MixedSpec
-from psycore.models.location_scale.effects import Step, fitted_values, one_step, step_rows
+from psycore.models.location_scale.effects import RoundStep, fitted_values, one_step, step_rows
 from psycore.models.location_scale.estimates import Estimates, loadings
 from psycore.models.location_scale.layout import Part, terms_text
 from psycore.numerics.arrays import Array, Index
@@ -59,7 +59,7 @@ def normal_scores(fit: Estimates) -> Array:
     return -np.sign(standard) * ndtri(stdtr(fit.tail_df, -np.abs(standard)))
 
 
-def own_steps(fit: Estimates) -> list[Step]:
+def own_steps(fit: Estimates) -> list[RoundStep]:
     """A step for each predictor whose effect on the spread differs between participants."""
     steps = []
     for name in sorted({product[0] for product in fit.layout.people.slopes["scale"] if len(product) == 1}):
@@ -68,11 +68,11 @@ def own_steps(fit: Estimates) -> list[Step]:
             continue
         values = list(fit.layout.levels(name) or places(fit, name)[1])
         fitted = fitted_values(fit, "scale", {name: values})["estimate"]
-        steps.append(Step(name, values[fitted.idxmin()], values[fitted.idxmax()]))
+        steps.append(RoundStep(name, values[fitted.idxmin()], values[fitted.idxmax()]))
     return steps
 
 
-def own_ratios(fit: Estimates, step: Step, most: int) -> pd.DataFrame:
+def own_ratios(fit: Estimates, step: RoundStep, most: int) -> pd.DataFrame:
     """By what factor each participant's spread changes over a step: from their trials `alone`, and in the `model`.
 
     They are in the model's order. Of more than `most` participants, those are taken that span it evenly.

@@ -6,15 +6,24 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from psycore.core.results import NO_ANSWER, Finding, Headline, Report
+from psycore.core.results import ALPHA, NO_ANSWER, NOT_FOUND, Finding, Headline, Report
 from psycore.models.location_scale import findings
 from psycore.models.location_scale.differences import Differences
-from psycore.models.location_scale.effects import Effect, Step, effects, fitted_values, landmarks, one_step, step_rows
+from psycore.models.location_scale.effects import (
+    Effect,
+    RoundStep,
+    effects,
+    fitted_values,
+    landmarks,
+    one_step,
+    step_rows,
+)
 from psycore.models.location_scale.estimates import Estimates, percent
-from psycore.models.location_scale.layout import Grouping, Part
+from psycore.models.location_scale.layout import Part, SpreadGrouping
 from psycore.models.location_scale.spec import Product
 from psycore.numerics.t_tests import holm
 from psycore.present import kinds, words
+from psycore.present.phrases import capital
 
 MEANING = (
     "A random scale slope says that participants differ in how their spread goes with the predictor. It is not by "
@@ -29,7 +38,14 @@ def report(fit: Estimates, differences: Differences | None) -> Report:
     title = f"Location–scale model of {fit.labels.column(fit.spec.outcome)}"
     if not fit.converged:
         paragraph = f"{_method(fit, differences)} {NO_ANSWER}"
-        return Report(title=title, answer=NO_ANSWER, headlines=(), paragraph=paragraph, tables=_parameters(fit))
+        return Report(
+            title=title,
+            findings=(NOT_FOUND,),
+            answer=NO_ANSWER,
+            headlines=(),
+            paragraph=paragraph,
+            tables=_parameters(fit),
+        )
     tested = {part: effects(fit, part) for part in fit.layout.equations}
     spread, mean = ([findings.of_effect(fit, effect) for effect in tested[part]] for part in ("scale", "mean"))
     typical = findings.typical_spread(fit)
@@ -39,7 +55,7 @@ def report(fit: Estimates, differences: Differences | None) -> Report:
 
     in_turn = [*(said.finding for said in [*spread, typical]), *differ, *(said.finding for said in mean)]
     # The answer leaves out no effect on the spread for which there is evidence.
-    clear = [said.finding for said in spread[1:] if said.finding.p < findings.ALPHA]
+    clear = [said.finding for said in spread[1:] if said.finding.p < ALPHA]
     tables = {
         "Tests": _tests(fit, [*tested["scale"], *tested["mean"]]),
         f"Changes in the {findings.noun(fit, 'scale')} (%)": _changes(fit, tested["scale"]),
@@ -94,7 +110,7 @@ def _method(fit: Estimates, differences: Differences | None) -> str:
     )
 
 
-def _random(fit: Estimates, grouping: Grouping) -> str:
+def _random(fit: Estimates, grouping: SpreadGrouping) -> str:
     def effects_in(part: Part) -> str:
         slopes = _terms(fit, grouping.slopes[part])
         where = f"the {'log ' * (part == 'scale')}{findings.noun(fit, part)}"
@@ -143,13 +159,13 @@ def _changes(fit: Estimates, tested: Sequence[Effect]) -> pd.DataFrame:
     return kinds.typed(table, change=kinds.LABEL.headed("Change"))
 
 
-def _pairs(fit: Estimates, name: str) -> list[Step]:
+def _pairs(fit: Estimates, name: str) -> list[RoundStep]:
     """Each leads to the level with the larger spread."""
     levels = fit.layout.levels(name) or ()
     if not 0 < len(levels) <= MOST_PAIRED:
         return []
     ranked = fitted_values(fit, "scale", {name: levels})["estimate"].argsort()
-    return [Step(name, levels[a], levels[b]) for a, b in itertools.combinations(ranked, 2)]
+    return [RoundStep(name, levels[a], levels[b]) for a, b in itertools.combinations(ranked, 2)]
 
 
 def _fitted(fit: Estimates) -> pd.DataFrame:
@@ -164,7 +180,7 @@ def _fitted(fit: Estimates) -> pd.DataFrame:
         values = fitted_values(fit, part, settings)
         table |= {part: values["estimate"], f"{part}_lower": values["lower"], f"{part}_upper": values["upper"]}
         heading = findings.noun(fit, part)
-        heads[part] = kinds.NUMBER.of(fit.spec.outcome).headed(heading[0].upper() + heading[1:])
+        heads[part] = kinds.NUMBER.of(fit.spec.outcome).headed(capital(heading))
     keys = pd.DataFrame(list(itertools.product(*settings.values())), columns=names)
     return kinds.keyed(keys, pd.DataFrame(table), **heads)
 

@@ -96,7 +96,7 @@ def misfits(sample: Sample, mean: Sequence[Product], own: Sequence[Product], ric
     return bool(chi2 > 0 and chdtrc(len(explained), chi2) < CURVE_ALPHA)
 
 
-class Terms(NamedTuple):
+class ScreenedTerms(NamedTuple):
     fixed: Sequence[Product]
     own: Sequence[Product]
 
@@ -104,7 +104,7 @@ class Terms(NamedTuple):
 class Residuals:
     """The data's residuals in their own spread, beside those of simulated normal data: (rows, 1 + SIMULATIONS)."""
 
-    def __init__(self, sample: Sample, mean: Terms, scale: Terms) -> None:
+    def __init__(self, sample: Sample, mean: ScreenedTerms, scale: ScreenedTerms) -> None:
         self.sample = sample
         self.without_mean, self.without_scale = Remover(sample, *mean), Remover(sample, *scale)
         observed, log_size = self._standardised(sample.outcome[:, None])

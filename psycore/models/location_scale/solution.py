@@ -8,7 +8,7 @@ import numpy as np
 
 from psycore.core.results import Caution
 from psycore.mixed.inference.linear import Inference
-from psycore.models.location_scale.layout import Layout, Part
+from psycore.models.location_scale.layout import Part, SpreadLayout
 from psycore.numerics.arrays import Array, GroupSums
 
 WHOLLY_BETWEEN = 1 - 1e-8  # a column with this share of its variance between groups is constant within them
@@ -23,8 +23,8 @@ class Effects(NamedTuple):
     covariances: Array  # (groups, effects, effects): how uncertain that is, given the estimated parameters
 
 
-class Solution(ABC):
-    layout: Layout
+class SpreadSolution(ABC):
+    layout: SpreadLayout
     method: str  # for a sentence: "by maximum likelihood with …"
     converged: bool
     log_likelihood: float
@@ -55,7 +55,7 @@ class Solution(ABC):
         """(SDs and correlations of each grouping in turn, 2)."""
 
 
-def participants_df(layout: Layout, part: Part) -> int:
+def participants_df(layout: SpreadLayout, part: Part) -> int:
     """As many as there are participants, less one for each column that is constant within them."""
     people, x = layout.people, layout.equations[part].white
     sums = GroupSums(people.codes, len(people.labels))(x) / np.sqrt(np.bincount(people.codes))[:, None]

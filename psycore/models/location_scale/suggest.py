@@ -12,7 +12,7 @@ from psycore.models.common.outcomes import guess_outcome
 from psycore.models.common.people import PEOPLE_KEYS, People, find_people
 from psycore.models.common.predictors import guess_predictors, is_switch, looks_coded
 from psycore.models.location_scale.layout import check_roles
-from psycore.models.location_scale.screening import Residuals, Terms
+from psycore.models.location_scale.screening import Residuals, ScreenedTerms
 from psycore.models.location_scale.spec import LocationScaleSpec, columns_of, products, with_terms_read, written
 from psycore.models.location_scale.terms import Proposal
 from psycore.tables import columns
@@ -121,14 +121,16 @@ def _completed(spec: LocationScaleSpec, proposal: Proposal, interactions: bool, 
         proposal.note_missing_slopes(mean, location)
 
     if "mean" not in given:
-        mean = proposal.curved_mean(Terms(mean, location))
-    residuals = Residuals(proposal.sample, Terms(mean, location), Terms(scale, spread))
-    if not {"mean", "location_slope"} & given.keys() and (own := proposal.own_curves(Terms(mean, location), residuals)):
+        mean = proposal.curved_mean(ScreenedTerms(mean, location))
+    residuals = Residuals(proposal.sample, ScreenedTerms(mean, location), ScreenedTerms(scale, spread))
+    if not {"mean", "location_slope"} & given.keys() and (
+        own := proposal.own_curves(ScreenedTerms(mean, location), residuals)
+    ):
         mean, location = products([*mean, *own]), [*location, *own]
-        residuals = Residuals(proposal.sample, Terms(mean, location), Terms(scale, spread))
+        residuals = Residuals(proposal.sample, ScreenedTerms(mean, location), ScreenedTerms(scale, spread))
     if "scale" not in given and (curved := proposal.curved_spread(scale, residuals)) != scale:
         scale = curved
-        residuals = Residuals(proposal.sample, Terms(mean, location), Terms(scale, spread))
+        residuals = Residuals(proposal.sample, ScreenedTerms(mean, location), ScreenedTerms(scale, spread))
 
     chosen: dict[str, object] = {
         "mean": written(mean),

@@ -10,7 +10,7 @@ from psycore.formula.parser import Name
 from psycore.formula.variables import Variables
 from psycore.models.common.people import person_labels
 from psycore.models.location_scale.layout import FEWEST_SLOPES, MOST_COLUMNS, design_of, spelled, varies_within
-from psycore.models.location_scale.screening import Residuals, Sample, Terms, misfits
+from psycore.models.location_scale.screening import Residuals, Sample, ScreenedTerms, misfits
 from psycore.models.location_scale.spec import LocationScaleSpec, Product, crossed, products
 from psycore.numerics.arrays import Index
 from psycore.present import words
@@ -69,7 +69,7 @@ class Proposal:
         varying = {name for name in names if varies_within(self.frame[name], codes).sum() >= FEWEST_SLOPES}
         return [product for product in predictors if len(set(product)) == len(product) and varying >= set(product)]
 
-    def curved_mean(self, mean: Terms) -> list[Product]:
+    def curved_mean(self, mean: ScreenedTerms) -> list[Product]:
         """Each number gets the lowest degree beyond which the mean shows no misfit."""
         found = list(mean.fixed)
         for name in self.curvable(found):
@@ -81,7 +81,7 @@ class Proposal:
                 self.reasons.append(f"The mean bends along {name}, so it gets a curve: a misfit would pass for spread.")
         return found
 
-    def own_curves(self, mean: Terms, residuals: Residuals) -> list[Product]:
+    def own_curves(self, mean: ScreenedTerms, residuals: Residuals) -> list[Product]:
         """The squares of the numbers along which participants' means bend differently."""
         room = min(MOST_EFFECTS, np.median(np.bincount(self.people)) - SPARE_ROWS) - self._width(mean.own)
         bent = [

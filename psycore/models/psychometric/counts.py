@@ -67,7 +67,7 @@ class Tally(NamedTuple):
         return self._replace(axis=Axis(log, (low + high) / 2, (high - low) / 2 or 1))
 
 
-class Trials(NamedTuple):
+class CurveTrials(NamedTuple):
     """The rows, in their own order."""
 
     curve: Index
@@ -102,7 +102,7 @@ def settled(spec: CurveSpec, frame: pd.DataFrame) -> CurveSpec:
     return replace(spec, levels=columns.declared_levels(frame, spec.conditions, spec.levels))
 
 
-def read_trials(frame: pd.DataFrame, spec: CurveSpec) -> tuple[Trials, list[Tally]]:
+def read_trials(frame: pd.DataFrame, spec: CurveSpec) -> tuple[CurveTrials, list[Tally]]:
     """`frame` holds complete rows."""
     x = columns.numbers(frame[spec.stimulus])
     if x.min() == x.max():
@@ -137,7 +137,7 @@ def read_trials(frame: pd.DataFrame, spec: CurveSpec) -> tuple[Trials, list[Tall
     ]
     if max(len(counts.x) for counts in curves) < 2:
         raise InputError(f"Within each curve, {spec.stimulus!r} has only one level. Split by fewer columns.")
-    return Trials(curve, values[level], k, n), curves
+    return CurveTrials(curve, values[level], k, n), curves
 
 
 def rows_of(frame: pd.DataFrame, people: Sequence[Who], spec: CurveSpec) -> Mask:

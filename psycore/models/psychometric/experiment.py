@@ -11,7 +11,7 @@ from msgspec import structs
 from psycore.core.errors import InputError
 from psycore.core.results import Caution
 from psycore.models.common.people import person_labels
-from psycore.models.psychometric.counts import Tally, Trials, read_trials, rows_of, settled
+from psycore.models.psychometric.counts import CurveTrials, Tally, read_trials, rows_of, settled
 from psycore.models.psychometric.naming import Key, condition_of, participant_of
 from psycore.models.psychometric.quantities import require_reachable
 from psycore.models.psychometric.screening import Screening, screen
@@ -30,7 +30,7 @@ class Experiment:
     spec: CurveSpec  # settled
     source: pd.DataFrame
     frame: pd.DataFrame  # its complete rows, without those left out, and with one label for each person
-    trials: Trials
+    trials: CurveTrials
     tallies: list[Tally]
     cautions: tuple[Caution, ...]  # about the rows that are not here
 

@@ -7,7 +7,7 @@ import pandas as pd
 from msgspec.structs import replace
 from scipy.special import ndtr
 
-from psycore.models.psychometric.counts import Tally, Trials
+from psycore.models.psychometric.counts import CurveTrials, Tally
 from psycore.models.psychometric.curve import CurveForm
 from psycore.models.psychometric.observer import Curve, saturated
 from psycore.models.psychometric.optimum import Criterion, binomial_loss, fit_curves, refit, simulated_counts
@@ -46,7 +46,7 @@ def deviance_test(curve: Curve) -> dict[str, float]:
     return {"deviance": deviance, "p": p, "dispersion": chi2 / df}
 
 
-def in_order(members: Sequence[Curve], trials: Trials) -> list[tuple[Array, Array, Array]]:
+def in_order(members: Sequence[Curve], trials: CurveTrials) -> list[tuple[Array, Array, Array]]:
     """Each curve's k, n and fitted proportion, in the order of the rows."""
     rows = np.split(np.argsort(trials.curve, kind="stable"), np.cumsum(np.bincount(trials.curve))[:-1])
     return [
@@ -55,7 +55,7 @@ def in_order(members: Sequence[Curve], trials: Trials) -> list[tuple[Array, Arra
     ]
 
 
-def drift(members: Sequence[Curve], trials: Trials) -> list[dict[str, float]]:
+def drift(members: Sequence[Curve], trials: CurveTrials) -> list[dict[str, float]]:
     """A score test for a trend in the residuals over the rows' order, as learning or fatigue would leave."""
     found = []
     for k, n, fitted in in_order(members, trials):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from psycore.core.choices import Label
-from psycore.core.results import ALPHA, NO_ANSWER, Finding, Test
+from psycore.core.results import ALPHA, NOT_FOUND, Finding, Test
 from psycore.formula.parser import Call, columns_in
 from psycore.mixed.inference.linear import JointTest
 from psycore.mixed.inference.means import means_table
@@ -35,7 +35,7 @@ class Wording:
 
     def findings(self, effects: list[RegressionEffect]) -> tuple[Finding, ...]:
         if not self.fit.converged:
-            return (Finding(about="fit", sentence=NO_ANSWER, obstacle=NO_ANSWER),)
+            return (NOT_FOUND,)
         found = tuple(self.finding(effect, effects) for effect in effects)
         return found if any(effect.parameter is None for effect in effects) else (self.overall(), *found)
 

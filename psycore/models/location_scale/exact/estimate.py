@@ -8,7 +8,7 @@ from psycore.core import progress
 from psycore.models.location_scale.exact.derivatives import Summary
 from psycore.models.location_scale.exact.likelihood import Pack
 from psycore.models.location_scale.exact.parameters import Packing
-from psycore.models.location_scale.exact.total import Likelihood
+from psycore.models.location_scale.exact.total import ExactLikelihood
 from psycore.numerics.arrays import Array, Index
 from psycore.numerics.newton import Objective, Optimum, minimise, secant_corrected
 
@@ -42,7 +42,7 @@ class Rule(NamedTuple):
     error: float
 
 
-def accurate_rule(likelihood: Likelihood, x: Array, rule: Rule, accuracy: float) -> Rule:
+def accurate_rule(likelihood: ExactLikelihood, x: Array, rule: Rule, accuracy: float) -> Rule:
     """The first rule from `rule` on that the next finer one changes by less than `accuracy`."""
     finer = [points for points in RULES if points > rule.points]
     for points in finer:
@@ -58,13 +58,13 @@ def accurate_rule(likelihood: Likelihood, x: Array, rule: Rule, accuracy: float)
 def maximise(packs: list[Pack], packing: Packing, start: Array, points: int | None) -> Estimate:
     """Approach the optimum with a coarse rule, then settle on it with finer ones, until the rule is fine enough."""
     if points is not None:
-        return _with_fixed_rule(Likelihood(packs, packing, points), start)
+        return _with_fixed_rule(ExactLikelihood(packs, packing, points), start)
     groups = sum(len(pack.members) for pack in packs)
     pilot = [Pack._make(part[::THINNING] for part in pack) for pack in packs]
     if groups >= MANY_GROUPS and groups > 2 * len(packs):  # thinning keeps one group of each pack
         packing, start = maximise(pilot, packing, start, None)[:2]
     packing, x = packing.pivoted(start)
-    likelihood = Likelihood(packs, packing, RULES[0])
+    likelihood = ExactLikelihood(packs, packing, RULES[0])
     accuracy = ACCURACY * np.sqrt(max(groups / FEW_GROUPS, 1))
     rule = Rule(likelihood.points, np.zeros(groups), 0.0)
 
@@ -98,7 +98,7 @@ def maximise(packs: list[Pack], packing: Packing, start: Array, points: int | No
     return Estimate(likelihood.packing, x, summary, converged, float(found.decrement[0]) / 2, rule.points, rule.error)
 
 
-def _with_fixed_rule(likelihood: Likelihood, x: Array) -> Estimate:
+def _with_fixed_rule(likelihood: ExactLikelihood, x: Array) -> Estimate:
     """Approach the optimum with nodes that follow each step, then settle with them held, until they stay put.
 
     A rule that the user chose may be too coarse for its gradient to agree with its value while the nodes move.
@@ -124,7 +124,7 @@ def _with_fixed_rule(likelihood: Likelihood, x: Array) -> Estimate:
     return Estimate(likelihood.packing, x, summary, converged, float(found.decrement[0]) / 2, likelihood.points, error)
 
 
-def _deviance(likelihood: Likelihood, start: Array, rough: float) -> Objective:
+def _deviance(likelihood: ExactLikelihood, start: Array, rough: float) -> Objective:
     deviance = secant_corrected(likelihood.deviance, start[None]) if likelihood.steering else likelihood.deviance
     return along_gradients(deviance, rough)
 

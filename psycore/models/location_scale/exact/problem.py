@@ -7,7 +7,7 @@ import pandas as pd
 
 from psycore.models.location_scale.exact.likelihood import Pack
 from psycore.models.location_scale.exact.parameters import Packing
-from psycore.models.location_scale.layout import Layout
+from psycore.models.location_scale.layout import SpreadLayout
 from psycore.numerics.arrays import Array, Index
 
 PACK_CELLS = 30_000  # enough to hide the cost of a NumPy call, and few enough to bound memory
@@ -15,7 +15,7 @@ USUAL_SCALE_SDS = (0.15, 0.25)  # of v₁ and v₀, to start from
 LEAST_START_VARIANCE = 0.02  # a variance of zero is a saddle, which a search is slow to leave
 
 
-class Problem(NamedTuple):
+class ExactProblem(NamedTuple):
     """The outcome is (y − least-squares fit) / residual SD, and the designs are whitened."""
 
     packs: list[Pack]
@@ -23,7 +23,7 @@ class Problem(NamedTuple):
     start: Array
 
 
-def build_problem(layout: Layout) -> Problem:
+def build_problem(layout: SpreadLayout) -> ExactProblem:
     people, lines = layout.people, layout.lines
     x, z = layout.equations["mean"].white, layout.equations["scale"].white
     y = (layout.outcome - x @ lines.fixed) / lines.sd
@@ -39,7 +39,7 @@ def build_problem(layout: Layout) -> Problem:
     for values in layout.equations["mean"].design.source.fitted.values():  # those of both equations
         settings = pd.factorize(values.ravel())[0]
         cells = pd.factorize(cells * (settings.max() + 1) + settings, sort=True)[0]
-    return Problem(_packs(cells, people.codes, x, z, y), packing, start)
+    return ExactProblem(_packs(cells, people.codes, x, z, y), packing, start)
 
 
 def _packs(cells: Index, codes: Index, x: Array, z: Array, y: Array) -> list[Pack]:

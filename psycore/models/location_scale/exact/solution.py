@@ -10,9 +10,9 @@ from psycore.mixed.inference.linear import Inference
 from psycore.models.location_scale.exact.estimate import ACCURACY, maximise
 from psycore.models.location_scale.exact.parameters import SCALE_PLACES
 from psycore.models.location_scale.exact.problem import build_problem
-from psycore.models.location_scale.exact.total import Likelihood
-from psycore.models.location_scale.layout import Layout, Part
-from psycore.models.location_scale.solution import Effects, Solution, participants_df
+from psycore.models.location_scale.exact.total import ExactLikelihood
+from psycore.models.location_scale.layout import Part, SpreadLayout
+from psycore.models.location_scale.solution import Effects, SpreadSolution, participants_df
 from psycore.numerics.arrays import Array, pseudo_inverse
 from psycore.numerics.covariance import pairs, sds_and_correlations
 from psycore.numerics.profile import Profile, variance_intervals
@@ -25,16 +25,16 @@ PROFILE_POINTS = 7  # at the least: a profile walks away from the optimum, for w
 STEP = 1e-6  # for central differences of the SDs and correlations
 
 
-def applies(layout: Layout) -> bool:
+def applies(layout: SpreadLayout) -> bool:
     random = layout.people.columns
     few = len(random["mean"]) <= MOST_LOCATION_EFFECTS and len(random["scale"]) <= SCALE_PLACES
     return few and layout.spec.family == "gaussian" and not layout.spec.items and layout.spec.quadrature_points != 1
 
 
-class ExactSolution(Solution):
+class ExactSolution(SpreadSolution):
     tail_df = math.inf
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: SpreadLayout) -> None:
         self.layout = layout
         self.problem = build_problem(layout)
         self.estimate = estimate = maximise(*self.problem, layout.spec.quadrature_points)
@@ -75,7 +75,7 @@ class ExactSolution(Solution):
         k, x = len(self._to_raw), self.estimate.x
         if profile:
             points = max(self.quadrature_points, PROFILE_POINTS)
-            likelihood = Likelihood(self.problem.packs, self.estimate.packing, points)
+            likelihood = ExactLikelihood(self.problem.packs, self.estimate.packing, points)
             along = Profile(likelihood.deviance, x, self._components, 1e9, noise=1e-4)
             return variance_intervals(along, [(k, pairs(np.tri(k, dtype=bool)))])
         # Wald intervals of log SD and of Fisher's z.
@@ -105,13 +105,13 @@ class ExactSolution(Solution):
         return (Caution("quadrature", text),)
 
 
-def _inference(layout: Layout, part: Part, white: Array, covariance: Array) -> Inference:
+def _inference(layout: SpreadLayout, part: Part, white: Array, covariance: Array) -> Inference:
     back = layout.equations[part].back
     whitening = Whitening(np.ones(len(back), bool), np.linalg.inv(back), back)
     return Inference(whitening, white, covariance, participants_df(layout, part))
 
 
-def _to_raw(layout: Layout) -> Array:
+def _to_raw(layout: SpreadLayout) -> Array:
     """From (v₁, v₀, u) on whitened columns to the effects as they are reported."""
     location, spread = layout.people.columns["mean"], layout.people.columns["scale"]
     k, count = len(location), len(spread)

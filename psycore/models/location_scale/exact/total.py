@@ -31,7 +31,7 @@ class Curvature(NamedTuple):
         return self.method == method and distance <= SAME_HESSIAN
 
 
-class Likelihood:
+class ExactLikelihood:
     """Each group's nodes follow the parameters, unless they are held."""
 
     def __init__(self, packs: list[Pack], packing: Packing, points: int) -> None:
