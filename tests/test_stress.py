@@ -13,7 +13,9 @@ from psycore.mixed.families import FAMILIES
 from psycore.models.registry import MODELS
 from tests.odd_tables import odd_table
 
-SEEDS = range(int(os.environ.get("STRESS_SEEDS", "24")))
+SEEDS = range(int(os.environ.get("STRESS_SEEDS", "40")))
+LEAST_ANSWERED = 0.6  # the rest are refused with reason, such as a constant column, or do not converge
+FEWEST_GROUPS = 6  # for a location–scale model
 OUTCOMES = {
     **dict.fromkeys(["gaussian", "student", "ex-gaussian"], "{y}"),
     **dict.fromkeys(["poisson", "negative-binomial", "ordinal"], "{count}"),
@@ -56,15 +58,12 @@ def location_scale(data, names, pick):
     return fit, fit.scale_coefficients
 
 
-# The rest are refused with reason: a constant column, one group, or for a location–scale model fewer than six.
-LEAST_ANSWERED = {regression: 0.6, psychometric: 0.6, location_scale: 0.3}
-
-
 @pytest.mark.parametrize("model", [regression, psychometric, location_scale])
 def test_most_odd_tables_get_an_answer_and_every_answer_is_sound(model, subtests):
-    answered = 0
+    answered = possible = 0
     for seed in SEEDS:
         data, names = odd_table(seed)
+        possible += model is not location_scale or data[names["group"]].nunique() >= FEWEST_GROUPS
         with subtests.test(seed=seed):
             try:
                 fit, table = model(data, names, random.Random(seed).choice)
@@ -73,7 +72,7 @@ def test_most_odd_tables_get_an_answer_and_every_answer_is_sound(model, subtests
                 continue
             answered += fit.converged
             assert_sound(fit, table, data)
-    assert answered >= LEAST_ANSWERED[model] * len(SEEDS)
+    assert answered >= LEAST_ANSWERED * possible
 
 
 def assert_sound(fit, table, data):

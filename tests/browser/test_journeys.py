@@ -31,7 +31,7 @@ def psychopy(tmp_path):
 
 def test_a_psychopy_folder_to_a_report_and_a_certificate_that_a_stranger_opens(visit, psychopy):
     folder, trials = psychopy
-    me = visit("data").upload(folder, place=1).sees("stroop: 24 files, 732 rows").tab("Clean")
+    me = visit("data").upload(folder, place=1).sees("stroop: 12 files, 732 rows").tab("Clean")
     me.choose("Add a step", "Exclude participants by a rule").enter("Lowest kept", 0.7).click("Add step").sees("(P12)")
     me.choose("Add a step", "Trim outliers").enter("Lowest kept", 0.2).click("Add step").sees("below 0.2")
     kept = trials[(trials["participant"] != "P12") & (trials["key_resp.rt"] >= 0.2)]
