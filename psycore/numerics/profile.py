@@ -10,7 +10,9 @@ from psycore.numerics.arrays import Array, Index, batches, pseudo_inverse
 from psycore.numerics.newton import Objective, minimise
 
 CRITICAL = float(ndtri(0.975))
-STIFFNESS = 20.0
+STIFFNESS = 20.0  # in deviance per squared standard error: it holds a quantity within 5% of its target
+STRAIGHT = 1e-9  # a quantity that bends by less of its standard error than this is linear but for rounding
+MOST_PULLS = 40  # regula falsi needs under ten; the rest is for widening towards a far end
 
 
 class Profile:
@@ -42,7 +44,7 @@ class Profile:
         self.estimate = quantities(optimum)
         self.scale = np.nanstd(quantities(self.draws), axis=0)
         mirrored = (quantities(self.draws[0]) + quantities(2 * optimum - self.draws[0])) / 2
-        self.linear = np.abs(mirrored - self.estimate) < 1e-9 * self.scale  # such as the fixed effects
+        self.linear = np.abs(mirrored - self.estimate) < STRAIGHT * self.scale  # such as the fixed effects
 
     def intervals(self, which: Index, lower: Array, upper: Array) -> Array:
         """(len(which), 2) for quantities with the given natural bounds. NaN where an end was not found."""
@@ -64,7 +66,7 @@ class Profile:
         distance = np.full(len(which), CRITICAL)
         inner, outer = np.zeros((2, len(which))), np.full((2, len(which)), np.nan)  # distance, and root deviance there
         scale, precision = self.scale[which], np.sqrt(self.noise)
-        for _ in range(40):
+        for _ in range(MOST_PULLS):
             target = self.estimate[which] + sign * distance * scale
             # An SD has a kink at zero, so its target stops there and the spring stiffens instead.
             short = np.where(bound == 0, np.maximum(-target, 0), 0)

@@ -12,6 +12,9 @@ from psycore.numerics.arrays import Array, Index, batches, invert, pseudo_invers
 from psycore.numerics.newton import Optimum, Stop, join, minimise
 
 SETTLED = 1e-8  # with this little deviance left to gain, every estimate is within 0.0001 standard errors
+LEAST_LEARNED = 0.02  # a start teaches each level at least this much, since zero is a saddle of the likelihood
+LARGEST_START = 1e6  # variance, in the residual's; one scoring step can overshoot without end
+LEAST_RESIDUAL = 1e-3  # the share of the residual variance that the same step must leave
 MOST_ROUNDING = 2e-3  # of the residual sum, in its standard errors
 
 
@@ -126,11 +129,11 @@ class Exact:
         directions, information = derivatives.linear_information(self.df)
         score = np.matvec(derivatives.along(directions, u[:, None])[:, :, 0], u) - information[:, -1, :-1]
         step = np.nan_to_num(np.matvec(pseudo_inverse(information)[:, :, :-1], score))
-        changes = triangles(layout, step[:, :-1] / np.maximum(1 + step[:, -1:], 1e-3))
+        changes = triangles(layout, step[:, :-1] / np.maximum(1 + step[:, -1:], LEAST_RESIDUAL))
         start = []
         for block, variance, change in zip(layout.blocks, rough.T, changes, strict=True):
             values, axes = np.linalg.eigh(variance[:, None, None] * np.eye(block.k) + change + change.mT)
-            values = np.clip(values, 0.02 * block.levels / layout.observations, 1e6)
+            values = np.clip(values, LEAST_LEARNED * block.levels / layout.observations, LARGEST_START)
             start.append(np.linalg.cholesky(axes * values[:, None] @ axes.mT)[:, block.free])
         return np.concatenate(start, axis=1)
 
