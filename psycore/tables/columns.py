@@ -35,6 +35,11 @@ def one(data: pd.DataFrame, name: str) -> pd.Series:
     return data[name]
 
 
+def extended(data: pd.DataFrame, column: pd.Series) -> pd.DataFrame:
+    """With one column more. Assigning it would warn of fragmentation in a table of over 100 columns."""
+    return pd.concat([data, column], axis=1).__finalize__(data)
+
+
 def _place(data: pd.DataFrame, name: str) -> int:
     if name not in data.columns:
         known = [str(column) for column in data.columns]

@@ -14,6 +14,7 @@ from psycore.core.choices import validated
 from psycore.core.errors import InputError
 from psycore.present import words
 from psycore.present.labels import Labels
+from psycore.tables.columns import extended
 from psycore.tables.reading.belonging import files_left_out, named_alike, not_trials
 from psycore.tables.reading.cells import decimal_mark
 from psycore.tables.reading.files import File, Source, collect, file_labels
@@ -135,8 +136,8 @@ def _typed(sheets: dict[str, Sheet], options: ReadOptions) -> tuple[pd.DataFrame
         )
     labels = pa.array(file_labels(list(sheets)), pa.large_string())
     origin = pa.concat_arrays([pa.repeat(label, size) for label, size in zip(labels, sizes, strict=True)])
-    data[free_name("file", data.columns)] = pd.Series(pd.array(origin, dtype="str", copy=False), copy=False)
-    return data, typer.notes
+    file = pd.Series(pd.array(origin, dtype="str", copy=False), name=free_name("file", data.columns), copy=False)
+    return extended(data, file), typer.notes
 
 
 def _beside(every: dict[str, Sheet], kept: dict[str, Sheet]) -> Iterator[Beside]:

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
+import psycore
 from psycore import InputError, prepare
 from psycore.tables.fingerprint import fingerprint
 from psycore.tables.health import find_problems
@@ -154,3 +155,10 @@ def test_what_spoils_an_analysis_is_found_and_its_remedy_mends_it():
         "Drop the copy",
     ]
     assert not list(find_problems(Roles(prepare(data, [finding.step for finding in findings]))))
+
+
+def test_a_wide_table_is_read_and_extended_without_a_warning(recwarn):
+    wide = pd.DataFrame(np.arange(600).reshape(3, 200), columns=[f"q{number}" for number in range(200)])
+    data = psycore.read_table(("wide.csv", wide.to_csv(index=False).encode())).data
+    found = psycore.prepare(data.set_axis([7, 7, 2]), [{"op": "compute", "into": "sum", "expression": "q0 + q1"}])
+    assert found["sum"].tolist() == [1, 401, 801] and not recwarn.list

@@ -13,6 +13,7 @@ from psycore.core.errors import InputError
 from psycore.numerics.arrays import Array, Mask
 from psycore.present import words
 from psycore.present.labels import NO_LABELS, Labels
+from psycore.tables.columns import extended
 
 Tables = Mapping[str, pd.DataFrame]
 Some = Annotated[tuple[Label, ...], Meta(min_length=1)]
@@ -102,7 +103,10 @@ class ColumnStep(Step, frozen=True, kw_only=True):
         (name,), result = self.writes(), data.copy(deep=False)
         if name in data.columns and name not in self.replaceable():
             raise InputError(f"There is already a column {name!r}. Choose another name for the new one.")
-        result[name] = values.array if isinstance(values, pd.Series) else values
+        column = pd.Series(values.array if isinstance(values, pd.Series) else values, data.index, name=name)
+        if name not in data.columns:
+            return extended(data, column)
+        result[name] = column
         return result
 
     def named(self, labels: Labels) -> str:
