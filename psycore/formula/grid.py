@@ -17,7 +17,7 @@ from psycore.core.errors import InputError
 from psycore.formula.design import Design
 from psycore.formula.parser import columns_in
 from psycore.formula.variables import Variable
-from psycore.numerics.arrays import Array, Index
+from psycore.numerics.arrays import Array, Index, decides
 from psycore.present import words
 from psycore.tables import columns
 
@@ -127,10 +127,8 @@ class Grid:
         """The factors in which each factor is nested: each of its levels occurs with one of theirs."""
         found: dict[Variable, list[Variable]] = {variable: [] for variable in self.factors.values()}
         for child, parent in itertools.permutations(found, 2):
-            codes, above = self.source.fitted[child], self.source.fitted[parent]
-            one_each = np.empty(len(child.levels or ()), np.intp)
-            one_each[codes] = above
-            if (one_each[codes] == above).all() and len(one_each) > len(parent.levels or ()):  # else it is a copy
+            finer = len(child.levels or ()) > len(parent.levels or ())  # else it could only be a copy
+            if finer and decides(self.source.fitted[child], self.source.fitted[parent]):
                 found[child].append(parent)
         return found
 

@@ -15,7 +15,7 @@ from psycore.mixed.families.outcomes import Outcome, Written
 from psycore.mixed.grouping import Grouping, build_groupings
 from psycore.mixed.predictor import Predictor, build_exact, build_predictor
 from psycore.mixed.spec import MixedSpec
-from psycore.numerics.arrays import Array, spans_of
+from psycore.numerics.arrays import Array, decides, spans_of
 from psycore.present import words
 from psycore.tables import columns
 
@@ -122,9 +122,7 @@ def _check_variation(problem: Problem, grouping: Grouping) -> None:
         )
     if 2 * len(values) < 3 * levels:  # so few repeats may agree by chance
         return
-    one_each = np.empty(levels)
-    one_each[codes] = values
-    if (one_each[codes] == values).all() and trials.max() <= 1:
+    if decides(codes, values) and trials.max() <= 1:
         raise InputError(
             f"The outcome {name!r} never varies within a {grouping.name!r}, so these rows hold one observation for "
             f"each. Summarise the table to one row for each {grouping.name!r}, and remove that random term."

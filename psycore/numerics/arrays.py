@@ -47,6 +47,13 @@ def _times(matrix: Any, values: Array) -> Array:
     return product.reshape(len(product), *values.shape[1:])
 
 
+def decides(codes: Index, values: Array) -> bool:
+    """Whether all rows of a group have the same value."""
+    one_each = np.empty(codes.max() + 1, values.dtype)
+    one_each[codes] = values
+    return bool((one_each[codes] == values).all())
+
+
 def spans_of(sizes: Iterable[int]) -> list[slice]:
     """Where pieces of these sizes stand when they are joined."""
     return [slice(start, end) for start, end in itertools.pairwise(itertools.accumulate(sizes, initial=0))]

@@ -14,7 +14,7 @@ from psycore.formula.variables import Variable
 from psycore.mixed.grouping import Grouping
 from psycore.mixed.problem import Problem
 from psycore.mixed.result import MixedFit
-from psycore.numerics.arrays import Array, Index
+from psycore.numerics.arrays import Array, Index, decides
 from psycore.planning.scenario import Dimensions, Size
 from psycore.present import words
 from psycore.tables import columns
@@ -193,10 +193,10 @@ class Schedule:
         return {name: self.frame[name].array[rows] for name in names}
 
     def _constant(self, name: str, within: Index) -> bool:
-        return _decides(within, self._cells([name]))
+        return decides(within, self._cells([name]))
 
     def _is_private(self, codes: Index) -> bool:
-        return _decides(codes, self.person)
+        return decides(codes, self.person)
 
 
 def variables_of(problem: Problem) -> list[Variable]:
@@ -204,18 +204,12 @@ def variables_of(problem: Problem) -> list[Variable]:
     return list(dict.fromkeys(variable for design in designs for variable in design.variables))
 
 
-def _decides(codes: Index, others: Index) -> bool:
-    one_each = np.empty(codes.max() + 1, np.intp)
-    one_each[codes] = others
-    return bool((one_each[codes] == others).all())
-
-
 def _participant_among(units: Sequence[str], groupings: Sequence[Grouping]) -> str | None:
     """By its name; else the first of the formula that is not named like items and holds no other."""
     codes = {name: _codes(groupings, name) for name in units}
 
     def rank(name: str) -> tuple[bool, ...]:
-        holds = any(_decides(codes[other], codes[name]) and codes[other].max() > codes[name].max() for other in units)
+        holds = any(decides(codes[other], codes[name]) and codes[other].max() > codes[name].max() for other in units)
         return not hinted(name, "participant"), hinted(name, "item"), hinted(name, "cohort"), holds
 
     return min(units, key=rank, default=None)

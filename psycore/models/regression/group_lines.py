@@ -9,7 +9,7 @@ from psycore.mixed.grouping import Grouping
 from psycore.mixed.predict import predicted
 from psycore.models.regression.measures import in_own_units
 from psycore.models.regression.result import RegressionFit
-from psycore.numerics.arrays import Array, Index
+from psycore.numerics.arrays import Array, Index, decides
 from psycore.tables import columns
 
 POINTS = 15  # along a number
@@ -75,10 +75,7 @@ def group_lines(
 
 def is_between(fit: RegressionFit, grouping: Grouping, name: str) -> bool:
     """Whether each group has one value of the column."""
-    values, codes = pd.factorize(fit.problem.frame[name])[0], grouping.block.codes
-    one_each = np.empty(len(grouping.levels), values.dtype)
-    one_each[codes] = values
-    return bool((one_each[codes] == values).all())
+    return decides(grouping.block.codes, pd.factorize(fit.problem.frame[name])[0])
 
 
 def group_names(fit: RegressionFit, grouping: Grouping) -> list[str]:
