@@ -8,11 +8,14 @@ import psutil
 from playwright.sync_api import expect
 
 from psycore import seminar, sharing
+from psycore.core.locations import APP
 from psycore.models.psychometric.simulate import simulate_surround
+from tests.browser import slow_server
 from tests.browser.visitor import server
 
 PROJECTOR = (1280, 720)
 COMMAND = [sys.executable, "-c", "from psycore.cli import app; app()", "--no-browser"]
+SLOW_SERVER = [sys.executable, slow_server.__file__, "run", str(APP / "app.py"), "--server.port"]
 
 
 def toggle(me, label):
@@ -105,8 +108,13 @@ def test_guests_see_only_their_own_data(visit, tmp_path, sleep):
 
 
 def test_long_work_can_be_stopped_and_resumed(visit, tmp_path):
-    simulate_surround(1500, 5).to_csv(tmp_path / "many.csv", index=False)
-    me = visit("psychometric")
-    me.page.locator("input[type=file]").set_input_files(tmp_path / "many.csv")
-    me.page.get_by_test_id("stMain").get_by_role("button", name="Stop").click()
-    me.sees("Stopped").click("Resume").sees("Across 1,500 observers")
+    simulate_surround(6, 20).to_csv(tmp_path / "six.csv", index=False)
+    with server(tmp_path, command=SLOW_SERVER) as (address, _):
+        me = visit("psychometric", address=address).sees("Example:")
+        (tmp_path / "hold").touch()
+        me.page.locator("input[type=file]").set_input_files(tmp_path / "six.csv")
+        me.page.get_by_test_id("stMain").get_by_role("button", name="Stop").click()
+        me.sees("Stopped").settle()
+        (tmp_path / "hold").unlink()
+        assert not me.page.locator(".answer").count()
+        me.click("Resume").sees("Across 6 observers")
