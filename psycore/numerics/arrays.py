@@ -3,11 +3,12 @@
 import itertools
 import math
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csc_array
+from scipy.sparse import csc_array, csr_array
 
 Array = NDArray[Any]  # of floats
 Index = NDArray[np.intp]
@@ -39,7 +40,12 @@ class GroupSums:
 
     def spread(self, values: Array) -> Array:
         """The transpose: give each row its group's (weighted) values."""
-        return _times(self._members.T, values)
+        return _times(self._transposed, values)
+
+    @cached_property
+    def _transposed(self) -> csr_array:
+        """It shares the members' memory, but making it takes longer than a small product."""
+        return self._members.T
 
 
 def _times(matrix: Any, values: Array) -> Array:
