@@ -1,7 +1,7 @@
 """Long work says how far it is; a page or the command line listens. A listener stops the work by raising."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 
 Listener = Callable[[float | None, str], None]
@@ -27,3 +27,20 @@ def watched(listener: Listener) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+def share(start: float, end: float) -> AbstractContextManager[None]:
+    """The progress of the work inside counts as this stretch of the whole."""
+    return _passed_on(lambda fraction: start + fraction * (end - start))
+
+
+def step(fraction: float, doing: str) -> AbstractContextManager[None]:
+    """One of many jobs. Its own progress would make the bar jump, so it only gives a chance to stop."""
+    report(fraction, doing)
+    return _passed_on(lambda _: None)
+
+
+def _passed_on(moved: Callable[[float], float | None]) -> AbstractContextManager[None]:
+    if not (outer := _listener.get()):
+        return nullcontext()
+    return watched(lambda fraction, doing: outer(None if fraction is None else moved(fraction), doing))

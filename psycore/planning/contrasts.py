@@ -20,8 +20,3 @@ def largest_difference(cells: Array) -> float:
 
 def largest_in_words(factors: int, kind: str = "difference", over: str = "") -> str:
     return f"the largest {kind}{f' of {kind}s' if factors > 1 else ''} between means{over}, which keep their pattern"
-
-
-def crossed_in_words(parts: list[str]) -> str:
-    """b − a, or (b − a) × (d − c)."""
-    return parts[0] if len(parts) == 1 else " × ".join(f"({part})" for part in parts)

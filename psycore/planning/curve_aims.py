@@ -12,13 +12,14 @@ from scipy.special import fdtrc, fdtri
 from psycore.core.errors import InputError
 from psycore.core.results import Finding
 from psycore.mixed.result import MixedFit
+from psycore.models.common.forks import contrast_name
 from psycore.models.psychometric.findings import findings, term
 from psycore.models.psychometric.group.curve import GroupCurve
 from psycore.models.psychometric.quantities import in_ratios
 from psycore.models.psychometric.result import PsychometricFit
 from psycore.numerics.anova import crossed
 from psycore.numerics.arrays import Array
-from psycore.planning.contrasts import crossed_in_words, differences, largest_difference, largest_in_words
+from psycore.planning.contrasts import differences, largest_difference, largest_in_words
 from psycore.planning.mixed import Hypothesis, MixedScenario
 from psycore.planning.regression_aims import dependence, moves_of, of_cells
 from psycore.planning.scenario import Aim
@@ -107,4 +108,4 @@ def _measure(fit: PsychometricFit, curve: GroupCurve, columns: Sequence[str], ra
     if any(len(each) > 2 for each in levels):
         return largest_in_words(len(columns), "ratio" if ratios else "difference")
     parts = [f"{b} {'/' if ratios else '−'} {a}" for a, b in levels]
-    return crossed_in_words(parts)
+    return contrast_name(parts)

@@ -2,9 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import copy_context
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -28,11 +26,9 @@ from psycore.tables import columns
 MOST_ROWS = 2_000_000  # in one design
 MOST_SIMULATED_ROWS = 5_000_000_000
 MOST_DESIGNS = 200
-LADDERS = {
-    True: (0.5, 0.75, 1, 1.35, 1.8),
-    False: (0.65, 1, 1.5),
-}  # of sample sizes around a rough guess, if quick or not
-LARGEST_GUESS = {True: 2000, False: 200}
+# Sample sizes as multiples of a rough guess, and the largest such guess: more of both where a fit is quick.
+QUICK_LADDER = (0.5, 0.75, 1, 1.35, 1.8), 2000
+SLOW_LADDER = (0.65, 1, 1.5), 200
 ERRORS_NEEDED = 2.9  # about, for 80% power
 ENOUGH_TO_AIM = 30  # experiments, to find roughly where the detectable effect lies
 NEAR = 1.35  # a factor in the effect over which the noncentral F can be trusted
@@ -134,7 +130,7 @@ def _detectable(scenario: Scenario, power: float, count: int, alpha: float, size
     near, failed = False, 0
     for _ in range(MOST_TRIES):
         experiments = count if near else min(ENOUGH_TO_AIM, count)
-        with _share(0, near):
+        with progress.share(0, near):
             tests = scenario.tests(size, strength, experiments, rng)
         failed = int(np.isnan(tests[:, 0]).sum()) * count // experiments
         if failed == count:
@@ -161,8 +157,9 @@ def _around_enough(scenario: Scenario, strength: float) -> list[int]:
     guess = float(scenario.dimensions.usual.participants)
     if strength and not scenario.aim.equivalence:
         guess = guess * min(ERRORS_NEEDED * scenario.rough_error / abs(strength), columns.LARGEST) ** 2 + 2
-    guess = min(max(guess, 10), LARGEST_GUESS[scenario.quick])
-    return [2 * round(float(f"{guess * step:.2g}") / 2) for step in LADDERS[scenario.quick]]
+    steps, largest = QUICK_LADDER if scenario.quick else SLOW_LADDER
+    guess = min(max(guess, 10), largest)
+    return [2 * round(float(f"{guess * step:.2g}") / 2) for step in steps]
 
 
 def _allocated(scenario: Scenario, allocation: Mapping[Label, float]) -> Scenario:
@@ -217,21 +214,6 @@ def _table(sizes: list[Size], seed: int, work: Callable[[Size, Generator], Row])
     ends = np.cumsum([0, *(size.participants for size in sizes)]) / sum(size.participants for size in sizes)
     rows = []
     for size, (start, end) in zip(sizes, itertools.pairwise(ends), strict=True):
-        with _share(start, end):
+        with progress.share(start, end):
             rows.append(size._asdict() | work(size, np.random.default_rng([seed, *size])))
     return pd.DataFrame(rows)
-
-
-@contextmanager
-def _share(start: float, end: float) -> Iterator[None]:
-    """The progress of the work inside counts as this stretch of the whole."""
-    outside = copy_context()
-
-    def listen(fraction: float | None, doing: str) -> None:
-        if fraction is None:
-            outside.run(progress.tick)
-        else:
-            outside.run(progress.report, start + fraction * (end - start), doing)
-
-    with progress.watched(listen):
-        yield

@@ -13,6 +13,7 @@ from psycore.core.errors import InputError
 from psycore.mixed.inference.effects import Predictions
 from psycore.mixed.inference.tests import dependence_rows
 from psycore.mixed.result import MixedFit
+from psycore.models.common.forks import effect_title
 from psycore.models.regression import method
 from psycore.models.regression.effects import RegressionEffect, effects
 from psycore.models.regression.findings import LINK_SCALES, Wording
@@ -52,7 +53,8 @@ def of_findings(fit: MixedFit, labels: Labels, participant: str | None) -> Itera
         scale = wording.scale(effect)
         in_own_units = not linked or scale in ("outcome", effect.parameter)
         unit = wording.unit(effect.parameter, linked) if in_own_units else f"on the {scale} scale"
-        aim = Aim(about, _title(wording, effect), _measure(wording, effect), unit, hypothesis.amount(fit))
+        title = effect_title(effect.columns, wording.subject(effect.parameter), labels)
+        aim = Aim(about, title, _measure(wording, effect), unit, hypothesis.amount(fit))
         yield scenario(aim, hypothesis)
 
 
@@ -155,13 +157,6 @@ def _settings(fit: MixedFit, effect: RegressionEffect) -> dict[str, list[Label]]
 def _same_test(fit: MixedFit, hypothesis: Hypothesis, effect: RegressionEffect) -> bool:
     test = fit.effects.joint.test(hypothesis.contrasts(fit)[1])
     return test.df1 == effect.test.df1 and math.isclose(test.F, effect.test.F, rel_tol=SAME_TEST)
-
-
-def _title(wording: Wording, effect: RegressionEffect) -> str:
-    names, subject = list(map(wording.labels.column, effect.columns)), wording.subject(effect.parameter)
-    if len(names) == 1:
-        return f"the effect of {names[0]} on {subject}"
-    return f"the {' × '.join(names)} interaction in {subject}"
 
 
 def _measure(wording: Wording, effect: RegressionEffect) -> str:

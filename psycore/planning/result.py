@@ -144,8 +144,8 @@ class Power(Plan):
         if pd.isna(best["power"]):
             return f"{start} none of these designs can be analysed."
         if len(self.table) == 1:
-            return f"{start} {self.basis.design(best)} give {best['power']:.0%} power."
-        found = f"{self.basis.design(best)} give {best['power']:.0%}"
+            return f"{start} {self.basis.design(best)} give {chance(best['power'])} power."
+        found = f"{self.basis.design(best)} give {chance(best['power'])}"
         if best["power"] < TARGETS[0]:
             return f"{start} none of these designs reaches 80% power: {found}."
         low, high = map(self.enough, TARGETS)
@@ -165,7 +165,7 @@ class Power(Plan):
             remedy = "try larger designs" if safe is None else f"plan for {self.basis.design(safe)}"
             text = (
                 f"{self.basis.doubt}: the power of {self.basis.design(best)} "
-                f"may be as low as {best['pessimistic']:.0%}. To be safe, {remedy}."
+                f"may be as low as {chance(best['pessimistic'])}. To be safe, {remedy}."
             )
             found.append(Caution("uncertain_pilot", text))
         return (*found, *super().cautions)
@@ -180,13 +180,12 @@ class Power(Plan):
             f"We plan for {basis.design(row)}.",
             f"Our test is of {basis.aim.title}, and we assume {self._effect()}{origin}.",
             basis.method(),
-            f"Power was {row['power']:.0%} (95% Monte Carlo interval {row['lower']:.0%} to {row['upper']:.0%}).",
+            f"Power was {chance(row['power'])} (95% Monte Carlo interval {row['lower']:.0%} to {row['upper']:.0%}).",
         ]
         if row["n_failed"]:
             parts.append(f"Fits that did not converge ({row['n_failed']:.0f}) counted as no detection.")
         if "pessimistic" in row:
-            ends = f"{row['pessimistic']:.0%} and {row['optimistic']:.0%}"
-            parts.append(f"Given the uncertainty of the pilot's variances, it lies between {ends} ({RANGE:.0%} range).")
+            parts.append(_given_the_pilot(chance(row["pessimistic"]), chance(row["optimistic"])))
         if detectable and pd.notna(least := detectable.table["effect"].iloc[0]):
             parts.append(f"The smallest effect detected with {detectable.power:.0%} power is {basis.amount(least)}.")
         return " ".join(parts)
@@ -233,9 +232,18 @@ class Detectable(Plan):
             f"({basis.aim.measure}).",
         ]
         if "pessimistic" in row:
-            ends = f"{words.number(row['optimistic'])} and {basis.amount(row['pessimistic'])}"
-            parts.append(f"Given the uncertainty of the pilot's variances, it lies between {ends} ({RANGE:.0%} range).")
+            parts.append(_given_the_pilot(basis.amount(row["optimistic"]), basis.amount(row["pessimistic"])))
         return " ".join(parts)
+
+
+def chance(power: float) -> str:
+    """No study is certain to detect its effect, however many simulated ones did."""
+    return "over 99%" if round(power, 2) == 1 else f"{power:.0%}"
+
+
+def _given_the_pilot(one_end: str, other_end: str) -> str:
+    span = f"stays {one_end}" if one_end == other_end else f"runs from {one_end} to {other_end}"
+    return f"Given the uncertainty of the pilot's variances, it {span} ({RANGE:.0%} range)."
 
 
 def each_has(row: pd.Series) -> str:

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from psycore.models.common.forks import contrast_name, effect_title
 from psycore.models.scores import naming, ranks
 from psycore.models.scores.effects import ScoreEffect, own_weights
 from psycore.models.scores.findings import OVERALL
@@ -15,7 +16,7 @@ from psycore.models.scores.result import ScoresFit
 from psycore.numerics.anova import crossed
 from psycore.numerics.arrays import Array
 from psycore.numerics.t_tests import TTest
-from psycore.planning.contrasts import crossed_in_words, differences, largest_difference, largest_in_words
+from psycore.planning.contrasts import differences, largest_difference, largest_in_words
 from psycore.planning.population import Population, population_of
 from psycore.planning.scenario import Aim, Scenario
 from psycore.planning.scores import CorrelationScenario, ScoresScenario, Tested
@@ -57,19 +58,14 @@ def _of_term(
         weights = {
             factor: differences(len(layout.levels[factor])) for factor in effect.factors if factor in layout.levels
         }
-        term = naming.term_name(effect.factors, labels)
-        title = f"the effect of {term} on {score}" if len(effect.factors) == 1 else f"the {term} interaction in {score}"
-        measure = _measure(fit, effect)
+        title, measure = effect_title(effect.factors, score, labels), _measure(fit, effect)
     elif name == OVERALL:
         null = fit.null or 0.0
         title, measure = f"a difference of {score} from {null:g}", "the mean"
     else:
         (own,) = (each for each in spec.contrasts if f"contrast: {each.name}" == name)
-        weights, title, measure = (
-            own_weights(layout, own),
-            f"the contrast “{own.name}”",
-            "the means' weighted sum",
-        )
+        weights = own_weights(layout, own)
+        title, measure = f"the contrast “{own.name}”", "the means' weighted sum"
 
     def contrast(each: ScoreLayout) -> TTest:
         plain = each.is_t_test if effect else name != OVERALL
@@ -122,7 +118,7 @@ def _measure(fit: ScoresFit, effect: ScoreEffect) -> str:
         else f"the change for each unit of {labels.column(name)}"
         for name in effect.factors
     ]
-    return crossed_in_words(parts)
+    return contrast_name(parts)
 
 
 def _t_test(test: TTest) -> Tested:

@@ -208,6 +208,12 @@ def test_cautions_name_an_observed_effect_and_a_design_that_is_too_small(pilot):
     assert found.table["power"].isna().tolist() == [True, False]
 
 
+def test_no_study_is_called_certain(pilot):
+    found = simulate_power(pilot, effect=50, participants=20, simulations=20)
+    assert found.table["power"].item() == 1
+    assert "give over 99% power" in found.sentence() and "it stays over 99%" in found.paragraph()
+
+
 def test_progress_only_rises_and_a_listener_can_stop_it(pilot):
     seen = []
 

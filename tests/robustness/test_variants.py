@@ -162,7 +162,7 @@ def test_a_further_finding_that_turns_on_a_choice_is_pointed_out():
         data.assign(rt=data["rt"] + 1500 * slow), "rt", participant="subject", by=["cond", "group"]
     )
     found = only(fit, score=["median"])
-    assert "holds in all 2 variants" in found.sentence
+    assert "holds in both variants" in found.sentence
     assert any("cond × group interaction" in text and "1 of 2" in text for text in found.cautions)
 
 

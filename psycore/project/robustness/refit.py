@@ -1,7 +1,6 @@
 """Fitting variants, each once, and reading the findings off them."""
 
 from collections.abc import Iterable, MutableMapping
-from contextvars import copy_context
 
 import msgspec
 import pandas as pd
@@ -32,17 +31,15 @@ def refit(garden: Garden, wanted: Iterable[tuple[Variant, Target]], known: Known
     for variant, target in wanted:
         if (key := key_of(variant, target)) not in known:
             jobs.setdefault(key[0], (variant, []))[1].append(target)
-    tables, outer = _Tables(garden), copy_context()
-    # A fit's own progress would make the bar jump back, so it only gives a chance to stop.
-    with progress.watched(lambda *_: outer.run(progress.tick)):
-        for done, (encoded, (variant, targets)) in enumerate(jobs.items()):
-            outer.run(progress.report, done / len(jobs), doing)
-            try:
+    tables = _Tables(garden)
+    for done, (encoded, (variant, targets)) in enumerate(jobs.items()):
+        try:
+            with progress.step(done / len(jobs), doing):
                 fit = _fitted(variant, tables.of(variant))
                 answers = [_answered(fit, target) for target in targets]
-            except (InputError, LinAlgError) as error:
-                answers = [Answered(failure=str(error))] * len(targets)
-            known.update({(encoded, target.about): each for target, each in zip(targets, answers, strict=True)})
+        except (InputError, LinAlgError) as error:
+            answers = [Answered(failure=str(error))] * len(targets)
+        known.update({(encoded, target.about): each for target, each in zip(targets, answers, strict=True)})
 
 
 class _Tables:

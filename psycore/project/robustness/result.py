@@ -120,12 +120,13 @@ class Variants(Refits):
     @property
     def tally(self) -> str:
         counts, total, target = Counter(self.verdicts), len(self.answers), self.target
-        share = f"all {total:,}" if self.holds == total else f"{self.holds:,} of {total:,}"
+        every, none = ("both", "either of the 2") if total == 2 else (f"all {total:,}", f"any of the {total:,}")
+        share = every if self.holds == total else f"{self.holds:,} of {total:,}"
         is_difference = bool(target.columns) or target.about.startswith("contrast")
         claim = (
             target.title if is_difference or ":" in target.about else f"{target.title}, against {target.null or 0:g},"
         )
-        nowhere = f"any of the {total:,}" if self.holds == total else share
+        nowhere = none if self.holds == total else share
         opening = {
             Verdict.CLEAR: f"The evidence for {claim} holds in {share} variants",
             Verdict.UNCLEAR: f"As in your analysis, there is no clear evidence for {claim} in {nowhere} variants",
