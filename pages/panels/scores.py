@@ -71,7 +71,7 @@ def _expert_choices(page: Page, used: Iterable[str | None]) -> None:
     page.choice("variances").segments(
         "Variances of the groups",
         {"equal": "Equal", "unequal": "Unequal"},
-        "Equal gives the usual ANOVA. Unequal gives Welch and James's, for groups of unlike size and spread.",
+        "Equal gives the usual ANOVA. Unequal gives Brown and Forsythe's, for groups of unlike size and spread.",
     )
     page.choice("ranks").switch("Rank tests", "Wilcoxon, Mann–Whitney, Friedman or Kruskal–Wallis, and Spearman's ρ.")
     help = "The smallest difference that would matter, in the score's units. It is tested by two one-sided tests."

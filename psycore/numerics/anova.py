@@ -38,16 +38,21 @@ class FTest(NamedTuple):
     between: Subset  # the covariate counts as the last between factor
     within: Subset
     F: float
-    df1: float  # uncorrected
+    df1: float  # the test has ε times these df
     df2: float
-    epsilon: float  # Greenhouse and Geisser's
+    epsilon: float  # Greenhouse and Geisser's; or Box's, if each group has its own variances
     squares: float  # of the effect
     error: float
     size: int  # people × q, so that the population's ηp² is λ / (λ + size)
+    inflation: float  # F's denominator over the pooled mean square: 1, unless each group has its own variances
+
+    @property
+    def df(self) -> tuple[float, float]:
+        return self.epsilon * self.df1, self.epsilon * self.df2
 
     @property
     def p(self) -> float:
-        return float(fdtrc(self.epsilon * self.df1, self.epsilon * self.df2, self.F))
+        return float(fdtrc(*self.df, self.F))
 
     @property
     def partial_eta2(self) -> float:
@@ -55,7 +60,7 @@ class FTest(NamedTuple):
 
     def eta2_interval(self) -> tuple[float, float]:
         """Of ηp², from the noncentral F. A tiny F would leave the estimate above it, so it reaches that far."""
-        noncentrality = f_noncentrality(self.F, self.epsilon * self.df1, self.epsilon * self.df2)
+        noncentrality = self.inflation * f_noncentrality(self.F, *self.df)
         lower, upper = noncentrality / (noncentrality + self.epsilon * self.size)
         return float(np.minimum(lower, self.partial_eta2)), float(np.maximum(upper, self.partial_eta2))
 
@@ -79,8 +84,8 @@ class Anova:
     """`values` is (people, levels of the first within factor, of the second, …), without gaps.
 
     `between` has each person's code (0, 1, …) in each between factor; every combination must occur. A `covariate`
-    has one value a person. With `welch`, each group keeps its own covariance: Welch and James's tests, which need
-    neither equal variances nor sphericity, but more people in each group than a term has within df.
+    has one value a person. With `welch`, each group keeps its own covariance, and needs two people: the tests are
+    Brown and Forsythe's with Box's df, which on one df are Welch's t.
     """
 
     def __init__(
@@ -138,9 +143,11 @@ class Anova:
             variance = stratum.error / rng.chisquare(epsilon * q * self.df, PIVOTS)
             errors += variance * epsilon * q * len(self.values)
             for test in (test for test in self.tests if test.within == stratum.within):
-                idle = 2 * rng.standard_gamma(max(epsilon * test.df1 - 1, 0) / 2, PIVOTS)  # χ², also on 0 df
-                root = np.sqrt(np.maximum(test.squares - idle * variance, 0))
-                effects.append(np.maximum(root + np.sqrt(variance) * rng.standard_normal(PIVOTS), 0) ** 2)
+                df1, df2 = test.df
+                noise = test.squares / test.F / df1 * df2 / rng.chisquare(df2, PIVOTS) if self.welch else variance
+                idle = 2 * rng.standard_gamma(max(df1 - 1, 0) / 2, PIVOTS)  # χ², also on 0 df
+                root = np.sqrt(np.maximum(test.squares - idle * noise, 0))
+                effects.append(np.maximum(root + np.sqrt(noise) * rng.standard_normal(PIVOTS), 0) ** 2)
         lower, upper = np.quantile(self._general(np.array(effects), errors), [0.025, 0.975], axis=1)
         return np.column_stack([np.minimum(lower, self.general_eta2()), np.maximum(upper, self.general_eta2())])
 
@@ -163,14 +170,14 @@ class Anova:
         effects = stratum.coefficients[span]
         squares = float((effects * np.linalg.solve(self.unscaled[span, span], effects)).sum())
         df1, df2, epsilon = float(effects.size), float(q * self.df), _epsilon(stratum.scatter)
-        too_few = self.welch and np.bincount(self.groups).min() <= q  # for a covariance of full rank
-        if too_few or not stratum.error:
-            f = math.nan
-        elif self.welch:
-            (f, df2), epsilon = _welch_james(effects, self._shares(np.eye(len(self.unscaled))[span], stratum)), 1.0
-        else:
-            f = (squares / df1) / (stratum.error / df2)
-        return FTest(between, stratum.within, f, df1, df2, epsilon, squares, stratum.error, q * len(self.values))
+        expected = pooled = df1 * stratum.error / df2 or math.nan  # of the squares, if there is no effect
+        if self.welch and stratum.error:
+            root = np.linalg.cholesky(self.unscaled[span, span])
+            covariance, df = self._covariance(np.linalg.solve(root, np.eye(len(self.unscaled))[span]), stratum)
+            expected, epsilon = float(covariance.trace()), _epsilon(covariance)
+            df2 = df / epsilon
+        f, size = squares / expected, q * len(self.values)
+        return FTest(between, stratum.within, f, df1, df2, epsilon, squares, stratum.error, size, expected / pooled)
 
     def _linear(self, row: Array, cells: Array, null: float) -> t_tests.TTest:
         part = self._stratum((), cells[:, None])
@@ -180,20 +187,27 @@ class Anova:
         sd, size = math.sqrt(part.error / self.df), 1 / float(row @ self.unscaled @ row)
         se, df = sd / math.sqrt(size), float(self.df)
         if self.welch:
-            shares = self._shares(row[None], part)
-            se, df = math.sqrt(sum(share.item() for share, _ in shares)), _welch_james(np.ones((1, 1)), shares)[1]
-        return t_tests.TTest(estimate, se, df, (estimate - null) / sd, size, self.df, null)
+            variance, df = self._covariance(row[None], part)
+            se = math.sqrt(variance.item())
+        return t_tests.TTest(estimate, se, df, sd, size, self.df, null)
 
-    def _shares(self, rows: Array, stratum: Stratum) -> list[tuple[Array, float]]:
-        """Each group's part of the covariance of `rows` @ B, and the df of that part.
+    def _covariance(self, rows: Array, stratum: Stratum) -> tuple[Array, float]:
+        """Of `rows` @ B, with each group's own variances; and the df of its trace.
 
-        With A = rows (XᵀX)⁻¹Xᵀ it is AAᵀ ⊗ S over the group's people, whose residuals give S on Σ(1 − leverage) df.
+        With A = rows (XᵀX)⁻¹Xᵀ, a group adds AAᵀ ⊗ S over its people, whose residuals give S on ν = Σ(1 − leverage)
+        df. The trace of S has ν q ε df.
         """
         influence = self.design @ self.unscaled
         residuals = stratum.scores - self.design @ stratum.coefficients
         spare = np.bincount(self.groups, 1 - (influence * self.design).sum(axis=1))
-        groups = zip(self._split(influence @ rows.T), self._split(residuals), spare, strict=True)
-        return [(np.kron(a.T @ a, left.T @ left / df), float(df)) for a, left, df in groups]
+        covariance, traces, dfs = np.zeros(1), [], []
+        for a, left, df in zip(self._split(influence @ rows.T), self._split(residuals), spare, strict=True):
+            own = left.T @ left / df
+            share = np.kron(a.T @ a, own)
+            covariance = covariance + share
+            traces.append(share.trace())
+            dfs.append(df * len(own) * _epsilon(own))
+        return covariance, t_tests.welch_df(np.array(traces), np.array(dfs))
 
     def _split(self, scores: Array) -> list[Array]:
         return [scores[self.groups == group] for group in range(math.prod(self.group_shape))]
@@ -207,23 +221,3 @@ def _coding(shape: Sequence[int], term: Subset) -> Array:
 def _epsilon(scatter: Array) -> float:
     """tr(S)² / (q tr S²)."""
     return float(1 / (len(scatter) * ((scatter / scatter.trace()) ** 2).sum())) if scatter.any() else 1.0
-
-
-def _welch_james(effects: Array, parts: Sequence[tuple[Array, float]]) -> tuple[float, float]:
-    """F and its denominator df. With one score a person this is Welch's ANOVA, in Johansen's form.
-
-    With several, that form is liberal in small groups, so the statistic is taken as Hotelling's T² on the ν df that
-    give its covariance the right variance. That is exact where one group has nearly all of it.
-    """
-    effect, covariance = effects.ravel(), np.sum([part for part, _ in parts], axis=0)
-    q = len(covariance)
-    if np.linalg.matrix_rank(covariance, rtol=1e-12, hermitian=True) < q:
-        return math.nan, math.nan
-    precision = np.linalg.inv(covariance)
-    shares = [(part @ precision, df) for part, df in parts]
-    a = sum(((share @ share).trace() + share.trace() ** 2) / df for share, df in shares) / 2
-    statistic = float(effect @ precision @ effect)
-    if effects.shape[1] == 1:
-        return statistic / (q + 2 * a - 6 * a / (q + 2)), float(q * (q + 2) / (3 * a))
-    nu = float(q * (q + 1) / (2 * a))
-    return (statistic * (nu - q + 1) / (nu * q), nu - q + 1) if nu > q - 1 else (math.nan, math.nan)

@@ -13,6 +13,8 @@ from psycore.numerics.arrays import Array
 from psycore.numerics.noncentral import t_noncentrality
 
 ROUNDING = 1e-11  # a spread below this share of the values' size is rounding error, so nothing can be tested
+FEW_DF = 4  # a variance on fewer df is too often far below the truth for Welch's df to keep their level
+UNEVEN = 1.2  # the ratio of group sizes past which a pooled variance misleads, if the groups' variances differ
 
 
 class TTest(NamedTuple):
@@ -21,10 +23,14 @@ class TTest(NamedTuple):
     estimate: float
     se: float
     df: float
-    d: float  # (estimate − null) / SD: d_z for one sample, and with the pooled SD for several
+    sd: float  # of one sample, or pooled over several
     size: float  # the effective number of people, with which d √size is Student's t
     pooled_df: float
     null: float = 0.0
+
+    @property
+    def d(self) -> float:
+        return (self.estimate - self.null) / self.sd
 
     @property
     def statistic(self) -> float:
@@ -60,6 +66,10 @@ class TTest(NamedTuple):
         t = (bound - abs(self.estimate - self.null)) / self.se
         return t, float(stdtr(self.df, -t))
 
+    def unpooled(self) -> "TTest":
+        """With the interval of d and the Bayes factor from this t and its df, and not from Student's."""
+        return self._replace(size=(self.sd / self.se) ** 2, pooled_df=self.df)
+
 
 def one_sample(values: Array, null: float = 0) -> TTest:
     """Given each person's difference, this is the paired test."""
@@ -67,7 +77,7 @@ def one_sample(values: Array, null: float = 0) -> TTest:
 
 
 def of_groups(groups: Sequence[Array], weights: ArrayLike, null: float = 0) -> TTest:
-    """Σ wⱼ meanⱼ over independent groups, each with its own variance, on Welch and Satterthwaite's df."""
+    """Σ wⱼ meanⱼ over independent groups, each with its own variance, on Welch's df."""
     used = np.flatnonzero(weights).tolist()
     groups, w = [groups[index] for index in used], np.asarray(weights, float)[used]
     n = np.array([len(group) for group in groups])
@@ -80,9 +90,22 @@ def of_groups(groups: Sequence[Array], weights: ArrayLike, null: float = 0) -> T
     if not sd > ROUNDING * max(np.abs(group).max() for group in groups):
         return untestable(estimate, null)
     parts = w**2 * variances / n
-    df = 1 / ((parts / parts.sum()) ** 2 / (n - 1)).sum()
-    size = 1 / (w**2 / n).sum()
-    return TTest(estimate, math.sqrt(parts.sum()), float(df), (estimate - null) / sd, float(size), pooled_df, null)
+    se, size = math.sqrt(parts.sum()), float(1 / (w**2 / n).sum())
+    return TTest(estimate, se, welch_df(parts, n - 1), sd, size, pooled_df, null)
+
+
+def welch_df(parts: Array, df: Array) -> float:
+    """Of a sum of variances, each on its own `df`: (Σ parts)² / Σ (parts² / df), after Welch and Satterthwaite.
+
+    A tiny group whose variance is low by chance would gain a small error and many df at once, and up to 13% false
+    positives. So a part on ν < 4 df is also tried at (4 / ν)² times its size, and the lower df count.
+    """
+    doubted = parts * np.maximum(FEW_DF / df, 1) ** 2
+    return float(min(1 / ((each / each.sum()) ** 2 / df).sum() for each in (parts, doubted)))
+
+
+def uneven(sizes: ArrayLike) -> bool:
+    return bool(np.max(sizes) > UNEVEN * np.min(sizes))
 
 
 def untestable(estimate: float, null: float = 0) -> TTest:

@@ -127,7 +127,7 @@ def _t_test(test: TTest) -> Tested:
 
 def _f_test(place: int, layout: ScoreLayout) -> Tested:
     test = layout.anova.tests[place]
-    return test.p, test.epsilon * test.df1, test.epsilon * test.df2
+    return test.p, *test.df
 
 
 def _rank_test(name: str, null: float, layout: ScoreLayout) -> Tested:

@@ -50,18 +50,30 @@ def test_a_mixed_anova_with_a_covariate_is_afexs():
     assert anova.contrast(np.array([-1, 1]), np.ones(3) / 3).p == pytest.approx(anova.tests[0].p)
 
 
-def test_welch_and_james_give_welchs_anova_and_t():
-    (test,) = Anova(B, [WHO[:, 0] % 3], welch=True).tests
-    assert (test.F, test.df2) == pytest.approx((0.278447284, 7.10126277))
+def test_unequal_variances_give_brown_and_forsythes_anova_and_welchs_t():
+    from statsmodels.stats.oneway import anova_oneway
+
+    values, groups = VALUES.ravel(), np.repeat([0, 1, 2], [6, 12, 24])
+    (test,), wanted = Anova(values, [groups], welch=True).tests, anova_oneway(values, groups, use_var="bf")
+    assert (test.F, *test.df, test.p) == pytest.approx((wanted.statistic, *wanted.df, wanted.pvalue))
     interaction = Anova(VALUES[:, :2], [GROUP], welch=True).tests[-1]
-    assert interaction.p == pytest.approx(two_sample((B - A)[:5], (B - A)[5:]).p)
+    assert interaction.p == pytest.approx(stats.ttest_ind((B - A)[:5], (B - A)[5:], equal_var=False).pvalue)
 
 
-def test_welch_and_james_give_hotellings_test_when_only_one_group_varies():
-    from statsmodels.stats.multivariate import test_mvmean as hotelling
-
+def test_unequal_variances_give_greenhouse_and_geissers_test_when_only_one_group_varies():
     interaction = Anova(VALUES * GROUP[:, None], [GROUP], welch=True).tests[-1]
-    assert interaction.p == pytest.approx(hotelling(np.diff(VALUES[5:])).pvalue)
+    (alone,) = Anova(VALUES[5:]).tests
+    assert (interaction.F, *interaction.df) == pytest.approx((alone.F, *alone.df))
+
+
+@pytest.mark.parametrize(("few", "many"), [(2, 6), (2, 40), (3, 20), (4, 20)])
+def test_a_tiny_group_keeps_the_level_of_welchs_test_at_any_ratio_of_variances(few, many):
+    df, quantiles = np.array([few - 1, many - 1]), (np.arange(200) + 0.5) / 200
+    observed = np.column_stack([stats.chi2.ppf(quantiles, df[0]), stats.chi2.ppf(quantiles * 77 % 1, df[1])]) / df
+    for ratio in (0.25, 1, 4, 16, 64):
+        truth = np.array([ratio / few, 1 / many])
+        critical = stats.t.ppf(0.975, [t_tests.welch_df(parts, df) for parts in observed * truth])
+        assert 2 * stats.norm.sf(critical * np.sqrt(observed @ truth / truth.sum())).mean() < 0.056
 
 
 def test_bayes_factors_are_bayesfactors():

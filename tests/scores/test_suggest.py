@@ -1,9 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
 import psycore
+from benchmarks.scores_defaults import false_positives
 from psycore import InputError
 from psycore.core.choices import plain
 
@@ -61,37 +61,37 @@ def test_groups_that_are_numbered_from_one_become_different_people(flanker):
     data = flanker.assign(participant=flanker.groupby("group")["participant"].rank(method="dense").astype(int))
     (question,) = advise(data, outcome="rt", predictors=["group", "congruency"]).questions
     fit = psycore.fit_scores(data, **question.answers[0].advice.choices)
-    wanted = psycore.fit_scores(flanker, "rt", participant="participant", by=["group", "congruency"])
+    wanted = psycore.fit_scores(
+        flanker, "rt", participant="participant", by=["group", "congruency"], variances="unequal"
+    )
     assert fit.findings[0].p == pytest.approx(wanted.findings[0].p)
 
 
-def test_a_few_patients_who_vary_more_do_not_inflate_false_positives():
-    rng = np.random.default_rng(0)
-    who, cond = np.divmod(np.arange(2 * 24), 2)
-    design = pd.DataFrame(
-        {"id": who, "group": np.where(who < 6, "patient", "control"), "cond": np.array(["a", "b"])[cond]}
-    )
-    tables = [design.assign(y=rng.normal(0, np.where(who < 6, 3, 1))) for _ in range(120)]
-    choices = advise(tables[0], outcome="y", predictors=["group", "cond"]).choices
-    rates = {
-        kind: np.mean(
-            [
-                [each.p < 0.05 for each in psycore.fit_scores(table, **choices | {"variances": kind}).findings]
-                for table in tables
-            ]
-        )
-        for kind in (choices["variances"], "equal")
-    }
-    assert rates["unequal"] < 0.075 < 0.15 < rates["equal"]
+@pytest.mark.parametrize(("sizes", "levels"), [((2, 20), 2), ((5, 20, 20), 5)])
+def test_a_few_patients_who_vary_more_do_not_inflate_false_positives(sizes, levels):
+    rates = false_positives(sizes, levels, spread=2, runs=200)
+    assert np.mean([rates[term] for term in ("group", "cond", "group:cond")]) < 0.07
 
 
-def test_what_a_small_group_cannot_support_is_withheld_and_the_groups_get_welchs_test(flanker):
-    data = flanker[flanker["group"].eq("younger") | flanker["participant"].isin(["P06", "P08"])]
-    fit = psycore.fit_scores(data, **advise(data, column="rt", by=["spacing", "group"]).choices)
-    spacing, group, both = fit.findings
-    means = data.groupby(["group", "participant", "spacing"])["rt"].mean().groupby(["group", "participant"]).mean()
-    assert group.p == pytest.approx(stats.ttest_ind(means["older"], means["younger"], equal_var=False).pvalue)
-    assert spacing.obstacle and both.obstacle and "small_group" in [each.code for each in fit.cautions]
+def test_the_groups_that_are_left_for_the_tests_decide_on_their_variances(flanker):
+    even = flanker.query("participant not in ('P01', 'P03')")
+    doubled = pd.concat([even, even.assign(participant=even["participant"] + "b")])
+    assert advise(doubled, column="rt", by=["spacing", "group"]).choices["variances"] == "equal"
+    timed = doubled["rt"].mask(doubled["participant"].isin(["P06", "P08", "P10"]) & doubled["spacing"].eq(2))
+    assert advise(doubled.assign(rt=timed), column="rt", by=["spacing", "group"]).choices["variances"] == "unequal"
+
+
+def test_effect_sizes_and_bayes_factors_do_not_pool_what_the_test_keeps_apart():
+    data = pd.DataFrame({"group": np.repeat(["few", "many"], [5, 30]), "y": [-6, 0, 4, 9, 15, *np.sin(range(30))]})
+    data = pd.concat([data.assign(cond=cond, y=data["y"] + np.cos(cond * data.index)) for cond in (1, 2)]).reset_index()
+    given = {"column": "y", "participant": "index"}
+    fit = psycore.fit_scores(data, **advise(data, by=["group"], **given).choices)
+    (pair,) = fit.contrasts("group").itertuples()
+    assert pair.p > 0.2 and pair.d_lower < 0 < pair.d_upper and pair.bf10 < 2
+    fit = psycore.fit_scores(data, **advise(data, by=["group", "cond"], **given).choices)
+    group = fit.anova().loc["group"]
+    assert group["p"] > 0.2 and group["partial_eta2_lower"] < 1e-9 and group["general_eta2_lower"] < 1e-9
+    assert np.isnan(group["bf10"]) and "no Bayes factor for group:" in fit.cautions[0].text
 
 
 def test_a_covariate_does_not_bring_the_false_positives_back():

@@ -13,7 +13,7 @@ from scipy import stats
 
 import psycore
 from psycore.models.registry import MODELS
-from psycore.models.scores import figures, tested
+from psycore.models.scores import figures, layout
 from psycore.present import printed
 
 EVERYTHING = {
@@ -139,7 +139,7 @@ def test_findings_do_not_depend_on_the_order_of_rows_or_factors_nor_on_units(fla
 
 
 def test_bayes_factors_are_computed_only_when_asked_for(flanker, monkeypatch):
-    monkeypatch.setattr(tested, "log_bayes_factors", None)
+    monkeypatch.setattr(layout, "log_bayes_factors", None)
     assert "BF" not in scores(flanker, by=["congruency", "group"]).report().paragraph
     assert scores(flanker, by=["congruency", "group"], bayes=True).findings[0].about == "congruency"
 

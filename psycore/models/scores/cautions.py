@@ -9,6 +9,7 @@ import numpy as np
 from psycore.core.results import ALPHA, Caution
 from psycore.models.scores import naming
 from psycore.models.scores.effects import find_effects
+from psycore.models.scores.layout import pooling_is_off
 from psycore.models.scores.measures import MEASURES
 from psycore.models.scores.tested import TestedScores
 from psycore.present import words
@@ -21,7 +22,7 @@ HALF_TURN = 0.5
 def find_cautions(fit: TestedScores) -> Iterator[Caution]:
     yield from _left_out(fit)
     yield from _unequal_variances(fit)
-    yield from _withheld(fit)
+    yield from _small_groups(fit)
     spec, values = fit.spec, fit.layout.values
     if spec.items:
         yield Caution(
@@ -71,10 +72,10 @@ def _left_out(fit: TestedScores) -> Iterator[Caution]:
 
 
 def _unequal_variances(fit: TestedScores) -> Iterator[Caution]:
-    """Only where Welch and James's test reaches another verdict, and the groups' spreads are the reason."""
+    """Only where the test for unequal variances reaches another verdict, and the groups' spreads are the reason."""
     layout = fit.layout
     groups = layout.groups(list(layout.between))
-    if not layout.between or layout.welch or layout.is_t_test or np.bincount(groups).min() < 2:
+    if not layout.between or layout.welch or layout.is_t_test or layout.sizes.min() < 2:
         return
     strata = {stratum.within: stratum.scores for stratum in layout.anova.strata}
     for usual, robust in zip(fit.effects, find_effects(replace(layout, welch=True)), strict=True):
@@ -87,12 +88,18 @@ def _unequal_variances(fit: TestedScores) -> Iterator[Caution]:
             )
 
 
-def _withheld(fit: TestedScores) -> Iterator[Caution]:
-    terms = [" × ".join(each.factors) for each in fit.effects if np.isnan(each.p) and each.f.error and not each.by_t]
-    if terms:
+def _small_groups(fit: TestedScores) -> Iterator[Caution]:
+    layout = fit.layout
+    if layout.between and layout.sizes.min() == 1 and not layout.is_t_test:
         yield Caution(
-            "small_group",
-            f"A group is too small, or too alike, for a test of {words.listing(terms)} that allows for unequal "
-            "variances. Test one planned contrast, or use fewer levels. Equal variances give the usual test, whose "
-            "p values are too small if the smallest group varies most.",
+            "uneven_groups",
+            "A group has one participant, and so no variance. The F tests take that of the others, and the p values "
+            "are too small if people of that kind vary more. Read the result as one about this person.",
+        )
+    terms = [" × ".join(each.factors) for each in fit.effects if pooling_is_off(each.f) and not each.by_t]
+    if terms and fit.spec.bayes:
+        yield Caution(
+            "no_bayes_factor",
+            f"There is no Bayes factor for {words.listing(terms)}: it would assume equal variances, and the groups "
+            "differ too much in size and spread for that. The F tests allow for it.",
         )

@@ -40,7 +40,7 @@ class ScoreEffect(NamedTuple):
     def test(self) -> Test:
         if self.by_t and self.difference:
             return t_test(self.difference)
-        return Test("F", (self.f.epsilon * self.f.df1, self.f.epsilon * self.f.df2), self.f.F)
+        return Test("F", self.f.df, self.f.F)
 
 
 def t_test(found: TTest) -> Test:
@@ -68,7 +68,7 @@ def _difference(layout: ScoreLayout, factors: tuple[str, ...]) -> TTest | None:
         return None
     cells = layout.values[0].size
     slope, sd = layout.anova.covariate_slope(np.full(cells, 1 / cells)), layout.covariate[1].std()
-    return slope._replace(estimate=slope.estimate / sd, se=slope.se / sd)
+    return slope._replace(estimate=slope.estimate / sd, se=slope.se / sd, sd=slope.sd / sd)
 
 
 def levels_of(layout: ScoreLayout, factor: str) -> list[object]:

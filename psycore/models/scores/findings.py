@@ -61,7 +61,8 @@ class Teller:
 
     def f_statistics(self, effect: ScoreEffect) -> str:
         size = words.estimate(effect.f.partial_eta2, *effect.f.eta2_interval(), write=words.share)
-        epsilon = f", ε = {words.share(effect.f.epsilon)}" if effect.f.epsilon < 0.9995 else ""
+        corrected = effect.f.epsilon < 0.9995 and not self.layout.anova.welch
+        epsilon = f", ε = {words.share(effect.f.epsilon)}" if corrected else ""
         bayes = self._bayes(self.fit.log_bf10(effect)) if self.bayes else ""
         return f"{words.test(*effect.test, effect.p)}{epsilon}, ηp² = {size}{bayes}"
 

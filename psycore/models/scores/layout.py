@@ -14,12 +14,14 @@ from psycore.models.scores import naming
 from psycore.models.scores.cells import Cells
 from psycore.models.scores.measures import MEASURES
 from psycore.numerics import t_tests
-from psycore.numerics.anova import Anova, crossed
+from psycore.numerics.anova import Anova, FTest, crossed
 from psycore.numerics.arrays import Array, Index, Mask
+from psycore.numerics.bayes_anova import log_bayes_factors
 from psycore.present import words
 from psycore.present.labels import NO_LABELS
 
 Weights = Mapping[str, Array]  # for the levels of some factors. The others are averaged over
+UNLIKE_ERRORS = 2  # the ratio of a term's own error variance to the pooled one, past which the latter will not do
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -38,6 +40,16 @@ class ScoreLayout:
     @property
     def is_t_test(self) -> bool:
         return not self.covariate and math.prod(map(len, self.levels.values())) <= 2
+
+    @property
+    def sizes(self) -> Index:
+        """Of the groups."""
+        count = math.prod(len(self.levels[name]) for name in self.between)
+        return np.bincount(self.groups(list(self.between)), minlength=count)
+
+    @property
+    def pooling_misleads(self) -> bool:
+        return self.welch and t_tests.uneven(self.sizes)
 
     @cached_property
     def anova(self) -> Anova:
@@ -74,18 +86,19 @@ class ScoreLayout:
             return self.model_contrast(weights, null)
         names = [name for name in self.between if name in weights]
         scores, groups, of_groups = self.person_scores(weights), self.groups(names), self._crossed(names, weights)
-        return t_tests.of_groups([scores[groups == group] for group in range(len(of_groups))], of_groups, null)
+        test = t_tests.of_groups([scores[groups == group] for group in range(len(of_groups))], of_groups, null)
+        return test.unpooled() if self.pooling_misleads else test
 
     def model_contrast(self, weights: Weights, null: float = 0) -> t_tests.TTest:
         """As the ANOVA sees it: groups count equally whatever their size, and so t² is the F of a term on one df."""
         groups, cells = (self._crossed(list(names), weights) for names in (self.between, self.within))
-        return self.anova.contrast(groups, cells, null)
+        test = self.anova.contrast(groups, cells, null)
+        return test.unpooled() if self.pooling_misleads else test
 
     def checked(self) -> "ScoreLayout":
         """Refuses a design whose terms cannot be told apart."""
-        names = list(self.between)
+        names, sizes = list(self.between), self.sizes
         combinations = list(itertools.product(*(self.levels[name] for name in names)))
-        sizes = np.bincount(self.groups(names), minlength=len(combinations))
         fewest = 2 if self.welch else 1
         if names and sizes.min() < fewest:
             where = words.listing(
@@ -105,9 +118,18 @@ class ScoreLayout:
             raise InputError(f"The covariate {self.covariate[0]!r} does not vary within the groups. Leave it out.")
         return self
 
+    def log_bayes_factors(self, width: float) -> Array:
+        """Of the ANOVA's tests. They pool the groups' variances, so a term for which that will not do has none."""
+        doubtful = [pooling_is_off(test) for test in self.anova.tests]
+        return np.where(doubtful, np.nan, log_bayes_factors(self.anova, width))
+
     def _crossed(self, names: Sequence[str], weights: Weights) -> Array:
         sizes = {name: len(self.levels[name]) for name in names}
         return crossed([weights.get(name, np.full(size, 1 / size))[:, None] for name, size in sizes.items()])[:, 0]
+
+
+def pooling_is_off(test: FTest) -> bool:
+    return abs(math.log(test.inflation)) > math.log(UNLIKE_ERRORS)
 
 
 def arrange(cells: Cells, covariate: tuple[str, Array] | None, welch: bool) -> tuple[ScoreLayout, Mask]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from psycore.core.results import ALPHA, Finding, Headline, Report
@@ -13,7 +14,7 @@ from psycore.models.scores.measures import MEASURES
 from psycore.models.scores.tested import TestedScores, bayes_factor
 from psycore.numerics.bayes_anova import FIXED_SCALE
 from psycore.numerics.bayes_factors import CORRELATION_SCALE, D_SCALE
-from psycore.numerics.t_tests import TTest, holm
+from psycore.numerics.t_tests import FEW_DF, TTest, holm
 from psycore.present import kinds, words
 from psycore.present.phrases import capital
 
@@ -138,9 +139,14 @@ def _method(fit: TestedScores) -> Iterator[str]:
     if fit.effects or fit.null is not None:
         yield _test_sentence(fit)
     if layout.anova.welch and not layout.is_t_test:
-        yield "The F tests are Welch and James's, which assume neither equal variances nor sphericity."
+        yield "The F tests are Brown and Forsythe's with Box's df, which assume neither equal variances nor sphericity."
     elif any(len(layout.levels[name]) > 2 for name in layout.within):
         yield "Degrees of freedom have Greenhouse and Geisser's correction."
+    if layout.between and 1 < layout.sizes.min() <= FEW_DF and np.ptp(layout.sizes):
+        yield (
+            f"In Welch's formula for the df, a variance on ν < {FEW_DF} df was multiplied by ({FEW_DF}/ν)² where that "
+            "lowered them, which keeps a small group from inflating false positives."
+        )
     if spec.ranks:
         yield "Rank tests were made of each participant's mean over any other factors."
     if spec.bayes and (fit.effects or fit.paired or fit.null is not None):
@@ -173,6 +179,9 @@ def _priors(fit: TestedScores) -> str:
     if not layout.is_t_test:
         scales.append(f"{FIXED_SCALE * width:.3g} for the ANOVA's terms, each against the full model without it")
     sentences = [f"Bayes factors had Cauchy priors of scale {' and '.join(scales)}."] if scales else []
+    if layout.pooling_misleads:
+        terms = "" if layout.is_t_test else "; those of the ANOVA's terms assume equal variances"
+        sentences.append(f"For t tests they were computed from Welch's t and df{terms}.")
     if fit.paired:
         sentences.append(f"The correlation's Bayes factor had a beta prior of width {CORRELATION_SCALE * width:.3g}.")
     return " ".join(sentences)
@@ -229,7 +238,8 @@ def _follow_up(teller: Teller, effect: ScoreEffect) -> Iterator[str]:
 def _tables(fit: TestedScores) -> dict[str, pd.DataFrame]:
     layout, bayes, found = fit.layout, fit.spec.bayes, {}
     if not layout.is_t_test:
-        found["ANOVA (df before the correction by ε)"] = tables.anova(fit, bayes)
+        kind = "allowing for unequal variances" if layout.anova.welch else "df before the correction by ε"
+        found[f"ANOVA ({kind})"] = tables.anova(fit, bayes)
     within = " (within-participant intervals)" if layout.within else ""
     found[f"Descriptives{within}"] = tables.descriptives(fit, list(layout.levels))
     for factor, levels in layout.levels.items():

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,16 +13,17 @@ from psycore.core.errors import InputError
 from psycore.core.results import Caution
 from psycore.models.common.people import People, find_people
 from psycore.models.common.predictors import guess_predictors
+from psycore.models.scores.fit import fit
 from psycore.models.scores.guess import Picks, answer_behind, complete_score, guess_columns
 from psycore.models.scores.measures import MEASURES
 from psycore.models.scores.peers import Peers
 from psycore.models.scores.spec import Score, ScoresSpec
-from psycore.numerics.arrays import Index
+from psycore.numerics.t_tests import uneven
 from psycore.tables import columns
 from psycore.tables.hints import hinted
 from psycore.tables.roles import FEW, Roles
 
-UNEVEN_GROUPS = 1.5  # the ratio of their sizes past which unequal variances spoil the usual F test
+SMALL_GROUP = 5  # up to this size, unequal variances spoil the usual F test even if the groups are equally large
 FEWEST_IN_GROUP = 3  # on average. Numbers shared by fewer people, such as ages, measure something
 MOSTLY = 0.8  # of the participants must have every cell, for a factor to be guessed
 
@@ -67,13 +67,9 @@ def suggest(peers: Peers, data: pd.DataFrame, /, **given: object) -> Advice:
     found = {"participant": people.participant, "numbered_within": people.numbered_within, "items": people.items}
     spec = validated({"bayes": True} | picks | found, ScoresSpec, "these choices")
     choices = plain(spec)
-    groups = _GroupSizes.of(people, spec)
-    if "variances" not in picks and groups.estimable:
-        is_t_test = len(spec.by) == 1 and len(groups.sizes) == 2 and not spec.covariate
-        if groups.uneven or is_t_test:
-            choices["variances"] = "unequal"
-        if groups.uneven:
-            reasons.append(f"{groups}, so the tests allow for unequal variances.")
+    if "variances" not in picks and _between(people, spec.by):
+        choices["variances"], more_reasons = _variances(data, spec, peers)
+        reasons += more_reasons
     return people.advice(
         data,
         [*spec.scored_columns, *spec.by, *filter(None, [spec.covariate])],
@@ -81,7 +77,7 @@ def suggest(peers: Peers, data: pd.DataFrame, /, **given: object) -> Advice:
         roles={"outcome": column, "predictors": list(aliases.predictors or spec.by)},
         questions=questions,
         reasons=reasons,
-        cautions=[*_cautions(roles, people, spec), *groups.cautions()],
+        cautions=list(_cautions(roles, people, spec)),
     )
 
 
@@ -148,38 +144,20 @@ def _between(people: People, names: Sequence[str]) -> list[str]:
     return [name for name in names if people.between(name) or not people.participant]
 
 
-class _GroupSizes(NamedTuple):
-    """They decide whether the tests allow for unequal variances, since a pretest of the variances costs errors."""
-
-    sizes: Index
-
-    @classmethod
-    def of(cls, people: People, spec: ScoresSpec) -> "_GroupSizes":
-        table, between = people.table, _between(people, spec.by)
-        if not between:
-            return cls(np.zeros(1, np.intp))
-        groups = table.crossing(between).codes
-        return cls(np.bincount(groups[table.crossing(people.columns).first_rows] if people.participant else groups))
-
-    @property
-    def uneven(self) -> bool:
-        return bool(self.sizes.max() > UNEVEN_GROUPS * self.sizes.min())
-
-    @property
-    def estimable(self) -> bool:
-        """Whether each group can have a variance of its own."""
-        return bool(self.sizes.min() > 1)
-
-    def cautions(self) -> Iterator[Caution]:
-        if self.uneven and not self.estimable:
-            yield Caution(
-                "uneven_groups",
-                f"{self}. One person has no variance, so the tests take that of the others, and the p values are too "
-                "small if people of that kind vary more. Read the result as one about this person.",
-            )
-
-    def __str__(self) -> str:
-        return f"The groups have from {self.sizes.min():,} to {self.sizes.max():,} participants"
+def _variances(data: pd.DataFrame, spec: ScoresSpec, peers: Peers) -> tuple[str, list[str]]:
+    """The sizes of the groups that are tested decide, since a pretest of the variances costs errors."""
+    quick = replace(spec, correlate=None, score="proportion" if spec.score == "curve" else spec.score)
+    try:
+        layout = fit(data, quick, peers).layout
+    except InputError:  # the fit will say why
+        return "equal", []
+    fewest, most = layout.sizes.min(), layout.sizes.max()
+    if fewest == 1 or not layout.between:
+        return "equal", []
+    if uneven(layout.sizes) or fewest <= SMALL_GROUP:
+        span = f"only {most}" if fewest == most else f"from {fewest:,} to {most:,}"
+        return "unequal", [f"The groups have {span} participants, so the tests allow for unequal variances."]
+    return "unequal" if layout.is_t_test else "equal", []
 
 
 def _cautions(roles: Roles, people: People, spec: ScoresSpec) -> Iterator[Caution]:

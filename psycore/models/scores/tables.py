@@ -12,7 +12,6 @@ from psycore.models.scores import naming, ranks
 from psycore.models.scores.effects import ScoreEffect, find_effects, levels_of, pair_weights
 from psycore.models.scores.layout import ScoreLayout
 from psycore.models.scores.tested import TestedScores, bayes_factor
-from psycore.numerics.bayes_anova import log_bayes_factors
 from psycore.numerics.t_tests import Correlation, TTest, holm
 from psycore.numerics.within import mean_intervals
 from psycore.present import kinds, words
@@ -85,7 +84,7 @@ def wide_descriptives(fit: TestedScores) -> pd.DataFrame:
 def anova(fit: TestedScores, bayes: bool) -> pd.DataFrame:
     model = fit.layout.anova
     general = np.column_stack([model.general_eta2(), model.general_eta2_intervals()]) if fit.effects else np.empty(0)
-    rows = [[*_f_row(effect), *general[effect.place]] for effect in fit.effects]
+    rows = [[*_f_row(fit.layout, effect), *general[effect.place]] for effect in fit.effects]
     names = [*F_COLUMNS, "general_eta2", "general_eta2_lower", "general_eta2_upper"]
     table = pd.DataFrame(rows, pd.Index([effect.name for effect in fit.effects], name="term"), names, float)
     return kinds.typed(
@@ -96,9 +95,11 @@ def anova(fit: TestedScores, bayes: bool) -> pd.DataFrame:
 F_COLUMNS = ["F", "df1", "df2", "epsilon", "p", "partial_eta2", "partial_eta2_lower", "partial_eta2_upper"]
 
 
-def _f_row(effect: ScoreEffect) -> list[float]:
+def _f_row(layout: ScoreLayout, effect: ScoreEffect) -> list[float]:
+    """With unequal variances the df are the test's own, since no ε leads there from the usual ones."""
     f = effect.f
-    return [f.F, f.df1, f.df2, f.epsilon, f.p, f.partial_eta2, *f.eta2_interval()]
+    df = (*f.df, 1.0) if layout.anova.welch else (f.df1, f.df2, f.epsilon)
+    return [f.F, *df, f.p, f.partial_eta2, *f.eta2_interval()]
 
 
 def t_table(fit: TestedScores, tests: Iterable[TTest], bayes: bool, adjusted: bool = False) -> pd.DataFrame:
@@ -144,9 +145,9 @@ def simple_effects(fit: TestedScores, factor: str, at: Sequence[str], bayes: boo
     keys, rows = [], []
     for levels, layout in slices(fit.layout, factor, at):
         effect = next(effect for effect in find_effects(layout) if effect.factors == (factor,))
-        log_bf = log_bayes_factors(layout.anova, fit.spec.prior_width)[effect.place] if bayes else math.nan
+        log_bf = layout.log_bayes_factors(fit.spec.prior_width)[effect.place] if bayes else math.nan
         keys.append(levels)
-        rows.append([*_f_row(effect), bayes_factor(log_bf)])
+        rows.append([*_f_row(layout, effect), bayes_factor(log_bf)])
     table = pd.DataFrame(rows, columns=[*F_COLUMNS, "bf10"])
     table["p"] = holm(table["p"])
     return kinds.keyed(pd.DataFrame(keys, columns=list(at)), table if bayes else table.drop(columns="bf10"))

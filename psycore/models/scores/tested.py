@@ -17,7 +17,6 @@ from psycore.models.scores.naming import score_name
 from psycore.models.scores.reliability import Reliability, split_half
 from psycore.models.scores.spec import ScoresSpec
 from psycore.numerics.arrays import Array, Index, Mask
-from psycore.numerics.bayes_anova import log_bayes_factors
 from psycore.numerics.t_tests import Correlation, TTest, correlation
 
 
@@ -106,7 +105,7 @@ class TestedScores(Fit):
         if effect.by_t and effect.difference:
             return effect.difference.log_bf10(width)
         if width not in self._log_bayes:
-            self._log_bayes[width] = log_bayes_factors(self.layout.anova, width)
+            self._log_bayes[width] = self.layout.log_bayes_factors(width)
         return float(self._log_bayes[width][effect.place])
 
 
