@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.panels import report
+from pages.panels import redrawing, report
 from pages.widgets import bar, display
 
 space = bar.show("Report", example="reproduction")
@@ -10,4 +10,7 @@ with st.sidebar:
     report.analyses(space)
 with display.explained():
     report.exports(space)
+updating = st.container()
 display.tabs(space.view("report").scope, report.tabs(space))
+with updating:  # last, so that the page can be used meanwhile
+    redrawing.redraw_next(space)

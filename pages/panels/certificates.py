@@ -11,7 +11,6 @@ from pages.session import place, visitors
 from pages.session.cache import session
 from pages.session.workspace import Workspace
 from pages.widgets import display, reading
-from psycore.core.errors import InputError
 from psycore.present import words
 from psycore.project.archive import is_archive, read_archive
 from psycore.project.document import Dossier, read_dossier
@@ -108,13 +107,11 @@ def _open_data() -> tuple[Files, str]:
 
 
 def _open_button(label: str, dossier: Dossier, files: Files) -> None:
+    @place.telling()
     def start() -> None:
-        try:
-            seed = as_project(dossier, files, PurePosixPath(files[0][0]).stem)
-            place.enter(visitors.store().create(seed).id)
-            place.go(seed.project.analyses[0].model)
-        except InputError as error:
-            place.tell(str(error))
+        seed = as_project(dossier, files, PurePosixPath(files[0][0]).stem)
+        place.enter(visitors.store().create(seed).id)
+        place.go(seed.project.analyses[0].model)
 
     help = "As a new project, with these data, the steps and every choice. Your other projects stay as they are."
     st.button(label, "once.open", help, start, type="primary")

@@ -7,6 +7,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
+from pages.panels import redrawing
 from pages.session import place
 from pages.session.cache import session
 from pages.session.workspace import Workspace
@@ -18,12 +19,16 @@ from psycore.core.errors import InputError
 from psycore.models.registry import MODELS
 from psycore.present import italics, theme
 from psycore.project import edits
-from psycore.project.items import Made, make
+from psycore.project.items import OUT_OF_DATE, Made, make
 from psycore.project.value import Item, Project
 
 EMPTY = (
     "The report is empty. Press “Add to report” beside any answer, table or chart on the other pages. "
     "Until you do, the exports hold each analysis's results paragraph."
+)
+NOT_REDRAWN = (
+    "The data or the model have changed, and it cannot be drawn again as it was, or takes long to simulate. "
+    "Update it on its page, or remove it."
 )
 
 
@@ -55,17 +60,23 @@ def contents_tab(space: Workspace) -> None:
     if not space.project.items:
         st.info(EMPTY, icon=":material/playlist_add:")
     numbers, cautioned = Counter[str](), set[str | None]([None])
+    waiting = [item for item, _ in redrawing.waiting(space).values()]
     for item in space.project.items:
         made = _made(space, item)
         numbered = item.kind in ("table", "figure") and not made.problem
         numbers[item.kind] += numbered
         with st.container(border=True):
             _controls(space, made, f"{item.kind.capitalize()} {numbers[item.kind] if numbered else ''}".strip())
-            _content(space, made)
+            if made.problem and item in waiting:
+                display.note("It is being updated. Until then, the exports leave it out.")
+            else:
+                _content(space, made)
             if not made.problem and item.analysis not in cautioned and (own := space.project.analysis(item.analysis)):
                 cautioned.add(item.analysis)
                 display.cautions(
-                    session("report", 100).get((space.basis(own), own.given), partial(space.cautions, own))
+                    session("report", 100).get(
+                        (space.basis(own), own.given, space.labels), partial(space.cautions, own)
+                    )
                 )
 
 
@@ -89,7 +100,7 @@ def _controls(space: Workspace, made: Made, name: str) -> None:
     item, items = made.item, space.project.items
 
     def change(verb: str, edit: Callable[[tuple[Item, ...]], tuple[Item, ...]]) -> None:
-        space.change(f"{verb} “{made.caption}”", lambda now: now.but(items=edit(now.items)))
+        space.change(f"{verb} “{item.name}”", lambda now: now.but(items=edit(now.items)))
 
     def caption(text: str) -> None:
         change("Caption", partial(edits.updated, id=item.id, caption=text.strip()))
@@ -113,7 +124,9 @@ def _controls(space: Workspace, made: Made, name: str) -> None:
 def _content(space: Workspace, made: Made) -> None:
     if made.problem:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            display.cautions([f"The exports leave this out. {made.problem}"])
+            display.cautions(
+                [f"The exports leave this out. {NOT_REDRAWN if made.problem == OUT_OF_DATE else made.problem}"]
+            )
             st.button("Show it on its page", f"again.{made.item.id}", on_click=_show_again, args=(space, made.item))
     elif isinstance(made.content, str):
         analysis = space.project.analysis(made.item.analysis)
@@ -127,7 +140,7 @@ def _content(space: Workspace, made: Made) -> None:
 
 
 def _show_again(space: Workspace, item: Item) -> None:
-    """With the tab and the view choices that it was added under."""
+    """With the tab and the view choices that it was added under. The user's other view choices stay."""
     analysis = space.project.analysis(item.analysis)
     if analysis:
         space.show(analysis)
@@ -136,9 +149,9 @@ def _show_again(space: Workspace, item: Item) -> None:
 
     def edit(now: Project) -> Project:
         if analysis:
-            return edits.in_analysis(now, analysis, lambda own: own.but(view=snapshot.view))
-        return now.but(view=snapshot.view)
+            return edits.in_analysis(now, analysis, lambda own: own.but(view=own.view | snapshot.view))
+        return now.but(view=now.view | snapshot.view)
 
-    space.change(f"Show “{item.title}”", edit)
+    space.change(f"Show “{item.name}”", edit)
     place.open_tab(snapshot.page, snapshot.tab)
     place.go(snapshot.page)

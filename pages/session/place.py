@@ -1,6 +1,7 @@
 """Where this tab is: its project, page, analyses and open tabs. A reload returns there, and Undo leaves it alone."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import streamlit as st
 
@@ -106,6 +107,15 @@ def go(page: str) -> None:
 def tell(text: str, kind: str = "error") -> None:
     """A message for the top of the next page that is drawn. `kind` is error, warning, info or toast."""
     st.session_state.setdefault("untold", {})[text] = kind
+
+
+@contextmanager
+def telling() -> Iterator[None]:
+    """Bad input ends the block, and is told. For callbacks, which can draw nothing themselves."""
+    try:
+        yield
+    except InputError as error:
+        tell(str(error))
 
 
 def messages() -> dict[str, str]:

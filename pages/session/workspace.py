@@ -1,6 +1,8 @@
 """The open project. Pages read it here, and change it here; each change is on disk before it is shown."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -15,10 +17,11 @@ from psycore.present.labels import Labels
 from psycore.project import edits
 from psycore.project.bench import Bench, usual_name
 from psycore.project.edits import Edit
+from psycore.project.items import Exhibit
 from psycore.project.journal import Head, Journal
 from psycore.project.parsed import KeptBench
 from psycore.project.store import EXAMPLE
-from psycore.project.value import Contents, NamedAnalysis, Project, Slot, StoredFile, stored
+from psycore.project.value import Contents, Item, NamedAnalysis, Project, Slot, StoredFile, stored
 from psycore.tables.prepare import read_steps
 from psycore.tables.reading.sheet import ReadOptions
 
@@ -31,19 +34,31 @@ def remember(kind: str, key: str, work: Callable[[], T], weight: float = 1) -> T
     return session(kind, CACHE_SIZES[kind]).get(key, work, weight)
 
 
+@dataclass
+class Drawn:
+    """What a run of a page has drawn so far."""
+
+    uses_data: bool = True
+    choices: dict[str, Any] = field(default_factory=dict)  # the user's view choices, on which the next chart may rest
+    exhibits: list[tuple[Item, Exhibit]] = field(default_factory=list)  # each as the report would list it
+
+
 class Workspace(KeptBench):
     """A change never raises: it says whether it was made, and if not, the page says why."""
 
     def __init__(self, journal: Journal) -> None:
-        self.head = journal.head()
+        self.head, self.drawn = journal.head(), Drawn()
         super().__init__(journal, self.head, remember)
         self._witness(self.head, self.head)
+
+    @cached_property
+    def held(self) -> set[str]:
+        return self.journal.held()
 
     @property
     def absent(self) -> list[StoredFile]:
         """The data files and joined tables of a project that came without them."""
-        here = self.journal.held()
-        return [file for file in self.project.inputs() if file.sha256 not in here]
+        return [file for file in self.project.inputs() if file.sha256 not in self.held]
 
     def obstacle(self) -> str:
         """Why there is no table, if there is none."""
@@ -60,12 +75,16 @@ class Workspace(KeptBench):
 
     def change(self, description: str, edit: Edit, contents: Contents | None = None) -> bool:
         place.dismiss_messages()
-        try:
+        with place.telling():
             self._witness(*self.journal.change(description, edit, contents))
-        except InputError as error:
-            place.tell(str(error))
-            return False
-        return True
+            return True
+        return False
+
+    def amend(self, edit: Edit, contents: Contents) -> bool:
+        with place.telling():
+            self.journal.amend(edit, contents)
+            return True
+        return False
 
     def undo(self) -> None:
         self._travel(self.journal.undo, f"Undone: {self.head.done[-1].change}")
@@ -90,7 +109,7 @@ class Workspace(KeptBench):
         def keep(key: str, label: str, value: object) -> None:
             self.change(label, lambda now: now.but(view=edits.noted(now.view, key, value)))
 
-        return Form(scope, Saved(self.journal.id, self.project.view, keep))
+        return Form(scope, Saved(self.journal.id, self.project.view, keep, self.drawn.choices))
 
     def set_labels(self, labels: Labels) -> bool:
         """Only the columns whose labels differ are written, so another tab's stay."""
@@ -170,14 +189,10 @@ class Workspace(KeptBench):
 
     def _travel(self, move: Callable[[int], Head | None], message: str) -> None:
         place.dismiss_messages()
-        try:
-            after = move(self.head.revision)
-        except InputError as error:
-            place.tell(str(error))
-            return
-        if after:
-            self._witness(self.head, after)
-            place.tell(message, "toast")
+        with place.telling():
+            if after := move(self.head.revision):
+                self._witness(self.head, after)
+                place.tell(message, "toast")
 
     def _witness(self, before: Head, after: Head) -> None:
         """This tab has seen `after`. If it had not seen `before`, another tab was at work."""

@@ -28,6 +28,7 @@ def show(title: str, example: str, model: str | None = None, needs_data: bool = 
         st.error(display.literal(error), icon=":material/error:")
         loading.receive(None)
         st.stop()
+    space.drawn.uses_data = needs_data
     with heading:
         _undo_and_redo(space)
         menu = st.popover("Save as", icon=":material/save:", key="save as", on_change="rerun")

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from functools import cached_property, reduce
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -13,14 +14,22 @@ from pages.session import place
 from pages.session.cache import Memo
 from pages.session.workspace import Workspace
 from pages.widgets import display, present
+from psycore.core.choices import plain
 from psycore.models.common.fit import Fit
+from psycore.present.labels import NO_LABELS, Labels
 from psycore.project import edits, snapshots
-from psycore.project.items import Exhibit, usual
-from psycore.project.value import Item, NamedAnalysis, Project, Snapshot, digest_of
+from psycore.project.items import Exhibit, unlabelled, usual
+from psycore.project.value import Item, NamedAnalysis, Project, Snapshot, digest_of, key_of
 
-Kind = Literal["table", "figure"]
 ADD, ADDED, UPDATE = "Add to report", "In the report", "Update in the report"
 ICONS = {ADD: ":material/playlist_add:", ADDED: ":material/check:", UPDATE: ":material/refresh:"}
+Entry = tuple[Item, dict[str, bytes]]  # with the content that is kept apart
+
+
+class Shown(NamedTuple):
+    title: str
+    content: Exhibit
+    remark: str = ""  # follows the title in the report
 
 
 @dataclass
@@ -36,7 +45,7 @@ class Exhibits:
     def table(self, title: str, content: pd.DataFrame) -> None:
         with _heading():
             display.subtitle(display.table_title(title, content))
-            self._button("table", title, content)
+            self.offer(f"table.{title}", Shown(title, content))
         display.table_body(content, self.space.labels)
 
     def chart(self, title: str, figure: go.Figure, main: bool = False, **options: Any) -> Any:
@@ -45,89 +54,115 @@ class Exhibits:
         if not main:
             with _heading():
                 display.subtitle(title)
-                self._button("figure", title, figure)
+                self.offer(f"figure.{title}", Shown(title, figure))
         event = (present.chart if main else display.chart)(title, figure, **options)
         if main:
             with st.container(key=f"corner.{title}", horizontal=True, horizontal_alignment="right"):
-                self._button("figure", title, figure)
+                self.offer(f"figure.{title}", Shown(title, figure))
         return event
 
-    def text_button(self, kind: Literal["finding", "paragraph"], source: str, title: str, key: str = "") -> None:
-        assert self.analysis
-        item = Item(kind=kind, analysis=self.analysis.id, title=title, source=source)
-        held = next((each for each in self._items(kind) if each.source == source), None)
-        _small_button(f"{kind}.{source}.{key}", ADDED if held else ADD, lambda: self._put(item, None, {}))
+    def text_button(self, kind: Literal["finding", "paragraph"], source: str, key: str = "") -> None:
+        item = Item(kind=kind, analysis=self.analysis and self.analysis.id, source=source)
+        label = ADDED if item.subject in (each.subject for each in self.space.project.items) else ADD
+        _button(f"{kind}.{source}.{key}", label, lambda: self._put(label, [(item, {})]))
 
-    def _button(self, kind: Kind, title: str, content: Exhibit) -> None:
+    def offer(self, key: str, *shown: Shown, help: str | None = None) -> None:
+        """One button for all that is `shown`."""
         if self.source and not self.source.converged:
             return
-        label, outdated = ADD, None
-        for item in self._items(kind):
-            if self._holds(item, title, content):
-                label = ADDED
-                break
-            # Numbers of an earlier model, or the same view in earlier words.
-            if item.snapshot and item.title == title and self._succeeds(item.snapshot):
-                label, outdated = UPDATE, item
-        _small_button(f"{kind}.{title}", label, lambda: self._add(kind, title, content, outdated))
+        exhibits = [(self._item(each), each.content) for each in shown]
+        self.space.drawn.exhibits += exhibits
+        labels = {self._label(*each) for each in exhibits}
+        label = labels.pop() if len(labels) == 1 else UPDATE
+        _button(key, label, lambda: self._put(label, [self._entry(*each) for each in exhibits]), help)
 
-    def _items(self, kind: str) -> list[Item]:
-        owner = self.analysis.id if self.analysis else None
-        return [item for item in self.space.project.items if (item.analysis, item.kind) == (owner, kind)]
-
-    def _holds(self, item: Item, title: str, content: Exhibit) -> bool:
-        if item.snapshot:
-            current = item.title == title and item.snapshot.basis == self.space.basis(self.analysis)
-            return current and item.snapshot.sha256 == digest_of(snapshots.frozen(content))
-        return item.source == self._usual_name(item.kind, content)
-
-    def _succeeds(self, snapshot: Snapshot) -> bool:
-        return snapshot.basis != self.space.basis(self.analysis) or snapshot.view == self._view()
-
-    def _usual_name(self, kind: str, content: Exhibit) -> str:
-        """Its name in the fit's own report, if it is part of that."""
-        if not (fit := self.source):
-            return ""
-        names = self.memo.get(
-            ("usual", kind), lambda: {snapshots.frozen(each): name for name, (_, each) in usual(fit, kind).items()}
-        )
-        return names.get(snapshots.frozen(content), "")
-
-    def _view(self) -> dict[str, Any]:
-        return (self.analysis or self.space.project).view
-
-    def _add(self, kind: Kind, title: str, content: Exhibit, outdated: Item | None) -> None:
-        item = Item(kind=kind, analysis=self.analysis.id if self.analysis else None, title=title)
-        if name := self._usual_name(kind, content):
-            self._put(item.but(source=name), outdated, {})
-            return
-        frozen, page = snapshots.frozen(content), place.recall("page")
+    def _item(self, shown: Shown) -> Item:
+        """Its snapshot is yet to be taken."""
+        space, page = self.space, place.recall("page")
         snapshot = Snapshot(
-            sha256=digest_of(frozen),
-            basis=self.space.basis(self.analysis),
+            sha256="",
+            basis=self._basis,
+            wording=key_of(space.project.labels),
             page=page,
-            tab=place.recall(f"{page}.tab"),
-            view=self._view(),
+            view=plain(space.drawn.choices),
         )
-        self._put(item.but(snapshot=snapshot), outdated, {snapshot.sha256: frozen})
+        return Item(
+            kind="table" if isinstance(shown.content, pd.DataFrame) else "figure",
+            analysis=self.analysis and self.analysis.id,
+            source=unlabelled(shown.title, self._labels),
+            title=f"{shown.title}. {shown.remark.strip()}" if shown.remark else shown.title,
+            snapshot=snapshot,
+        )
 
-    def _put(self, item: Item, outdated: Item | None, contents: dict[str, bytes]) -> None:
+    @cached_property
+    def _basis(self) -> str:
+        return self.space.basis(self.analysis) if self.space.drawn.uses_data else ""
+
+    @property
+    def _labels(self) -> Labels:
+        return self.space.labels if self.space.drawn.uses_data else NO_LABELS
+
+    def _label(self, item: Item, content: Exhibit) -> str:
+        if not any((each.kind, each.analysis) == (item.kind, item.analysis) for each in self.space.project.items):
+            return ADD  # without the cost of a snapshot
+        new, _ = self._entry(item, content)
+        old = next((each for each in self.space.project.items if each.id == new.id), None)
+        return ADD if not old else ADDED if _state(old) == _state(new) else UPDATE
+
+    def _entry(self, item: Item, content: Exhibit) -> Entry:
+        """Under the id of the item that it would replace: one of its subject, or one like it that no longer holds."""
+        new, contents = taken(item, content, tab=place.recall(f"{place.recall('page')}.tab"))
+        if name := self._usual_names(item.kind).get(next(iter(contents))):
+            new, contents = Item(kind=item.kind, analysis=item.analysis, source=name), {}
+        held = self.space.project.items
+        same = [each for each in held if each.subject in (new.subject, item.subject)]
+        stale = [each for each in held if each.snapshot and each.snapshot.basis != self._basis and alike(each, item)]
+        return new.but(id=[*same, *stale, new][0].id), contents
+
+    def _usual_names(self, kind: str) -> dict[str, str]:
+        """Of the tables or figures of the fit's own report, by their digests."""
+        if not (fit := self.source):
+            return {}
+        return self.memo.get(
+            ("usual", kind),
+            lambda: {digest_of(snapshots.frozen(each)): name for name, (_, each) in usual(fit, kind).items()},
+        )
+
+    def _put(self, label: str, entries: list[Entry]) -> None:
         """What is reported must stay about the same columns, so those that were only guessed become choices."""
         roles = self.space.guessed_columns(self.analysis) if self.analysis else {}
+        items = [item for item, _ in entries]
 
         def edit(now: Project) -> Project:
             if self.analysis:
                 now = edits.in_analysis(now, self.analysis, lambda own: edits.choose(own, {**roles, **own.given}))
-            if outdated:
-                return now.but(items=edits.updated(now.items, outdated.id, source=item.source, snapshot=item.snapshot))
-            return now.but(items=(*now.items, item))
+            return reduce(edits.put_item, items, now)
 
-        self.space.change(f"{UPDATE if outdated else ADD}: {item.title}", edit, contents)
+        contents = {digest: content for _, each in entries for digest, content in each.items()}
+        self.space.change(f"{label}: {items[0].name}", edit, contents)
+
+
+def taken(item: Item, content: Exhibit, **where: str) -> Entry:
+    """With a snapshot of `content`."""
+    assert item.snapshot
+    frozen = snapshots.frozen(content)
+    digest = digest_of(frozen)
+    return item.but(snapshot=item.snapshot.but(sha256=digest, **where)), {digest: frozen}
+
+
+def alike(one: Item, other: Item) -> bool:
+    """Whether two snapshots have the same title, but for labels."""
+    named = one.title == other.title or one.source.casefold() == other.source.casefold()
+    return named and (one.kind, one.analysis) == (other.kind, other.analysis)
+
+
+def _state(item: Item) -> object:
+    return item.snapshot and (item.snapshot.sha256, item.snapshot.basis)
 
 
 def _heading() -> DeltaGenerator:
     return st.container(horizontal=True, vertical_alignment="bottom")
 
 
-def _small_button(key: str, label: str, action: Callable[[], None]) -> None:
-    st.button(label, key=f"exhibit.{key}", on_click=action, disabled=label == ADDED, icon=ICONS[label], type="tertiary")
+def _button(key: str, label: str, action: Callable[[], None], help: str | None = None) -> None:
+    st.button(label, f"exhibit.{key}", help, action, disabled=label == ADDED, icon=ICONS[label], type="tertiary")

@@ -31,7 +31,7 @@ def export_tab(page: Page, result: Result[Any]) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         display.subtitle("Results paragraph")
         if fit.converged:
-            result.text_button("paragraph", "", "Results paragraph")
+            result.text_button("paragraph", "")
     names = result.memo.get("own names", lambda: italics.own_names(fit.source, fit.labels))
     copying.prose(result.memo.get("paragraph", lambda: result.study.paragraph), names)
     others = result.report.findings[1:] if fit.converged else ()
@@ -40,7 +40,7 @@ def export_tab(page: Page, result: Result[Any]) -> None:
     for finding in others:
         with st.container(horizontal=True, vertical_alignment="top", wrap=False):
             copying.prose(finding.sentence, names)
-            result.text_button("finding", finding.about, finding.about)
+            result.text_button("finding", finding.about)
     downloads(exports(result.study))
     display.note(
         "These hold this analysis with its usual tables and charts. The Report page has what you added to the report."

@@ -1,6 +1,6 @@
 """The frame of a model's page. It asks `suggest`, fits, and shows; a `Panel` fills in what is the model's own."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -26,6 +26,8 @@ from psycore.project import edits
 from psycore.project.value import NamedAnalysis, Slot
 from psycore.tables.prepare import read_steps
 
+Draw = Callable[[], None]
+
 
 def show(panel: Panel[Any]) -> None:
     space = bar.show(MODELS[panel.model].title, panel.example, panel.model)
@@ -45,10 +47,21 @@ def show(panel: Panel[Any]) -> None:
         result = _result(panel, page)
     if not result:
         return
+    chart, tabs = parts(panel, page, result)
     with st.container(), display.explained():
-        panel.chart(page, result)
+        chart()
+    display.tabs(page.view.scope, tabs)
+
+
+def parts(panel: Panel[Any], page: Page, result: Result[Any]) -> tuple[Draw, dict[str, Draw]]:
+    """What draws the main chart, and each tab. None of them rests on the view choices of another."""
+
+    def draw(fill: Callable[[Page, Result[Any]], None]) -> None:
+        page.space.drawn.choices.clear()
+        fill(page, result)
+
     tabs = {**panel.tabs(result.fit), "Robustness": robustness_tab, "Export": export_tab}
-    display.tabs(page.view.scope, {name: partial(fill, page, result) for name, fill in tabs.items()})
+    return partial(draw, panel.chart), {name: partial(draw, fill) for name, fill in tabs.items()}
 
 
 def _nearest_advice(space: Workspace, analysis: NamedAnalysis) -> Advice:
@@ -88,7 +101,7 @@ def _result(panel: Panel[Any], page: Page) -> Result[Any] | None:
     with st.container(horizontal=True, vertical_alignment="top", wrap=False):
         display.answer(report.answer)
         if result.fit.converged and report.findings:
-            result.text_button("finding", report.findings[0].about, report.findings[0].about, key="answer")
+            result.text_button("finding", report.findings[0].about, key="answer")
     _cards(report.headlines if result.fit.converged else ())
     notices = [notice.text for entry in page.space.prepared(page.analysis).entries for notice in entry.notices]
     cautions = [

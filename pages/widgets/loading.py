@@ -115,7 +115,7 @@ def _change_files(arrival: Arrival, space: Workspace, add: bool) -> None:
         now = edits.with_joined(edits.with_files(now, files, keep_others=add), joined)
         return now.but(read=arrival.options or now.read)
 
-    changed, at_hand = edit(space.project), space.journal.held() | contents.keys()
+    changed, at_hand = edit(space.project), space.held | contents.keys()
     if all(file.sha256 in at_hand for file in changed.files):  # if not, the rest is still awaited
         _ = space.trial(changed, contents).table
     names = words.listing((file.name for file in files), 3)
@@ -187,16 +187,11 @@ def examples() -> None:
             st.button(title, icon=icon, help=credit, type="tertiary", on_click=open_example, args=(name,))
 
 
+@place.telling()
 def open_example(name: str) -> None:
     """As it was shipped. It is a project of its own, so the user's stays as it is."""
-    try:
-        seed = example_seed(name)
-        visitors.store().journal(EXAMPLE + name).change(
-            "Start the example again", lambda _: seed.project, seed.contents
-        )
-    except InputError as error:
-        place.tell(str(error))
-        return
+    seed = example_seed(name)
+    visitors.store().journal(EXAMPLE + name).change("Start the example again", lambda _: seed.project, seed.contents)
     _dismiss()
     st.session_state.get("revisions", {}).pop(EXAMPLE + name, None)
     place.enter(EXAMPLE + name)

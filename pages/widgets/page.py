@@ -77,7 +77,7 @@ class Page:
         def keep(key: str, label: str, value: object) -> None:
             self.change(label, lambda now: now.but(view=edits.noted(now.view, key, value)))
 
-        return Form(self.analysis.model, Saved(self.key("view"), self.analysis.view, keep))
+        return Form(self.analysis.model, Saved(self.key("view"), self.analysis.view, keep, self.space.drawn.choices))
 
     def key(self, name: str) -> str:
         """For a widget of this analysis."""

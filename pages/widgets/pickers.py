@@ -11,6 +11,7 @@ import streamlit as st
 from pages.widgets.display import literal
 from psycore.core.errors import InputError
 from psycore.present import words
+from psycore.project.value import essentials
 
 UNAVAILABLE = "(not available)"
 
@@ -25,6 +26,7 @@ class Field:
     # A choice shows its value even where the options lack it. A view or a draft shows this default instead.
     fallback: tuple[Any] | None = None
     clear: Callable[[], object] | None = None  # is told, in place of `keep`, that a number or a text was emptied
+    showing: Callable[[Any], object] | None = None  # is told what is shown
 
     def one(self, label: str, options: Iterable[Any], help: str, none: str | None = None, **more: Any) -> Any:
         """`options` may map values to their titles. `none` titles an option of no choice."""
@@ -107,6 +109,8 @@ class Field:
         return replace(self, keep=lambda new: clear() if new in (None, "") else keep(new))._common(label, help, shown)
 
     def _common(self, label: str, help: str, shown: object) -> dict[str, Any]:
+        if self.showing:
+            self.showing(shown)
         # Only where it differs, since writing it would wipe out what the user is typing.
         if self.key not in st.session_state or st.session_state[self.key] != shown:
             st.session_state[self.key] = shown
@@ -122,6 +126,7 @@ class Saved(NamedTuple):
     owner: str  # keeps apart the widgets of different projects and analyses
     values: Mapping[str, Any]
     keep: Callable[[str, str, object], None]  # is given the key, the label and the new value
+    shown: dict[str, Any]  # collects those of the values that are drawn, as they are shown
 
 
 @dataclass(frozen=True)
@@ -133,7 +138,7 @@ class Form:
 
     def given(self, *choices: object) -> "Form":
         """For widgets whose defaults follow from `choices`."""
-        return replace(self, scope=f"{self.scope}.{zlib.crc32(repr(choices).encode()):x}")
+        return replace(self, scope=f"{self.scope}.{zlib.crc32(repr(essentials(choices)).encode()):x}")
 
     def key(self, label: str) -> str:
         return f"{self.saved.owner}.{self.scope}.{label}" if self.saved else f"{self.scope}.{label}"
@@ -148,8 +153,11 @@ class Form:
             st.session_state[self.key(label)] = value
 
     def field(self, label: str, default: Any) -> Field:
-        keep = partial(self.set, label) if self.saved else None
-        return Field(self.key(label), self.get(label, default), keep, (default,))
+        field, name = Field(self.key(label), self.get(label, default), fallback=(default,)), f"{self.scope}.{label}"
+        if not self.saved:
+            return field
+        showing = partial(self.saved.shown.__setitem__, name) if name in self.saved.values else None
+        return replace(field, keep=partial(self.set, label), showing=showing)
 
     def one(
         self, label: str, options: Iterable[Any], default: Any, help: str, none: str | None = None, **more: Any

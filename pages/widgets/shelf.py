@@ -1,7 +1,6 @@
 """The visitor's projects: to open, rename, copy, save as a file, or delete."""
 
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -112,15 +111,11 @@ def _menu(listing: Listing) -> None:
         space = Workspace(store.journal(id))
         rename_field(space)
         save_as(space)
-        st.button(
-            "Make a copy", f"once.copy.{id}", on_click=_safely, args=(store.copy, id), icon=":material/content_copy:"
-        )
+        st.button("Make a copy", f"once.copy.{id}", on_click=_copy, args=(id,), icon=":material/content_copy:")
     else:
         display.note(listing.problem)
     sure = st.checkbox("Delete it, with its data. This cannot be undone.", key=f"sure.{id}")
-    st.button(
-        "Delete", f"once.delete.{id}", on_click=_safely, args=(_delete, id), disabled=not sure, icon=":material/delete:"
-    )
+    st.button("Delete", f"once.delete.{id}", on_click=_delete, args=(id,), disabled=not sure, icon=":material/delete:")
 
 
 def _resume(id: str) -> None:
@@ -128,18 +123,17 @@ def _resume(id: str) -> None:
     place.go(place.recall("page") or "data")
 
 
+@place.telling()
+def _copy(id: str) -> None:
+    visitors.store().copy(id)
+
+
+@place.telling()
 def _delete(id: str) -> None:
     visitors.store().delete(id)
     forget_everything()
     if id == place.own_project():
         place.enter(None)
-
-
-def _safely(action: Callable[[str], object], id: str) -> None:
-    try:
-        action(id)
-    except InputError as error:
-        place.tell(str(error))
 
 
 def _ago(then: float) -> str:

@@ -4,7 +4,18 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from psycore.core.choices import plain
-from psycore.project.value import Identified, NamedAnalysis, Project, Slot, Slots, StoredFile, base_name, new_id, unused
+from psycore.project.value import (
+    Identified,
+    Item,
+    NamedAnalysis,
+    Project,
+    Slot,
+    Slots,
+    StoredFile,
+    base_name,
+    new_id,
+    unused,
+)
 
 Edit = Callable[[Project], Project]
 Listed = TypeVar("Listed", bound=Identified)
@@ -70,12 +81,13 @@ def noted(view: Mapping[str, Any], key: str, value: object) -> dict[str, Any]:
 
 def in_analysis(project: Project, analysis: NamedAnalysis, edit: Callable[[NamedAnalysis], NamedAnalysis]) -> Project:
     """An analysis that the project does not have, such as a page's first, joins it with its first change."""
-    if not project.analysis(analysis.id):
-        project = add_analysis(project, analysis)
-    return project.but(analyses=tuple(edit(each) if each.id == analysis.id else each for each in project.analyses))
+    analyses = add_analysis(project, analysis).analyses
+    return project.but(analyses=tuple(edit(each) if each.id == analysis.id else each for each in analyses))
 
 
 def add_analysis(project: Project, analysis: NamedAnalysis) -> Project:
+    if project.analysis(analysis.id):  # the same button, pressed twice
+        return project
     name = unused(analysis.name, (each.name for each in project.analyses))
     return project.but(analyses=(*project.analyses, analysis.but(name=name)))
 
@@ -93,6 +105,16 @@ def rename_analysis(project: Project, analysis: NamedAnalysis, name: str) -> Pro
 def remove_analysis(project: Project, id: str) -> Project:
     items = tuple(item for item in project.items if item.analysis != id)
     return project.but(analyses=without(project.analyses, id), items=items)
+
+
+def put_item(project: Project, item: Item) -> Project:
+    """It takes the place and the caption of one with its id or its subject. Otherwise it goes at the end."""
+    old = next((each for each in project.items if each.id == item.id or each.subject == item.subject), None)
+    return renew_item(project, old.id, item) if old else project.but(items=(*project.items, item))
+
+
+def renew_item(project: Project, id: str, new: Item) -> Project:
+    return project.but(items=updated(project.items, id, source=new.source, title=new.title, snapshot=new.snapshot))
 
 
 def choose(analysis: NamedAnalysis, choices: Mapping[str, object], forget: Iterable[str] = ()) -> NamedAnalysis:

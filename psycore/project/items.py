@@ -1,5 +1,6 @@
-"""The report's items as they stand now. What cannot be made anew is never shown with numbers that no longer hold."""
+"""The report's items as they stand now. A snapshot is never shown with numbers that no longer hold."""
 
+import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -9,7 +10,7 @@ from psycore.core.errors import InputError
 from psycore.core.results import NO_ANSWER
 from psycore.models.common.fit import Fit
 from psycore.models.registry import MODELS
-from psycore.present.labels import NO_LABELS
+from psycore.present.labels import NO_LABELS, Labels
 from psycore.project import snapshots
 from psycore.project.bench import Bench
 from psycore.project.value import Item
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     import plotly.graph_objects as go
 
 Exhibit: TypeAlias = "pd.DataFrame | go.Figure"
-OUT_OF_DATE = "The data or the model have changed since it was added. Show it again on its page, and update it there."
+OUT_OF_DATE = "The data or the model have changed since it was added. The app's Report page updates it."
 
 
 class Made(NamedTuple):
@@ -39,18 +40,27 @@ def usual(fit: Fit, kind: str) -> dict[str, tuple[str, Exhibit]]:
     return dict(zip(names, found.items(), strict=False))
 
 
+def unlabelled(title: str, labels: Labels) -> str:
+    """A title with the table's own names in place of their labels, by which it is known again under other labels."""
+    own = {level.name: level.value for label in labels.columns.values() for level in label.levels if level.name}
+    own |= {written(column): column for column in labels.columns for written in (labels.column, labels.axis)}
+    own = {label.lower(): name for label, name in own.items()}
+    either = "|".join(map(re.escape, sorted(own, key=len, reverse=True)))
+    return re.sub(rf"(?i)(?<!\w)({either})(?!\w)", lambda found: own.get(found[0].lower(), found[0]), title)
+
+
 def make(bench: Bench, item: Item) -> Made:
     try:
         title, content = _content(bench, item)
     except InputError as error:
-        return Made(item, item.caption or item.title, None, str(error))
+        return Made(item, item.name, None, str(error))
     return Made(item, item.caption or title, content)
 
 
 def _content(bench: Bench, item: Item) -> "tuple[str, str | Exhibit]":
     analysis = bench.project.analysis(item.analysis)
     if item.snapshot:
-        if item.snapshot.basis != bench.basis(analysis):
+        if item.snapshot.basis and item.snapshot.basis != bench.basis(analysis):
             raise InputError(OUT_OF_DATE)
         thawed = snapshots.thawed_table if item.kind == "table" else snapshots.thawed_figure
         return item.title, thawed(bench.content(item.snapshot.sha256))
@@ -66,6 +76,8 @@ def _content(bench: Bench, item: Item) -> "tuple[str, str | Exhibit]":
         if item.kind == "finding"
         else usual(study.fit, item.kind)
     )
-    if item.source not in found:
+    # A table's title may end in a remark that changes with the choices, such as its reference levels.
+    akin = [name for name in found if item.kind != "finding" and name.split(" (")[0] == item.source.split(" (")[0]]
+    if item.source not in found and len(akin) != 1:
         raise InputError(f"“{analysis.name}” has changed, and no longer gives this {item.kind}.")
-    return found[item.source]
+    return found[item.source if item.source in found else akin[0]]

@@ -10,7 +10,7 @@ A change overwrites nothing but head.json, which is replaced last and atomically
 
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -57,8 +57,11 @@ class Seed(NamedTuple):
 
 
 class Journal:
-    def __init__(self, folder: Path, seed: Callable[[], Seed] | None = None) -> None:
-        self.folder, self.id, self._seed = folder, folder.name, seed
+    def __init__(
+        self, folder: Path, require_room: Callable[[int], None], seed: Callable[[], Seed] | None = None
+    ) -> None:
+        """`require_room` raises an InputError if that many more bytes may not be written."""
+        self.folder, self.id, self.require_room, self._seed = folder, folder.name, require_room, seed
 
     def head(self) -> Head:
         try:
@@ -96,17 +99,21 @@ class Journal:
         with self._writing() as before:
             old, done = self.project(before), before.done
             new = edit(old)
-            if not done:
-                self._keep_contents(self._seeded())
-                done = (State(self._keep_state(old), ""),)
-            self._keep_contents(contents or {})
+            done = done or (self._keep(old, "", self._seeded()),)
             if new != old:
-                done = (*done, State(self._keep_state(new), description))[-UNDOS - 1 :]
+                done = (*done, self._keep(new, description, contents or {}))[-UNDOS - 1 :]
                 after = self._advance(before.but(done=done, undone=()))
             else:
+                self._keep(old, "", contents or {})  # the data of a project that came without them
                 after = before if before.done else self._advance(before.but(done=done))
             self._tidy(after, contents_too=bool(contents))
             return before, after
+
+    def amend(self, edit: Edit, contents: Contents) -> None:
+        """Add to the last change what follows from it. It is no step of Undo, and leaves Redo alone."""
+        with self._writing() as head:
+            state = self._keep(edit(self.project(head)), head.done[-1].change, contents)
+            self._tidy(self._write(head.but(done=(*head.done[:-1], state))), contents_too=True)
 
     def undo(self, revision: int) -> Head | None:
         """Nothing is undone unless the project is still at `revision`: the change would be someone else's."""
@@ -147,19 +154,22 @@ class Journal:
         write_private(self.folder / "head.json", msgspec.json.encode(head))
         return head
 
-    def _keep_state(self, project: Project) -> str:
+    def _keep(self, project: Project, change: str, contents: Contents) -> State:
         text = msgspec.json.encode(project)
         try:
             _parsed(text)  # what could not be opened again is never saved
         except msgspec.DecodeError as error:
             raise InputError(f"This change cannot be kept: {error}.") from None
-        write_private(self.folder / "states" / digest_of(text), text)
-        return digest_of(text)
-
-    def _keep_contents(self, contents: Contents) -> None:
-        for digest, content in contents.items():
-            if not (path := self.folder / "contents" / digest).exists():
+        files = {self.folder / "contents" / digest: content for digest, content in contents.items()}
+        files[self.folder / "states" / digest_of(text)] = text
+        new = {path: content for path, content in files.items() if not path.exists()}
+        self.require_room(sum(map(len, new.values())))
+        with ExitStack() as undo:  # half of an upload must not keep a full disk full
+            for path, content in new.items():
                 write_private(path, content)
+                undo.callback(path.unlink)
+            undo.pop_all()
+        return State(digest_of(text), change)
 
     def _tidy(self, head: Head, contents_too: bool) -> None:
         """Delete what no Undo or Redo can reach. Contents need every state read, so wait until more arrive."""

@@ -61,6 +61,7 @@ class KeptBench(Bench):
                 return True
             content = _pack(self.table, self._key())
             if _same(_unpack(msgspec.msgpack.decode(content, type=_Packed)), self.table) and self._path.parent.is_dir():
+                self.journal.require_room(len(content))
                 write_private(self._path, content)
         return True
 

@@ -1,4 +1,7 @@
-"""Tables and figures as JSON, for the parts of a report that cannot be made anew from the fit alone."""
+"""Tables and figures as JSON, for the parts of a report that cannot be made anew from the fit alone.
+
+A figure's numbers are plain lists, not Plotly's packed arrays. A setting that another Plotly does not know is dropped.
+"""
 
 import json
 from typing import TYPE_CHECKING, Any
@@ -29,7 +32,10 @@ class _Table(msgspec.Struct):
 
 def frozen(content: "pd.DataFrame | go.Figure") -> bytes:
     if not isinstance(content, pd.DataFrame):
-        return content.to_json(validate=False).encode()
+        from plotly.io.json import to_json_plotly
+
+        traces = [trace.to_plotly_json() for trace in content.data]
+        return to_json_plotly({"data": traces, "layout": content.layout.to_plotly_json()}, engine="json").encode()
     index = content.index
     table = _Table(
         [None if name is None else str(name) for name in index.names],
@@ -59,7 +65,7 @@ def thawed_figure(content: bytes) -> "go.Figure":
     try:
         saved = json.loads(content)
         traces = [trace for trace in saved["data"] if trace.get("type", "scatter") in TRACES]
-        return go.Figure({"data": traces, "layout": _without_images(saved["layout"])})
+        return go.Figure({"data": traces, "layout": _without_images(saved["layout"])}, skip_invalid=True)
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise InputError("The saved figure is damaged. Remove it, and add it again.") from None
 

@@ -1,9 +1,11 @@
 """Where projects are kept: one folder for the owner's, and one for each guest's."""
 
+import os
 import re
 import shutil
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +17,9 @@ from psycore.project.value import Project, digest_of, new_id, unused
 
 EXAMPLE = "example-"  # starts the id of an example, which exists without being made
 GUEST_HOURS = 24  # since a guest's last visit
+# Bytes on the owner's disk. A million trials take about 100 MB with their cache, and a class's exercise under 1 MB.
+GUEST_ROOM, CLASS_ROOM = 500_000_000, 5_000_000_000
+SMALL = 20_000  # bytes, such as a changed choice: not worth measuring the whole class for
 
 
 class Listing(NamedTuple):
@@ -49,7 +54,21 @@ class Store(NamedTuple):
 
     def journal(self, id: str) -> Journal:
         name = id.removeprefix(EXAMPLE)
-        return Journal(self.folder / id, (lambda: example_seed(name)) if name != id and name in EXAMPLES else None)
+        seed = partial(example_seed, name) if name != id and name in EXAMPLES else None
+        return Journal(self.folder / id, self.require_room, seed)
+
+    def require_room(self, size: int) -> None:
+        """Guests must not fill the owner's disk."""
+        if self.guest and _size(self.folder) + size > GUEST_ROOM:
+            raise InputError(
+                f"A guest's projects can take {GUEST_ROOM // 10**6:,} MB here, with the files that Undo can bring "
+                "back, and this would pass that. Delete a project on Home, or run psycore on your own computer."
+            )
+        if self.guest and size > SMALL and _size(self.folder.parent) + size > CLASS_ROOM:
+            raise InputError(
+                f"All guests together can take {CLASS_ROOM // 10**9:,} GB here, and this would pass that. Delete a "
+                "project on Home, ask others to, or run psycore on your own computer."
+            )
 
     def listing(self, examples: bool = False) -> list[Listing]:
         """The last used first."""
@@ -66,13 +85,13 @@ class Store(NamedTuple):
 
     def create(self, seed: Seed) -> Journal:
         name = unused(seed.project.name, (each.name for each in self.listing()))
-        folder = self.folder / new_id()
+        folder, named = self.folder / new_id(), seed._replace(project=seed.project.but(name=name))
         try:
-            Journal(folder, lambda: seed._replace(project=seed.project.but(name=name))).change("", lambda same: same)
+            Journal(folder, self.require_room, lambda: named).change("", lambda same: same)
         except InputError:
             shutil.rmtree(folder, ignore_errors=True)
             raise
-        return Journal(folder)
+        return self.journal(folder.name)
 
     def copy(self, id: str) -> Journal:
         journal = self.journal(id)
@@ -89,6 +108,15 @@ class Store(NamedTuple):
             raise InputError(
                 f"{self.folder / id} could not be deleted ({error.strerror}). Delete it by hand."
             ) from None
+
+
+def _size(folder: Path) -> int:
+    total = 0
+    for inside, _, names in os.walk(folder):
+        for name in names:
+            with suppress(OSError):  # another tab has just deleted it
+                total += Path(inside, name).stat().st_size
+    return total
 
 
 def expire_guests() -> None:

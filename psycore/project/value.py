@@ -32,19 +32,20 @@ def digest_of(content: bytes) -> str:
 
 
 def key_of(*values: object) -> str:
-    """Equal for equal values. Fields at their defaults do not count, so a saved key outlasts the coming of new ones."""
-    return digest_of(msgspec.json.encode(_essentials(values), order="sorted"))
+    """Equal for equal values."""
+    return digest_of(msgspec.json.encode(essentials(values), order="sorted"))
 
 
-def _essentials(value: object) -> object:
+def essentials(value: object) -> object:
+    """Without names of classes, or fields at their defaults, so that a saved key outlasts the coming of new ones."""
     if isinstance(value, msgspec.Struct):
         fields = {name: getattr(value, name) for name in value.__struct_fields__}
         usual = _defaults(type(value))
         unusual = {name: each for name, each in fields.items() if name not in usual or each != usual[name]}
-        return value.__struct_config__.tag, _essentials(unusual)
+        return value.__struct_config__.tag, essentials(unusual)
     if isinstance(value, Mapping):
-        return {key: _essentials(each) for key, each in value.items()}
-    return [_essentials(each) for each in value] if isinstance(value, list | tuple) else value
+        return {key: essentials(each) for key, each in value.items()}
+    return [essentials(each) for each in value] if isinstance(value, list | tuple) else value
 
 
 @cache
@@ -120,25 +121,36 @@ class NamedAnalysis(Identified, frozen=True, kw_only=True):
 
 
 class Snapshot(Part, frozen=True, kw_only=True):
-    """A table or figure as it was shown. It holds while the data and the model behind it stay the same."""
+    """A table or figure as its page drew it, and what it takes to draw it again."""
 
     sha256: Digest
-    basis: str
-    page: Id  # where it was shown, with the tab and the view choices that show it again
+    basis: str  # the key of the data and the model, without which it does not hold. Empty if it rests on neither
+    wording: str  # the key of the labels
+    page: Id
     tab: str = ""
-    view: dict[str, Any] = field(default_factory=dict)
+    view: dict[str, Any] = field(default_factory=dict)  # what the user had chosen above it
 
 
 class Item(Identified, frozen=True, kw_only=True):
-    """A part of the report."""
+    """A part of the report. Without a snapshot, it is made anew each time from the fit's own report."""
 
     kind: Literal["paragraph", "finding", "table", "figure"]
     analysis: Id | None = None
-    title: str
+    source: str = ""  # what it is about, or its title, in words that no label changes
+    title: str = ""  # of a snapshot
     caption: str = ""  # the user's own, in place of the title
-    # Its name in the fit's own report, from which it is made anew each time. Anything else has a snapshot.
-    source: str = ""
     snapshot: Snapshot | None = None
+
+    @property
+    def name(self) -> str:
+        """For messages. It holds no result, which may be out of date."""
+        return self.caption or self.source or "Results paragraph"
+
+    @property
+    def subject(self) -> object:
+        """The same for two items that show the same thing, whatever their numbers. A report has each subject once."""
+        place = self.snapshot and (self.snapshot.page, self.snapshot.view)
+        return self.kind, self.analysis, self.source, place
 
 
 class Project(Part, frozen=True, kw_only=True):

@@ -149,14 +149,6 @@ def test_a_new_column_does_not_take_over_a_reported_finding(sleep):
     assert answer in me.go("report").text
 
 
-def test_a_chart_of_data_that_have_changed_is_left_out_until_it_is_updated(sleep):
-    me = User("explore").upload(("sleep.csv", sleep)).click_in("figure", "Add to report")
-    assert me.go("report").app.get("plotly_chart")
-    assert "The exports leave this out" in trim(me, 400.0).go("report").text and not me.app.get("plotly_chart")
-    me.click("Show it on its page").click("Update in the report")
-    assert me.go("report").app.get("plotly_chart") and len(me.project.items) == 1
-
-
 def test_a_change_that_cannot_be_saved_is_refused_aloud(sleep, monkeypatch):
     def full(_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))

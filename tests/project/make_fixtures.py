@@ -13,7 +13,7 @@ from psycore.present.labels import ColumnLabel, Labels, LevelLabel
 from psycore.project import snapshots
 from psycore.project.archive import write_archive
 from psycore.project.bench import Bench
-from psycore.project.value import Item, NamedAnalysis, Pin, Project, Slot, Snapshot, digest_of, stored
+from psycore.project.value import Item, NamedAnalysis, Pin, Project, Slot, Snapshot, digest_of, key_of, stored
 from psycore.tables.prepare import read_steps
 from psycore.tables.reading.sheet import ReadOptions
 
@@ -66,7 +66,13 @@ def whole_project():
     for kind, exhibit in exhibits.items():
         frozen = snapshots.frozen(exhibit)
         contents[digest_of(frozen)] = frozen
-        snapshot = Snapshot(sha256=digest_of(frozen), basis=bench.basis(main), page="regression", tab="Effects")
+        snapshot = Snapshot(
+            sha256=digest_of(frozen),
+            basis=bench.basis(main),
+            wording=key_of(project.labels),
+            page="regression",
+            tab="Effects",
+        )
         items.append(
             Item(id=kind, kind=kind, analysis="main", title=f"A {kind}", caption=f"My {kind}", snapshot=snapshot)
         )

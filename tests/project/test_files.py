@@ -8,6 +8,7 @@ from pathlib import Path
 import docx
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 import pytest
 from typer.testing import CliRunner
 
@@ -142,6 +143,16 @@ def test_a_saved_table_prints_as_it_did(crossed):
         pd.testing.assert_frame_equal(
             printed.written(snapshots.thawed_table(snapshots.frozen(table))), printed.written(table)
         )
+
+
+def test_a_saved_figure_holds_plain_numbers_and_opens_whatever_settings_plotly_knows():
+    figure = go.Figure(go.Scatter(x=np.arange(3.0), y=np.array([1, np.nan, 2]), marker={"size": 9}))
+    saved = json.loads(snapshots.frozen(figure))
+    (trace,) = saved["data"]
+    assert (trace["x"], trace["y"]) == ([0, 1, 2], [1, None, 2])
+    trace["marker"]["sparkle"], trace["mode"], saved["layout"]["xaxis2"] = 1, "newer", {"unheard": 1, "type": "log"}
+    opened = snapshots.thawed_figure(json.dumps(saved).encode())
+    assert (opened.data[0].y, opened.data[0].marker.size, opened.layout.xaxis2.type) == ((1, None, 2), 9, "log")
 
 
 def test_a_saved_figure_asks_nothing_of_another_host():

@@ -103,7 +103,7 @@ class Work(RuleBasedStateMachine):
     @rule(place=PLACES, caption=TEXTS, remove=st.booleans())
     def report_or_delete(self, place, caption, remove):
         if analysis := pick(self.now.analyses, place):
-            item = Item(kind="paragraph", analysis=analysis.id, title="t", caption=caption)
+            item = Item(kind="paragraph", analysis=analysis.id, caption=caption)
             self.change(
                 lambda now: edits.remove_analysis(now, analysis.id) if remove else now.but(items=(*now.items, item))
             )
@@ -176,6 +176,7 @@ def test_a_full_disk_is_named_and_leaves_the_last_good_state(store, seed, monkey
         with pytest.raises(InputError, match=r"No space left.*as it was before"):
             kept.change("add", add, contents)
     assert kept.project() == seed.project and not list(kept.folder.rglob("*.unfinished"))
+    assert writes_that_succeed == 2 or kept.held() == set(seed.contents)
     kept.change("add", add, contents)
     assert len(kept.project().files) == 2
 
@@ -261,6 +262,33 @@ def test_guests_reach_only_their_own_projects_which_expire(store, seed):
         os.utime(path, (long_ago, long_ago))
     expire_guests()
     assert not ann.folder.exists() and bob.has(bobs.id) and store.has(owners.id)
+
+
+def test_guests_cannot_fill_the_disk_alone_or_together(store, monkeypatch):
+    monkeypatch.setattr("psycore.project.store.GUEST_ROOM", 250_000)
+    monkeypatch.setattr("psycore.project.store.CLASS_ROOM", 350_000)
+
+    def seed_of(letter):
+        files, contents = stored([("data.csv", letter * 100_000)])
+        return Seed(Project(name="p", files=files), contents)
+
+    ann, bob = Store.of_guest("a" * 32), Store.of_guest("b" * 32)
+    first, second, late = ann.create(seed_of(b"a")), ann.create(seed_of(b"b")), seed_of(b"c")
+    add = partial(edits.with_files, files=late.project.files, keep_others=False)
+    for refused in (
+        partial(ann.create, late),
+        partial(ann.copy, first.id),
+        partial(first.change, "", add, late.contents),
+    ):
+        with pytest.raises(InputError, match="A guest's projects can take"):
+            refused()
+    bob.create(late)
+    with pytest.raises(InputError, match="All guests together"):
+        bob.create(late)
+    first.change("", renamed("Choices still fit"))
+    assert len(list(ann.folder.iterdir())) == 2 and first.project().files == seed_of(b"a").project.files
+    ann.delete(second.id)
+    assert bob.create(late) and all(store.create(late) for _ in range(4))  # the owner has no limit
 
 
 @pytest.mark.parametrize("kind", ["spss", "psychopy_three_files", "qualtrics", "jspsych_json"])
