@@ -16,7 +16,7 @@ from psycore.present import words
 from psycore.present.labels import Labels
 from psycore.tables.columns import extended
 from psycore.tables.reading.belonging import files_left_out, named_alike, not_trials
-from psycore.tables.reading.cells import decimal_mark
+from psycore.tables.reading.decimals import decimal_mark
 from psycore.tables.reading.files import File, Source, collect, file_labels
 from psycore.tables.reading.formats import read_sheet
 from psycore.tables.reading.sheet import Note, ReadOptions, Sheet, free_name, stacked

@@ -14,7 +14,8 @@ from psycore.present import words
 from psycore.tables.reading.cells import tidy, trimmed
 from psycore.tables.reading.closing import closing_rows
 from psycore.tables.reading.layout import HEAD, NUMBER, Header, Row, find_start, shown
-from psycore.tables.reading.sheet import Cells, Note, ReadOptions, Sheet, check_size
+from psycore.tables.reading.raw import first_bytes, lengths, raw
+from psycore.tables.reading.sheet import Note, ReadOptions, Sheet, check_size
 
 
 def from_rows(rows: Sequence[Row], options: ReadOptions) -> Sheet:
@@ -25,9 +26,9 @@ def from_rows(rows: Sequence[Row], options: ReadOptions) -> Sheet:
     return finish([pa.array(column, pa.string()) for column in columns], start, options)
 
 
-def finish(columns: list[Cells], start: Header, options: ReadOptions) -> Sheet:
+def finish(columns: list[pa.Array], start: Header, options: ReadOptions) -> Sheet:
     columns, notes = list(map(trimmed, columns)), list(start.notes)
-    filled = [pc.not_equal(pc.binary_length(column), 0).to_numpy(False) for column in columns]
+    filled = [lengths(column) > 0 for column in columns]
     keep = np.any(filled, axis=0) if columns else np.zeros(0, bool)
     names = (start.names + [""] * len(columns))[: len(columns)]
     if not options.keep_all_rows and keep.any():
@@ -41,7 +42,7 @@ def finish(columns: list[Cells], start: Header, options: ReadOptions) -> Sheet:
             text = f"Skipped {words.count(len(closing), 'closing row')}, from {first}."
             notes.append(Note(text, "keep_all_rows", earlier=True))
         keep[repeats] = keep[closing] = False
-    found, seen = {}, Counter[str]()
+    found, seen, kept = {}, Counter[str](), None if keep.all() else pa.array(keep)
     for index, (name, column) in enumerate(zip(tidy(pa.array(names, pa.string())).to_pylist(), columns, strict=True)):
         if not name and not filled[index].any():
             continue
@@ -51,19 +52,21 @@ def finish(columns: list[Cells], start: Header, options: ReadOptions) -> Sheet:
             title = f"{name} ({seen[name] + 1})"
         if title != name:
             notes.append(Note(f"More than one column is headed {name!r}; a later one is now {title!r}."))
-        found[title] = column if keep.all() else column.filter(keep)
+        found[title] = column if kept is None else column.filter(kept)
     return Sheet(found, notes)
 
 
-def _repeated_headers(columns: list[Cells], names: list[str], numeric: set[int]) -> Mask:
+def _repeated_headers(columns: list[pa.Array], names: list[str], numeric: set[int]) -> Mask:
     """Where one session's file was appended to another's. Other names there would put values in wrong columns."""
     named = [place for place, name in enumerate(names) if name]
     repeats = np.zeros(len(columns[0]), bool)
     if not named:
         return repeats
     known = pa.array([names[place] for place in named if not NUMBER.fullmatch(names[place])], pa.string())
-    rows = np.flatnonzero(pc.is_in(columns[named[0]], known).to_numpy(False))
-    if not len(rows):
+    first = columns[named[0]]
+    if not len(known) or raw(first)[0].max() < first_bytes(known).min():  # digits come before letters
+        return repeats
+    if not len(rows := np.flatnonzero(pc.is_in(first, known).to_numpy(False))):
         return repeats
     cells = {place: columns[place].take(rows) for place in named}
     same = np.all([pc.equal(part, names[place]).to_numpy(False) for place, part in cells.items()], axis=0)

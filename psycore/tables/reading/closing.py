@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 from psycore.numerics.arrays import Index, Mask
 from psycore.tables.reading.cells import GAPS, to_numbers
 from psycore.tables.reading.layout import NUMBER, Header
-from psycore.tables.reading.sheet import Cells, chunks
 from psycore.tables.reading.vocabulary import no_value, shape
 
 TAIL = 60  # rows looked at to find the end
@@ -27,7 +26,7 @@ STATISTIC = re.compile(
 )
 
 
-def closing_rows(columns: list[Cells], filled: list[Mask], keep: Mask, start: Header) -> list[int]:
+def closing_rows(columns: list[pa.Array], filled: list[Mask], keep: Mask, start: Header) -> list[int]:
     used = [place for place, cells in enumerate(filled) if cells.any()]
     if len(used) < 2:
         return []
@@ -43,7 +42,7 @@ def closing_rows(columns: list[Cells], filled: list[Mask], keep: Mask, start: He
 class _End:
     """A closing row begins with a word that its column does not otherwise hold, or lacks what all other rows have."""
 
-    def __init__(self, columns: list[Cells], filled: list[Mask], numeric: list[bool], rows: Index) -> None:
+    def __init__(self, columns: list[pa.Array], filled: list[Mask], numeric: list[bool], rows: Index) -> None:
         self.columns, self.filled, self.numeric, self.rows = columns, filled, numeric, rows
         self.tail: list[int] = rows[-TAIL:].tolist()
         self.labelled = filled[0]
@@ -90,7 +89,7 @@ class _End:
         for column, numeric in zip(self.columns[1:], self.numeric[1:], strict=True):
             cell = column[row].as_py().replace(",", ".")
             if numeric and re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", cell):
-                above = to_numbers(pc.replace_substring(pa.concat_arrays(chunks(column))[:row], ",", "."), ".", False)
+                above = to_numbers(pc.replace_substring(column[:row], ",", "."), ".", False)
                 above = above[np.abs(above) < 1e60]
                 if len(above) > 2 and np.ptp(above) > 0:
                     step = max(10.0 ** -len(cell.partition(".")[2]), 1e-9 * np.abs(above).max())
@@ -139,7 +138,7 @@ class _End:
     def _labels_are_initials(self) -> bool:
         return bool(re.fullmatch(r"[^\W\d]{1,3}", self._label(self.tail[0])))
 
-    def _first_column(self, row: int) -> Cells:
+    def _first_column(self, row: int) -> pa.Array:
         return next(column for column, cells in zip(self.columns, self.filled, strict=True) if cells[row])
 
     def _label(self, row: int) -> str:

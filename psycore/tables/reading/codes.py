@@ -1,5 +1,6 @@
 """Columns that look like numbers, but name participants, items or conditions."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +11,6 @@ import pyarrow.compute as pc
 from psycore.numerics.arrays import Index, Mask
 from psycore.present import words
 from psycore.tables.reading.cells import matches
-from psycore.tables.reading.sheet import Cells, chunks
 from psycore.tables.reading.vocabulary import (
     FEW_LEVELS,
     ITEM_NAME,
@@ -22,7 +22,8 @@ from psycore.tables.reading.vocabulary import (
     no_value,
 )
 
-IDENTIFIER = r"0\d+|\d{16,}"  # as numbers, 007 would become 7, and long codes would lose digits
+LONGEST_WHOLE = 15  # digits that a float keeps
+IDENTIFIER = rf"0\d+|\d{{{LONGEST_WHOLE + 1},}}"  # as numbers, 007 would become 7, and long codes would lose digits
 ITEM = r"\d+\.[1-9]\d?"  # block and item, perhaps
 
 
@@ -32,11 +33,11 @@ class Distinct:
 
     values: pa.Array
     codes: Index
-    written: Cells | None = None  # every cell, while none is respelled
+    written: pa.Array | None = None  # every cell, while none is respelled
 
     @classmethod
-    def of(cls, cells: Cells) -> "Distinct":
-        coded = pa.chunked_array(chunks(cells), pa.string()).dictionary_encode().combine_chunks()
+    def of(cls, cells: pa.Array) -> "Distinct":
+        coded = cells.dictionary_encode()
         return cls(coded.dictionary, coded.indices.to_numpy(), cells)
 
     @cached_property
@@ -50,8 +51,8 @@ class Distinct:
         merged = Distinct.of(values)
         return Distinct(merged.values, merged.codes[self.codes])
 
-    def among(self, cells: object) -> Mask:
-        return pc.is_in(self.values, pa.array(cells, pa.string())).to_numpy(False)
+    def among(self, cells: Iterable[str]) -> Mask:
+        return pc.is_in(self.values, pa.array(list(cells), pa.string())).to_numpy(False)
 
     def first(self, which: Mask) -> str:
         return self.values[int(which.argmax())].as_py()

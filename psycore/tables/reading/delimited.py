@@ -6,8 +6,6 @@ import itertools
 import re
 from collections import Counter
 
-import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -16,23 +14,23 @@ from psycore.core.errors import InputError
 from psycore.tables.reading.body import finish
 from psycore.tables.reading.layout import COMMENT, HEAD, NUMBER, Header, find_start
 from psycore.tables.reading.mend import with_empty_cells, with_literal_quotes
-from psycore.tables.reading.sheet import MOST_CELLS, MOST_COLUMNS, Cells, Note, ReadOptions, Sheet, check_size
+from psycore.tables.reading.raw import occurrences
+from psycore.tables.reading.sheet import MOST_CELLS, MOST_COLUMNS, Note, ReadOptions, Sheet, check_size
+from psycore.tables.reading.split import split_cells
 
 NAMES = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", "spaces": "spaces"}  # in order of preference
-BLOCK = 1 << 22  # bytes that one thread parses at a time
-LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 def read_delimited(text: bytes, options: ReadOptions) -> Sheet:
     """`text` is UTF-8."""
-    separator = options.separator or _separator(_head(text))
-    original = text
-    text = with_empty_cells(text, _head(text)) if separator == "spaces" else with_literal_quotes(text, separator)
-    lines = _head(text)
+    original, lines = text, _head(text)
+    separator = options.separator or _separator(lines)
+    text = with_empty_cells(text, lines) if separator == "spaces" else with_literal_quotes(text, separator)
+    lines = lines if text is original else _head(text)
     rows, ends = _split(lines, separator)
     start = find_start(rows, options)
     offset = len("".join(lines[: ends[start.first - 1]]).encode()) if start.first else 0
-    sample = [row for row in rows[start.first :] if any(cell.strip() for cell in row)]
+    sample = [row for row in rows[start.first :] if any(map(str.strip, row))]
     if not sample and not text[offset:].strip():
         return Sheet({})
     width = Counter(map(len, sample)).most_common(1)[0][0] if sample else len(start.names)
@@ -47,8 +45,8 @@ def read_delimited(text: bytes, options: ReadOptions) -> Sheet:
         )
     width = max(width, len(start.names), 1)
     if len(text) * width > MOST_CELLS or width > MOST_COLUMNS:  # only then are the lines worth counting
-        check_size(text.count(b"\n") or text.count(b"\r"), width)
-    columns = _cells(text, offset, separator, width, ends[start.first - 1] if start.first else 0)
+        check_size(occurrences(text, "\n") or occurrences(text, "\r"), width)
+    columns = split_cells(text, offset, separator, width)
     _check_extra_cells(columns, start)
     sheet = finish(columns, start, options)
     sheet.separator = separator
@@ -62,7 +60,7 @@ def read_delimited(text: bytes, options: ReadOptions) -> Sheet:
 
 
 def _head(text: bytes) -> list[str]:
-    return [match[0].decode() for match in itertools.islice(LINE.finditer(text), 3 * HEAD)]
+    return list(itertools.islice(io.TextIOWrapper(io.BytesIO(text), "utf-8", newline=""), 3 * HEAD))
 
 
 def _has_row_names(sample: list[list[str]]) -> bool:
@@ -115,54 +113,7 @@ def _separator(lines: list[str]) -> str:
     return best if scores[best] else ","
 
 
-def _cells(text: bytes, offset: int, separator: str, width: int, skipped: int) -> list[Cells]:
-    """From `offset` on, which is after `skipped` lines."""
-    names = [str(index) for index in range(width)]
-    quoted = text.find(b'"', offset) >= 0
-    # Arrow is several times faster, but takes only rectangles with plain quoting.
-    if separator != "spaces" and (not quoted or _plainly_quoted(text, offset, separator)):
-        try:
-            table = pyarrow.csv.read_csv(
-                pa.py_buffer(text)[offset:],
-                pyarrow.csv.ReadOptions(column_names=names, block_size=BLOCK),
-                pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False),
-                pyarrow.csv.ConvertOptions(
-                    column_types=dict.fromkeys(names, pa.string()), check_utf8=not text.isascii()
-                ),
-            )
-            return table.columns
-        except pa.ArrowInvalid:
-            pass
-    # A made-up first row leaves room for stray separators at the ends of rows.
-    top = (" " if separator == "spaces" else separator).join(["x"] * (width + 20))
-    try:
-        frame = pd.read_csv(
-            io.StringIO(top + "\n" + re.sub(r"\r\n?", "\n", text[offset:].decode())),
-            sep=r"\s+" if separator == "spaces" else separator,
-            header=None,
-            dtype=object,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
-    except pd.errors.ParserError as error:
-        line = int(found[1]) + skipped if (found := re.search(r"(?:line|row) (\d+)", str(error))) else skipped
-        cause = (
-            "a quotation mark is never closed" if "EOF" in str(error) else "a row has far more cells than the header"
-        )
-        raise InputError(f"Near line {line}, {cause}. Correct it, or export the file again.") from None
-    return [pa.array(column.to_numpy()[1:], pa.string()).fill_null("") for _, column in frame.items()]
-
-
-def _plainly_quoted(text: bytes, offset: int, separator: str) -> bool:
-    """Every quotation mark is closed, and none has a space between it and the separator before it."""
-    body = np.frombuffer(text, np.uint8)[offset:]
-    quotes = np.flatnonzero(body == ord('"'))
-    spaced = quotes[body[quotes - 1] == ord(" ")]
-    return len(quotes) % 2 == 0 and not (body[spaced[spaced > 1] - 2] == ord(separator)).any()
-
-
-def _check_extra_cells(columns: list[Cells], start: Header) -> None:
+def _check_extra_cells(columns: list[pa.Array], start: Header) -> None:
     """A cell beyond the last heading means that the cells before it may have slipped."""
     for column in columns[len(start.names) :] if start.names else []:
         row = pc.index(pc.not_equal(pc.utf8_trim_whitespace(column), ""), True).as_py()

@@ -34,7 +34,6 @@ UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {  # by a pattern for a fil
     rb"\xfd7zXZ": lzma.open,
 }
 CHUNK = 1 << 24  # bytes unpacked at a time
-ENOUGH_ASCII = 100_000  # bytes that tell it from UTF-16
 UTF8_NAME = 0x800  # the flag of a ZIP member whose name's encoding is known
 Source = str | os.PathLike[str] | tuple[str, bytes]
 
@@ -101,10 +100,9 @@ def stem(name: str) -> str:
 
 
 def detected(content: bytes, encodings: Sequence[str]) -> str:
-    """The likeliest of the encodings. The only accent of a file may be in its last row."""
-    examined = ENOUGH_ASCII if content.isascii() else len(content)
+    """The likeliest of the encodings. All is examined, since the only accent of a file may be in its last row."""
     found = chardet.detect(
-        content, max_bytes=examined, compat_names=False, include_encodings=encodings, no_match_encoding="utf-8"
+        content, max_bytes=MOST_BYTES, compat_names=False, include_encodings=encodings, no_match_encoding="utf-8"
     )
     return found["encoding"] or "utf-8"
 

@@ -5,7 +5,8 @@ A column's cells tell whether it holds numbers. A row with words where the colum
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from psycore.core.errors import InputError
@@ -17,6 +18,7 @@ from psycore.tables.reading.vocabulary import shape
 HEAD = 200  # rows looked at to find the start
 NUMBER = re.compile(r"\[?(np\.\w+)?\(?[-+−–]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?([)-]|\s?%)?\]?")
 COMMENT = re.compile(r"(#|%|//) +")
+ZEROS = str.maketrans("123456789", "0" * 9)
 Row = Sequence[str]
 
 
@@ -28,11 +30,10 @@ class Header(NamedTuple):
 
 
 def find_start(rows: Sequence[Row], options: ReadOptions) -> Header:
-    rows = [[cell.strip() for cell in row] for row in rows]
+    rows = [list(map(str.strip, row)) for row in rows]
     filled = [index for index, row in enumerate(rows) if any(row)]
     body = [rows[index] for index in filled[min(len(filled) // 2, 60) :]]
-    width = max(map(len, rows), default=0)
-    numeric = {column for column in range(width) if _mostly_numbers([row[column] for row in body if column < len(row)])}
+    numeric = {place for place, cells in enumerate(_columns(body)) if _mostly_numbers(cells)}
     if options.header_row is not None and options.header_row > len(rows):
         raise InputError(f"There is no row {options.header_row} to take column names from.")
     header, first = (
@@ -72,7 +73,7 @@ def _further_headers(rows: Sequence[Row], below: list[int], numeric: set[int]) -
 
 def _header(rows: Sequence[Row], filled: list[int], numeric: set[int]) -> tuple[int, int]:
     """The row of names (−1 if there is none) and the row after it: the fullest row of words before the data."""
-    used = len({column for row in rows for column, cell in enumerate(row) if cell})
+    used = sum(map(any, _columns(rows)))
     full = [
         index for index in filled if sum(map(bool, rows[index])) > used / 2 and not COMMENT.match(rows[index][0])
     ] or filled
@@ -116,9 +117,14 @@ def _could_be_data(rows: Sequence[Row], index: int, numeric: set[int]) -> bool:
     return not (counts_up or labels_repeat)
 
 
-def _mostly_numbers(cells: list[str]) -> bool:
-    known = [bool(NUMBER.fullmatch(cell)) for cell in cells if cell and cell not in GAPS]
-    return bool(known) and 2 * sum(known) >= len(known)
+def _columns(rows: Sequence[Row]) -> Iterator[Row]:
+    return itertools.zip_longest(*rows, fillvalue="")
+
+
+def _mostly_numbers(cells: Row) -> bool:
+    shapes = Counter("\x1f".join(cells).translate(ZEROS).split("\x1f"))  # a few, and each is matched once
+    known = {shape: count for shape, count in shapes.items() if shape and shape not in GAPS}
+    return bool(known) and 2 * sum(known[shape] for shape in known if NUMBER.fullmatch(shape)) >= sum(known.values())
 
 
 def _kinds(row: Row, numeric: set[int]) -> tuple[int, int]:

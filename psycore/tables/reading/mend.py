@@ -34,6 +34,11 @@ def with_empty_cells(text: bytes, head: list[str]) -> bytes:
     """Where single spaces part the cells of every row, two in a row enclose an empty one."""
     rows = [line.rstrip("\r\n") for line in head if line.strip()]
     single = len({row.count(" ") for row in rows}) == 1 and not all("  " in row or row[0] == " " for row in rows[1:])
-    if single and "  " not in rows[0] and rows[0][0] != " ":
+    if single and "  " not in rows[0] and rows[0][0] != " " and _has_spare_space(text):
         return re.sub(rb"(?m)(?<= )(?= )|^(?= )", b'""', text)
     return text
+
+
+def _has_spare_space(text: bytes) -> bool:
+    codes = np.frombuffer(text, np.uint8)
+    return bool(((codes[1:] == ord(" ")) & (codes[:-1] <= ord(" "))).any())

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Literal, NamedTuple, TypeAlias
+from typing import Annotated, Literal, NamedTuple
 
 import pyarrow as pa
 from msgspec import Meta
@@ -16,9 +16,6 @@ MOST_FILES = 10_000
 MOST_CELLS = 300_000_000
 MOST_COLUMNS = 20_000
 REMEDY = "Export the trials as CSV or Excel."
-Cells: TypeAlias = (
-    pa.Array | pa.ChunkedArray
-)  # of text. Chunks stay as they were parsed, because joining them is a copy
 
 
 class ReadOptions(Choices, frozen=True, kw_only=True):
@@ -58,7 +55,7 @@ class Note(NamedTuple):
 class Sheet:
     """One table of a file, with every cell as text."""
 
-    columns: dict[str, Cells]
+    columns: dict[str, pa.Array]
     notes: list[Note] = field(default_factory=list)
     separator: str = ""
     decimal: str = ""  # known for a format that stores numbers as numbers
@@ -84,20 +81,16 @@ def from_records(records: Sequence[Mapping[str, str]], notes: Sequence[Note] = (
     return Sheet(columns, list(notes), decimal=".")
 
 
-def stacked(sheets: Collection[Sheet]) -> dict[str, Cells]:
+def stacked(sheets: Collection[Sheet]) -> dict[str, pa.Array]:
     """Matched by column name, with blanks where a sheet lacks one."""
     names = dict.fromkeys(name for sheet in sheets for name in sheet.columns)
     check_size(sum(map(len, sheets)), len(names))
 
-    def column(name: str) -> Cells:
+    def column(name: str) -> pa.Array:
         parts = [sheet.columns[name] if name in sheet.columns else pa.repeat("", len(sheet)) for sheet in sheets]
-        return parts[0] if len(parts) == 1 else pa.concat_arrays([chunk for part in parts for chunk in chunks(part)])
+        return parts[0] if len(parts) == 1 else pa.concat_arrays(parts)
 
     return {name: column(name) for name in names}
-
-
-def chunks(cells: Cells) -> list[pa.Array]:
-    return cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
 
 
 def free_name(name: str, taken: Collection[str]) -> str:

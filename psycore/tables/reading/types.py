@@ -1,7 +1,6 @@
 """What each column is, decided over all the files together."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -17,30 +16,27 @@ from psycore.tables.reading.cells import (
     leading_minus,
     looks_numeric,
     matches,
+    may_be_numbers,
     tidy,
     to_numbers,
     without_percent,
 )
 from psycore.tables.reading.codes import IDENTIFIER, Distinct, tenth_items, words_are_labels
-from psycore.tables.reading.plain import SAMPLE, Numbers, plain_numbers
-from psycore.tables.reading.sheet import Cells, Note, ReadOptions
+from psycore.tables.reading.plain import SAMPLE, plain_numbers
+from psycore.tables.reading.sheet import Note, ReadOptions
 
 
 class Typer:
     """`commas` marks the rows that come from files with a decimal comma."""
 
     def __init__(self, commas: Mask, options: ReadOptions) -> None:
-        self.commas, self.options = commas, options
+        self.options = options
+        self._rows_by_mark = {mark: rows for mark, rows in ((".", ~commas), (",", commas)) if rows.any()}
         self.notes: list[Note] = []
         self._gap_words: set[str] = set()  # those seen among numbers
 
-    def frame(self, columns: dict[str, Cells]) -> pd.DataFrame:
-        with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow works without Python's lock
-            scanned = dict(zip(columns, pool.map(self._scan, columns, columns.values()), strict=True))
-        found = {
-            name: self._noted(name, *scan) if isinstance(scan, Numbers) else self._column(name, scan)
-            for name, scan in scanned.items()
-        }
+    def frame(self, columns: dict[str, pa.Array]) -> pd.DataFrame:
+        found = {name: self._numbers_or_labels(name, cells) for name, cells in columns.items()}
         gaps = [gap for values in found.values() if isinstance(values, np.ndarray) and (gap := np.isnan(values)).any()]
         typed = {
             name: self._text(name, v, gaps) if isinstance(v, Distinct) else _whole_if_possible(v)
@@ -48,15 +44,14 @@ class Typer:
         }
         return pd.DataFrame(typed, copy=False)
 
-    def _scan(self, name: str, cells: Cells) -> Numbers | Distinct:
-        """The pass over every cell: plain numbers, or else the distinct cells."""
-        one_mark = self.commas.all() or not self.commas.any()
-        plain = one_mark and not (self.options.missing or name in self.options.as_text)
-        return (plain and plain_numbers(cells, "," if self.commas.any() else ".")) or Distinct.of(cells)
-
-    def _noted(self, name: str, values: Array, gaps: Distinct) -> Array:
-        self._note_gaps(name, gaps, gaps.counts > 0)
-        return values
+    def _numbers_or_labels(self, name: str, cells: pa.Array) -> Array | Distinct:
+        mark, *other_mark = self._rows_by_mark
+        undecided = not (other_mark or self.options.missing or name in self.options.as_text)
+        if not (plain := undecided and plain_numbers(cells, mark)):
+            return self._column(name, Distinct.of(cells))
+        if plain.gaps:
+            self._note_gaps(name, plain.gaps, plain.gaps.counts > 0)
+        return plain.values
 
     def _note_gaps(self, name: str, labels: Distinct, gaps: Mask) -> None:
         found = GAPS.intersection(labels.values.filter(gaps).to_pylist())
@@ -70,21 +65,16 @@ class Typer:
             return written
         labels = written.respelled(tidy(written.values))
         forced = name in self.options.as_number
-        if (
-            not forced
-            and not pc.any(pc.match_substring_regex(labels.values, r"^[^\pL]*\pN")).as_py()
-            and labels.values.to_pylist()[:2] != [""]
-        ):
+        declared, gap_words = labels.among(["", *self.options.missing]), labels.among(GAPS)
+        if not forced and not _half_may_be_numbers(labels, ~declared & ~gap_words):
             return labels
-        declared = labels.among(["", *self.options.missing])
         values, signed = np.full(len(labels.codes), np.nan), leading_minus(labels.values)
         digits = without_percent(signed)
-        for mark, rows in ((".", ~self.commas), (",", self.commas)):
-            if rows.any():
-                parsed = to_numbers(digits, mark, forced or self.options.decimal is not None)
-                values = np.where(rows, np.where(declared, np.nan, parsed)[labels.codes], values)
+        for mark, rows in self._rows_by_mark.items():
+            parsed = to_numbers(digits, mark, forced or self.options.decimal is not None)
+            values = np.where(rows, np.where(declared, np.nan, parsed)[labels.codes], values)
         failed = (np.bincount(labels.codes, np.isnan(values), len(labels.values)) > 0) & ~declared
-        gaps = failed & labels.among(list(GAPS))
+        gaps = failed & gap_words
         if not forced and not self._holds_numbers(name, labels, ~failed & ~declared, failed & ~gaps):
             return labels
         if (percent := matches(signed, f".*{PERCENT}") & ~failed & ~declared).any():
@@ -123,13 +113,9 @@ class Typer:
     def _text(self, name: str, labels: Distinct, numeric_gaps: list[Mask]) -> pd.Series:
         gaps = labels.among(["", *self.options.missing])
         if name not in self.options.as_text:
-            gaps |= labels.among(list(self._gaps_in(name, labels, gaps, numeric_gaps)))
-            truth = pc.utf8_lower(labels.values)
-            if not gaps.all() and (gaps | pc.is_in(truth, pa.array(["true", "false"])).to_numpy(False)).all():
-                values = pd.arrays.BooleanArray(
-                    pc.equal(truth, "true").to_numpy(False)[labels.codes], gaps[labels.codes]
-                )
-                return pd.Series(values).astype("boolean" if gaps.any() else bool)
+            gaps |= labels.among(self._gaps_in(name, labels, gaps, numeric_gaps))
+            if not gaps.all() and (truth := _truth(labels, gaps)) is not None:
+                return truth
         cells = labels.written
         if cells is None or gaps.any():
             cells = pc.if_else(gaps, None, labels.values).take(labels.codes)
@@ -137,7 +123,7 @@ class Typer:
 
     def _gaps_in(self, name: str, labels: Distinct, blank: Mask, numeric_gaps: list[Mask]) -> Iterator[str]:
         """NA or None is a gap where numbers are missing with it, and a label where it is as common as other levels."""
-        doubtful = labels.among(list(GAPS)) & ~blank
+        doubtful = labels.among(GAPS) & ~blank
         for index in np.flatnonzero(doubtful):
             others = labels.counts[~doubtful & ~blank]
             word = labels.values[index].as_py()
@@ -157,8 +143,24 @@ class Typer:
                 self.notes.append(Note(f"In column {name!r}, {word!r} is a label ({count:,}), not a gap.", "missing"))
 
 
+def _half_may_be_numbers(labels: Distinct, known: Mask) -> bool:
+    possible = may_be_numbers(labels.values) & known
+    return bool(possible.any() and 2 * labels.counts[possible].sum() >= labels.counts[known].sum())
+
+
+def _truth(labels: Distinct, gaps: Mask) -> pd.Series | None:
+    """If the column holds nothing but true and false, in any case of letters."""
+    if labels.first(~gaps).lower() not in ("true", "false"):
+        return None
+    true, false = (pc.equal(pc.utf8_lower(labels.values), word).to_numpy(False) for word in ("true", "false"))
+    if not (true | false | gaps).all():
+        return None
+    values = true.take(labels.codes)
+    return pd.Series(pd.arrays.BooleanArray(values, gaps.take(labels.codes)) if gaps.any() else values)
+
+
 def _whole_if_possible(values: Array) -> np.ndarray:
-    if (values[:SAMPLE] != np.floor(values[:SAMPLE])).any() or not max(-values.min(), values.max()) < 2**53:
+    if not all(map(float.is_integer, values[:SAMPLE])) or not max(-values.min(), values.max()) < 2**53:
         return values
     whole = values.astype(np.int64)
     return whole if (whole == values).all() else values
