@@ -109,7 +109,7 @@ def _result(panel: Panel[Any], page: Page) -> Result[Any] | None:
     ]
     display.cautions(dict.fromkeys(map(page.labels.quoted, [*cautions, *notices])))
     if reasons := [*_shared_answer(page), *page.advice.reasons]:
-        display.note(" ".join(reasons))
+        display.note(page.labels.quoted(" ".join(reasons)))
     return result
 
 
@@ -140,7 +140,7 @@ def _ask(page: Page, question: Question) -> None:
         )
 
     with st.container(border=True):
-        display.answer(question.text)
+        display.answer(page.labels.quoted(question.text))
         with st.container(horizontal=True):
             for index, answer in enumerate(question.answers):
                 key = "once." + page.key(f"{question.code}.{index}")
