@@ -144,7 +144,7 @@ class Pickers:
     def _page(self) -> None:
         if "order" in self.given and self.given["participant"]:
             people = self.explorer.participants(self.explorer.suggest(**self.given))
-            self.given["page"] = pick_page(self.form.key("page"), len(people), label_visibility="collapsed")
+            self.given["page"] = pick_page(self.form, len(people), label_visibility="collapsed")
 
     def _candidates(self, field: str) -> list[str]:
         taken = [self.given.get(each) for each in ("outcome", "condition", "along", "across", "colour")]

@@ -105,4 +105,4 @@ def _whole_analyses(bench: Bench) -> Iterator[Item]:
     if not bench.project.analyses:
         raise InputError("This project has no analysis and no report yet. Open it in the app, and add one.")
     for each in bench.project.analyses:
-        yield Item(kind="paragraph", analysis=each.id, title=each.name, caption=each.name)
+        yield Item(kind="paragraph", analysis=each.id, caption=each.name)

@@ -61,7 +61,7 @@ class Labels(Choices, frozen=True, kw_only=True):
             return term
         names = "|".join(map(re.escape, sorted(self.columns, key=len, reverse=True)))
         column = rf"(?<![\w.`])(`?)(?P<column>{names})\1(?![\w.(])"
-        level = r"\[(?P<level>.*?)(?P<coding> vs mean)?\](?=$|[:,) ])"
+        level = r"\[(?P<level>.*?)(?P<coding> vs mean)?\](?=$|[:,)' ])"
 
         def named(found: re.Match[str]) -> str:
             if found["column"] is None:  # another column's name or level, which only looks like a labelled column
@@ -74,11 +74,11 @@ class Labels(Choices, frozen=True, kw_only=True):
         return re.sub(rf"{column}(?:{level})?|\[.*?\]|`.*?`", named, term)
 
     def quoted(self, text: str) -> str:
-        """A caution, with the columns that it quotes named. A bare name may be an ordinary word, so it stays."""
+        """A caution, with the columns and terms that it quotes named. A bare name may be a plain word, so it stays."""
         names = {repr(column): repr(self.column(column)) for column in self.columns}
-        if not names:
-            return text
-        return re.sub(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)", lambda found: names[found[0]], text)
+        term = r"'[^'\[:]+[\[:][^']*'"  # a quoted level, such as 'left hand', is none
+        spans = "|".join([*map(re.escape, names), term])
+        return re.sub(rf"(?<!\w)(?:{spans})(?!\w)", lambda found: names.get(found[0]) or self.term(found[0]), text)
 
     def _of(self, column: str) -> ColumnLabel:
         return self.columns.get(column, ColumnLabel())

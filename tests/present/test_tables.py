@@ -68,3 +68,10 @@ def test_terms_are_named_by_their_labels(term, named):
 
 def test_a_table_without_kinds_is_written_by_its_values():
     assert first_row(pd.DataFrame({"p": [0.00025], "df": [0.02]})) == [("p", "0.000250"), ("df", "0.0200")]
+
+
+def test_a_caution_names_the_terms_that_it_quotes_but_no_level():
+    levels = (LevelLabel(value="v", name="visual"),)
+    labels = Labels(columns={"c": ColumnLabel(name="Cue", levels=levels), "hand": ColumnLabel(name="Side")})
+    said = labels.quoted("'c[v]' and 'c[v]:hand' at 'left hand': hand and 'hand'.")
+    assert said == "'Cue[visual]' and 'Cue[visual]:Side' at 'left hand': hand and 'Side'."
