@@ -105,3 +105,70 @@ def test_what_is_given_is_kept_and_a_fits_own_choices_come_back(trials):
 def test_bad_choices_are_named(trials, given, named):
     with pytest.raises(psycore.InputError, match=named):
         psycore.suggest(trials, "psychometric", **given)
+
+
+@pytest.fixture(scope="module")
+def bisection():
+    rng = np.random.default_rng(0)
+    cells = [range(1, 5), ["a", "b"], np.linspace(200, 800, 7), range(12)]
+    data = pd.MultiIndex.from_product(cells, names=["subject", "cond", "duration", "trial"]).to_frame(index=False)
+    return data.assign(
+        response=1 * (rng.random(len(data)) < Observer(500, 70, 0.02, 0.02).proportion(data["duration"]))
+    )
+
+
+@pytest.fixture(scope="module")
+def summed(bisection):
+    return bisection.groupby(["subject", "cond", "duration"], as_index=False)["response"].agg(k="sum", n="size")
+
+
+@pytest.mark.parametrize("name", ["WaveForm", "word_order", "target_position", "hand", "trial_type"])
+def test_a_factor_with_words_for_levels_is_no_counter(bisection, name):
+    assert choices(bisection.rename(columns={"cond": name}))["by"] == ["subject", name]
+
+
+def test_a_numbered_block_is_no_condition(bisection):
+    assert choices(
+        bisection.assign(cond="block" + (bisection["trial"] % 2).astype(str)).rename(columns={"cond": "block"})
+    )["by"] == ["subject"]
+
+
+@pytest.mark.parametrize(("short", "long"), [(1, 2), (2, 1), (-1, 1), ("shorter", "longer"), ("f", "j"), ("j", "f")])
+def test_the_answer_that_counts_makes_the_curve_rise(bisection, short, long):
+    assert choices(bisection.assign(response=np.where(bisection["response"], long, short)))["positive"] == str(long)
+
+
+def test_errors_are_read_as_accuracy(bisection):
+    wrong = (bisection["response"] == 0) & (bisection["trial"] % 2 == 0)
+    found = choices(bisection.drop(columns="response").assign(error=1 * wrong))
+    assert (found["positive"], found["guess"]) == ("0", 0.5)
+
+
+@pytest.mark.parametrize(
+    ("name", "total", "written"),
+    [
+        ("long", "attempts", lambda k: k),
+        ("p", "n", lambda k: (k / 12).round(2)),
+        ("percent_long", "n", lambda k: (100 * k / 12).round()),
+    ],
+)
+def test_counts_are_found_under_any_name_and_as_proportions(summed, name, total, written):
+    table = summed.drop(columns=["k", "n"]).assign(**{name: written(summed["k"]), total: 12})
+    found = choices(table)
+    assert (found["response"], found["trials"]) == (name, total)
+    ours, plain_counts = (psycore.fit_psychometric(each, **choices(each)) for each in (table, summed))
+    assert ours.report().answer == plain_counts.report().answer
+
+
+def test_a_factor_is_not_shown_as_the_response_for_want_of_one(summed):
+    with pytest.raises(psycore.InputError, match="add the two up"):
+        psycore.suggest(
+            summed.assign(n_long=summed["k"], n_short=12 - summed["k"]).drop(columns=["k", "n"]), "psychometric"
+        )
+
+
+def test_each_standard_has_its_own_curve_and_differences_have_none(bisection):
+    data = bisection.assign(standard=np.where(bisection["cond"] == "a", 450, 550)).drop(columns="cond")
+    found, differences = choices(data), choices(data.assign(duration=data["duration"] - 500))
+    assert (found["by"], found["standard"]) == (["subject", "standard"], "standard")
+    assert (differences["by"], differences["standard"]) == (["subject", "standard"], None)

@@ -1,5 +1,6 @@
 """From trials to counts: k of n at each level of each curve."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -16,6 +17,8 @@ from psycore.tables import columns
 
 MOST_CURVES = 5000
 SAME_LEVEL = 1e-13  # levels that differ only by rounding, such as 0.3 and 0.1 + 0.2, are one
+PERCENT = r"(?i)percent|prozent|pct|%"
+ROUNDED = 0.0051  # a proportion may be written with two decimals
 BLANK = -1e4  # where a stimulus of zero stands on a log axis: so far out that every curve is at its asymptote
 
 
@@ -114,7 +117,10 @@ def read_trials(frame: pd.DataFrame, spec: CurveSpec) -> tuple[CurveTrials, list
             f"A log axis, which the Weibull also uses, cannot hold the level {x.min():g} of {spec.stimulus!r}. "
             "If the levels are already logarithms, choose the Gumbel on a linear axis."
         )
-    k, n = _counted(frame, spec) if spec.trials else (_answers(frame[spec.response], spec.positive), np.ones(len(x)))
+    if spec.trials:
+        k, n = successes(frame[spec.response], frame[spec.trials])
+    else:
+        k, n = _answers(frame[spec.response], spec.positive), np.ones(len(x))
     k = np.where(rows_of(frame, spec.flip, spec), n - k, k)
     curve, keys = columns.combinations(frame[list(spec.by)], spec.levels)
     if len(keys) > MOST_CURVES:
@@ -169,12 +175,18 @@ def _answers(response: pd.Series, positive: object) -> Array:
     return np.array([label == ("1" if positive is None else wanted) for label in labels], float)[codes]
 
 
-def _counted(frame: pd.DataFrame, spec: CurveSpec) -> tuple[Array, Array]:
-    k = columns.counts(frame[spec.response])
-    n = columns.counts(frame[spec.trials])
+def successes(response: pd.Series, trials: pd.Series) -> tuple[Array, Array]:
+    """k and n, of complete columns. The response is a count, a proportion, or a percentage that is named as one."""
+    n, values = columns.counts(trials), columns.numbers(response)
+    share = values / 100 if re.search(PERCENT, str(response.name)) and (values > 1).any() else values
+    if (share != np.round(share)).any() and ((share >= 0) & (share <= 1)).all():
+        k = np.round(share * n)
+        if (np.abs(k - share * n) <= ROUNDED * n).all():
+            return k, n
+    k = columns.counts(response)
     if (k > n).any():
         raise InputError(
-            f"{spec.response!r} exceeds {spec.trials!r} in row {frame.index[k > n][0]}. Are the two swapped?"
+            f"{response.name!r} exceeds {trials.name!r} in row {response.index[k > n][0]}. Are the two swapped?"
         )
     return k, n
 

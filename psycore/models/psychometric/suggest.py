@@ -37,7 +37,7 @@ def suggest(data: pd.DataFrame, **given: Any) -> Advice:
     conditions = guessed.conditions(roles, found, people) if listed is None else listed
     conditions = [name for name in conditions if name != people.participant]
     chosen: dict[str, Any] = found._asdict() | {
-        "positive": None if found.trials else guessed.positive(data, found.response),
+        "positive": None if found.trials else guessed.positive(data, found),
         "participant": people.participant,
         "numbered_within": people.numbered_within,
         "by": [*filter(None, [people.participant]), *conditions],
@@ -96,9 +96,13 @@ def _proportions(data: pd.DataFrame, found: guessed.Measured) -> pd.Series:
 
 
 def _standard(roles: Roles, found: guessed.Measured, by: list[str]) -> str | None:
-    """It must be the same throughout each curve."""
+    """It must be the same throughout each curve, and lie among the levels, which may be differences from it."""
     name = roles.standard_for(found.stimulus, [name for name in roles.numeric if name not in found])
-    if name is None or roles.columns[name].gaps:
+    if name is None or roles.columns[name].gaps or found.stimulus not in roles.numeric:
+        return None
+    levels, standards = roles.data[found.stimulus], roles.data[name]
+    is_a_flag = set(standards.unique()) == {0, 1}  # such as standard_first
+    if is_a_flag or not standards.between(levels.min(), levels.max()).all():
         return None
     values = roles.data[list(dict.fromkeys([*by, name]))].drop_duplicates()
     return name if (not values.duplicated(by).any() if by else len(values) == 1) else None

@@ -11,14 +11,19 @@ import pandas as pd
 from psycore.core.advice import Given
 from psycore.core.errors import InputError
 from psycore.models.common.people import People
+from psycore.models.psychometric.counts import successes
 from psycore.numerics.arrays import Array
 from psycore.tables import columns
-from psycore.tables.roles import SAMPLE, Roles
+from psycore.tables.roles import FEW, SAMPLE, Roles
 
-YES = ("1", "true", "yes", "y", "correct", "hit", "seen", "present", "test", "long", "right", "same", "simultaneous")
+YES = ("true", "yes", "y", "correct", "hit", "seen", "present", "test", "long", "right", "same", "simultaneous")
+MISTAKE = r"(?i)^(is[ _.]?)?(err(or)?|incorrect|wrong|miss(ed)?|fehler)$"
+TOTAL = r"(?i)^(n(um\w*)?[ _.]?)?(trials|reps)$|^out[ _.]?of"
+NEARLY_ALL = 0.9  # of a column that is not named as a total, which the counts must reach somewhere
 MOST_TRIED = 12  # candidates for each role
 BINS = 8  # of a stimulus, between which the responses are compared
 RELATED = 5  # χ² per df, which chance passes once in 100,000 times
+TIE = 1e-3
 MOST_FACTORS = 3
 MOST_CELLS = 12
 LEAST_LEVELS = 3  # that a column must leave in a typical curve
@@ -40,21 +45,36 @@ def measured(roles: Roles, given: Given, others: Sequence[str | None]) -> Measur
     stimuli = [str(given["stimulus"])] if given.get("stimulus") else _stimuli(roles, taken)
     ranked = {}
     for (response, trials), stimulus in itertools.product(_responses(roles, given, taken), stimuli):
-        if stimulus not in (response, trials):
-            strength = _strength(data, Measured(stimulus, response, trials))
-            named = roles.hinted(stimulus, "stimulus") + roles.hinted(response, "response") + bool(trials)
-            ranked[Measured(stimulus, response, trials)] = (strength > RELATED, named, round(strength, 6))
+        if stimulus in (response, trials):
+            continue
+        found = Measured(stimulus, response, trials)
+        strength, total = _strength(data, found), bool(trials and _named_as_total(roles, trials))
+        if strength > RELATED or not _belongs_to_the_design(roles, found, given):
+            named = roles.hinted(stimulus, "stimulus") + roles.hinted(response, "response") + total
+            ranked[found] = (strength > RELATED, named, total or not trials, round(strength, 6))
     if not ranked:
         raise InputError(
-            "A psychometric curve needs a column of stimulus levels, and either one with two responses or two with "
-            "counts: how often a response was given, and in how many trials. Pick them, or load another table."
+            "A psychometric curve needs a column of stimulus levels, and either one with two responses, or two that "
+            "say how often a response was given (a count or a proportion) and in how many trials. Pick them. If each "
+            "response has its own count, first add the two up in a step."
         )
     return max(ranked, key=ranked.__getitem__)
 
 
-def positive(data: pd.DataFrame, response: str) -> str | None:
-    answers = columns.level_labels(data, response, ())
-    return next((answer for answer in answers if answer.lower() in YES), answers[-1] if answers else None)
+def positive(data: pd.DataFrame, found: Measured) -> str | None:
+    """The answer that means yes, or that is no mistake; or else the one that the higher levels get."""
+    answers = columns.level_labels(data, found.response, ())
+    meanings = [answer.lower() for answer in answers]
+    yes = [answer for answer, meaning in zip(answers, meanings, strict=True) if meaning in YES]
+    if yes := yes or ["1"] * ("1" in answers and "2" not in answers):
+        others = [answer for answer in answers if answer not in yes]
+        return others[0] if others and re.search(MISTAKE, found.response) else yes[0]
+    frame = data[[found.stimulus, found.response]].dropna()
+    if len(answers) != 2 or not columns.is_number(frame[found.stimulus]):
+        return answers[-1] if answers else None
+    first = columns.positions(frame[found.response], answers[:1]) == 0
+    level = frame[found.stimulus].rank()
+    return answers[0] if level[first].mean() > level[~first].mean() else answers[1]
 
 
 def conditions(roles: Roles, found: Measured, people: People) -> list[str]:
@@ -72,7 +92,8 @@ def conditions(roles: Roles, found: Measured, people: People) -> list[str]:
         curves = table.crossing([*people.columns, *chosen, name]).count
         if table.crossing([*people.columns, *chosen, name, found.stimulus]).count < LEAST_LEVELS * curves:
             continue
-        if roles.hinted(name, "condition") or (
+        named = roles.hinted(name, "condition") or (roles.hinted(name, "standard") and name in roles.numeric)
+        if named or (
             trials / curves >= LEAST_TRIALS and _is_factor(roles, name, people) and not _follows(roles, name, found)
         ):
             chosen.append(name)
@@ -95,23 +116,40 @@ def _responses(roles: Roles, given: Given, taken: Sequence[str | None]) -> Itera
         )
     if "trials" in given and not trials:
         return
-    whole = {name: values for name in roles.numeric if (values := _whole(roles, name)) is not None}
-    totals = [trials] if trials else [name for name in whole if name not in taken and _may_be_total(roles, name)]
+    head = roles.data.head(SAMPLE)
+    totals = [trials] if trials else [name for name in roles.numeric if name not in taken]
+    totals = [name for name in totals if trials or _named_as_total(roles, name) or roles.columns[name].distinct <= FEW]
+    totals.sort(key=lambda name: not _named_as_total(roles, name))
     counts = [response] if response else [name for name in roles.varying(taken) if not roles.hinted(name, "stimulus")]
-    for name, total in itertools.product(counts, totals[:MOST_TRIED]):
-        possible = name != total and name in whole and total in whole and not (whole[name] > whole[total]).any()
-        if possible and (trials or np.nanmax(whole[name]) > 1):
-            yield name, total
+    for total in totals[:MOST_TRIED]:
+        possible = (name for name in counts if name != total and name in roles.numeric)
+        for name in possible:
+            k, n = _counted(head, name, total)
+            if len(k) and (trials or (k.max() > 1 and (_named_as_total(roles, total) or any(k > NEARLY_ALL * n)))):
+                yield name, total
 
 
-def _whole(roles: Roles, name: str) -> Array | None:
-    values = roles.data[name].head(SAMPLE).to_numpy(float, na_value=np.nan)
-    known = values[~np.isnan(values)]
-    return values if len(known) and (known >= 0).all() and (known == np.round(known)).all() else None
+def _belongs_to_the_design(roles: Roles, found: Measured, given: Given) -> bool:
+    """Whether the stimulus only counts the trials, or the response is a factor: too poor a guess to show."""
+    stimulus, response, _ = found
+    if not given.get("stimulus") and roles.hinted(stimulus, "bookkeeping") and not roles.hinted(stimulus, "stimulus"):
+        return True
+    if given.get("response") or roles.hinted(response, "response"):
+        return False
+    return roles.hinted(response, "condition") or roles.data[response].value_counts().nunique() == 1
 
 
-def _may_be_total(roles: Roles, name: str) -> bool:
-    return roles.hinted(name, "trials") or bool(re.search(r"(?i)^(num\w*[ _.]?)?trials$|^reps$|^out[ _.]?of$", name))
+def _counted(data: pd.DataFrame, response: str, trials: str) -> tuple[Array, Array]:
+    """k and n of the complete rows; none if the columns cannot be that."""
+    frame = data[[response, trials]].dropna()
+    try:
+        return successes(frame[response], frame[trials])
+    except InputError:
+        return np.zeros(0), np.zeros(0)
+
+
+def _named_as_total(roles: Roles, name: str) -> bool:
+    return roles.hinted(name, "trials") or bool(re.search(TOTAL, name))
 
 
 def _strength(data: pd.DataFrame, found: Measured) -> float:
@@ -120,20 +158,22 @@ def _strength(data: pd.DataFrame, found: Measured) -> float:
     if len(frame) < 2 or not columns.is_number(frame[found.stimulus]):
         return 0
     if found.trials:
-        k, n = (frame[name].to_numpy(float) for name in (found.response, found.trials))
+        k, n = _counted(frame, found.response, found.trials)
     else:
         k, n = (columns.factor(frame[found.response]).codes == 0).astype(float), np.ones(len(frame))
     level = columns.factor(frame[found.stimulus]).codes
-    if not found.trials and 0 < k.sum() < len(k) and _splits(level, k):
-        return 0  # the right answer, not the observer's
+    if not len(k) or (not found.trials and 0 < k.sum() < len(k) and _splits(level, k)):
+        return 0  # no counts after all; or the right answer, not the observer's
     bins = level * BINS // (level.max() + 1)
     yes, total = np.bincount(bins, k), np.bincount(bins, n)
     rate, filled = k.sum() / max(n.sum(), 1), total > 0
     if not 0 < rate < 1 or filled.sum() < 2:
         return 0
     chi2 = np.sum((yes - rate * total)[filled] ** 2 / total[filled]) / (rate * (1 - rate))
-    rises = bool(found.trials) and np.arange(len(yes)) @ (yes - rate * total) > 0  # of hits and misses, the hits
-    return float(chi2 / (filled.sum() - 1) * (1.001 if rises else 1))
+    # Of hits, misses and the share of hits, which all say the same, the hits.
+    rises = bool(found.trials) and np.arange(len(yes)) @ (yes - rate * total) > 0
+    is_count = bool(found.trials) and np.array_equal(k, frame[found.response])
+    return float(chi2 / (filled.sum() - 1) * (1 + TIE * (2 * rises + is_count)))
 
 
 def _splits(level: Array, k: Array) -> bool:
@@ -150,7 +190,10 @@ def _follows(roles: Roles, name: str, found: Measured) -> bool:
 
 
 def _is_factor(roles: Roles, name: str, people: People) -> bool:
-    other = ("bookkeeping", "response", "occasion", "rating", "latency", "count", "trait", "trials", "standard")
+    """A name such as wave, order or position speaks against it only if its values count something."""
     sizes = roles.data[name].value_counts()
-    balanced = roles.columns[name].gaps == 0 and sizes[sizes > 0].min() >= sizes.max() / 2
+    sizes = sizes[sizes > 0]
+    numbered = all(re.search(r"\d", str(value)) for value in sizes.index)
+    other = ["response", "rating", *["bookkeeping", "occasion", "latency", "count", "trials"] * numbered]
+    balanced = roles.columns[name].gaps == 0 and sizes.min() >= sizes.max() / 2
     return balanced and not people.between(name) and not any(roles.hinted(name, role) for role in other)
