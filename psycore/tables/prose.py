@@ -47,6 +47,8 @@ def _stretch(entries: Sequence[Entry], labels: Labels, every_step: bool) -> Iter
                 yield _powerless(entry, entry.step, labels)
             elif isinstance(entry.step, RowStep) and "rule" not in entry.losses:
                 yield f"There were no {_unit(entry, labels)}s {entry.step.why(labels)}."
+            if entry.spared:
+                yield entry.undecided(labels)
             if removers and entry is removers[-1]:
                 left = _size(entry.rows_before - entry.rows_removed, entry, len(entry.participants_removed))
                 yield f"This left {left}."

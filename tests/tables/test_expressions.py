@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from psycore import InputError, prepare
+from psycore import InputError, exclusions, prepare
 from psycore.present.labels import NO_LABELS
 from psycore.tables.expressions.parser import literal, named, read_expression
 from psycore.tables.expressions.tree import ExpressionError, Name, Text, spelled
@@ -48,8 +48,17 @@ def computed(expression, data=DATA):
         ("x %in% c(-2.5, 1.5)", [1, 0, 1, NAN]),
         ("id not in [1, 'p4']", [0, 1, 1, 0]),
         ("!x > 0", [1, 1, 0, NAN]),
-        ("ok | x > 0 & cond == 'easy'", [1, 0, 1, 0]),
+        ("ok | x > 0 & cond == 'easy'", [1, 0, NAN, NAN]),
         ("not ok and x == 0 or id == 10", [0, 1, 1, NAN]),
+        ("FALSE & x > 0", [0, 0, 0, NAN]),
+        ("ok & NA", [NAN] * 4),
+        ("TRUE | cond == 'easy'", [1, 1, NAN, 1]),
+        ("5 < `key press` < x", [0, 0, 0, NAN]),
+        ("1 in (`key press`, x, 7)", [1, 0, 0, NAN]),
+        ("`key press` in ('02', 'two', 5)", [0, 1, 1, 0]),
+        ("id in (2, 10, '1')", [0, 1, 1, 0]),
+        ("x <= 0 | (ok & log(x) > 0)", [1, 1, 1, NAN]),
+        ("x > 1 | is_missing(x)", [0, 0, 1, 1]),
         ("is_missing(x) | x > 1", [0, 0, 1, 1]),
         ("!is.na(cond) & cond == 'hard'", [0, 1, 0, 1]),
         ("x > 0 & log(x) < 1", [0, 0, 1, NAN]),
@@ -113,6 +122,14 @@ def test_a_mistake_is_pointed_at(expression, marked, said):
     with pytest.raises(ExpressionError, match=said) as caught:
         outcome_of(Compute(into="z", expression=expression), DATA, {})
     assert expression[slice(*caught.value.span)] == marked
+
+
+def test_a_filter_counts_the_rows_that_a_gap_leaves_undecided():
+    def said(keep):
+        return exclusions(DATA, [{"op": "filter", "expression": "ok & x > 0", "keep": keep}])
+
+    assert "2 rows in which ok was false or x was at most 0 (50.0%) and 1 row with no value of x (25.0%)" in said(True)
+    assert "could not be applied to 1 row with no value of x, so it was kept. This left 3 rows." in said(False)
 
 
 def test_a_column_named_like_a_constant_is_never_taken_for_it():

@@ -1,11 +1,11 @@
 """The value of a syntax tree in every row of a table.
 
 Each method takes `rows`, a mask of the rows whose result will be used. Only there is an undefined value a mistake,
-so ifelse(x > 0, log(x), 0) is sound.
+so ifelse(x > 0, log(x), 0) is sound. A gap gives a gap, even in FALSE & gap, unless the expression asks about gaps.
 """
 
 import difflib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
 
@@ -32,10 +32,10 @@ from psycore.tables.expressions.tree import (
     parts,
     spelled,
 )
-from psycore.tables.expressions.values import Value
+from psycore.tables.expressions.values import Truth, Value
 
 ALL = np.ones(1, bool)
-GAP = np.full(1, np.nan)
+LOGIC = ("&", "|", "||")
 MOST_DOUBTS = 5  # more would not be read
 GAP_TESTS = ("is_missing", "is.na", "isna")
 USAGES = {
@@ -52,6 +52,7 @@ class Evaluator:
         self.frame = frame
         self.doubts: list[str] = []  # about what was evaluated so far
         self._columns: dict[str, Value] = {}
+        self._excused: list[Mask] = []  # for each operation that had some: the unused rows in which it was undefined
 
     def value(self, node: Node, rows: Mask = ALL) -> Value:
         match node:
@@ -68,10 +69,8 @@ class Evaluator:
         sign = node.rest[0][0]
         if sign in ARITHMETIC:
             return self._arithmetic(node, rows)
-        if sign in COMPARISONS:
-            return self._comparisons(node, rows)
-        if sign in ("&", "|", "||"):
-            return self._logic(node, rows)
+        if sign in (*COMPARISONS, *LOGIC):
+            return self.condition(node, rows).numbers()
         raise ExpressionError(f"The sign {sign} belongs in a model's formula, not in an expression.", node.span)
 
     def number(self, node: Node, rows: Mask = ALL) -> Array:
@@ -86,13 +85,22 @@ class Evaluator:
             raise ExpressionError(f"{spelled(node)} is text, but a number is needed there.", node.span)
         return value
 
-    def condition(self, node: Node, rows: Mask = ALL) -> Array:
-        """1, 0 or a gap. Any other number is refused: a response coded 1 or 2 would be true in every row."""
+    def condition(self, node: Node, rows: Mask = ALL) -> Truth:
+        """A number other than 1 and 0 is refused: a response coded 1 or 2 would be true in every row."""
+        match node:
+            case Call("", (inner,)):
+                return self.condition(inner, rows)
+            case Call("!", (inner,)):
+                return self.condition(inner, rows).denied()
+            case Chain(_, ((sign, _), *_)) if sign in COMPARISONS:
+                return self._comparisons(node, rows)
+            case Chain(_, ((sign, _), *_)) if sign in LOGIC:
+                return self._logic(node, rows)
         value = self.value(node, rows)
         if not isinstance(value, Factor) or all(values.number_in(level) in (0, 1) for level in value.levels):
-            numbers = value if not isinstance(value, Factor) else values.equal(value, np.ones(1))
-            if not (rows & (numbers != 0) & (numbers != 1) & ~np.isnan(numbers)).any():
-                return numbers
+            found = values.equal(value, np.ones(1))
+            if isinstance(value, Factor) or not (found.false & (value != 0) & rows).any():
+                return found
         raise ExpressionError(
             f"{spelled(node)} holds values other than true and false (1 and 0), but a condition is needed there. "
             "Compare it with a value, using ==, < or >.",
@@ -105,12 +113,12 @@ class Evaluator:
                 return self._constant(node, constant)
             case "" | "I", (inner,):
                 return self.value(inner, rows)
-            case "!", (inner,):
-                return 1 - self.condition(inner, rows)
+            case "!", (_,):
+                return self.condition(node, rows).numbers()
             case "ifelse", (test, yes, no):
-                holds = self.condition(test, rows)
-                otherwise = values.either(holds == 0, self.value(no, rows & (holds == 0)), GAP)
-                return values.either(holds == 1, self.value(yes, rows & (holds == 1)), otherwise)
+                found = self.condition(test, rows)
+                branches = self.value(yes, rows & found.true), self.value(no, rows & found.false)
+                return values.with_gaps(values.either(found.holds, *branches), found.gaps)
             case "coalesce", (first, *others):
                 found = self.value(first, rows)
                 for other in others:
@@ -127,9 +135,13 @@ class Evaluator:
         raise ExpressionError(_misused(node), node.span)
 
     def check_defined(self, node: Node, result: Array, operands: list[Array], rows: Mask) -> None:
-        undefined = reduce(np.logical_and, [~np.isnan(each) for each in operands], rows & ~np.isfinite(result))
-        if undefined.any():
-            undefined = np.broadcast_to(undefined, len(self.frame))
+        undefined = ~np.isfinite(result)
+        for gaps in filter(np.any, map(np.isnan, operands)):
+            undefined &= ~gaps
+        if not undefined.any():
+            return
+        self._excused.append(undefined)
+        if (undefined := np.broadcast_to(undefined & rows, len(self.frame))).any():
             raise ExpressionError(
                 f"{spelled(node)} is undefined in {words.count(int(undefined.sum()), 'row')} "
                 f"(first: row {words.listing(self.frame.index[undefined][:1])}). "
@@ -153,8 +165,7 @@ class Evaluator:
     def _applied(self, node: Node, work: Callable[..., Array], operands: list[Array], rows: Mask) -> Array:
         with np.errstate(all="ignore"):
             result = work(*operands)
-        if not np.isfinite(result).all():
-            self.check_defined(node, result, operands, rows)
+        self.check_defined(node, result, operands, rows)
         return result
 
     def _arithmetic(self, node: Chain, rows: Mask) -> Array:
@@ -165,29 +176,43 @@ class Evaluator:
             result = self._applied(node, ARITHMETIC[sign], [result, self.number(operand, rows)], rows)
         return result
 
-    def _logic(self, node: Chain, rows: Mask) -> Array:
-        settling = 0.0 if node.rest[0][0] == "&" else 1.0
-        result = self.condition(node.first, rows)
-        for _, operand in node.rest:
-            result = _joined(result, self.condition(operand, rows & (result != settling)), settling)
-        return result
+    def _logic(self, node: Chain, rows: Mask) -> Truth:
+        """a | b is worked as !(!a & !b). Once a part is false, later parts may be undefined in that row.
 
-    def _comparisons(self, node: Chain, rows: Mask) -> Array:
+        A part that tests for gaps settles the row whatever gaps the others have, as in: is_missing(rt) | rt < 2.
+        """
+        either = node.rest[0][0] != "&"
+        refuted = gaps = settled = np.zeros(len(self.frame), bool)
+        for operand in [node.first, *(operand for _, operand in node.rest)]:
+            known = len(self._excused)
+            found = self.condition(operand, ~(refuted | gaps) & rows)
+            found = found.denied() if either else found
+            gaps = gaps | reduce(lambda left, excused: left & ~(excused & refuted), self._excused[known:], found.gaps)
+            refuted = refuted | found.false
+            if any(isinstance(part, Call) and part.function in GAP_TESTS for part in parts(operand)):
+                settled = settled | found.false
+        return Truth(refuted if either else ~refuted, gaps & ~settled)
+
+    def _comparisons(self, node: Chain, rows: Mask) -> Truth:
         """0.2 < rt < 2 is 0.2 < rt & rt < 2."""
         lefts = [node.first, *(operand for _, operand in node.rest[:-1])]
         each = (self._compared(left, sign, right, rows) for left, (sign, right) in zip(lefts, node.rest, strict=True))
-        return reduce(lambda first, second: _joined(first, second, 0.0), each)
+        return reduce(lambda first, second: Truth(first.holds & second.holds, first.gaps | second.gaps), each)
 
-    def _compared(self, left: Node, sign: str, right: Node, rows: Mask) -> Array:
+    def _compared(self, left: Node, sign: str, right: Node, rows: Mask) -> Truth:
         if sign in ORDERINGS:
             operands = self.number(left, rows), self.number(right, rows)
             return values.truth(ORDERINGS[sign](*operands), *operands)
-        subject = self.value(left, rows)
-        each = (self._equal(left, subject, other, rows) for other in (listed(right) if "in" in sign else [right]))
-        found = reduce(lambda first, second: _joined(first, second, 1.0), each)
-        return found if sign in ("==", "in") else 1 - found
+        subject, items = self.value(left, rows), listed(right) if "in" in sign else (right,)
+        pooled = (Number, Text) if len(items) > 1 else ()
+        each = [self._equal(left, subject, item, rows) for item in items if not isinstance(item, pooled)]
+        for kind in pooled:
+            if alike := [item for item in items if isinstance(item, kind)]:
+                each.append(self._among(left, subject, alike))
+        found = reduce(lambda first, second: Truth(first.holds | second.holds, first.gaps | second.gaps), each)
+        return found if sign in ("==", "in") else found.denied()
 
-    def _equal(self, left: Node, subject: Value, right: Node, rows: Mask) -> Array:
+    def _equal(self, left: Node, subject: Value, right: Node, rows: Mask) -> Truth:
         if Call("NA", ()) in (left, right):
             raise ExpressionError("Nothing equals a gap. To find gaps, write is_missing(x).", right.span)
         if isinstance(left, Name) and left == right and right.span != NOWHERE:
@@ -195,11 +220,23 @@ class Evaluator:
             raise ExpressionError(f"This compares the column {spelled(left)} with itself. {advice}", right.span)
         other = self.value(right, rows)
         found = values.equal(subject, other)
-        textual = isinstance(subject, Factor) or isinstance(other, Factor)
-        if textual and len(self.doubts) < MOST_DOUBTS and not (found == 1).any():
+        if (isinstance(subject, Factor) or isinstance(other, Factor)) and not found.true.any():
+            self._doubt(left, subject, right)
+        return found
+
+    def _among(self, left: Node, subject: Value, items: Sequence[Number | Text]) -> Truth:
+        """All numbers or all texts of a list in one pass, however many they are."""
+        written = [item.value for item in items]
+        pool = Factor(np.arange(len(items)), written) if isinstance(items[0], Text) else np.array(written)
+        if isinstance(subject, Factor) or isinstance(pool, Factor):
+            for place in np.flatnonzero(~values.among(pool, subject)):
+                self._doubt(left, subject, items[place])
+        return values.truth(values.among(subject, pool), subject)
+
+    def _doubt(self, left: Node, subject: Value, right: Node) -> None:
+        if len(self.doubts) < MOST_DOUBTS:
             holds = words.listing(values.as_labels(subject).levels) or "only gaps"
             self.doubts.append(f"{spelled(left)} never equals {spelled(right)}. It holds {holds}.")
-        return found
 
 
 def check_names(node: Node, frame: pd.DataFrame) -> None:
@@ -223,11 +260,6 @@ def _pointing_at(node: Node, advice: str = "") -> Iterator[None]:
         yield
     except InputError as error:
         raise ExpressionError(f"{error}{advice}", node.span) from None
-
-
-def _joined(first: Array, second: Array, settling: float) -> Array:
-    """& is settled by one 0 and | by one 1, even if the other side is a gap, as in R."""
-    return np.where((first == settling) | (second == settling), settling, np.minimum(first, second))
 
 
 def _misused(node: Call) -> str:

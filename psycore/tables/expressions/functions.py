@@ -24,6 +24,8 @@ class Function(NamedTuple):
 
 def _round(x: Array, digits: Array | float = 0.0) -> Array:
     """Halves go to the even neighbour, as in R and pandas."""
+    if not np.any(digits):
+        return np.rint(x + digits)  # the sum has the length of the longer one
     scale = 10.0 ** np.abs(np.trunc(digits))
     return np.where(np.less(digits, 0), np.rint(x / scale) * scale, np.rint(x * scale) / scale)
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,29 @@ from psycore.tables.expressions.functions import TRUTHS
 
 Value = Array | Factor  # numbers, with NaN for a gap, or text. Either has the length of the table, or length 1
 NUMERAL = re.compile(r"\s*[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?\s*", re.ASCII)
+
+
+class Truth(NamedTuple):
+    """The value of a condition. `holds` means nothing in the rows of `gaps`."""
+
+    holds: Mask
+    gaps: Mask
+
+    @property
+    def true(self) -> Mask:
+        return self.holds & ~self.gaps
+
+    @property
+    def false(self) -> Mask:
+        return ~(self.holds | self.gaps)
+
+    def denied(self) -> "Truth":
+        return Truth(~self.holds, self.gaps)
+
+    def numbers(self) -> Array:
+        result = self.holds.astype(float)
+        result[self.gaps] = np.nan
+        return result
 
 
 def value_of(column: pd.Series) -> Value:
@@ -62,20 +86,32 @@ def gaps_in(value: Value) -> Mask:
     return value.codes < 0 if isinstance(value, Factor) else np.isnan(value)
 
 
-def truth(holds: Mask, *operands: Value) -> Array:
-    """1 or 0, or a gap where an operand has one."""
-    result = holds.astype(float)
-    for operand in operands:
-        result = np.where(gaps_in(operand), np.nan, result)
-    return result
+def truth(holds: Mask, *operands: Value) -> Truth:
+    """With a gap wherever an operand has one."""
+    gaps = np.zeros(len(holds), bool)
+    for found in filter(np.any, map(gaps_in, operands)):
+        gaps |= found
+    return Truth(holds, gaps)
 
 
-def equal(left: Value, right: Value) -> Array:
+def equal(left: Value, right: Value) -> Truth:
     """Text equals text that is spelled alike, and the number that it spells."""
     if isinstance(left, Factor) and isinstance(right, Factor):
         ours, theirs, _ = _on_common_levels(left, right)
         return truth(ours == theirs, left, right)
     return truth(_spelled_numbers(left) == _spelled_numbers(right), left, right)
+
+
+def among(value: Value, pool: Value) -> Mask:
+    """Whether each row is `equal` to anything in `pool`. Text is looked up by its levels, and so only once."""
+    if not isinstance(value, Factor):
+        numbers = list(map(number_in, pool.levels)) if isinstance(pool, Factor) else pool
+        return pd.Series(value, copy=False).isin(numbers).to_numpy() & ~np.isnan(value)
+    if isinstance(pool, Factor):
+        found = pd.Index(value.levels).isin(pool.levels)
+    else:
+        found = among(np.array([number_in(level) for level in value.levels]), pool)
+    return np.append(found, False)[value.codes]
 
 
 def either(takes_first: Mask, first: Value, second: Value) -> Value:
@@ -86,11 +122,20 @@ def either(takes_first: Mask, first: Value, second: Value) -> Value:
     return np.where(takes_first, first, second)
 
 
+def with_gaps(value: Value, gaps: Mask) -> Value:
+    if not gaps.any():
+        return value
+    return (
+        Factor(np.where(gaps, -1, value.codes), value.levels)
+        if isinstance(value, Factor)
+        else np.where(gaps, np.nan, value)
+    )
+
+
 def _spelled_numbers(value: Value) -> Array:
     return by_level(value.codes, list(map(number_in, value.levels))) if isinstance(value, Factor) else value
 
 
 def _on_common_levels(left: Factor, right: Factor) -> tuple[np.ndarray, np.ndarray, list[str]]:
     place = {level: index for index, level in enumerate(dict.fromkeys([*left.levels, *right.levels]))}
-    ours, theirs = (np.array([*map(place.get, side.levels), -1])[side.codes] for side in (left, right))
-    return ours, theirs, list(place)
+    return left.codes, np.array([*map(place.get, right.levels), -1])[right.codes], list(place)

@@ -2,7 +2,7 @@
 
 from psycore.present import words
 from psycore.present.labels import Labels
-from psycore.tables.expressions.evaluate import GAP_TESTS, listed
+from psycore.tables.expressions.evaluate import GAP_TESTS, LOGIC, listed
 from psycore.tables.expressions.parser import COMPARISONS
 from psycore.tables.expressions.tree import Call, Chain, Name, Node, Number, Text, spelled
 
@@ -23,7 +23,7 @@ def worded(node: Node, labels: Labels, holds: bool = True, within: str = "") -> 
             return f"{_subject(inner, labels)} {'was missing' if holds else 'had a value'}"
         case Call("contains", (inner, Text(part))):
             return f"{_subject(inner, labels)} {'contained' if holds else 'did not contain'} “{part}”"
-        case Chain(first, rest) if rest[0][0] in ("&", "|", "||"):
+        case Chain(first, rest) if rest[0][0] in LOGIC:
             word = "and" if (rest[0][0] == "&") == holds else "or"  # De Morgan
             operands = [first, *(operand for _, operand in rest)]
             text = f" {word} ".join(worded(operand, labels, holds, word) for operand in operands)

@@ -6,8 +6,9 @@ from typing import Any, Literal, NamedTuple
 import pandas as pd
 
 from psycore.present import words
+from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables import columns
-from psycore.tables.steps.base import Cause, Step, StepResult
+from psycore.tables.steps.base import Cause, Step, StepResult, listed
 
 
 class Notice(NamedTuple):
@@ -30,6 +31,7 @@ class Entry:
     rows_before: int
     rows_after: int
     losses: dict[Cause, Loss]  # the causes that removed any rows
+    spared: Loss | None  # the rows that stay because a gap left the rule undecided
     participant: str | None  # the column by which people are counted
     participants_before: int
     participants_removed: list[Any]
@@ -53,7 +55,14 @@ class Entry:
         removed = f"Removed {self.loss}{gone}."
         if self.step.reshapes:
             return f"{removed if self.losses else ''} Gave {words.count(self.rows_after, 'row')}.".strip()
-        return removed if self.step.changes_rows else ""
+        return f"{removed} {self.undecided()}".strip() if self.step.changes_rows else ""
+
+    def undecided(self, labels: Labels = NO_LABELS) -> str:
+        if not self.spared:
+            return ""
+        why = f" with no value of {listed(self.spared.lacking, labels, 'or')}" if self.spared.lacking else ""
+        kept = "it was" if self.spared.rows == 1 else "they were"
+        return f"The rule could not be applied to {words.count(self.spared.rows, 'row')}{why}, so {kept} kept."
 
     def share(self, rows: int) -> str:
         """Of the rows before the step."""
@@ -69,6 +78,9 @@ def entry_of(
         for cause, rows in outcome.removed.items()
         if rows.any()
     }
+    spared = None
+    if outcome.spared is not None and outcome.spared.any():
+        spared = _loss(step, "gap", before.loc[outcome.spared, step.reads()])
     people: list[Any] = []
     gone: list[Any] = []
     if step.changes_rows and participant in before.columns:
@@ -81,6 +93,7 @@ def entry_of(
         rows_before=len(before),
         rows_after=len(outcome.data),
         losses=losses,
+        spared=spared,
         participant=participant,
         participants_before=len(people),
         participants_removed=gone,

@@ -33,6 +33,7 @@ class StepResult:
     doubts: tuple[str, ...] = ()  # for the user
     remark: str = ""  # for the methods section
     powerless: bool = False  # a rule whose column had one value, so that it could tell nobody apart
+    spared: Mask | None = None  # of the rows before: those that stay because a gap left the rule undecided
 
 
 class Step(Choices, frozen=True, kw_only=True, tag_field="op"):

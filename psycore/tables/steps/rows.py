@@ -17,7 +17,7 @@ from psycore.tables.expressions.evaluate import Evaluator
 from psycore.tables.expressions.parser import read_expression
 from psycore.tables.expressions.tree import Call, Chain, Name, Node, Text, columns_in
 from psycore.tables.expressions.tree import Number as Numeral
-from psycore.tables.expressions.values import numbers_of
+from psycore.tables.expressions.values import Truth, numbers_of
 from psycore.tables.expressions.wording import MOST_VALUES, worded
 from psycore.tables.steps.base import (
     Cause,
@@ -82,12 +82,12 @@ class Filter(RowStep, frozen=True, kw_only=True, tag="filter"):
     def run(self, data: pd.DataFrame, tables: Tables) -> StepResult:
         if self.column is not None and self.test == "is":
             found = find(data[self.column], self.values, self.as_spelled)
-            passes, doubts = np.where(data[self.column].isna(), np.nan, found.required()), found.doubts
+            passes, doubts = Truth(found.required(), data[self.column].isna().to_numpy()), found.doubts
         else:
             passes, doubts = _met(self.condition, data)
         if self.keep:
-            return _without(data, {"rule": passes == 0, "gap": np.isnan(passes)}, doubts)
-        return _without(data, {"rule": passes == 1}, doubts)
+            return _without(data, {"rule": passes.false, "gap": passes.gaps}, doubts)
+        return replace(_without(data, {"rule": passes.true}, doubts), spared=passes.gaps)
 
     def why(self, labels: Labels) -> str:
         return f"in which {worded(self.condition, labels, holds=not self.keep)}"
@@ -131,7 +131,7 @@ class ExcludeByRule(RowStep, frozen=True, kw_only=True, tag="exclude_by_rule"):
         doubts: tuple[str, ...] = ()
         if self.where:
             judged, doubts = _met(read_expression(self.where), data)
-            values = np.where(judged == 1, values, np.nan)
+            values = np.where(judged.true, values, np.nan)
         score = per_group(values, group_codes(data, [self.participant]), self.statistic).round(12)
         beyond, blank = _outside(score, self.lower, self.upper), np.isnan(score)
         if blank.all():
@@ -199,9 +199,10 @@ def _without(data: pd.DataFrame, removed: dict[Cause, Mask], doubts: tuple[str, 
     return StepResult(data[~np.any(list(removed.values()), axis=0)], removed, doubts)
 
 
-def _met(condition: Node, data: pd.DataFrame) -> tuple[Array, tuple[str, ...]]:
+def _met(condition: Node, data: pd.DataFrame) -> tuple[Truth, tuple[str, ...]]:
     evaluator = Evaluator(data)
-    return np.broadcast_to(evaluator.condition(condition), len(data)), tuple(evaluator.doubts)
+    holds, gaps = (np.broadcast_to(part, len(data)) for part in evaluator.condition(condition))
+    return Truth(holds, gaps), tuple(evaluator.doubts)
 
 
 def _outside(values: Array, lower: float | None, upper: float | None) -> Mask:
