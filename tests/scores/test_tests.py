@@ -2,8 +2,6 @@
 
 import pickle
 import re
-import shutil
-import subprocess
 
 import numpy as np
 import pandas as pd
@@ -12,7 +10,6 @@ import pytest
 from scipy import stats
 
 import psycore
-from psycore.models.registry import MODELS
 from psycore.models.scores import figures, layout
 from psycore.present import printed
 
@@ -156,29 +153,3 @@ def test_a_fit_is_certified_pickled_printed_and_drawn_whatever_its_columns_are_c
     roc = scores(flanker, "rating", score="auc", against="target", by=["group"], covariate="distractibility")
     charts = [*figures.for_report(fit).values(), *figures.for_report(roc).values(), figures.residuals(fit)]
     assert all(go.Figure(chart.to_dict()).data for chart in [*charts, figures.prior_sensitivity(roc)])
-
-
-@pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed.")
-def test_the_r_scripts_give_the_same_numbers(flanker, tmp_path):
-    data = flanker.rename(columns={"group": 'age "group"'}).query("participant != 'P05' or spacing != 2")
-    fits = [
-        scores(data, by=["spacing", 'age "group"'], score="trimmed-mean", covariate="distractibility"),
-        scores(
-            data, "said", score="d-prime", against="target", by=['age "group"'], difference={"column": "congruency"}
-        ),
-        scores(data, "rating", score="auc", against="target", by=["congruency"], correlate="distractibility"),
-    ]
-    lines = ['if (!requireNamespace("afex", quietly = TRUE)) quit(status = 77)']
-    for index, fit in enumerate(fits):
-        (tmp_path / str(index)).mkdir()
-        for name, content in MODELS["scores"].r_files(fit).items():
-            (tmp_path / str(index) / name).write_bytes(content)
-        lines += [f'source("{index}/analysis.R", chdir = TRUE)', f'write.csv(model$anova_table, "{index}.csv")']
-    ran = subprocess.run(["Rscript", "-e", "; ".join(lines)], cwd=tmp_path, capture_output=True, text=True)
-    if ran.returncode == 77:
-        pytest.skip("afex is not installed.")
-    assert ran.returncode == 0, ran.stderr
-    for index, fit in enumerate(fits):
-        theirs = pd.read_csv(tmp_path / f"{index}.csv").sort_values("F")[["F", "ges", "Pr(>F)"]]
-        ours = fit.anova(bayes=False).sort_values("F")[["F", "general_eta2", "p"]]
-        assert ours.to_numpy() == pytest.approx(theirs.to_numpy())

@@ -1,13 +1,18 @@
-"""The same scores and tests in R, with afex."""
+"""The same scores and tests in R, with afex, BayesFactor and the functions of tests.R."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from importlib.resources import files
 
 import numpy as np
 import pandas as pd
 
-from psycore.models.common.r_script import RScript
+from psycore.core.results import ALPHA
+from psycore.models.common.r_script import RScript, literal
+from psycore.models.scores.effects import own_weights
 from psycore.models.scores.measures import MEASURES
 from psycore.models.scores.result import ScoresFit
+from psycore.numerics.anova import subsets
+from psycore.numerics.bayes_anova import MOST_TERMS
 
 Z_RATES = "qnorm((tapply({y}, {x}, sum) + 0.5) / (table({x}) + 1))"
 RESULTANT = "mean(exp(2i * pi * {y} / {period}))"
@@ -33,7 +38,7 @@ def r_files(fit: ScoresFit) -> dict[str, bytes]:
     spec, cells, layout = fit.spec, fit.scored, fit.layout
     from_trials = spec.score in FORMULAS
     cell = cells.of_trial if from_trials else np.arange(cells.count)
-    person = spec.participant or "participant"
+    person = spec.participant or "row of the table"
     keys = {person: cells.people, **cells.factors}
     frame = pd.DataFrame({name: pd.Categorical.from_codes(f.codes[cell], f.levels) for name, f in keys.items()})
     numbers = _trial_columns(fit) if from_trials else {spec.column: cells.values}
@@ -51,9 +56,13 @@ def r_files(fit: ScoresFit) -> dict[str, bytes]:
         f"parts <- split(d, d[{_vector([names[name] for name in keys])}], drop = TRUE)",
         f"cell <- function(t) cbind(t[1, {kept}, drop = FALSE], cell.score = score(t))",
         "cells <- do.call(rbind, lapply(parts, cell))",
-        *_tests(fit, names, names[person]),
+        _design(fit, names, names[person]),
+        'source("psycore-tests.R")',
+        *_anova(fit, names, names[person]),
+        *(f"report({literal(name)}, {call})" for name, call in _tests(fit, names)),
     ]
-    return script.files(lines, _comments(fit, from_trials))
+    functions = files("psycore.models.scores").joinpath("tests.R").read_bytes()
+    return script.files(lines, _comments(fit, from_trials)) | {"psycore-tests.R": functions}
 
 
 def _trial_columns(fit: ScoresFit) -> dict[str, object]:
@@ -74,35 +83,72 @@ def _scoring(fit: ScoresFit, names: dict[str, str], from_trials: bool) -> Iterat
     yield f"score <- function(t) {body}"
 
 
-def _tests(fit: ScoresFit, names: dict[str, str], person: str) -> Iterator[str]:
+def _design(fit: ScoresFit, names: dict[str, str], person: str) -> str:
+    spec, layout = fit.spec, fit.layout
+    entries = {
+        "id": f'"{person}"',
+        "within": _vector(names[name] for name in layout.within),
+        "between": _vector(names[name] for name in layout.between),
+        "covariate": _vector([names[spec.covariate]] if spec.covariate else []),
+        "unequal": str(layout.anova.welch).upper(),
+        "bound": spec.bounds or "NULL",
+        "width": spec.prior_width if spec.bayes else "NULL",
+    }
+    return f"design <- list({', '.join(f'{name} = {value}' for name, value in entries.items())})"
+
+
+def _anova(fit: ScoresFit, names: dict[str, str], person: str) -> Iterator[str]:
     layout = fit.layout
-    between = [names[name] for name in layout.between]
+    if layout.is_t_test:
+        return
     if layout.covariate:
         covariate = names[layout.covariate[0]]
         yield f"cells${covariate} <- cells${covariate} - mean(cells${covariate})"
-    if fit.effects:
-        roles = {"within": [names[name] for name in layout.within], "between": between}
-        roles |= {"covariate": [covariate], "observed": [covariate]} if layout.covariate else {}
-        given = "".join(f"{role} = {_vector(each)}, " for role, each in roles.items() if each)
-        yield f'model <- afex::aov_ez("{person}", "cell.score", cells, {given}factorize = FALSE,'
-        yield '  anova_table = list(es = c("pes", "ges")))'
-        yield "print(as.data.frame(model$anova_table))"
-    for factor in layout.levels:
-        name, paired = names[factor], str(factor in layout.within).upper()
-        if layout.covariate:
-            yield f'print(pairs(emmeans::emmeans(model, "{name}"), reverse = TRUE, adjust = "holm"))'
-            continue
-        yield f"means <- aggregate(cell.score ~ {person} + {name}, cells, mean)"
-        yield f"print(pairwise.t.test(means$cell.score, means${name}, paired = {paired}, pool.sd = FALSE))"
-    groups = " + ".join(["1", *between])
-    yield f"people <- transform(cells, cell.score = ave(cell.score, {person}))[!duplicated(cells${person}), ]"
-    if fit.null is not None and not between and not layout.covariate:
-        yield f"print(t.test(people$cell.score, mu = {fit.null!r}))"
-    if fit.paired:
-        other = names["other score"]
-        yield f"both <- people[!is.na(people${other}), ]"
-        yield f"print(cor(resid(lm(cbind(cell.score, {other}) ~ {groups}, both)))[1, 2])"
-        yield f'print(coef(summary(lm(cell.score ~ {groups} + {other}, both)))["{other}", ])'
+    yield 'model <- afex::aov_ez(design$id, "cell.score", cells, design$between, design$within, design$covariate,'
+    yield '  observed = design$covariate, factorize = FALSE, anova_table = list(es = c("pes", "ges")))'
+    yield 'report("ANOVA with equal variances", as.data.frame(model$anova_table))'
+    if fit.spec.bayes and len(fit.effects) <= MOST_TERMS:
+        terms = (":".join(names[name] for name in effect.factors) for effect in fit.effects)
+        within = [names[name] for name in layout.within]
+        slopes = (":".join([person, *(within[place] for place in term)]) for term in subsets(len(within))[:-1])
+        yield f'report("Bayes factors", bayes.of({_vector(terms)}, {_vector(slopes)}))'
+
+
+def _tests(fit: ScoresFit, names: dict[str, str]) -> Iterator[tuple[str, str]]:
+    """The name and the call of each test. One that is a finding has that finding's name."""
+    spec, layout = fit.spec, fit.layout
+    tested = [effect for effect in fit.effects if not np.isnan(effect.p)]
+    for effect in tested:
+        factors = [names[name] for name in effect.factors]
+        crossed = set(effect.factors) <= set(spec.by)
+        if layout.anova.welch and not effect.by_t:
+            yield effect.name, f"unequal.f({_vector(factors)})"
+        if effect.difference and crossed:
+            weights = _weights(dict.fromkeys(factors, (-1, 1)))
+            name, model = (effect.name, "FALSE") if effect.by_t else (f"difference: {effect.name}", "TRUE")
+            yield name, f"t.of({weights}, model = {model})"
+        if crossed and not effect.by_t and (len(factors) == 1 or (len(factors) == 2 and effect.p < ALPHA)):
+            yield f"pairs: {effect.name}", f"pairs.of({', '.join(map(literal, factors))})"
+    for factor in spec.by if spec.ranks else ():
+        yield f"ranks: {factor}", f'ranks.of("{names[factor]}")'
+        if len(layout.levels[factor]) > 2:
+            yield f"ranks of pairs: {factor}", f'pairs.of("{names[factor]}", test = wilcoxon.of)'
+    if fit.null is not None or not (fit.effects or fit.paired):
+        yield "overall mean", f"t.of(list(), null = {fit.null or 0!r}, model = TRUE)"
+    if fit.null is not None and spec.ranks:
+        yield "ranks: overall mean", f"wilcoxon.of(list(), null = {fit.null!r})"
+    if fit.paired and not np.isnan(fit.paired.correlation().r):
+        yield "correlation", f'correlation.of("{names["other score"]}")'
+        if spec.ranks:
+            yield "ranks: correlation", f'correlation.of("{names["other score"]}", ranks = TRUE)'
+    for contrast in spec.contrasts:
+        own = {names[factor]: each for factor, each in own_weights(layout, contrast).items()}
+        yield f"contrast: {contrast.name}", f"t.of({_weights(own)})"
+
+
+def _weights(weights: Mapping[str, Iterable[float]]) -> str:
+    vectors = (f"{name} = c({', '.join(f'{w:.15g}' for w in each)})" for name, each in weights.items())
+    return f"list({', '.join(vectors)})"
 
 
 def _comments(fit: ScoresFit, from_trials: bool) -> Iterator[str]:
@@ -113,10 +159,12 @@ def _comments(fit: ScoresFit, from_trials: bool) -> Iterator[str]:
         yield "Yes, signal, correct and the level b of a difference are coded 1, the others 0; ratings by their order."
     if len(fit.layout.people) < len(fit.incomplete):
         yield "Participants who were left out of the tests are not in the data."
-    if fit.layout.anova.welch:
-        pairs = "So does emmeans." if fit.layout.covariate else "The t tests below are Welch's."
-        yield f"afex assumes equal variances, where psycore was told not to. {pairs}"
+    if fit.layout.anova.welch and not fit.layout.is_t_test:
+        yield "afex gives the effect sizes. Its F tests assume equal variances, so psycore reports those of unequal.f."
+    if fit.spec.bayes and fit.layout.covariate:
+        yield "BayesFactor gives all terms with the covariate one prior, so its Bayes factors differ a little."
+    yield "The intervals of effect sizes, and split-half reliabilities, are not computed here."
 
 
-def _vector(names: list[str]) -> str:
-    return "c({})".format(", ".join(f'"{name}"' for name in names))
+def _vector(names: Iterable[str]) -> str:
+    return f"c({', '.join(map(literal, names))})"

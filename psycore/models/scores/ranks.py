@@ -10,6 +10,8 @@ from psycore.core.results import Test
 from psycore.models.scores.layout import ScoreLayout, Weights
 from psycore.numerics.arrays import Array
 
+LARGE_SAMPLE = 50
+
 
 class RankTest(NamedTuple):
     name: str
@@ -30,10 +32,12 @@ def of_factor(layout: ScoreLayout, factor: str) -> RankTest:
     people = len(layout.values)
     with np.errstate(invalid="ignore", divide="ignore"):
         if factor in layout.between:
-            scores = _rounded(layout.person_scores({}), layout)
+            scores = rounded(layout.person_scores({}), layout.values)
             h, p = stats.kruskal(*(scores[layout.between[factor] == place] for place in range(count)))
             return RankTest("the Kruskal–Wallis test", Test("H", (count - 1,), h), p, "ε²", h / (people - 1))
-        chi2, p = stats.friedmanchisquare(*(_rounded(layout.person_scores({factor: w}), layout) for w in np.eye(count)))
+        chi2, p = stats.friedmanchisquare(
+            *(rounded(layout.person_scores({factor: w}), layout.values) for w in np.eye(count))
+        )
     return RankTest("Friedman's test", Test("χ²", (count - 1,), chi2), p, "Kendall's W", chi2 / (people * (count - 1)))
 
 
@@ -41,19 +45,26 @@ def of_pair(layout: ScoreLayout, weights: Weights, null: float = 0) -> RankTest:
     """`weights` are −1 and 1 for two levels of one factor; without any, the scores are compared with `null`."""
     from scipy import stats
 
-    scores = _rounded(layout.person_scores(weights) - null, layout)
+    scores = rounded(layout.person_scores(weights) - null, layout.values)
     for factor in weights.keys() & layout.between.keys():
         a, b = (scores[weights[factor][layout.between[factor]] == sign] for sign in (-1, 1))
-        u, p = stats.mannwhitneyu(b, a)
+        u, p = stats.mannwhitneyu(b, a, method=_method(np.append(a, b), max(len(a), len(b))))
         pairs = len(a) * len(b)
         return _biserial(
             "the Mann–Whitney test", Test("U", (), u), p, pairs, math.sqrt((len(a) + len(b) + 1) / (3 * pairs))
         )
+    method = _method(np.append(0, np.abs(scores)), len(scores))
     name, scores = "Wilcoxon's signed-rank test", scores[scores != 0]
     if not (n := len(scores)):
         return RankTest(name, Test("V", (), math.nan), math.nan, "rank-biserial r", math.nan)
     v, total = stats.rankdata(np.abs(scores))[scores > 0].sum(), n * (n + 1) / 2
-    return _biserial(name, Test("V", (), v), stats.wilcoxon(scores).pvalue, total, math.sqrt((2 * n + 1) / (3 * total)))
+    p = stats.wilcoxon(scores, correction=True, method=method).pvalue
+    return _biserial(name, Test("V", (), v), p, total, math.sqrt((2 * n + 1) / (3 * total)))
+
+
+def _method(ranked: Array, size: int) -> str:
+    """As in R: exact for a small sample without ties, and else normal with a continuity correction."""
+    return "exact" if size < LARGE_SAMPLE and len(np.unique(ranked)) == len(ranked) else "asymptotic"
 
 
 def _biserial(name: str, test: Test, p: float, most: float, se: float) -> RankTest:
@@ -63,6 +74,6 @@ def _biserial(name: str, test: Test, p: float, most: float, se: float) -> RankTe
     return RankTest(name, test, float(p), "rank-biserial r", r, *ends)
 
 
-def _rounded(scores: Array, layout: ScoreLayout) -> Array:
+def rounded(scores: Array, sources: Array) -> Array:
     """So that 0.3 − 0.2 ties with 0.2 − 0.1."""
-    return np.round(scores, 11 - math.ceil(math.log10(np.abs(layout.values).max() or 1)))
+    return np.round(scores, 11 - math.ceil(math.log10(np.abs(sources).max(initial=0) or 1)))

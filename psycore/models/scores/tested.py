@@ -14,6 +14,7 @@ from psycore.models.scores.effects import ScoreEffect, find_effects, own_weights
 from psycore.models.scores.layout import ScoreLayout
 from psycore.models.scores.measures import MEASURES
 from psycore.models.scores.naming import score_name
+from psycore.models.scores.ranks import rounded
 from psycore.models.scores.reliability import Reliability, split_half
 from psycore.models.scores.spec import ScoresSpec
 from psycore.numerics.arrays import Array, Index, Mask
@@ -30,7 +31,9 @@ class Paired(NamedTuple):
     other_places: Index  # among the people of the other score
 
     def correlation(self, ranks: bool = False) -> Correlation:
-        own, other = (pd.Series(each).rank().to_numpy() if ranks else each for each in (self.own, self.other))
+        own, other = (
+            pd.Series(rounded(each, each)).rank().to_numpy() if ranks else each for each in (self.own, self.other)
+        )
         return correlation(own, other, self.groups)
 
 
