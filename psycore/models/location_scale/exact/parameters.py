@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from psycore.numerics.arrays import Array, Index, Mask
+from psycore.numerics.pivoting import pivoted, triangle_in
 
 SCALE_PLACES = 2  # v₁ and v₀ always have their rows in M, which are zero if the model lacks them
 
@@ -27,8 +28,7 @@ class Packing:
 
     @cached_property
     def free(self) -> Mask:
-        rank = np.argsort(self.pivots) if self.pivots else np.arange(len(self.used))
-        return (rank[:, None] >= rank) & self.used[:, None] & self.used
+        return triangle_in(self.pivots or np.arange(len(self.used))) & self.used[:, None] & self.used
 
     def split(self, x: Array) -> tuple[Array, Array, Array]:
         """β, γ and M."""
@@ -53,17 +53,9 @@ class Packing:
         return np.tril(root @ rotation), rotation
 
     def pivoted(self, x: Array) -> tuple["Packing", Array]:
-        """The same model, with the effects of most variance first.
-
-        After an effect with almost none, the rest of M can turn without changing MMᵀ. That is a curved valley,
-        along which Newton's method crawls.
-        """
-        from scipy.linalg import qr
-
+        """The same model, with the effects of most variance first."""
         beta, gamma, root = self.split(x)
         used = np.flatnonzero(self.used)
-        _, upper, order = qr(root[np.ix_(used, used)].T, pivoting=True, check_finite=False)
-        first = used[order]
-        root[np.ix_(first, first)] = upper.T
-        packing = replace(self, pivots=(*first.tolist(), *np.flatnonzero(~self.used).tolist()))
+        order, root[np.ix_(used, used)] = pivoted(root[np.ix_(used, used)])
+        packing = replace(self, pivots=(*used[order].tolist(), *np.flatnonzero(~self.used).tolist()))
         return packing, np.concatenate([beta, gamma, root[packing.free]])
