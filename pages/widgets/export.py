@@ -17,8 +17,14 @@ if TYPE_CHECKING:
 
 def downloads(found: Mapping[str, "Export"]) -> None:
     """Each file is made when its button is pressed."""
+    from pages.widgets.word import word_button
+
     with st.container(horizontal=True):
         for name, export in found.items():
+            if export.illustrated:
+                with st.container(width="content"):
+                    word_button(export.title, name, export.help, export.illustrated)
+                continue
             st.download_button(
                 export.title, export.make, name, help=export.help, on_click="ignore", icon=":material/download:"
             )

@@ -1,20 +1,15 @@
 """A figure for a journal, of one chart or of several as lettered panels."""
 
-import math
-import string
 from collections.abc import Mapping
-from pathlib import Path
 
 import plotly.graph_objects as go
 import streamlit as st
 
-from pages.widgets import display
+from pages.widgets import display, sheets
 from pages.widgets.pickers import Form
 from psycore.present import press, theme
 
 MOST_CHARTS = 9
-EDGE = 0.8  # mm around each chart, whose axis titles would touch the edge
-LETTER_SIZE = 1.4  # times the type size
 HTML = """<p><button>Save as SVG</button> <button>Save as PNG (600 dpi)</button></p><img alt="Figure for print">"""
 CSS = """
 p { margin: 0 0 0.6rem; }
@@ -51,24 +46,14 @@ def for_print(form: Form, charts: Mapping[str, go.Figure]) -> None:
         tallest = max(press.usual_height(charts[name], style) for name in chosen)
         height = form.given(tallest).number("Height (mm)", tallest, "Of each chart.", min_value=20, max_value=400)
 
-    across = min(across, len(chosen))
-    panels = []
-    for index, name in enumerate(chosen):
-        letter = string.ascii_uppercase[index] if len(chosen) > 1 else ""
-        edits = _edits(form.given(name), charts[name], letter)
-        row, column = divmod(index, across)
-        figure = press.restyled(charts[name], width / across - 2 * EDGE, height - 2 * EDGE, style, edits)
-        corner = {"left": column * width / across + EDGE, "top": row * height + EDGE}
-        panels.append(corner | {"figure": figure.to_json(validate=False), "letter": letter})
-    sheet = {
-        "name": slug(chosen[0]) or "figure",
-        "width": width,
-        "height": height * math.ceil(len(chosen) / across),
-        "letter_size": LETTER_SIZE * style.type_size,
-        "panels": panels,
-    }
-    script = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
-    st.components.v2.component("figure_for_print", html=HTML, css=CSS, js=script)(data=sheet, key=form.key("sheet"))
+    letters = sheets.letters(len(chosen))
+    edited = [
+        (charts[name], _edits(form.given(name), charts[name], letter))
+        for name, letter in zip(chosen, letters, strict=True)
+    ]
+    sheet = sheets.sheet(edited, width, height, style, across) | {"name": slug(chosen[0]) or "figure"}
+    component = st.components.v2.component("figure_for_print", html=HTML, css=CSS, js=sheets.script("printing.js"))
+    component(data=sheet, key=form.key("sheet"))
     for name in chosen:
         if note := f"{theme.note_of(charts[name])} {press.texts(charts[name]).title}".strip():
             display.note(f"For the caption of “{name}”: {note}")

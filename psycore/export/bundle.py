@@ -34,6 +34,7 @@ class Export(NamedTuple):
     title: str
     help: str
     make: Callable[[], bytes | str]
+    illustrated: Callable[[], Manuscript] | None = None  # of a Word file whose figures a browser could draw
 
 
 def exports(study: Study) -> dict[str, Export]:
@@ -50,6 +51,9 @@ def project_exports(bench: Bench) -> dict[str, Export]:
 
     studies = [each for each in bench.studies().values() if isinstance(each, Study)]
     found = _documents(manuscript, manuscript)
+    if any(item.kind == "figure" for item in bench.project.items):
+        word = found["tables.docx"]
+        found["tables.docx"] = word._replace(help="The text, APA tables and figures.", illustrated=manuscript)
     if any(study.fit.certifiable for study in studies):
         found["certificate.json"] = Export("Certificate", "One for all analyses of the project.", certified)
     if studies:

@@ -32,9 +32,11 @@ def latex_tables(manuscript: Manuscript) -> str:
         if block.kind == "table":
             parts = layout.fitted(printed.typeset(block.content, manuscript.labels), WIDTH, tex.ems)
             return Passage("table", [each for part in parts for each in _floats(part)], caption)
+        if block.kind == "figure":
+            return Passage("figure", "", caption)
         return Passage(block.kind, tex.marked(italics.sentence(block.content, manuscript.names), LONGEST_WORD), caption)
 
-    blocks = [set_in_type(block) for block in manuscript.blocks if block.kind not in ("figure", "note")]
+    blocks = [set_in_type(block) for block in manuscript.blocks]
     return TEMPLATES.get_template("tables.tex.j2").render(blocks=blocks, leading=LEADING)
 
 

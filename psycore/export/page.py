@@ -30,7 +30,7 @@ def html_report(manuscript: Manuscript) -> str:
     return TEMPLATES.get_template("report.html.j2").render(
         title=manuscript.title,
         blocks=blocks,
-        plotly=get_plotlyjs() if any(block.kind == "figure" for block in blocks) else "",
+        plotly=get_plotlyjs() if manuscript.figures else "",
         version=version("psycore"),
         source=manuscript.footer,
     )

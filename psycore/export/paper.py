@@ -49,6 +49,10 @@ class Manuscript(NamedTuple):
     def tables(self) -> list[tuple[str, pd.DataFrame]]:
         return [(block.caption, block.content) for block in self.blocks if block.kind == "table"]
 
+    @property
+    def figures(self) -> list["go.Figure"]:
+        return [block.content for block in self.blocks if block.kind == "figure"]
+
 
 @dataclass(frozen=True)
 class Paper:

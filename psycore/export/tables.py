@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from psycore.export.paper import Manuscript
-from psycore.present import printed
+from psycore.present import kinds, printed
 
 
 def workbook(manuscript: Manuscript) -> bytes:
@@ -26,6 +26,12 @@ def workbook(manuscript: Manuscript) -> bytes:
 
 def csv_files(manuscript: Manuscript) -> dict[str, bytes]:
     return {f"{name}.csv": csv_bytes(table) for name, table in _named(manuscript).items()}
+
+
+def spreadsheet(table: pd.DataFrame) -> pd.DataFrame:
+    """Its columns keep their names, but for a chart's x and y, which would say nothing."""
+    axes = {name: kind.heading for name, kind in kinds.kinds_of(table).items() if name in ("x", "y") and kind.heading}
+    return printed.flat(table).rename(columns=axes)
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
@@ -59,7 +65,7 @@ def slug(text: str) -> str:
 
 def _named(manuscript: Manuscript) -> dict[str, pd.DataFrame]:
     return {
-        f"{number:02}-{slug(caption)}": printed.flat(table)
+        f"{number:02}-{slug(caption)}": spreadsheet(table)
         for number, (caption, table) in enumerate(manuscript.tables, 1)
     }
 

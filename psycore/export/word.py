@@ -2,7 +2,7 @@
 
 import io
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import docx
 from docx.document import Document
@@ -23,11 +23,12 @@ from psycore.present.italics import Run
 
 FONT = "Times New Roman"
 WIDTH = 468  # points between the margins
+NO_PICTURE = "[The picture is in report.html. The Word file from the app's Report page has it here.]"
 KEPT_WHOLE = 25  # rows. A longer table may run over the page's end, under its repeated header
 
 
-def word_document(manuscript: Manuscript) -> bytes:
-    """A figure has its number and caption here; the figure itself is saved from the app, at the journal's size."""
+def word_document(manuscript: Manuscript, pictures: Sequence[bytes] = ()) -> bytes:
+    """`pictures` are the figures as PNG, in their order. Only a browser can draw them."""
     document, numbers = _blank_document(), Counter[str]()
     for kind, content, caption in manuscript.blocks:
         numbers[kind] += 1
@@ -36,7 +37,11 @@ def word_document(manuscript: Manuscript) -> bytes:
                 _heading(document, f"Table {numbers[kind]}{' (continued)' if index else ''}", caption)
                 _add_table(document, part)
         elif kind == "figure":
-            _heading(document, f"Figure {numbers[kind]}", caption).paragraph_format.keep_with_next = False
+            _heading(document, f"Figure {numbers[kind]}", caption)
+            if pictures:
+                _add_picture(document, pictures[numbers[kind] - 1], caption)
+            else:
+                document.add_paragraph(NO_PICTURE)
         else:
             if caption:
                 _heading(document, caption)
@@ -47,14 +52,18 @@ def word_document(manuscript: Manuscript) -> bytes:
     return buffer.getvalue()
 
 
-def _heading(document: Document, text: str, title: str = "") -> Paragraph:
+def _add_picture(document: Document, png: bytes, description: str) -> None:
+    picture = document.add_picture(io.BytesIO(png), width=Pt(WIDTH))
+    picture._inline.docPr.set("descr", printable(description))  # for screen readers
+
+
+def _heading(document: Document, text: str, title: str = "") -> None:
     heading = document.add_paragraph()
     heading.paragraph_format.keep_with_next = heading.paragraph_format.keep_together = True
     heading.paragraph_format.space_before = Pt(18)
     heading.add_run(printable(text)).bold = True
     if title:
         heading.add_run(f"\n{printable(title)}").italic = True
-    return heading
 
 
 def _write(paragraph: Paragraph, runs: Iterable[Run]) -> None:

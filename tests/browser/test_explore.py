@@ -1,6 +1,7 @@
 import struct
 from xml.etree import ElementTree
 
+import docx
 import numpy as np
 import pandas as pd
 import pytest
@@ -45,3 +46,9 @@ def test_labels_reach_the_figure_that_is_saved_at_its_printed_size(visitor):
     png = visitor.download("Save as PNG (600 dpi)").read_bytes()
     assert struct.unpack(">I", png[16:20]) == (round(85 / 25.4 * 600),)
     assert struct.unpack(">4sI", png[37:45]) == (b"pHYs", round(600 / 0.0254))
+
+
+def test_the_word_file_of_a_report_has_its_figures(visitor):
+    visitor.click("Add to report").go("Report")
+    [picture] = docx.Document(str(visitor.download("Word"))).inline_shapes
+    assert picture.width.inches == 6.5 and 2 < picture.height.inches < 6

@@ -14,8 +14,9 @@ from psycore.export import layout
 from psycore.export.latex import latex_tables
 from psycore.export.page import html_report
 from psycore.export.paper import Manuscript, Passage
+from psycore.export.tables import csv_files
 from psycore.export.word import word_document
-from psycore.present import italics, kinds, printed
+from psycore.present import italics, kinds, printed, theme
 from psycore.present.labels import NO_LABELS
 
 LEVELS = [
@@ -46,6 +47,7 @@ def curves(levels, measures=5):
 def manuscript():
     many = curves([f"obs{number}x" for number in range(64)])
     blocks = [Passage("text", SENTENCE), Passage("caution", " ".join(LEVELS)), Passage("table", many, "Curves")]
+    blocks += [Passage("figure", theme.figure([], "x", "y"), LEVELS[2]), Passage("note", "From 12% of rows.")]
     return Manuscript("Title", [*blocks, Passage("table", curves(LEVELS), " ".join(LEVELS[:4]))], NO_LABELS)
 
 
@@ -82,3 +84,17 @@ def test_symbols_are_italic_in_each_document_and_word_repeats_its_headers(manusc
     assert r"\textit{t}(29) = 2.10, \textit{p} = .044" in latex_tables(manuscript)
     page = html_report(manuscript)
     assert "<i>t</i>(29)" in page and "<th><i>p</i></th>" in page and "`x` &lt;b&gt;" in page and "`x` <b>" not in page
+
+
+def test_without_a_browser_the_documents_say_where_a_figure_is(manuscript):
+    text = " ".join(paragraph.text for paragraph in docx.Document(io.BytesIO(word_document(manuscript))).paragraphs)
+    assert all(
+        re.search(r"(?s)Figure 1.*is in report.html.*From 12", each) for each in (text, latex_tables(manuscript))
+    )
+
+
+def test_a_spreadsheet_names_the_axes_of_a_chart_but_keeps_a_users_own_x():
+    keys, numbers = pd.DataFrame({"y": ["a"]}), pd.DataFrame({"x": [1.5]})
+    table = kinds.keyed(keys, numbers, x=kinds.NUMBER.headed("=Mean rt"))
+    [file] = csv_files(Manuscript("", [Passage("table", table, "Odd")], NO_LABELS)).values()
+    assert file.decode("utf-8-sig").splitlines() == ["y,'=Mean rt", "a,1.5"]
