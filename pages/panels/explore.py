@@ -34,7 +34,9 @@ def show(space: Workspace) -> None:
             st.info(display.literal(error))
             return
         acting = Actions(space, form, explorer, picture)
-        acting.show(pickers.answered)
+        with pickers.row:
+            acting.offer(pickers.answered)
+        acting.show()
     with st.container():
         Exhibits(space).chart(picture.title, picture.figure, main=True, **acting.listening())
         display.note(picture.caption)
@@ -71,14 +73,14 @@ def _drawn(picture: Picture) -> Picture:
 
 
 def _numbers(space: Workspace, picture: Picture) -> None:
-    from psycore.export.tables import csv_bytes, slug
+    from psycore.export.tables import csv_bytes, slug, spreadsheet
 
     tables = picture.tables
     title = next(iter(tables))
     if len(tables) > 1:
         title = Form("explore").given(list(tables)).one("Table", list(tables), title, "", label_visibility="collapsed")
     Exhibits(space).table(title, tables[title])
-    save = partial(csv_bytes, tables[title])
+    save = partial(csv_bytes, spreadsheet(tables[title]))
     st.download_button("These numbers", save, f"{slug(title)}.csv", on_click="ignore", icon=":material/download:")
 
 

@@ -9,6 +9,7 @@ from pages.session import place
 from pages.session.workspace import Workspace
 from pages.widgets import display
 from pages.widgets.pickers import Form
+from psycore.core.errors import InputError
 from psycore.explore import Explorer, Picture, actions
 from psycore.explore.numbers.distribution import Distribution
 from psycore.present import words
@@ -28,42 +29,43 @@ class Actions:
     def listening(self) -> dict[str, Any]:
         """The options that make a chart report clicks, or drags."""
         key = f"explore.chart.{st.session_state.get(GESTURES, 0)}"
-        mode = "box" if isinstance(self.picture.numbers, Distribution) else "points"
         return {
             "key": key,
-            "selection_mode": mode,
+            "selection_mode": "box" if self.pooled else "points",
             "on_select": lambda: self._selected(st.session_state[key].selection),
         }
 
-    def _add(self, step: object) -> None:
-        self.space.add_steps(step)
+    @property
+    def pooled(self) -> bool:
+        return isinstance(self.picture.numbers, Distribution)
 
-    def show(self, answered: bool) -> None:
-        view, pooled = self.picture.view, isinstance(self.picture.numbers, Distribution)
+    def offer(self, answered: bool) -> None:
+        """The way to a model, and a word on what the chart does."""
+        try:
+            model, given = actions.model_for(self.picture.view, self.explorer.roles, answered)
+        except InputError as error:
+            st.button("Model this", "once.model", display.literal(error), disabled=True)
+        else:
+            help = "Opens a model's page with this chart's columns."
+            st.button("Model this", "once.model", help, self.space.open_model, (model,), given, type="primary")
+        if self.pooled:
+            st.caption("Drag over what to keep.", width="content")
+        elif self.picture.marks_people and not self.picture.view.follow:
+            st.caption("Click a participant to follow or exclude them.", width="content")
+
+    def show(self) -> None:
+        """What waits for the user's decision."""
+        view = self.picture.view
         for problem in self.explorer.problems(view)[:1]:
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 display.cautions([problem.text])
                 mend = display.literal(problem.remedy)
-                st.button(mend, f"once.mend.{problem.code}", on_click=self._add, args=(problem.step,))
-        with st.container(horizontal=True, vertical_alignment="center"):
-            model, given = actions.model_for(view, self.explorer.roles, answered)
-            st.button(
-                "Model this",
-                "once.model",
-                "Opens the page that tests what this chart shows, with these columns.",
-                self.space.open_model,
-                (model,),
-                given,
-                type="primary",
-            )
-            if view.follow:
+                st.button(mend, f"once.mend.{problem.code}", on_click=self.space.add_steps, args=(problem.step,))
+        if view.follow:
+            with st.container(horizontal=True, vertical_alignment="center"):
                 self._follow(view.follow)
-            elif view.participant and not pooled:
-                display.note("Click a participant to follow them in every view, see their trials, or exclude them.")
-            if pooled and not view.follow:
-                display.note("Drag across the chart, over what you want to keep, to trim the rest.")
         dragged = st.session_state.get(DRAGGED)
-        if pooled and dragged and dragged[0] == view.outcome:
+        if self.pooled and dragged and dragged[0] == view.outcome:
             self._trim(*dragged[1:])
 
     def _selected(self, selection: Any) -> None:

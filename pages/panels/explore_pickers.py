@@ -37,6 +37,8 @@ ORDERS = {"name": "By name", "mean": "Lowest mean first", "sd": "Largest SD firs
 
 
 class Pickers:
+    row: DeltaGenerator  # of the views, which has room for their own choices and for a button
+
     def __init__(self, explorer: Explorer, form: Form, labels: Labels) -> None:
         self.explorer, self.roles, self.form, self.labels = explorer, explorer.roles, form, labels
         self.given: dict[str, Any] = {}
@@ -46,15 +48,18 @@ class Pickers:
         """Draws them all, and gives the arguments of `Explorer.show`."""
         columns, people = st.sidebar.container(), st.sidebar.container()
         usual = self.explorer.suggest().outcome
-        self.given["outcome"] = self._column("Outcome", self.explorer.outcomes, usual, "What was measured.", columns)
+        with columns:
+            self.given["outcome"] = self.form.one(
+                "Outcome", self._titled(self.explorer.outcomes), usual, "What was measured."
+            )
         with people:
             self._people()
         self._question()
-        row = self._kind()
+        self._kind()
         for field in RECIPES[self.given["kind"]].choices:
-            with row if field == "order" else columns:
+            with self.row if field == "order" else columns:
                 self.given[field] = self._choice(field)
-        with row:
+        with self.row:
             self._page()
         return self.given
 
@@ -62,7 +67,7 @@ class Pickers:
         usual = self.explorer.survey(**self.given).people.participant
         names = [*filter(None, [usual]), *self.roles.groups("participant", [self.given["outcome"]])]
         help = "Means and intervals are taken over participants."
-        self.given["participant"] = self._column("Participant", names, usual, help, st.container(), none="None")
+        self.given["participant"] = self.form.one("Participant", self._titled(names), usual, help, none="None")
         if not self.given["participant"]:
             return
         found, form = self.explorer.survey(**self.given).people, self.form.given(self.given["participant"])
@@ -92,19 +97,17 @@ class Pickers:
                     chosen = ("Numbered afresh in each", answer.given["numbered_within"])
                     st.button(display.literal(answer.text), on_click=form.set, args=chosen)
 
-    def _kind(self) -> Any:
-        """Gives the row that has room for a view's own choices."""
+    def _kind(self) -> None:
         first = self.explorer.suggest(**self.given).kind
         hidden = {"label_visibility": "collapsed"}
         question = self.form.segments("Question", QUESTIONS, RECIPES[first].question, "", **hidden)
         kinds = {kind: recipe.title for kind, recipe in RECIPES.items() if recipe.question == question}
         usual = first if first in kinds else self.explorer.first_answer(question, **self.given)
-        row = st.container(horizontal=True, vertical_alignment="center")
-        with row:
+        self.row = st.container(horizontal=True, vertical_alignment="center")
+        with self.row:
             self.given["kind"] = usual
             if len(kinds) > 1:
                 self.given["kind"] = self.form.given(question).segments("View", kinds, usual, "", **hidden)
-        return row
 
     def _choice(self, field: str) -> Any:
         view = self.explorer.suggest(**self.given)
@@ -121,7 +124,7 @@ class Pickers:
         if field in SWITCHES:
             label, help = SWITCHES[field]
             return form.given(view.outcome, view.along, view.against).switch(label, usual, help)
-        if field == "statistic" and view.out_of:
+        if field == "statistic" and self.explorer.is_proportion(view):
             return usual
         if field == "statistic":
             return self.form.segments("Of each participant", {"mean": "Mean", "median": "Median"}, usual, "")
@@ -160,18 +163,6 @@ class Pickers:
 
     def _may_be(self, field: str, name: str) -> bool:
         return name != self.given["participant"] and (field == "against" or self.roles.columns[name].numeric)
-
-    def _column(
-        self,
-        label: str,
-        names: Iterable[str],
-        usual: str | None,
-        help: str,
-        place: DeltaGenerator,
-        none: str | None = None,
-    ) -> Any:
-        with place:
-            return self.form.one(label, self._titled(names), usual, help, none=none)
 
     def _titled(self, names: Iterable[str]) -> dict[str, str]:
         """Two columns may have one label, so the name stays in sight."""

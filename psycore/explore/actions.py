@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from psycore.core.choices import plain
+from psycore.core.errors import InputError
 from psycore.explore.view import View
 from psycore.tables.expressions.parser import literal, named
 from psycore.tables.roles import Roles
@@ -40,17 +41,27 @@ def model_for(view: View, roles: Roles, answered: bool) -> tuple[str, dict[str, 
 
     `answered`: whether the user has said if one label is one person. If not, the model's page asks.
     """
+    if view.kind == "previous":
+        raise InputError("A model needs the trial before as a column. Add that step on the Data page.")
+    if view.kind == "running" and not view.trial:
+        raise InputError("A model needs a column that numbers the trials. Choose one, or add it on the Data page.")
     people: dict[str, object] = {"participant": view.participant}
     people |= {"numbered_within": list(view.numbered_within)} if answered else {}
     factors = list(dict.fromkeys(filter(None, (view.condition, view.colour, view.panels))))
-    number = view.along or view.across or view.against or (view.trial if view.kind == "running" else None)
+    number = view.along or view.across or view.trial
     if view.out_of:
         people["trials"] = view.out_of
     if view.along and (view.out_of or roles.columns[view.outcome].distinct == 2):
         return "psychometric", people | {"stimulus": view.along, "response": view.outcome, "conditions": factors}
-    if view.kind in SCORE_VIEWS and view.participant and not (view.against or view.out_of):
-        return "scores", people | {"column": view.outcome, "score": view.statistic, "by": factors}
+    of_scores = view.kind in SCORE_VIEWS or (view.statistic == "median" and not number)
+    if of_scores and view.participant and not view.out_of:
+        second = {"correlate": _score(view, roles, view.against)} if view.against else {}
+        return "scores", people | _score(view, roles, view.outcome) | {"by": factors} | second
     if view.kind == "accuracy":
         return "regression", people | {"outcome": view.accuracy, "predictors": [view.outcome, *factors]}
     predictors = list(dict.fromkeys(filter(None, [number, *factors])))
     return "regression", people | {"outcome": view.outcome} | ({"predictors": predictors} if predictors else {})
+
+
+def _score(view: View, roles: Roles, column: str) -> dict[str, object]:
+    return {"column": column, "score": "proportion" if roles.columns[column].distinct == 2 else view.statistic}

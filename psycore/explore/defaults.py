@@ -5,7 +5,7 @@ from typing import Any
 
 from psycore.explore.numbers.quantiles import MOST_RATINGS
 from psycore.explore.rows import impossible_counts
-from psycore.explore.survey import Survey
+from psycore.explore.survey import Survey, can_average
 from psycore.tables.hints import hinted
 from psycore.tables.roles import FEW
 
@@ -19,6 +19,8 @@ MOST_USUAL_PANELS = 8
 def first_kind(survey: Survey) -> str:
     """The view that shows the largest effect of the design."""
     column = survey.roles.columns[survey.outcome]
+    if not can_average(survey.roles, survey.outcome):
+        return "ratings"
     if survey.predictors and survey.is_graded(survey.predictors[0]):
         return "trend"
     if hinted(survey.outcome, "rating") and 2 < column.distinct <= MOST_RATINGS:

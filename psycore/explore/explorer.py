@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from msgspec.structs import replace
 
 from psycore.core.choices import plain, validated
 from psycore.core.errors import InputError
@@ -71,15 +72,21 @@ class Picture:
     @property
     def title(self) -> str:
         view, name = self.view, self.numbers.rows.labels.column
-        shown = [getattr(view, field) for field in (*defaults.COLUMNS, "accuracy")]
+        measures = filter(None, [view.outcome, view.accuracy, view.against])
+        shown = [getattr(view, field) for field in defaults.COLUMNS if field != "against"]
         by = f" by {words.listing(dict.fromkeys(map(name, filter(None, shown))))}" if any(shown) else ""
-        return f"{RECIPES[view.kind].title}: {name(view.outcome)}{by}"
+        return f"{RECIPES[view.kind].title}: {words.listing(map(name, measures))}{by}"
 
     @cached_property
     def caption(self) -> str:
         """What is drawn, from how many rows, and how many are left out."""
         rows = self.numbers.rows
         return f"{self.numbers.caption} {rows.used} {rows.account}".strip()
+
+    @property
+    def marks_people(self) -> bool:
+        """Whether there is a participant to click."""
+        return any("customdata" in trace.to_plotly_json() for trace in self.figure.data)
 
     @property
     def people(self) -> list[str]:
@@ -122,9 +129,12 @@ class Explorer:
         for field in choices:
             if field not in chosen and field in defaults.GUESSES:
                 chosen[field] = defaults.guess(field, survey, chosen)
-        if chosen.get("out_of"):
-            chosen["statistic"] = "mean"  # a proportion of trials has no median
-        return validated(chosen, View, "this view")
+        view = validated(chosen, View, "this view")
+        return replace(view, statistic="mean") if self.is_proportion(view) else view
+
+    def is_proportion(self, view: View) -> bool:
+        """Of such an outcome the median would be 0 or 1."""
+        return bool(view.out_of) or self.roles.columns[view.outcome].distinct == 2
 
     def first_answer(self, question: str, **given: Any) -> str:
         """The first kind of view for a question that this table has the columns for."""
@@ -194,8 +204,7 @@ class Explorer:
     def _rows(self, view: View, labels: Labels) -> ViewRows:
         recipe = RECIPES[view.kind]
         factors = [view.condition, view.outcome if view.kind == "ratings" else None]
-        numbers = [view.outcome if recipe.numeric else None, view.along, view.against, view.accuracy, view.trial]
-        numbers.append(view.out_of)
+        numbers = [view.outcome, view.along, view.accuracy, view.trial, view.out_of] if recipe.complete else []
         if view.across:
             (numbers if self.roles.columns[view.across].numeric else factors).append(view.across)
         positive = (view.along or view.outcome) if view.log else None

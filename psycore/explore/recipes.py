@@ -29,12 +29,12 @@ class Recipe(NamedTuple):
     draw: Callable[[Any], go.Figure]
     needs: tuple[str, ...] = ()  # the choices that cannot be None
     shows_trials: bool = False  # and so can show single excluded trials
-    numeric: bool = True  # the outcome is taken as a number
+    complete: bool = True  # every row must have its measures, as numbers
 
     @property
     def needs_grades(self) -> bool:
         """An outcome with two values has no shape but its two shares."""
-        return self.question == "shape" and self.numeric
+        return self.question == "shape" and self.complete
 
 
 def _differ(title: str, draw: Callable[[Any], go.Figure]) -> Recipe:
@@ -77,7 +77,7 @@ RECIPES = {
         curves.lines,
         needs=("accuracy",),
     ),
-    "ratings": Recipe("shape", "Stacked ratings", SPLIT, quantiles.ratings, conditions.stacked_ratings, numeric=False),
+    "ratings": Recipe("shape", "Stacked ratings", SPLIT, quantiles.ratings, conditions.stacked_ratings, complete=False),
     "running": Recipe(
         "drift",
         "Running mean",
@@ -100,6 +100,7 @@ RECIPES = {
         lambda rows: scatter.speed_and_accuracy(rows, rows.view.accuracy),
         portraits.scatter,
         needs=("participant",),
+        complete=False,
     ),
     "each": Recipe(
         "people",
@@ -117,7 +118,7 @@ RECIPES = {
         lambda rows: people.tally(rows, rows.view.condition),
         portraits.tally,
         needs=("participant",),
-        numeric=False,
+        complete=False,
     ),
     "measures": Recipe(
         "together",
@@ -126,6 +127,7 @@ RECIPES = {
         lambda rows: scatter.two_measures(rows, str(rows.view.against)),
         portraits.scatter,
         needs=("participant", "against"),
+        complete=False,
     ),
     "pairs": Recipe(
         "together",

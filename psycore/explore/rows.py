@@ -65,7 +65,6 @@ class ViewRows:
         self.panel = self.factor(view.panels, MOST_PANELS, "panels")
         self.shape = len(self.person.levels), len(self.panel.levels), len(self.colour.levels)
         self.present: Mask = np.bincount(self.person.codes, self.kept) > 0  # the participants who are not excluded
-        self.total = int(source.kept.sum())
         if self.shape[1] * self.shape[2] > MOST_CURVES:
             raise InputError(f"{self.shape[1]} panels of {self.shape[2]} colours are too many to read. Drop one.")
 
@@ -73,16 +72,16 @@ class ViewRows:
         """Some of these rows, with the same participants, panels and colours."""
         other = copy.copy(self)
         other.left_out = dict(self.left_out)
-        other.set_aside(np.count_nonzero(self.kept & ~chosen), why)
+        other._count_out(np.count_nonzero(self.kept & ~chosen), why)
         other.places, other.kept = self.places[chosen], self.kept[chosen]
         other.person, other.colour, other.panel = (
             Factor(codes[chosen], levels) for codes, levels in (self.person, self.colour, self.panel)
         )
         return other
 
-    def set_aside(self, count: int | np.integer, why: str) -> None:
-        if count:
-            self.left_out[why] = self.left_out.get(why, 0) + int(count)
+    def own(self, values: Mask) -> Mask:
+        """For each row, its participant's value in its panel and colour."""
+        return values[self.person.codes, self.panel.codes, self.colour.codes]
 
     def numbers(self, name: str) -> Array:
         return self.source.measure(name).values[self.places]
@@ -162,16 +161,21 @@ class ViewRows:
     @property
     def account(self) -> str:
         if not self.left_out:
-            return "No row is left out."
+            return "The chart itself leaves no row out."
         return f"Left out: {words.listing(f'{count:,} {why}' for why, count in self.left_out.items())}."
 
     @property
     def used(self) -> str:
-        people = f" of {words.count(int(self.present.sum()), 'participant')}" if self.naming else ""
-        return f"From {words.count(self.total - sum(self.left_out.values()), 'row')}{people}."
+        each = np.bincount(self.person.codes[self.kept])
+        people = f" of {words.count(int(np.count_nonzero(each)), 'participant')}" if self.naming else ""
+        return f"From {words.count(int(each.sum()), 'row')}{people}."
+
+    def _count_out(self, count: int | np.integer, why: str) -> None:
+        if count:
+            self.left_out[why] = self.left_out.get(why, 0) + int(count)
 
     def _leave_out(self, bad: Mask, why: str) -> None:
-        self.set_aside(np.count_nonzero(bad & self._used & self.source.kept), why)
+        self._count_out(np.count_nonzero(bad & self._used & self.source.kept), why)
         self._used &= ~bad
 
     def _check_counts(self, out_of: str) -> None:

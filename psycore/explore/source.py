@@ -33,7 +33,7 @@ class Source:
         self._people: dict[tuple[str, ...], Factor] = {}
 
     def column(self, name: str) -> pd.Series:
-        return columns.select(self.data, [name])[name]
+        return columns.one(self.data, name)
 
     def factor(self, name: str) -> Factor:
         if name not in self._factors:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from psycore.explore.numbers import bins
+from psycore.explore.numbers.quantiles import MOST_RATINGS
 from psycore.explore.source import Source
 from psycore.models.common.people import People
 from psycore.numerics.arrays import Array
@@ -22,15 +23,16 @@ FEWEST_TO_TELL = 4  # rows of one participant
 SLIGHT = 0.002  # of the variance
 MOST_PREDICTORS = 6
 RARE = 0.08  # of the rows
+BALANCED = 0.1  # of the variance that chance gives to participants' means
 SAME_MEASURE = 0.98  # a rank correlation that only a column's own transformations reach
 NO_OUTCOME = ("bookkeeping", "participant", "item", "occasion", "trait", "cohort", "trials", "standard")
 RESPONSES = ("outcome", "latency", "rating", "response")
 
 
 def outcomes(roles: Roles) -> list[str]:
-    """The columns that can be averaged, the likeliest outcome first."""
+    """The columns that can be averaged, and ratings in words, the likeliest outcome first."""
     names = list(dict.fromkeys([*roles.numbers("outcome"), *roles.two_valued(), *roles.conditions()]))
-    names = [name for name in names if roles.columns[name].numeric or roles.columns[name].distinct == 2]
+    names = [name for name in names if can_average(roles, name) or _is_worded_rating(roles, name)]
     stimulus = roles.guess("stimulus", roles.numbers("stimulus"))
     answer = roles.answer_to(stimulus) if stimulus else None
 
@@ -44,6 +46,18 @@ def outcomes(roles: Roles) -> list[str]:
         return mostly_gaps, not named, not measured, other, not hinted(name, "response"), name != answer
 
     return sorted(names, key=rank) or roles.numeric
+
+
+def can_average(roles: Roles, name: str) -> bool:
+    return roles.columns[name].numeric or roles.columns[name].distinct == 2
+
+
+def _is_worded_rating(roles: Roles, name: str) -> bool:
+    """By its name, or since its levels have an order, as SPSS's value labels give them."""
+    ordered = isinstance(roles.data[name].dtype, pd.CategoricalDtype)
+    return roles.columns[name].distinct <= MOST_RATINGS and (
+        ordered or hinted(name, "rating") or hinted(name, "response")
+    )
 
 
 class Survey:
@@ -86,6 +100,7 @@ class Survey:
         """Another thing that was measured. What the experimenter set is the same for all, on average."""
         others = [name for name in outcomes(self.roles) if name not in (self.outcome, *self.people.columns)]
         others = [name for name in others if self.roles.columns[name].numeric or hinted(name, "response")]
+        others = [name for name in others if can_average(self.roles, name) and not self._is_balanced(name)]
         others.sort(key=lambda name: (hinted(name, "bookkeeping"), name in self.factors(most=FEW)))
         return next((name for name in others if not self._repeats_outcome(name)), None)
 
@@ -101,6 +116,8 @@ class Survey:
 
     def reproduces(self, name: str) -> bool:
         """Whether the outcome is on a column's own scale, as a reproduced duration is on the presented one's."""
+        if not all(self.roles.columns[each].numeric for each in (name, self.outcome)):
+            return False
         x, y = (self.sample.measure(each).values for each in (name, self.outcome))
         x, y = (part[np.isfinite(x) & np.isfinite(y)] for part in (x, y))
         if len(x) < 3 or self.roles.columns[self.outcome].distinct <= 2 or not x.std() * y.std() > 0:
@@ -119,6 +136,13 @@ class Survey:
             else values.diff()
         )
         return bool((steps.dropna() == 1).mean() > 0.6) and name not in self.people.columns
+
+    def _is_balanced(self, name: str) -> bool:
+        """Whether participants' means differ far less than chance would make them."""
+        if not self.roles.columns[name].numeric:
+            return False
+        own = pd.Series(self.sample.measure(name).scores).groupby(self.sample.people(self.people.columns).codes)
+        return bool(own.mean().var() <= BALANCED * (own.var() / own.count()).mean())
 
     def _repeats_outcome(self, name: str) -> bool:
         """As log_rt does rt."""

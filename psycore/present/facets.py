@@ -17,7 +17,13 @@ class Facet(NamedTuple):
     lines: list[str]  # of its title
 
 
-def columns(panels: int) -> int:
+def grid(panels: int) -> tuple[int, int]:
+    """Rows and columns."""
+    across = _columns(panels)
+    return math.ceil(panels / across), across
+
+
+def _columns(panels: int) -> int:
     """As few empty places as can be, in no more than four rows."""
     if panels <= 4:
         return panels
@@ -33,8 +39,7 @@ def letters(length: float, size: float, panels: int) -> int:
 
 def arranged(titles: Sequence[str], width: float, height: float, size: float, shared: bool) -> list[Facet]:
     """All lengths are in pixels. Panels that do not share their axes leave room for their own ticks."""
-    across = columns(len(titles))
-    down = math.ceil(len(titles) / across)
+    down, across = grid(len(titles))
     in_lines = [wrapped(title, letters(width, size, across)) for title in titles]
     inner = max(height - MARGINS * size, size)
     head = min(size * (0.5 + LEADING * max(map(len, in_lines))) / inner, 0.5 / down)

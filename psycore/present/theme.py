@@ -38,6 +38,7 @@ NARROWEST = 700  # px: a chart in a report
 TYPE_SIZE = 14  # px
 LETTERS_ACROSS, LETTERS_UP = 76, 42  # in one line of an axis title
 LETTERS_OF_LEGEND = 40  # in one line of its title
+LETTERS_OF_NOTE, NOTE_LINE = 110, 16  # in one line, and its height in px
 MOST_TICKS = 8
 
 
@@ -156,6 +157,13 @@ def ticks(labels: Iterable[object]) -> dict[str, Any]:
     return {"tickmode": "array", "tickvals": list(range(len(text))), "ticktext": text, "range": [-0.6, len(text) - 0.4]}
 
 
+def whole_ticks(values: ArrayLike) -> dict[str, Any]:
+    """Settings for an axis over a few whole numbers, between which Plotly would put ticks such as 4.5."""
+    numbers = np.asarray(values, float)
+    numbers = numbers[np.isfinite(numbers)]
+    return {"dtick": 1} if len(numbers) and np.ptp(numbers) <= MOST_TICKS and not (numbers % 1).any() else {}
+
+
 def log_ticks(values: ArrayLike) -> dict[str, Any]:
     """Settings for a log axis over `values`, with whole numbers as ticks where Plotly would write 2, 5, 0.1, 2, 5."""
     numbers = np.asarray(values, float)
@@ -177,18 +185,20 @@ def log_ticks(values: ArrayLike) -> dict[str, Any]:
 def figure(traces: Iterable[Trace], x: object, y: object, note: str = "", **layout: Any) -> go.Figure:
     """A chart with axis titles `x` and `y`, and a note under the top edge. `layout` is Plotly's, as nested dicts."""
     axes = {"xaxis": axis(x) | layout.pop("xaxis", {}), "yaxis": axis(y, letters=LETTERS_UP) | layout.pop("yaxis", {})}
+    written = in_lines(note, LETTERS_OF_NOTE)
+    above = 58 + NOTE_LINE * written.count("<br>") if note else 30
     base: dict[str, Any] = {
         "template": {},
         "height": 400,
         "font": {"size": TYPE_SIZE},
-        "margin": {"l": 10, "r": 10, "t": 58 if note else 30, "b": 10},
+        "margin": {"l": 10, "r": 10, "t": above, "b": 10},
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": TYPE_SIZE}},
         "hovermode": "closest",
     }
     if note:
         font = {"size": 12, "color": GREY, "weight": 400}
         base["title"] = {
-            "text": in_lines(note, 110),
+            "text": written,
             "font": font,
             "x": 0,
             "xref": "paper",
@@ -208,8 +218,7 @@ def panels(
 ) -> go.Figure:
     """Small multiples, one for each title. Settings given as `xaxis` or `yaxis` apply to every panel."""
     count = len(traces)
-    columns = facets.columns(count)
-    rows = math.ceil(count / columns)
+    rows, columns = facets.grid(count)
     height = layout.pop("height", {1: 420, 2: 560}.get(rows, 90 + 180 * rows))
     places = facets.arranged(list(map(words.label, traces)), NARROWEST, height, TYPE_SIZE - 1, shared)
     every = {side: layout.pop(f"{side}axis", {}) for side in "xy"}

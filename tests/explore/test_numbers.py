@@ -150,6 +150,42 @@ def test_the_odd_are_named(trials):
     same(show(trials, "odd", accuracy=None).table.y, trials.groupby(["id", *KEYS]).rt.std())
 
 
+@pytest.mark.parametrize("given", [{"kind": "odd"}, {"kind": "measures", "against": "correct"}])
+def test_a_trial_without_a_time_still_counts_as_an_error(trials, given):
+    data = trials.assign(rt=trials.rt.where(trials.correct & (trials.id != 12)))
+    picture = show(data, colour=None, panels=None, statistic="median", **given)
+    used = data[data.id != 12]
+    axes = ["x", "y"] if given["kind"] == "odd" else ["y", "x"]
+    same(picture.table[axes], used.groupby("id").agg({"rt": "median", "correct": "mean"}))
+    assert f"no rt ({used.rt.isna().sum()}) still count for correct" in picture.caption
+    assert f"From {len(used):,} rows of 11 participants. Left out: {len(data) - len(used)} " in picture.caption
+
+
+@pytest.mark.parametrize("kind", ["rainclouds", "trend", "odd", "pairs"])
+def test_a_proportion_is_never_a_median(trials, kind):
+    by_mean, by_median = (show(trials, kind, outcome="correct", statistic=each).table for each in ("mean", "median"))
+    pd.testing.assert_frame_equal(by_mean, by_median)
+
+
+@pytest.mark.parametrize("kind", ["delta", "pairs"])
+def test_who_lacks_one_of_two_levels_is_not_counted(trials, kind):
+    data = trials.query("id > 3 or cond == 'easy'")
+    caption = show(data, kind, condition="cond", colour=None).caption
+    assert f"From {(data.id > 3).sum():,} rows of 9 participants. Left out: {(data.id <= 3).sum()} of" in caption
+
+
+def test_the_smooth_follows_a_long_tail():
+    x = np.random.default_rng(0).laplace(size=20_000) ** 3
+    data = pd.DataFrame({"x": x, "y": np.sqrt(np.abs(x))})
+    at, height = Explorer(data).show("trend", outcome="y", along="x", participant=None).numbers.smooth
+    assert np.abs(height - np.sqrt(np.abs(at))).max() < 0.8  # of a range of 7
+
+
+def test_a_running_mean_stops_with_its_panels_session(trials):
+    table = show(trials.query("group == 'old' or trial <= 100"), "running", window=41).table
+    assert 100 <= table.x[table.group == "young"].max() < 105
+
+
 def test_a_panel_for_each(trials):
     picture = show(trials, "each", across="level", order="sd")
     same(picture.table.estimate, trials.groupby(["id", "cond", "level"]).rt.mean())

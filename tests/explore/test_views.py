@@ -1,5 +1,7 @@
 """What is shown first, what is said, and what a chart leads to."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -96,11 +98,61 @@ def test_a_chart_of_many_people_with_long_names_stays_small():
         assert len(explorer.show(kind, **given_for(kind)).figure.to_json(validate=False)) < 500_000, kind
 
 
-@pytest.mark.parametrize("kind", RECIPES)
+@pytest.mark.parametrize("kind", [kind for kind in RECIPES if kind != "previous"])
 def test_model_this_is_understood_by_the_model(kind):
     explorer = Explorer(experiments(people=4, each=30))
     model, given = actions.model_for(explorer.suggest(kind=kind, **given_for(kind)), explorer.roles, answered=True)
     assert psycore.suggest(explorer.roles.data, model, **given).roles["numbered_within"] == ["Exp"]
+
+
+@pytest.mark.parametrize("given", [{"against": "correct"}, {"against": "soa", "statistic": "median"}])
+def test_the_model_of_two_measures_gives_the_correlation_that_is_drawn(given):
+    data = experiments().query("Exp == 'one'")
+    explorer = Explorer(data)
+    picture = explorer.show("measures", **given)
+    model, roles = actions.model_for(picture.view, explorer.roles, answered=True)
+    fit = psycore.fit_scores(data, **psycore.suggest(data, model, **roles).choices)
+    drawn = re.search(r"r\(6\) = \S+", picture.caption)[0]
+    assert any(drawn in finding.sentence for finding in fit.report().findings)
+
+
+@pytest.mark.parametrize("kind", ["previous", "running"])
+def test_no_model_is_offered_that_lacks_the_horizontal_axis(kind):
+    explorer = Explorer(experiments())
+    with pytest.raises(InputError, match="A model needs"):
+        actions.model_for(explorer.suggest(kind=kind, trial=None), explorer.roles, answered=True)
+
+
+def test_what_all_were_given_equally_is_no_second_measure():
+    data = experiments()[["Exp", "NSub", "rt", "correct"]].astype({"correct": float})
+    data.insert(2, "prevalence", np.tile([0.5, 0.9], len(data) // 2))
+    assert Explorer(data.rename(columns={"correct": "corr"})).suggest(kind="measures").against == "corr"
+
+
+def test_ratings_in_words_are_an_outcome_in_their_own_order():
+    data, scale = experiments(), ["never", "sometimes", "often"]
+    worded = data[["Exp", "NSub", "p"]].assign(q1=pd.Categorical.from_codes(data.rating % 3, scale))
+    explorer = Explorer(worded)
+    assert "q1" in explorer.outcomes
+    assert list(explorer.show(outcome="q1").table.x[:3]) == scale
+    assert all(explorer.suggest(kind=kind, outcome="q1") for kind in RECIPES)
+
+
+def test_a_panel_says_once_which_column_it_is_a_level_of():
+    explorer = Explorer(experiments().replace({"Exp": {"one": "exp1"}}))
+    titles = [[each.text for each in explorer.show(panels=name).figure.layout.annotations] for name in ("Exp", "p")]
+    assert titles == [["exp1", "Exp: it's two"], ["p 1", "p 2"]]
+
+
+def test_only_a_chart_with_participants_invites_a_click():
+    explorer = Explorer(experiments())
+    assert [explorer.show(kind).marks_people for kind in ("bars", "counts", "running")] == [True, True, False]
+
+
+def test_a_few_whole_numbers_have_no_ticks_between_them():
+    explorer = Explorer(experiments())
+    views = [{"kind": "trend", "along": "rating"}, {"kind": "histogram", "outcome": "rating"}, {"kind": "histogram"}]
+    assert [explorer.show(**view).figure.layout.xaxis.dtick for view in views] == [1, 1, None]
 
 
 def test_a_view_that_cannot_be_drawn_says_why():

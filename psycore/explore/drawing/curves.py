@@ -20,7 +20,7 @@ def lines(profile: ConditionMeans) -> go.Figure:
     """Each participant's own line, and over them the means with their intervals."""
     rows, view = profile.rows, profile.rows.view
     dense = profile.values.shape[-1] > MOST_ERROR_BARS and profile.levels is None
-    own_x = np.broadcast_to(profile.x if profile.own_x is None else profile.own_x, profile.values.shape)
+    own_x = profile.own_places
     who, note = marks.drawn_people(rows, profile.values)
     crowd = rows.several_people and not dense
     panels = []
@@ -47,7 +47,7 @@ def x_axis(profile: ConditionMeans) -> dict[str, object]:
         return level_axis(profile)
     if profile.rows.view.kind == "quantiles":
         return {"tickvals": profile.x}
-    return {"type": "log"} if profile.rows.view.log else {}
+    return {"type": "log"} if profile.rows.view.log else theme.whole_ticks(profile.own_places)
 
 
 def _means(profile: ConditionMeans, panel: int, colour: int, look: theme.Look, dense: bool) -> Iterator[theme.Trace]:
@@ -95,7 +95,7 @@ def distribution(found: Distribution) -> go.Figure:
                 traces.append(marks.in_legend(curve(own, ink, fill=False, dash="dot"), marks.followed_name(rows)))
         panels.append(traces)
     axes: dict[str, Any] = {
-        "xaxis": {"type": "log"} if rows.view.log else {},
+        "xaxis": {"type": "log"} if rows.view.log else theme.whole_ticks(rows.y),
         "yaxis": {"rangemode": "tozero"} | ({} if rows.view.kind == "density" else {"tickformat": ".1~%"}),
     }
     x_title = rows.labels.axis(rows.view.outcome)

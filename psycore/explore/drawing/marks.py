@@ -8,12 +8,12 @@ import plotly.graph_objects as go
 
 from psycore.explore.rows import ViewRows
 from psycore.numerics.arrays import Array, Index
-from psycore.present import theme
+from psycore.present import facets, theme
 
 FOLLOWED = "#C13FD1"  # in no palette, and seen on light and dark pages
 MOST_MARKS = 3500  # of participants in one chart, each with its name: about 250 kB
 LONGEST_NAME = 40
-HEIGHT = 470
+HEIGHTS = {1: 440, 2: 490}  # px, by rows of panels: what a laptop shows under the page's choices
 
 
 def colours(rows: ViewRows) -> list[theme.Look]:
@@ -32,9 +32,17 @@ def chart(
     """One list of traces for each of the view's panels."""
     view = rows.view
     if view.panels is None:
-        return with_legend_title(rows, theme.figure(_named_once(panels[0]), x, y, note, height=HEIGHT, **layout))
-    titles = [rows.level_title(view.panels, level) for level in rows.panel.levels]
+        return with_legend_title(rows, theme.figure(_named_once(panels[0]), x, y, note, height=HEIGHTS[1], **layout))
+    titles = [_panel_title(rows, view.panels, level) for level in rows.panel.levels]
+    if height := HEIGHTS.get(facets.grid(len(titles))[0]):
+        layout["height"] = height
     return with_legend_title(rows, theme.panels(distinct_keys(titles, panels), x, y, note, **layout))
+
+
+def _panel_title(rows: ViewRows, column: str, level: object) -> str:
+    """Nothing else in the chart says what is “high” here and “low” there."""
+    title, name = rows.level_title(column, level), rows.labels.column(column)
+    return title if title.casefold().startswith(name.casefold()) else f"{name}: {title}"
 
 
 def with_legend_title(rows: ViewRows, figure: go.Figure) -> go.Figure:

@@ -83,7 +83,7 @@ def _own_panel(found: Gallery, person: int, trials: Index, y: np.ndarray) -> Ite
 
     if not (kept := rows.kept[trials]).all():
         yield marks.in_legend(dots(~kept, theme.GREY), "Excluded")
-    own_x = np.broadcast_to(profile.x if profile.own_x is None else profile.own_x, profile.values.shape)[person, 0]
+    own_x = profile.own_places[person, 0]
     for colour, look in enumerate(marks.colours(rows)):
         if (has := ~np.isnan(values := profile.values[person, 0, colour])).any():
             ink = look.colour if rows.present[person] else theme.GREY

@@ -51,16 +51,16 @@ def reach(values: Array) -> tuple[float, float]:
     return inside.min(), inside.max()
 
 
-def edges(values: Array, low: float, high: float) -> tuple[Array, float]:
+def edges(values: Array, low: float, high: float, curves: int = 1) -> tuple[Array, float]:
     """Of a histogram's bars from `low` to `high`, and the data's own step (0 if they have none).
 
     A bar holds a whole number of steps, and its edges lie between them. Otherwise durations timed in frames, or
-    ratings, would give a comb.
+    ratings, would give a comb. `curves` share the values, so that the more they are, the wider the bars.
     """
     values = values[(values >= low) & (values <= high)]
     if not varies(values):
         return low + max(abs(low) / 100, 0.5) * np.array([-1, 1]), 0
-    width = (high - low) / min(BARS, max(2 * len(values) ** (1 / 3), 8))
+    width = (high - low) / min(BARS, max(2 * (len(values) / curves) ** (1 / 3), 8))
     step, start = _lattice(values, low) or _comb(values, low, high) or (0, 0)
     if step:
         width = step * max(round(width / step), 1)
@@ -116,7 +116,7 @@ def bandwidth(values: Array) -> float:
     return 0.9 * min(values.std(), (upper - lower) / 1.34 or math.inf) * len(values) ** -0.2
 
 
-def kernel(at: Array, x: Array, width: float | Array) -> Array:
+def kernel(at: Array, x: Array, width: float) -> Array:
     """Normal densities of SD `width`, (at, x)."""
     return np.exp(-0.5 * ((at[:, None] - x) / width) ** 2) / (width * math.sqrt(2 * math.pi))
 
@@ -128,10 +128,9 @@ def outline(values: Array, points: int) -> tuple[Array, Array]:
     return at, kernel(at, (limits[1:] + limits[:-1]) / 2, max(bandwidth(values), at[1] - at[0])) @ counts
 
 
-def local_line(at: Array, x: Array, y: Array, weights: Array, width: Array) -> Array:
-    """At each place, the value of a line fitted to the points within about `width` (places, 1) of it."""
-    near = kernel(at, x, width) * weights + 1e-300
-    near /= near.sum(axis=1, keepdims=True)
+def local_line(at: Array, x: Array, y: Array, weights: Array) -> Array:
+    """At each place, the value of a line fitted with that place's `weights` (places, points)."""
+    near = weights / weights.sum(axis=1, keepdims=True)
     gaps = x - (near @ x)[:, None]
-    slope = (near * gaps) @ y / ((near * gaps**2).sum(axis=1) + 1e-6 * width[:, 0] ** 2)
+    slope = (near * gaps) @ y / ((near * gaps**2).sum(axis=1) + (SAME * np.ptp(x)) ** 2)
     return near @ y + slope * (at - near @ x)

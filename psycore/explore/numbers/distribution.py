@@ -58,7 +58,7 @@ class Distribution:
 
 def histogram(rows: ViewRows) -> Distribution:
     y, low, high = _scaled(rows)
-    edges, step = bins.edges(y[rows.kept], low, high)
+    edges, step = bins.edges(y[rows.kept], low, high, len(pd.unique(rows.series[rows.kept])))
     counts = _Counts(rows, np.searchsorted(edges, y, side="right"), len(edges) + 1)
     own = f" Bars hold whole steps of {step:.3g}, the data's own." if step and not rows.view.log else ""
     return counts.distribution(edges, np.eye(len(edges) + 1)[:, 1:-1], "Share of trials", own, bars=True)

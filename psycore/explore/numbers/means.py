@@ -2,16 +2,18 @@
 
 import numpy as np
 
+from psycore.core.errors import InputError
 from psycore.explore.numbers import bins
 from psycore.explore.numbers.cells import PersonCells, over_people, ratio
 from psycore.explore.numbers.profile import ConditionMeans, title
 from psycore.explore.rows import ViewRows
 from psycore.numerics.arrays import Array
+from psycore.present import words
 
 MOST_CONDITIONS = 30
 SLICES = 100  # of the horizontal axis, from which a smooth is made
 SMOOTH_POINTS = 40
-SMOOTH_SHARE = 0.1  # of the trials, within one SD of the kernel on each side
+SMOOTH_SHARE = 0.07  # of the trials, within one SD of the kernel on each side
 
 
 def by_condition(rows: ViewRows, condition: str | None) -> ConditionMeans:
@@ -53,6 +55,27 @@ def along_number(rows: ViewRows, name: str, log: bool = False) -> ConditionMeans
     )
 
 
+def paired(rows: ViewRows, condition: str) -> tuple[ViewRows, PersonCells, list[str]]:
+    """The rows of those who have both of the view's two levels, the cells of these levels, and their titles."""
+    codes, levels = rows.factor(condition, MOST_CONDITIONS)
+    spelled, name = list(map(words.label, levels)), rows.labels.column(condition)
+    chosen = rows.view.pair or spelled[:2]
+    if len(chosen) != 2 or len(set(chosen) & set(spelled)) != 2:
+        raise InputError(f"Choose two levels of {name}. It has {words.listing(spelled)}.")
+    pair = [spelled.index(level) for level in chosen]
+    has_both = rows.own(PersonCells(rows, codes, len(levels)).counts[..., pair].all(axis=-1))
+    if not has_both[rows.kept].any():
+        raise InputError(
+            f"Nobody has trials in both levels of {name}. Choose a factor that varies within participants."
+        )
+    in_pair = np.isin(codes, pair)
+    rows = rows.only(in_pair, f"in other levels of {name}")
+    rows = rows.only(has_both[in_pair], "of participants who lack one of the two levels")
+    is_second = codes[in_pair & has_both] == pair[1]
+    titles = [rows.level_title(condition, levels[code]) for code in pair]
+    return rows, PersonCells(rows, is_second.astype(np.intp), 2), titles
+
+
 def _centres(rows: ViewRows, cells: PersonCells) -> tuple[Array, Array]:
     """Each cell's value, and its trials. A row of counts weighs as much as its trials would."""
     if not rows.view.out_of:
@@ -72,7 +95,10 @@ def _y_title(rows: ViewRows) -> str:
 
 
 def _smooth(rows: ViewRows, x: Array, log: bool) -> tuple[Array, Array]:
-    """Local lines, in which each participant weighs the same. The outer 1% of x on each side is not drawn."""
+    """Local lines, in which each participant weighs the same. The outer 1% of x on each side is not drawn.
+
+    Nearness is by rank, or the many trials in the middle would decide the line in a long tail.
+    """
     x = np.log(x) if log else x
     low, high = bins.reach(x[rows.kept])
     whole = PersonCells(rows)
@@ -86,9 +112,8 @@ def _smooth(rows: ViewRows, x: Array, log: bool) -> tuple[Array, Array]:
             across, up = (ratio(part[series], weight)[weight > 0] for part in sums)
             share = (np.cumsum(weight) - weight / 2)[weight > 0] / weight.sum()
             places = np.linspace(0.01, 0.99, SMOOTH_POINTS)
-            middles = np.clip(places, SMOOTH_SHARE, 1 - SMOOTH_SHARE)
-            at, below, above = np.interp([places, middles - SMOOTH_SHARE, middles + SMOOTH_SHARE], share, across)
-            width = np.maximum((above - below) / 2, (high - low) / SLICES)[:, None]
-            curves[:, series] = at, bins.local_line(at, across, up, weight[weight > 0], width)
+            at = np.interp(places, share, across)
+            near = bins.kernel(places, share, SMOOTH_SHARE) * weight[weight > 0]
+            curves[:, series] = at, bins.local_line(at, across, up, near)
     at, value = curves.reshape(2, *rows.shape[1:], SMOOTH_POINTS)
     return np.exp(at) if log else at, value

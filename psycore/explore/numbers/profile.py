@@ -33,6 +33,10 @@ class ConditionMeans:
     def places(self) -> Array:
         return np.broadcast_to(self.x, self.values.shape[1:])
 
+    @property
+    def own_places(self) -> Array:
+        return np.broadcast_to(self.x if self.own_x is None else self.own_x, self.values.shape)
+
     @cached_property
     def means(self) -> CellMeans:
         """Over the participants who are not excluded, each (panels, colours, positions)."""
@@ -58,9 +62,8 @@ class ConditionMeans:
     def by_participant(self) -> pd.DataFrame:
         filled = ~np.isnan(self.values) & self.rows.present[:, None, None, None]
         person, panel, colour, position = np.nonzero(filled)
-        x = np.broadcast_to(self.x if self.own_x is None else self.own_x, filled.shape)[filled]
         numbers = {"estimate": self.values[filled], "n_trials": self.trials[filled]}
-        return self._keyed(self.rows.keys(panel, colour, person), position, x, numbers)
+        return self._keyed(self.rows.keys(panel, colour, person), position, self.own_places[filled], numbers)
 
     @property
     def caption(self) -> str:

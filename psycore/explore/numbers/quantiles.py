@@ -2,13 +2,11 @@
 
 import numpy as np
 
-from psycore.core.errors import InputError
 from psycore.explore.numbers.cells import PersonCells, over_people, ratio
-from psycore.explore.numbers.means import MOST_CONDITIONS
+from psycore.explore.numbers.means import paired
 from psycore.explore.numbers.profile import ConditionMeans, title
 from psycore.explore.rows import ViewRows
 from psycore.numerics.arrays import Array, Index
-from psycore.present import words
 
 SHARES = np.array([0.1, 0.3, 0.5, 0.7, 0.9])  # the usual ones for response times
 FIFTHS = (0.2, 0.4, 0.6, 0.8)
@@ -32,46 +30,19 @@ def quantiles(rows: ViewRows) -> ConditionMeans:
 
 def delta(rows: ViewRows, condition: str) -> ConditionMeans:
     """The second level's quantiles less the first's, against their mean."""
-    codes, levels = rows.factor(condition, MOST_CONDITIONS)
-    first, second = chosen_pair(rows, condition, levels)
-    cells = PersonCells(rows, codes, len(levels))
-    both = cells.quantiles(rows.y, SHARES)
-    a, b = both[..., first, :], both[..., second, :]
-    name_a, name_b = (rows.level_title(condition, levels[code]) for code in (first, second))
-    paired = ~np.isnan(b - a)
-    account_for_pairs(rows, cells, (first, second), paired[..., :1], condition)
-    unit = rows.labels.unit(rows.view.outcome)
+    rows, cells, (name_a, name_b) = paired(rows, condition)
+    a, b = np.moveaxis(cells.quantiles(rows.y, SHARES), -2, 0)
     return ConditionMeans(
         rows=rows,
         values=b - a,
-        trials=paired * cells.counts[..., [first, second]].sum(axis=-1, keepdims=True),
+        trials=np.broadcast_to(cells.counts.sum(axis=-1, keepdims=True), a.shape),
         x=over_people((a + b)[rows.present] / 2),
         own_x=(a + b) / 2,
         x_title=f"Mean of the two quantiles of {title(rows, rows.view.outcome)}",
-        y_title=f"{name_b} − {name_a}" + (f" ({unit})" if unit else ""),
+        y_title=f"{title(rows, rows.view.outcome)}, {name_b} − {name_a}",
         about=f"The .1, .3, .5, .7 and .9 quantiles of {name_b} less those of {name_a}, within each participant.",
         stride=None,  # a difference is read against zero
     )
-
-
-def chosen_pair(rows: ViewRows, condition: str, levels: list[object]) -> tuple[int, int]:
-    spelled = list(map(words.label, levels))
-    pair = rows.view.pair or spelled[:2]
-    if len(pair) != 2 or len(set(pair) & set(spelled)) != 2:
-        raise InputError(f"Choose two levels of {rows.labels.column(condition)}. It has {words.listing(spelled)}.")
-    return spelled.index(pair[0]), spelled.index(pair[1])
-
-
-def account_for_pairs(rows: ViewRows, cells: PersonCells, pair: tuple[int, int], paired: Array, condition: str) -> None:
-    """Counts the rows that a comparison of two levels does not use. `paired`: who has both, by panel and colour."""
-    counts, paired, name = cells.counts[rows.present], paired[rows.present], rows.labels.column(condition)
-    if not paired.any():
-        raise InputError(
-            f"Nobody has trials in both levels of {name}. Choose a factor that varies within participants."
-        )
-    in_pair = counts[..., list(pair)]
-    rows.set_aside(counts.sum() - in_pair.sum(), f"in other levels of {name}")
-    rows.set_aside((in_pair * ~paired).sum(), "of participants who lack one of the two levels")
 
 
 def accuracy_by_speed(rows: ViewRows, accuracy: str) -> ConditionMeans:

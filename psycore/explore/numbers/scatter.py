@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from psycore.core.errors import InputError
-from psycore.explore.numbers import means
 from psycore.explore.numbers.cells import PersonCells
+from psycore.explore.numbers.means import paired
 from psycore.explore.numbers.profile import title
-from psycore.explore.numbers.quantiles import account_for_pairs, chosen_pair
 from psycore.explore.rows import ViewRows
 from psycore.numerics.arrays import Array, Mask
 from psycore.numerics.t_tests import correlation
 from psycore.present import kinds, words
+from psycore.tables.columns import LARGEST
 
 MAD_TO_SD = 1.4826
 ODD = 3  # robust SDs from the others' median
@@ -73,49 +73,70 @@ class Scatter:
         return f"{self.about} r({df:.0f}) = {words.estimate(r, lower, upper, words.share)}, {words.p_value(p)}."
 
 
+class _Measure:
+    """A column's score for each participant, from the rows that have it: a trial without a time is still an error."""
+
+    def __init__(self, rows: ViewRows, name: str) -> None:
+        self.known = np.abs(rows.scores(name)) <= LARGEST
+        own = rows.only(self.known)
+        self.label, self.cells, self.values = rows.labels.column(name), PersonCells(own), own.scores(name)
+        self.proportion = rows.source.measure(name).success is not None
+        statistic = "mean" if self.proportion else rows.view.statistic
+        self.centres, self.trials = self.cells.centres(self.values, statistic)[..., 0], self.cells.counts[..., 0]
+        self.title = title(rows, name) if self.proportion else f"{statistic.capitalize()} {title(rows, name)}"
+
+
+def _drawn(rows: ViewRows, measures: list[_Measure]) -> tuple[ViewRows, str]:
+    """The rows that enter a dot, and a sentence on those that enter only one of its two values."""
+    names = words.listing((measure.label for measure in measures), last="or")
+    used = np.any([each.known for each in measures], axis=0)
+    used &= rows.own(np.all([each.trials > 0 for each in measures], axis=0))
+    if not used[rows.kept].any():
+        raise InputError(f"Every participant lacks {names}. Choose other columns.")
+    halves = (
+        f" Rows with no {one.label} ({count:,}) still count for {other.label}."
+        for one, other in zip(measures, measures[::-1], strict=True)
+        if (count := np.count_nonzero(used & rows.kept & ~one.known))
+    )
+    return rows.only(used, f"with a gap in {names}"), "".join(halves)
+
+
 def speed_and_accuracy(rows: ViewRows, accuracy: str | None) -> Scatter:
     """Without a column of accuracy, the outcome's SD takes its place; for a proportion, the number of trials."""
-    cells, outcome = PersonCells(rows), title(rows, rows.view.outcome)
-    x, trials = cells.centres(rows.y, rows.view.statistic)[..., 0], cells.counts[..., 0]
-    proportion = rows.source.measure(rows.view.outcome).success is not None
+    measures = [_Measure(rows, name) for name in (rows.view.outcome, accuracy) if name]
+    rows, halves = _drawn(rows, measures)
+    speed, right = measures[0], measures[-1]
     if accuracy:
-        y_title = title(rows, accuracy)
-        right = rows.scores(accuracy)
-        y = cells.means(right)[..., 0]
-        noise = right[rows.kept].std() / np.sqrt(np.maximum(trials, 1))  # near ceiling, one more error is not odd
-    elif proportion:
-        y, y_title, noise = np.where(trials > 0, trials, np.nan), "Trials", FEW_LOST * trials
+        y, y_title = right.centres, right.title
+        spread = np.nanstd(rows.scores(accuracy)[rows.kept])
+        noise = spread / np.sqrt(np.maximum(right.trials, 1))  # near ceiling, one more error is not odd
+    elif speed.proportion:
+        y, y_title, noise = speed.trials, "Trials", FEW_LOST * speed.trials
     else:
-        y_title = f"SD of {outcome}"
-        y, noise = cells.sds(rows.y)[..., 0], np.zeros(trials.shape)
-        alone = trials[rows.present] == 1
-        if np.isnan(y[rows.present]).all():
+        y, y_title = speed.cells.sds(speed.values)[..., 0], f"SD of {title(rows, rows.view.outcome)}"
+        noise = np.zeros(y.shape)
+        rows = rows.only(rows.own(speed.trials > 1), "of participants with one trial, who have no SD")
+        if not rows.kept.any():
             raise InputError("Nobody has more than one trial, so there are no SDs. A histogram shows who is far out.")
-        x = np.where(np.isnan(y), np.nan, x)
-        rows.set_aside(alone.sum(), "of participants with one trial, who have no SD")
-    odd = _odd(x, rows.present, np.zeros(trials.shape)) | _odd(y, rows.present, noise)
-    who = words.listing((rows.names[person] for person in np.flatnonzero(odd.any(axis=(1, 2)))), 12)
-    rule = f"more than {ODD} robust SDs from the median on either axis"
-    if (~np.isnan(x[rows.present])).sum(axis=0).max() < FEWEST_TO_JUDGE:
-        about = "There are too few participants to call anybody odd."
-    else:
-        about = f"Named, as {rule}: {who}." if who else f"Nobody is {rule}."
+    x = speed.centres
+    judged = ~np.isnan(x + y) & rows.present[:, None, None]
+    odd = _odd(x, judged, np.zeros(x.shape)) | _odd(y, judged, noise)
     return Scatter(
         rows=rows,
         x=x,
         y=y,
-        trials=trials,
-        x_title=outcome if proportion else f"{rows.view.statistic.capitalize()} {outcome}",
+        trials=PersonCells(rows).counts[..., 0],
+        x_title=speed.title,
         y_title=y_title,
-        about=f"A dot is a participant. {about}",
+        about=f"A dot is a participant.{halves} {_verdict(rows, odd, judged)}",
         odd=odd,
     )
 
 
-def _odd(values: Array, present: Mask, least_spread: Array) -> Mask:
+def _odd(values: Array, judged: Mask, least_spread: Array) -> Mask:
     found = np.zeros(values.shape, bool)
     for series in np.ndindex(values.shape[1:]):
-        who = present & ~np.isnan(values[:, *series])
+        who = judged[:, *series]
         if who.sum() >= FEWEST_TO_JUDGE:
             distance = np.abs(values[who, *series] - np.median(values[who, *series]))
             spread = MAD_TO_SD * np.median(distance) or distance.mean()  # more than half may be equal
@@ -123,28 +144,33 @@ def _odd(values: Array, present: Mask, least_spread: Array) -> Mask:
     return found
 
 
+def _verdict(rows: ViewRows, odd: Mask, judged: Mask) -> str:
+    if judged.sum(axis=0).max() < FEWEST_TO_JUDGE:
+        return "There are too few participants to call anybody odd."
+    apart = [rows.labels.column(name) for name in (rows.view.panels, rows.view.colour) if name]
+    among = f" of their {words.listing(apart)}" if apart else ""
+    rule = f"more than {ODD} robust SDs from the median{among} on either axis"
+    who = words.listing((rows.names[person] for person in np.flatnonzero(odd.any(axis=(1, 2)))), 12)
+    return f"Named, as {rule}: {who}." if who else f"Nobody is {rule}."
+
+
 def two_measures(rows: ViewRows, against: str) -> Scatter:
-    cells, statistic = PersonCells(rows), rows.view.statistic
+    y, x = _Measure(rows, rows.view.outcome), _Measure(rows, against)
+    rows, halves = _drawn(rows, [y, x])
     return Scatter(
         rows=rows,
-        x=cells.centres(rows.scores(against), statistic)[..., 0],
-        y=cells.centres(rows.y, statistic)[..., 0],
-        trials=cells.counts[..., 0],
-        x_title=title(rows, against),
-        y_title=title(rows, rows.view.outcome),
-        about=f"A dot is a participant's {statistic}s.",
+        x=x.centres,
+        y=y.centres,
+        trials=PersonCells(rows).counts[..., 0],
+        x_title=x.title,
+        y_title=y.title,
+        about=f"A dot is a participant.{halves}",
     )
 
 
 def two_conditions(rows: ViewRows, condition: str) -> Scatter:
-    codes, levels = rows.factor(condition, means.MOST_CONDITIONS)
-    pair = chosen_pair(rows, condition, levels)
-    cells = PersonCells(rows, codes, len(levels))
-    values = cells.centres(rows.y, rows.view.statistic)
-    x, y = (values[..., code] for code in pair)
-    account_for_pairs(rows, cells, pair, ~np.isnan(x + y)[..., None], condition)
-    outcome = title(rows, rows.view.outcome)
-    x_title, y_title = (f"{outcome}, {rows.level_title(condition, levels[code])}" for code in pair)
-    trials = cells.counts[..., list(pair)].sum(axis=-1)
+    rows, cells, levels = paired(rows, condition)
+    x, y = np.moveaxis(cells.centres(rows.y, rows.view.statistic), -1, 0)
+    x_title, y_title = (f"{title(rows, rows.view.outcome)}, {level}" for level in levels)
     about = f"A dot is a participant's {rows.view.statistic}s."
-    return Scatter(rows=rows, x=x, y=y, trials=trials, x_title=x_title, y_title=y_title, about=about)
+    return Scatter(rows=rows, x=x, y=y, trials=cells.counts.sum(axis=-1), x_title=x_title, y_title=y_title, about=about)

@@ -49,7 +49,9 @@ def running_mean(rows: ViewRows, trial: str | None) -> ConditionMeans:
         running = np.cumsum(parts, axis=-1)
         return running[..., ends[1]] - running[..., ends[0]]
 
-    trials = in_windows(cells.counts)
+    ran = pd.Series(x[rows.kept]).groupby(rows.panel.codes[rows.kept]).agg(["min", "max"]).reindex(range(rows.shape[1]))
+    begins, stops = ran.to_numpy().T[..., None, None]
+    trials = in_windows(cells.counts) * ((centres > begins - step) & (centres < stops + step))  # no mean past the end
     going_on = trials[rows.present].sum(axis=2)[..., ::-1].cumsum(axis=-1)[..., ::-1] > 0
     people = going_on.sum(axis=0)  # (panels, windows)
     ended = centres[((people > 0) & (people < people[:, :1])).any(axis=0)]
@@ -78,6 +80,7 @@ def after_previous(rows: ViewRows, name: str, trial: str | None) -> ConditionMea
     if not follows[rows.kept].any():
         raise InputError("No trial directly follows another. Choose the column that numbers the trials.")
     rows, before = rows.only(follows, "with no trial just before"), before[follows]
+    assumed = "" if trial else "The trial before is taken to be the participant's row above. "
     x_title, y_title = f"{rows.labels.axis(name)} on the trial before", title(rows, rows.view.outcome)
     if measured:
         x = rows.source.measure(name).values[before]
@@ -91,7 +94,7 @@ def after_previous(rows: ViewRows, name: str, trial: str | None) -> ConditionMea
             own_x=own_x,
             x_title=x_title,
             y_title=y_title,
-            about="Each participant's trials are sorted into fifths by the trial before.",
+            about=f"{assumed}Each participant's trials are sorted into fifths by the trial before.",
         )
     codes, levels = rows.factor(name, MOST_CONDITIONS, places=before)
     cells = PersonCells(rows, codes, len(levels))
@@ -104,7 +107,7 @@ def after_previous(rows: ViewRows, name: str, trial: str | None) -> ConditionMea
         levels=levels,
         x_title=x_title,
         y_title=y_title,
-        about="",
+        about=assumed.strip(),
     )
 
 
