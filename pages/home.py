@@ -46,12 +46,15 @@ with start:
     st.title("psycore", anchor=False)
     display.answer("From trial files to results for a paper.")
     display.sentence("Your data never leave the computer that runs this app.")
-    loading.uploader("I have data: drop the files here, as the lab's software saved them")
+    loading.uploader("I have data: drop the files here, as the lab's software saved them", way="new")
 with projects:
     shelf.show()
 display.messages()
-loading.receive(None)
-name = shelf.show_open()
+space = shelf.open_project()
+loading.receive(space)
+name = space.project.name if space else ""
+if space:
+    shelf.show_state(space)
 display.subtitle(f"What do you want to ask of “{name}”?" if name else "What do you want to ask?")
 for column, (page, (title, question, what)) in zip(st.columns(len(MODELS)), MODELS.items(), strict=True):
     with column.container(border=True, height="stretch"):

@@ -74,13 +74,17 @@ def run(
     """Run a project or a saved analysis. Exits 1 if it cannot, or if any part gives no certified result."""
     from psycore.export.batch import run_file
     from psycore.export.bundle import write_all
+    from psycore.present import words
 
     with _working():
         if not overwrite and out.exists() and any(out.iterdir()):
             raise InputError(f"The folder {out} is not empty. Choose another, or add --overwrite.")
         batch = run_file(analysis, files or [])
         written = write_all(batch.exports, out)
+        others = sorted(path.name for path in out.iterdir() if path not in written)
     _say("\n".join([*batch.lines, f"Wrote {len(written)} files to {out}."]))
+    if others:
+        _say(f"The folder also holds {words.listing(others)}, which this run did not write.")
     raise typer.Exit(0 if batch.complete else 1)
 
 

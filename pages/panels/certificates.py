@@ -1,5 +1,6 @@
 """The Certificates page: its files, checking them, and opening them."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -12,8 +13,9 @@ from pages.session.cache import session
 from pages.session.workspace import Workspace
 from pages.widgets import display, reading
 from psycore.present import words
-from psycore.project.archive import is_archive, read_archive
+from psycore.project.archive import Archive, is_archive, read_archive
 from psycore.project.document import Dossier, read_dossier
+from psycore.project.journal import Seed
 from psycore.project.reopen import as_project
 from psycore.project.value import digest_of
 from psycore.project.verify import compare
@@ -64,7 +66,8 @@ def _holder(label: str, help: str, many: bool) -> list[Held]:
 
 
 def check(document: Held, held: list[Held]) -> None:
-    dossier, packed = session("documents", 2).get(document.digest, lambda: _read(document.content))
+    dossier, archive = session("documents", 2).get(document.digest, lambda: _read(document.content))
+    packed = archive.files() if archive else []
     if held:
         files, source = [(each.name, each.content) for each in held], words.listing(each.name for each in held)
     else:
@@ -72,29 +75,34 @@ def check(document: Held, held: list[Held]) -> None:
     if not files:
         st.info("Now add the data files.", icon=":material/upload_file:")
         return
+
+    def seed() -> Seed:
+        return archive.on(files).seed if archive else as_project(dossier, files, PurePosixPath(files[0][0]).stem)
+
     digests = [each.digest for each in held] or [digest_of(content) for _, content in files]
     key = document.digest, digests, [name for name, _ in files]
     found = session("checked", 4).get(key, lambda: compare(dossier, files))
     if not held and not packed and not any(check.passed for check in found.checks if check.name.endswith("Data")):
         # The open files were only a guess, so they earn no verdict.
         st.info(display.literal(f"Now add the data files. They are not {source}."), icon=":material/upload_file:")
-        _open_button("Open it on those files anyway", dossier, files)
+        _open_button("Open it on those files anyway", seed)
         return
     display.note(f"{document.name}, against {source}.")
     verdict.show(dossier, found)
-    _open_button("Open these analyses" if dossier.project else "Open this analysis", dossier, files)
+    _open_button(
+        "Open this project" if archive else f"Open {'these analyses' if dossier.project else 'this analysis'}", seed
+    )
     parts = zip(dossier.analyses, found.parts or [found], strict=True)
     for opened, part in sorted(parts, key=lambda pair: pair[1].valid):
         with st.container(border=True):
             verdict.account(opened, part)
 
 
-def _read(content: bytes) -> tuple[Dossier, Files]:
-    """With the data, if it is a project that holds them."""
+def _read(content: bytes) -> tuple[Dossier, Archive | None]:
     if not is_archive(content):
-        return read_dossier(content), []
+        return read_dossier(content), None
     archive = read_archive(content)
-    return read_dossier(archive.certified()), archive.files()
+    return read_dossier(archive.certified()), archive
 
 
 def _open_data() -> tuple[Files, str]:
@@ -106,12 +114,12 @@ def _open_data() -> tuple[Files, str]:
     return files, f"the files of the open {'example' if project.example else 'project'}, “{project.name}”"
 
 
-def _open_button(label: str, dossier: Dossier, files: Files) -> None:
+def _open_button(label: str, make: Callable[[], Seed]) -> None:
     @place.telling()
     def start() -> None:
-        seed = as_project(dossier, files, PurePosixPath(files[0][0]).stem)
+        seed = make()
         place.enter(visitors.store().create(seed).id)
-        place.go(seed.project.analyses[0].model)
+        place.go(next((each.model for each in seed.project.analyses), "data"))
 
     help = "As a new project, with these data, the steps and every choice. Your other projects stay as they are."
     st.button(label, "once.open", help, start, type="primary")

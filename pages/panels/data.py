@@ -8,7 +8,7 @@ import streamlit as st
 
 from pages.session.cache import session
 from pages.session.workspace import Workspace
-from pages.widgets import display, reading
+from pages.widgets import copying, display, reading
 from pages.widgets.export import downloads
 from pages.widgets.file_list import file_list
 from pages.widgets.labels import edit_labels
@@ -56,8 +56,8 @@ def steps_tab(space: Workspace) -> None:
     StepList(space).show()
     prepared = space.prepared()
     if not prepared.failure and any(entry.rows_removed for entry in prepared.entries):
-        st.markdown("**For the methods section**")
-        st.code(prose.sentence(prepared.entries, space.labels), language=None, wrap_lines=True)
+        display.subtitle("For the methods section")
+        copying.prose(prose.sentence(prepared.entries, space.labels), list(prepared.data.columns))
 
 
 def outline(space: Workspace) -> None:

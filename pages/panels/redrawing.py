@@ -8,37 +8,53 @@ import streamlit as st
 
 from pages.panels import explore, location_scale, psychometric, regression_page, scores
 from pages.session import place
+from pages.session.cache import session
 from pages.session.workspace import Workspace
 from pages.widgets import display, frame
 from pages.widgets.exhibits import Entry, alike, taken
 from pages.widgets.page import Page
 from psycore.core.errors import InputError
 from psycore.project import edits
+from psycore.project.items import Made, make
 from psycore.project.value import Item, Snapshot, key_of
 
 PANELS = {each.PANEL.model: each.PANEL for each in (regression_page, scores, psychometric, location_scale)}
 
 
-def waiting(space: Workspace) -> dict[str, tuple[Item, Snapshot]]:
-    """The items that are behind the data, the model or the labels, but for those that have been tried in vain."""
-    found, wording = {}, key_of(space.project.labels)
-    for item in space.project.items:
-        with suppress(InputError):  # its analysis has no result now
-            if item.snapshot and item.snapshot.basis:
-                now = space.basis(space.project.analysis(item.analysis)), wording
-                if now != (item.snapshot.basis, item.snapshot.wording) or item.snapshot.sha256 not in space.held:
-                    found[key_of(space.journal.id, item, now)] = item, item.snapshot
-    return {key: each for key, each in found.items() if key not in st.session_state.get("not redrawn", ())}
+def made(space: Workspace, item: Item) -> Made:
+    analysis = space.project.analysis(item.analysis)
+    given = analysis and (analysis.name, analysis.model, analysis.given)
+    here = item.snapshot and item.snapshot.sha256 in space.held
+    key = space.prepared(analysis).key, given, space.labels, item, here
+    return session("report", 100).get(key, partial(make, space, item))
+
+
+def is_due(space: Workspace, item: Item) -> bool:
+    """Whether it is a snapshot that does not hold or has earlier labels, and can be drawn again as far as is known."""
+    if not (item.snapshot and item.snapshot.basis):
+        return False
+    if not made(space, item).problem and item.snapshot.wording == key_of(space.project.labels):
+        return False
+    with suppress(InputError):  # its analysis has no result now
+        return _attempt(space, item) not in st.session_state.get("redrawn", ())
+    return False
 
 
 def redraw_next(space: Workspace) -> None:
     """One in each run, since two would draw the same widgets."""
-    for key, (item, snapshot) in waiting(space).items():
-        with st.spinner(display.literal(f"Updating “{item.name}”"), show_time=True), st.container(key="unseen-redrawn"):
-            entry = _redrawn(Workspace(space.journal), item, snapshot)
-        if not (entry and space.amend(partial(edits.renew_item, id=item.id, new=entry[0]), entry[1])):
-            st.session_state.setdefault("not redrawn", set()).add(key)
-        st.rerun()
+    for item in space.project.items:
+        if item.snapshot and is_due(space, item):
+            with st.spinner(display.literal(f"Updating “{item.name}”")), st.container(key="unseen-redrawn"):
+                entry = _redrawn(Workspace(space.journal), item, item.snapshot)
+            if entry and space.amend(partial(edits.renew_item, id=item.id, new=entry[0]), entry[1]):
+                item = item.but(snapshot=entry[0].snapshot)
+            st.session_state.setdefault("redrawn", set()).add(_attempt(space, item))
+            st.rerun()
+
+
+def _attempt(space: Workspace, item: Item) -> str:
+    basis = space.basis(space.project.analysis(item.analysis))
+    return key_of(space.journal.id, item.id, item.snapshot, basis, space.project.labels)
 
 
 def _redrawn(space: Workspace, item: Item, snapshot: Snapshot) -> Entry | None:

@@ -19,13 +19,14 @@ from psycore.core.errors import InputError
 from psycore.models.registry import MODELS
 from psycore.present import italics, theme
 from psycore.project import edits
-from psycore.project.items import OUT_OF_DATE, Made, make
+from psycore.project.items import OUT_OF_DATE, Made
 from psycore.project.value import Item, Project
 
 EMPTY = (
     "The report is empty. Press “Add to report” beside any answer, table or chart on the other pages. "
     "Until you do, the exports hold each analysis's results paragraph."
 )
+LONGEST_IN_FIELD = 80  # letters of a caption. A longer one is written out below its field
 NOT_REDRAWN = (
     "The data or the model have changed, and it cannot be drawn again as it was, or takes long to simulate. "
     "Update it on its page, or remove it."
@@ -60,14 +61,15 @@ def contents_tab(space: Workspace) -> None:
     if not space.project.items:
         st.info(EMPTY, icon=":material/playlist_add:")
     numbers, cautioned = Counter[str](), set[str | None]([None])
-    waiting = [item for item, _ in redrawing.waiting(space).values()]
     for item in space.project.items:
-        made = _made(space, item)
+        made = redrawing.made(space, item)
         numbered = item.kind in ("table", "figure") and not made.problem
         numbers[item.kind] += numbered
         with st.container(border=True):
             _controls(space, made, f"{item.kind.capitalize()} {numbers[item.kind] if numbered else ''}".strip())
-            if made.problem and item in waiting:
+            if len(made.caption) > LONGEST_IN_FIELD:
+                display.note(made.caption)
+            if made.problem and redrawing.is_due(space, item):
                 display.note("It is being updated. Until then, the exports leave it out.")
             else:
                 _content(space, made)
@@ -81,19 +83,12 @@ def contents_tab(space: Workspace) -> None:
 
 
 def print_tab(space: Workspace) -> None:
-    made = [_made(space, item) for item in space.project.items if item.kind == "figure"]
+    made = [redrawing.made(space, item) for item in space.project.items if item.kind == "figure"]
     figures = [each for each in made if not each.problem]
     charts = {f"Figure {number}. {each.caption}": each.content for number, each in enumerate(figures, 1)}
     if not charts:
         display.note("Add charts to the report, from any page, and combine them into lettered panels here.")
     for_print(space.view("report").given("print"), charts)
-
-
-def _made(space: Workspace, item: Item) -> Made:
-    analysis = space.project.analysis(item.analysis)
-    given = analysis and (analysis.name, analysis.given)
-    key = space.prepared(analysis).key, given, space.labels, item
-    return session("report", 100).get(key, partial(make, space, item))
 
 
 def _controls(space: Workspace, made: Made, name: str) -> None:

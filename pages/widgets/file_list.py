@@ -19,12 +19,13 @@ def file_list(space: Workspace) -> None:
         part = Form("files").text("Find a file", "", "Any part of its name.").casefold()
         files = [file for file in files if part in file.name.casefold()]
         display.note(f"The first {MOST_LISTED} of {len(files):,} are listed." if len(files) > MOST_LISTED else "")
-    absent = space.absent
+    states = {} if space.obstacle() else {each.file: f"Left out: {each.reason}" for each in space.table.left_out}
+    states |= {file.name: "Not here" for file in space.absent}
     for file in files[:MOST_LISTED]:
         key = f"{file.sha256[:12]}.{file.name}"
         with st.container(key=f"row.{key}", horizontal=True, vertical_alignment="center", border=True):
             display.sentence(file.name)
-            st.caption("Not here" if file in absent else _size(file.size), width="content")
+            st.caption(display.literal(states.get(file.name) or _size(file.size)), width="content")
             remove = partial(space.change, f"Remove {file.name}", partial(edits.without_file, file=file))
             display.icon_button("Remove", "close", key, remove)
     if joined := space.project.joined_names():

@@ -50,7 +50,11 @@ def show(panel: Panel[Any]) -> None:
     chart, tabs = parts(panel, page, result)
     with st.container(), display.explained():
         chart()
+    under_chart = st.container()
     display.tabs(page.view.scope, tabs)
+    if panel.below:
+        with under_chart, display.explained():
+            panel.below(page, result)
 
 
 def parts(panel: Panel[Any], page: Page, result: Result[Any]) -> tuple[Draw, dict[str, Draw]]:

@@ -23,6 +23,10 @@ from psycore.tables.reading.files import collect, stem
 from psycore.tables.reading.sheet import ReadOptions
 
 Way = Literal["add", "replace", "new"]
+NOT_THE_SAME = (
+    "These are not the very files that the project was saved with, so its results may differ from the sender's. "
+    "To see whether they do, give the .psycore file to the Certificates page."
+)
 
 
 class Arrival(NamedTuple):
@@ -34,13 +38,13 @@ class Arrival(NamedTuple):
     refusal: str = ""
 
 
-def uploader(label: str, folder: bool = False) -> None:
+def uploader(label: str, folder: bool = False, way: Way | None = None) -> None:
     """It hands its files on and is empty again, so it never holds files that the project lacks."""
     key = f"upload.{label}.{st.session_state.get('uploads', 0)}"
 
     def arrive() -> None:
         if uploads := st.session_state[key]:
-            st.session_state["arrival"] = Arrival([(upload.name, upload.getvalue()) for upload in uploads])
+            st.session_state["arrival"] = Arrival([(upload.name, upload.getvalue()) for upload in uploads], way)
             st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
 
     many: Literal["directory", True] = "directory" if folder else True
@@ -55,7 +59,7 @@ def receive(space: Workspace | None) -> None:
         _open_archives(arrival.files)
         st.rerun()
     own = space if space and not space.project.example else None
-    way = arrival.way or _plain_way(arrival, own)
+    way = _way(arrival, own) if own else "new"
     if arrival.refusal:
         _refusal(arrival, own is not None)
     elif way:
@@ -72,14 +76,14 @@ def receive(space: Workspace | None) -> None:
         _ask(arrival, own.project)
 
 
-def _plain_way(arrival: Arrival, space: Workspace | None) -> Way | None:
+def _way(arrival: Arrival, space: Workspace) -> Way | None:
     """There is nothing to ask where the project has no data to lose, or is waiting for these very files."""
-    if not space:
-        return "new"
-    absent = {file.name for file in space.absent}
-    if {name for name, _ in arrival.files} <= absent:
+    names, absent = {name for name, _ in arrival.files}, {file.name for file in space.absent}
+    if names <= absent:
         return "add"
-    return "replace" if all(file.name in absent for file in space.project.files) else None
+    if arrival.way and not set(map(base_name, names)) <= set(map(base_name, absent)):
+        return arrival.way
+    return "replace" if all(file.name in absent for file in space.project.files) else arrival.way
 
 
 def _open_archives(files: list[tuple[str, bytes]]) -> None:
@@ -121,6 +125,8 @@ def _change_files(arrival: Arrival, space: Workspace, add: bool) -> None:
     names = words.listing((file.name for file in files), 3)
     if not space.change(f"Add {names}" if add else f"Replace the files with {names}", edit, contents | more):
         raise InputError("The files were read, but could not be saved.")
+    if space.absent and not {file.sha256 for file in space.project.inputs()}.issuperset(contents):
+        place.tell(NOT_THE_SAME, "warning")
 
 
 def _ask(arrival: Arrival, project: Project) -> None:

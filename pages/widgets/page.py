@@ -136,4 +136,5 @@ class Panel(Generic[F]):
     tabs: Callable[[F], Mapping[str, Callable[[Page, Result[F]], None]]]
     summary: Callable[[Any], str] | None = None  # of the spec: a line of code above the answer
     above: Callable[[Page, Result[F]], None] | None = None  # what must be read before the answer
+    below: Callable[[Page, Result[F]], None] | None = None  # slow work under the chart, which the tabs do not wait for
     shown_above: tuple[str, ...] = ()  # the codes of the cautions that `above` shows itself

@@ -40,16 +40,19 @@ def show() -> None:
         display.note(f"They are kept in {store.folder}, for your account alone.")
 
 
-def show_open() -> str:
-    """A line on the user's open project, which leads to its cleaning. Gives its name; none for an example."""
+def open_project() -> Workspace | None:
+    """The user's own, unless it cannot be read."""
     with suppress(InputError):
         if place.own_project() and (journal := place.journal()):
-            space = Workspace(journal)
-            with st.container(key="row.open", horizontal=True, vertical_alignment="center", border=True):
-                display.sentence(_state(space))
-                st.page_link("pages/data.py", label="**Look at the data first**", icon=":material/arrow_forward:")
-            return space.project.name
-    return ""
+            return Workspace(journal)
+    return None
+
+
+def show_state(space: Workspace) -> None:
+    """A line that leads to its cleaning."""
+    with st.container(key="row.open", horizontal=True, vertical_alignment="center", border=True):
+        display.sentence(_state(space))
+        st.page_link("pages/data.py", label="**Look at the data first**", icon=":material/arrow_forward:")
 
 
 def _state(space: Workspace) -> str:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from psycore.core.errors import InputError
 from psycore.export.bundle import Export, exports, project_exports
 from psycore.present import words
-from psycore.project import edits
 from psycore.project.analysis import Study
 from psycore.project.archive import MOST_UNPACKED, Archive, is_archive, read_archive
 from psycore.project.bench import Bench
@@ -14,7 +13,6 @@ from psycore.project.document import MOST_BYTES, read_dossier
 from psycore.project.items import make
 from psycore.project.journal import Seed
 from psycore.project.reopen import as_project, rerun
-from psycore.project.value import stored
 from psycore.project.verify import Verification, verify
 from psycore.tables.reading.files import collect
 
@@ -28,7 +26,7 @@ class Batch(NamedTuple):
 def run_file(path: Path, data: list[Path]) -> Batch:
     content = _content(path)
     if is_archive(content):
-        return _run_project(_with_data(read_archive(content), data))
+        return _run_project(_whole(content, data).seed)
     dossier = read_dossier(content)
     if dossier.project:
         return _run_project(as_project(dossier, _files(_needed(data)), path.stem))
@@ -40,15 +38,15 @@ def run_file(path: Path, data: list[Path]) -> Batch:
 def verify_file(path: Path, data: list[Path]) -> Verification:
     content = _content(path)
     if not is_archive(content):
+        read_dossier(content)  # a file of data in its place is the first thing to name
         return verify(content, _needed(data))
-    archive = read_archive(content)
-    if not data:
-        _whole(archive.seed)
-    return verify(archive.certified(), data or archive.files())
+    archive = _whole(content, data)
+    return verify(archive.certified(), archive.files())
 
 
 def _run_project(seed: Seed) -> Batch:
     bench = Bench(seed.project, seed.content)
+    bench.prepared().complete()  # or there would be nothing to write
     lines, studies = [f"Note: {note}" for note in bench.table.notes], bench.studies()
     for analysis, study in zip(seed.project.analyses, studies.values(), strict=True):
         said = _said(study, bench.cautions(analysis)) if isinstance(study, Study) else [f"No result. {study}"]
@@ -63,17 +61,13 @@ def _said(study: Study, cautions: list[str]) -> list[str]:
     return [study.fit.report().answer, *(f"Caution: {text}" for text in cautions)]
 
 
-def _with_data(archive: Archive, data: list[Path]) -> Seed:
+def _whole(content: bytes, data: list[Path]) -> Archive:
     """Files that are given take the place of the project's own."""
-    files, contents = stored(_files(data) if data else ())
-    project = edits.with_files(archive.seed.project, files, keep_others=False)
-    return _whole(Seed(project, {**archive.seed.contents, **contents}))
-
-
-def _whole(seed: Seed) -> Seed:
-    if absent := [file.name for file in seed.project.inputs() if file.sha256 not in seed.contents]:
+    archive = read_archive(content).on(_files(data) if data else [])
+    project, contents = archive.seed
+    if absent := [file.name for file in project.inputs() if file.sha256 not in contents]:
         raise InputError(f"The project was saved without its data. Give {words.listing(absent)} too.")
-    return seed
+    return archive
 
 
 def _files(data: list[Path]) -> list[tuple[str, bytes]]:

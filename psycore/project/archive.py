@@ -15,11 +15,11 @@ import msgspec
 from psycore.core.choices import Choices
 from psycore.core.errors import InputError
 from psycore.models.registry import MODELS
-from psycore.project import document
+from psycore.project import document, edits
 from psycore.project.bench import Bench
 from psycore.project.certificate import project_certificate
-from psycore.project.journal import Seed, Versioned
-from psycore.project.value import Project, digest_of
+from psycore.project.journal import NotSent, Seed, Versioned
+from psycore.project.value import Project, digest_of, stored
 from psycore.tables.reading.sheet import MOST_BYTES
 
 FORMAT = 1
@@ -49,21 +49,28 @@ class Archive(NamedTuple):
         project, contents = self.seed
         return [(file.name, contents[file.sha256]) for file in project.inputs() if file.sha256 in contents]
 
+    def on(self, files: list[tuple[str, bytes]]) -> "Archive":
+        """With these files in place of its own. Those that are joined tables replace only their namesakes."""
+        listed, contents = stored(files)
+        project = edits.with_files(self.seed.project, listed, keep_others=False)
+        return self._replace(seed=Seed(project, {**self.seed.contents, **contents}))
+
 
 def is_archive(content: bytes) -> bool:
     return content.startswith(b"PK")
 
 
 def write_archive(bench: Bench, with_data: bool = True) -> bytes:
-    """Without the data, the report's saved tables and figures stay out too, since they can show single trials."""
+    """Without the data, the report's snapshots of them stay out too, since they can show single trials."""
     project = bench.project
     project = project.but(joined=tuple(file for file in project.joined if file.name in project.joined_names()))
     manifest = Manifest(format=FORMAT, psycore=version("psycore"), project=project)
     members = {"project.json": msgspec.json.format(msgspec.json.encode(manifest), indent=1)}
     with suppress(InputError):  # there is none until an analysis has a result
         members["certificate.json"] = document.as_text(project_certificate(project.name, bench.studies())).encode()
-    for digest in project.digests() if with_data else ():
-        with suppress(InputError):  # the project may have come without it
+    plans = (item.snapshot.sha256 for item in project.items if item.snapshot and not item.snapshot.basis)
+    for digest in project.digests() if with_data else plans:
+        with suppress(NotSent):
             members[f"contents/{digest}"] = bench.content(digest)
     with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=FASTEST) as archive:
         for name, content in members.items():
@@ -85,7 +92,7 @@ def _read(archive: zipfile.ZipFile) -> Archive:
     sizes = {member.filename: member.file_size for member in archive.infolist()}
     if "project.json" not in sizes:
         raise InputError(
-            f"This ZIP is not a psycore project. If it holds data, upload it as data; if not, choose a {SUFFIX} file."
+            f"This is not a psycore project. If it holds data, give it as data; if not, choose a {SUFFIX} file."
         )
     if sum(sizes.values()) > MOST_UNPACKED:
         raise InputError(f"The project is larger than the limit of {MOST_UNPACKED // 10**6:,} MB unpacked.")

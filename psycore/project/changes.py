@@ -25,7 +25,7 @@ class Person(NamedTuple):
     values: str  # their mark
 
 
-class People(Choices, frozen=True, kw_only=True):
+class Marks(Choices, frozen=True, kw_only=True):
     """Marks by which to say whose rows have changed. They prove nothing."""
 
     column: str
@@ -36,14 +36,14 @@ class Data(Fingerprint, frozen=True, kw_only=True):
     """The source columns that the fit rests on, and the same for each joined table."""
 
     tables: dict[str, Fingerprint] = field(default_factory=dict)
-    people: People | None = None
+    people: Marks | None = None
 
 
-def people_of(frame: pd.DataFrame) -> People | None:
+def people_of(frame: pd.DataFrame) -> Marks | None:
     column = Roles(frame).participant
     if not column or frame[column].nunique() > MOST_PEOPLE:
         return None
-    return People(column=column, each=tuple(sorted(_marked(frame, column).values())))
+    return Marks(column=column, each=tuple(sorted(_marked(frame, column).values())))
 
 
 def what_changed(stated: Data, frame: pd.DataFrame, found: Fingerprint) -> list[str]:
@@ -58,7 +58,7 @@ def what_changed(stated: Data, frame: pd.DataFrame, found: Fingerprint) -> list[
     return plainly
 
 
-def _whose(stated: Data, people: People, frame: pd.DataFrame) -> list[str]:
+def _whose(stated: Data, people: Marks, frame: pd.DataFrame) -> list[str]:
     now, column = _marked(frame, people.column), people.column
     before = {person.label: person for person in people.each}
     differing = {name: person for name, person in now.items() if person not in people.each}

@@ -26,8 +26,12 @@ from psycore.project.value import Contents, Digest, Part, Project, digest_of
 
 FORMAT = 1
 UNDOS = 200
-NOT_SENT = "The project came without its data, and so without this."
+NOT_SENT = "It was not sent with the project, since it can show data. The app's Report page draws it again."
 LONGEST_WAIT = 60  # seconds, for another tab that is writing a large upload
+
+
+class NotSent(InputError):
+    """A content that the project came without."""
 
 
 class State(NamedTuple):
@@ -52,7 +56,7 @@ class Seed(NamedTuple):
 
     def content(self, digest: str) -> bytes:
         if digest not in self.contents:
-            raise InputError(NOT_SENT)
+            raise NotSent(NOT_SENT)
         return self.contents[digest]
 
 
@@ -90,7 +94,7 @@ class Journal:
         except FileNotFoundError:
             if digest in self._seeded():
                 return self._seeded()[digest]
-            raise InputError(NOT_SENT) from None
+            raise NotSent(NOT_SENT) from None
         except OSError as error:
             raise self._unreadable(error) from None
 

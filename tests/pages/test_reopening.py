@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import psycore
-from psycore.project.archive import read_archive
+from psycore.project.archive import read_archive, write_archive
 from psycore.project.bench import Bench
 from psycore.project.certificate import certificate
 from psycore.project.store import Store
@@ -95,8 +95,30 @@ def test_a_project_that_came_without_its_data_asks_for_each_file_and_then_works(
     assert "Upload first.csv, second.csv and people.csv" in me.text and "Light load" in me.go("data").text
     assert "Upload second.csv and people.csv" in me.upload(first, answer=None).text
     assert "2 files" in me.upload(*others, answer=None).go("report").text
-    assert "Reproduction" in me.text and me.text.count("came without its data") == 2
+    assert "Reproduction" in me.text and "not the very files" not in me.text
     assert "3 files" in me.upload(first, answer="Keep both").text
+
+
+def sent_without_data(sleep):
+    me = User("explore").upload(("sleep.csv", sleep)).click_in("figure", "Add to report")
+    me.go("regression").click_in("finding", "Add to report")
+    kept = Store.of_owner().journal(me.app.session_state["open"])
+    return me.project, write_archive(Bench(me.project, kept.content), with_data=False)
+
+
+def test_home_hands_its_data_to_a_waiting_project_which_draws_its_charts_again(sleep):
+    sent, content = sent_without_data(sleep)
+    me = User("home").upload(("p.psycore", content)).go("home").upload(("sleep.csv", sleep)).go("report")
+    assert me.project == sent and me.app.get("plotly_chart") and len(Store.of_owner().listing()) == 1
+    assert "not the very files" in me.upload(("p.psycore", content)).upload(("sleep.csv", sleep.head(170))).text
+
+    me.go("certificates").upload(("sleep.csv", sleep), place=1).app.file_uploader[0].upload("p.psycore", content)
+    assert me.run().click("Open this project").project.items == sent.items
+
+
+def test_going_home_does_not_answer_whether_to_add_or_replace(sleep):
+    me = User("data").upload(("a.csv", sleep)).upload(("b.csv", sleep.head(20)), answer=None).go("home")
+    assert "Add b.csv, or replace?" in me.text and len(Store.of_owner().listing()) == 1
 
 
 def test_saved_levels_do_not_override_a_later_step(crossed):

@@ -90,6 +90,17 @@ def test_on_other_data_no_table_of_the_earlier_ones_is_reported(tmp_path, data_f
     assert "<table" not in report and "have changed since it was added" in report
 
 
+def test_a_run_on_the_wrong_files_leaves_an_earlier_export_alone(tmp_path):
+    (out := tmp_path / "out").mkdir()
+    (out / "analysis.py").write_text("of another export")
+    assert "also holds analysis.py" in invoke("run", WHOLE, "--out", out, "--overwrite").output
+    before = (out / "report.html").read_bytes()
+    (other := tmp_path / "other.csv").write_text("x;y\n1;2\n3;4\n")
+    failed = invoke("run", WHOLE, other, "--out", out, "--overwrite")
+    assert failed.exit_code == 1 and "Step 1" in failed.output and (out / "report.html").read_bytes() == before
+    assert "not valid JSON" in invoke("verify", other).output
+
+
 def test_a_newer_joined_table_replaces_the_old_one_and_no_trials():
     project = read_archive(WHOLE.read_bytes()).seed.project
     (newer,), _ = stored([("late/people.csv", b"participant,group\n")])
