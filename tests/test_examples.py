@@ -10,7 +10,7 @@ import pytest
 
 from psycore import InputError
 from psycore.core.locations import APP
-from psycore.export.paper import Paper
+from psycore.export.paper import study_manuscript
 from psycore.present import press
 from psycore.project.bench import Bench
 from psycore.project.examples import EXAMPLES, example_seed, simulated_files
@@ -30,7 +30,7 @@ def test_examples_fit_without_cautions_and_their_charts_are_valid(name):
     study = Bench(project, contents.__getitem__).study(project.analyses[0])
     assert study.fit.converged and not study.fit.cautions
     assert "95% CI" in repr(study.fit) and "<table" in study.fit._repr_html_()
-    for figure in Paper(study).charts.values():
+    for figure in study_manuscript(study, figures=True).figures:
         assert go.Figure(press.restyled(figure, 185).to_dict()).data
 
 

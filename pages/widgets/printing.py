@@ -7,7 +7,7 @@ import streamlit as st
 
 from pages.widgets import display, sheets
 from pages.widgets.pickers import Form
-from psycore.present import press, theme
+from psycore.present import press
 
 MOST_CHARTS = 9
 HTML = """<p><button>Save as SVG</button> <button>Save as PNG (600 dpi)</button></p><img alt="Figure for print">"""
@@ -55,7 +55,7 @@ def for_print(form: Form, charts: Mapping[str, go.Figure]) -> None:
     component = st.components.v2.component("figure_for_print", html=HTML, css=CSS, js=sheets.script("printing.js"))
     component(data=sheet, key=form.key("sheet"))
     for name in chosen:
-        if note := f"{theme.note_of(charts[name])} {press.texts(charts[name]).title}".strip():
+        if note := press.caption(charts[name]):
             display.note(f"For the caption of “{name}”: {note}")
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from psycore.core.errors import InputError
 from psycore.core.files import replace_together
 from psycore.export.latex import latex_tables
 from psycore.export.page import html_report
-from psycore.export.paper import Manuscript, Paper, project_manuscript
+from psycore.export.paper import Manuscript, project_manuscript, study_manuscript
 from psycore.export.scripts import python_script
 from psycore.export.tables import csv_bytes, csv_files, slug, workbook, zipped
 from psycore.export.word import word_document
@@ -38,8 +39,8 @@ class Export(NamedTuple):
 
 
 def exports(study: Study) -> dict[str, Export]:
-    paper = Paper(study)
-    return _documents(paper.manuscript, lambda: paper.manuscript(figures=True)) | _records(study)
+    manuscript = partial(study_manuscript, study)
+    return _documents(cache(manuscript), partial(manuscript, figures=True)) | _records(study)
 
 
 def project_exports(bench: Bench) -> dict[str, Export]:

@@ -13,7 +13,6 @@ POINTS = (10, 9, 8)  # type sizes; journals take none smaller
 GAP = 6  # points between columns
 NARROWEST_WORDS = 10  # ems. Words in a narrower column are hard to read
 LONGEST_WORD = 7  # ems. A longer word of a heading may be broken
-LONGEST_TEST = 4  # columns: F, df1, df2 and p
 MOST_STUB = 0.6  # of the width, for the columns that each part repeats
 # Upper bounds in ems, for Times and for Computer Modern, whose small sizes are the widest.
 EMS = {0.3: " .,:;'![]|ijl", 0.42: "()-frstI", 0.54: "0123456789acegovxyzk/", 0.6: "bdhnpqu", 0.9: "mw%−+<>=×"}
@@ -92,10 +91,12 @@ def _need(column: PrintedColumn, measure: Measure) -> Need:
 
 
 def _inseparable(columns: Sequence[PrintedColumn], start: int) -> list[list[int]]:
-    """An interval stays beside what it follows, and so do a test's df and p."""
+    """An interval stays beside what it follows, and a test's statistic, df and p stay together."""
     units: list[list[int]] = []
     for place in range(start, len(columns)):
-        if units and columns[place].kind.style in ("lower", "df", "p") and len(units[-1]) < LONGEST_TEST:
+        before, style = (columns[each].kind.style for each in (place - 1, place))
+        of_test = (before in ("statistic", "df") and style in ("df", "p")) or (before, style) == ("df", "statistic")
+        if units and (style == "lower" or of_test):
             units[-1].append(place)
         else:
             units.append([place])

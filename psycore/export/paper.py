@@ -1,17 +1,14 @@
 """The content that every export shares: that of one study, or the report that the user put together."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import jinja2
 import pandas as pd
 
 from psycore.core.errors import InputError
-from psycore.core.results import Report
 from psycore.models.registry import MODELS
-from psycore.present import italics, theme, words
+from psycore.present import italics, press, words
 from psycore.present.labels import Labels
 from psycore.project.analysis import Study
 from psycore.project.bench import Bench
@@ -54,30 +51,17 @@ class Manuscript(NamedTuple):
         return [block.content for block in self.blocks if block.kind == "figure"]
 
 
-@dataclass(frozen=True)
-class Paper:
-    """A study's own report: all its usual tables and charts, and nothing else."""
-
-    study: Study
-
-    @cached_property
-    def report(self) -> Report:
-        return self.study.fit.report()
-
-    @property
-    def charts(self) -> Mapping[str, "go.Figure"]:
-        return MODELS[self.study.fit.model].charts(self.study.fit)
-
-    def manuscript(self, figures: bool = False) -> Manuscript:
-        """With `figures`, it is for reading on screen, and starts with the answer."""
-        study, report = self.study, self.report
-        blocks = [Passage("answer", report.answer)] if figures else []
-        blocks += [Passage("text", study.paragraph), *(Passage("caution", text) for text in study.cautions)]
-        blocks += [Passage("table", table, caption) for caption, table in report.tables.items()]
-        blocks += [Passage("figure", chart, caption) for caption, chart in (self.charts if figures else {}).items()]
-        source = f"from {words.count(study.data.rows, 'row')} with the fingerprint {study.data.sha256[:16]}"
-        names = italics.own_names(study.fit.source, study.fit.labels)
-        return Manuscript(report.title, blocks, study.fit.labels, source, names)
+def study_manuscript(study: Study, figures: bool = False) -> Manuscript:
+    """A study's usual tables. With `figures`, it is for reading on screen, and starts with the answer."""
+    report = study.fit.report()
+    blocks = [Passage("answer", report.answer)] if figures else []
+    blocks += [Passage("text", study.paragraph), *(Passage("caution", text) for text in study.cautions)]
+    blocks += [Passage("table", table, caption) for caption, table in report.tables.items()]
+    for caption, chart in MODELS[study.fit.model].charts(study.fit).items() if figures else ():
+        blocks += _figure(chart, caption)
+    source = f"from {words.count(study.data.rows, 'row')} with the fingerprint {study.data.sha256[:16]}"
+    names = italics.own_names(study.fit.source, study.fit.labels)
+    return Manuscript(report.title, blocks, study.fit.labels, source, names)
 
 
 def project_manuscript(bench: Bench) -> Manuscript:
@@ -89,12 +73,12 @@ def project_manuscript(bench: Bench) -> Manuscript:
         if made.problem:
             blocks.append(Passage("caution", f"Left out: the {item.kind} “{made.caption}”. {made.problem}"))
             continue
-        if item.kind == "table" or item.kind == "figure":
-            blocks.append(Passage(item.kind, made.content, made.caption))
+        if item.kind == "figure":
+            blocks += _figure(made.content, made.caption)
+        elif item.kind == "table":
+            blocks.append(Passage("table", made.content, made.caption))
         else:
             blocks.append(Passage("text", made.content, item.caption))
-        if item.kind == "figure" and (note := theme.note_of(blocks[-1].content)):
-            blocks.append(Passage("note", note))
         if item.analysis not in cautioned and (analysis := project.analysis(item.analysis)):
             cautioned.add(item.analysis)
             blocks += [Passage("caution", f"{analysis.name}: {text}") for text in bench.cautions(analysis)]
@@ -102,6 +86,12 @@ def project_manuscript(bench: Bench) -> Manuscript:
     fits = [study.fit for study in bench.studies().values() if isinstance(study, Study)]
     names = frozenset(name for fit in fits for name in italics.own_names(fit.source, fit.labels))
     return Manuscript(project.name, blocks, bench.labels, source, names)
+
+
+def _figure(chart: "go.Figure", caption: str) -> Iterator[Passage]:
+    yield Passage("figure", chart, caption)
+    if note := press.caption(chart):
+        yield Passage("note", note)
 
 
 def _whole_analyses(bench: Bench) -> Iterator[Item]:

@@ -1,6 +1,7 @@
 """The kinds of chart that more than one model draws."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from psycore.present import theme
 
 MOST_LABELS = 60
 MOST_BINS = 20
+LETTERS_OF_NAME = 32  # in one line of a row's name, which must leave room for the chart
 
 
 def forest(
@@ -30,8 +32,9 @@ def forest(
         place = np.arange(len(labels)) + ((len(series) - 1) / 2 - index) * 0.5 / len(series)
         colour = colours[index] if colours else theme.colour(index)
         traces.append(_intervals(table.reindex(labels), place, colour, name if len(series) > 1 else None))
-    height = min(140 + (18 + 6 * len(series)) * len(labels), 1000)
-    return theme.figure(traces, x, y, note, yaxis=_row_axis(labels), height=height)
+    axis = _row_axis(labels)
+    height = min(140 + (_row_height(axis) + 6 * len(series)) * len(labels), 1000)
+    return theme.figure(traces, x, y, note, yaxis=axis, height=height)
 
 
 def caterpillar(effects: pd.DataFrame, errors: pd.DataFrame) -> go.Figure:
@@ -44,8 +47,8 @@ def caterpillar(effects: pd.DataFrame, errors: pd.DataFrame) -> go.Figure:
         table = pd.DataFrame({"estimate": value, "lower": value - margin, "upper": value + margin})
         traces[name] = [_upright(0, len(rows)), _intervals(table, np.arange(len(rows)), theme.BLUE, None)]
     note += " The first 8 effects are drawn." if effects.shape[1] > 8 else ""
-    height = min(160 + 17 * len(rows), 800) * (1 if len(traces) <= 4 else 2)
     axis = _row_axis(effects.index[rows])
+    height = min(160 + _row_height(axis) * len(rows), 800) * (1 if len(traces) <= 4 else 2)
     return theme.panels(traces, "Difference from average", effects.index.name, note, False, yaxis=axis, height=height)
 
 
@@ -117,5 +120,9 @@ def _upright(x: float, rows: int) -> theme.Trace:
     return theme.line([x, x], [-0.6, rows - 0.4], theme.GREY, dash="dash", width=1.5)
 
 
-def _row_axis(labels: pd.Index) -> dict[str, object]:
-    return theme.ticks(labels) if len(labels) <= MOST_LABELS else {"showticklabels": False}
+def _row_axis(labels: pd.Index) -> dict[str, Any]:
+    return theme.ticks(labels, LETTERS_OF_NAME) if len(labels) <= MOST_LABELS else {"showticklabels": False}
+
+
+def _row_height(axis: dict[str, Any]) -> int:
+    return 18 * (1 + max((name.count("<br>") for name in axis.get("ticktext", ())), default=0))

@@ -43,9 +43,9 @@ class Style(NamedTuple):
 
 
 class Edits(NamedTuple):
-    """None leaves a title or a limit as the chart has it."""
+    """None leaves an axis's title or a limit as the chart has it."""
 
-    title: str | None = None
+    title: str = ""  # in place of the chart's note, which on paper belongs in the `caption`
     x: str | None = None
     y: str | None = None
     x_limits: Limits = (None, None)
@@ -65,7 +65,13 @@ def restyled(
     legend = layout.get("legend", {})
     size = {"width": width * PX_PER_MM, "height": (height or usual_height(chart, style)) * PX_PER_MM}
     across, up = (facets.letters(length, style.type_size, 1) for length in size.values())
-    title = theme.in_lines(_title(layout) if edits.title is None else edits.title, across)
+    title = theme.in_lines(edits.title, across)
+    head = style.type_size * (2.3 + facets.LEADING * title.count("<br>")) if title else 0
+    margin = {"l": 4, "r": style.type_size, "t": head + 1.6 * style.type_size, "b": 4}
+    if head and any(trace.get("showlegend") for trace in content["data"]):
+        # Hung below the title, it makes its own room, however many lines it takes.
+        legend |= {"yref": "container", "y": 1 - head / size["height"], "yanchor": "top"}
+        margin["t"] = style.type_size / 2
     layout |= size | {
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
@@ -73,15 +79,12 @@ def restyled(
         "title": {"text": title, "font": font, "x": 0.5, "y": 1, "yanchor": "top", "pad": {"t": style.type_size}},
         "legend": legend
         | {"font": font, "tracegroupgap": 0, "title": legend.get("title", {}) | {"font": font, "side": "top"}},
-        "margin": {
-            "l": 4,
-            "r": style.type_size,
-            "t": style.type_size * (1.6 + (2 + 1.3 * title.count("<br>") if title else 0)),
-            "b": 4,
-        },
+        "margin": margin,
     }
+    beside_names = max(across - max(map(len, _row_names(chart)), default=0), across // 3)
     for name in _axes(layout, "x"):
-        layout[name] = _axis(layout[name], font, across, edits.x, edits.x_limits)
+        below = layout[name] | {"side": "bottom"}  # at the top, it would run into a title
+        layout[name] = _axis(below, font, beside_names, edits.x, edits.x_limits)
     for name in _axes(layout, "y"):
         layout[name] = _axis(layout[name], font, up, edits.y, edits.y_limits)
     layout["annotations"] = [note | {"font": font} for note in layout.get("annotations", [])]
@@ -93,14 +96,20 @@ def restyled(
 
 def usual_height(chart: go.Figure, style: Style) -> int:
     """In millimetres: about as many lines of type as on screen."""
-    return round(chart.layout.height * min(style.scale * (ONE_ROW if _rows(chart) == 1 else 1), 1) / PX_PER_MM)
+    flatter = ONE_ROW if _rows(chart) == 1 and not _row_names(chart) else 1
+    return round(chart.layout.height * min(style.scale * flatter, 1) / PX_PER_MM)
+
+
+def caption(chart: go.Figure) -> str:
+    """What a reader must be told under the chart."""
+    return f"{theme.note_of(chart)} {_title(chart.layout.to_plotly_json())}".strip()
 
 
 def texts(chart: go.Figure) -> Edits:
-    """The chart's note and axis titles, as plain text."""
+    """The chart's axis titles, as plain text."""
     layout = chart.layout.to_plotly_json()
     x, y = (max((_title(layout[name]) for name in _axes(layout, side)), key=len) for side in "xy")
-    return Edits(_title(layout), x, y)
+    return Edits(x=x, y=y)
 
 
 def _title(holder: Layout) -> str:
@@ -109,6 +118,13 @@ def _title(holder: Layout) -> str:
 
 def _rows(chart: go.Figure) -> int:
     return len({note.y for note in chart.layout.annotations if note.name == "panel"}) or 1
+
+
+def _row_names(chart: go.Figure) -> list[str]:
+    """The lines of text along the vertical axis of a chart with a row for each term or person."""
+    axis = chart.layout.yaxis
+    names = () if axis.type == "log" or axis.ticktext is None else axis.ticktext
+    return [html.unescape(line) for name in names for line in name.split("<br>")]
 
 
 def _axes(layout: Layout, side: str) -> list[str]:

@@ -151,9 +151,9 @@ def with_labels(trace: Trace, labels: Iterable[object]) -> Trace:
     return trace | {"hovertext": [literal(label) for label in labels]}
 
 
-def ticks(labels: Iterable[object]) -> dict[str, Any]:
-    """Axis settings that write `labels` at 0, 1, 2, …"""
-    text = [literal(label) for label in labels]
+def ticks(labels: Iterable[object], letters: int = LETTERS_ACROSS) -> dict[str, Any]:
+    """Axis settings that write `labels` at 0, 1, 2, …, in lines of so many `letters`."""
+    text = [in_lines(label, letters) for label in labels]
     return {"tickmode": "array", "tickvals": list(range(len(text))), "ticktext": text, "range": [-0.6, len(text) - 0.4]}
 
 
@@ -240,7 +240,8 @@ def panels(
             "y": (y if fits_up or row == (rows - 1) // 2 else "", place.up, column == 0, "x"),
         }
         for side, (name, domain, outer, other) in sides.items():
-            where = {"domain": domain, "anchor": other + suffix, "showticklabels": outer or not shared}
+            alike = shared or "ticktext" in every[side]
+            where = {"domain": domain, "anchor": other + suffix, "showticklabels": outer or not alike}
             link = {"matches": side} if shared and index else {}
             layout[f"{side}axis{suffix}"] = axis(name if outer else "", letters=room[side]) | where | link | every[side]
         titles.append(panel_title(place) | {"font": {"size": TYPE_SIZE - 1}, "hovertext": literal(title)})

@@ -98,3 +98,10 @@ def test_a_spreadsheet_names_the_axes_of_a_chart_but_keeps_a_users_own_x():
     table = kinds.keyed(keys, numbers, x=kinds.NUMBER.headed("=Mean rt"))
     [file] = csv_files(Manuscript("", [Passage("table", table, "Odd")], NO_LABELS)).values()
     assert file.decode("utf-8-sig").splitlines() == ["y,'=Mean rt", "a,1.5"]
+
+
+@pytest.mark.parametrize("width", range(200, 346, 20))
+def test_a_test_is_never_split_between_parts(width):
+    numbers = {name: [0.123] for name in ("estimate", "se", "df", "statistic", "p", "lower", "upper", "n")}
+    parts = layout.fitted(printed.typeset(kinds.keyed(pd.DataFrame({"a": ["W" * 20]}), pd.DataFrame(numbers))), width)
+    assert any({"df", "statistic", "p"} <= {column.kind.style for column in part.columns} for part in parts)
