@@ -81,6 +81,23 @@ def cell(values):
             {"out": cell([np.ones((2, 2)), np.zeros((3, 2)), None])[:2], "cols": cell(["x", "rt"])},
             {"element": [1, 1, 2, 2, 2], "x": [1, 1, 0, 0, 0], "rt": [1, 1, 0, 0, 0]},
         ),
+        (
+            {"d": {"rt": [[1, 2, 3], [4, 5, 6]], "ok": [[0, 1, 1], [1, 1, 0]]}},
+            {"index 1": [1, 1, 1, 2, 2, 2], "index 2": [1, 2, 3] * 2, "rt": [*range(1, 7)], "ok": [0, 1, 1, 1, 1, 0]},
+        ),
+        (
+            {"exp": {"design": {"size": [1, 2, 3], "side": [0, 1, 0]}, "answers": {"rt": [4, 5, 6]}}},
+            {"size": [1, 2, 3], "side": [0, 1, 0], "rt": [4, 5, 6]},
+        ),
+        (
+            {"block": structs(load=[1, 3], trial=[structs(rt=[1, 2], ok=[1, 0]), structs(rt=[3, 4], ok=[0, 1])])},
+            {"element": [1, 1, 2, 2], "load": [1, 1, 3, 3], "trial.rt": [1, 2, 3, 4], "trial.ok": [1, 0, 0, 1]},
+        ),
+        (
+            {"s": structs(who=["a", "b"], data=[np.ones((2, 2)), np.zeros((2, 2))])},
+            {"element": [1, 1, 2, 2], "column 1": [1, 1, 0, 0], "column 2": [1, 1, 0, 0], "who": [*"aabb"]},
+        ),
+        ({"m": np.arange(60).reshape(2, 30)}, {"column 1": [*range(30)], "column 2": [*range(30, 60)]}),
         ({"level": [1, 2, 3], "rt": [4, 5, 6], "rect": [0, 0, 8, 6]}, {"level": [1, 2, 3], "rt": [4, 5, 6]}),
     ],
 )
@@ -106,12 +123,13 @@ def test_matlab_7_3(tmp_path):
     with h5py.File(path := tmp_path / "a.mat", "w", userblock_size=512) as file:
         data, held = file.create_group("data"), file.create_group("#refs#")
         put(data, "rt", [0.5, 0.6, 0.7]), put(data, "level", [1.0, 2.0, 3.0])
+        data.create_dataset("word", data=np.uint16([[*b"ace"], [*b"bdf"]])).attrs["MATLAB_class"] = np.bytes_("char")
         refs = [put(held, str(n), value) for n, value in enumerate(["cond", "aa", "bb", "size", 1.0, 2.0])]
         file.create_dataset("out", data=np.array(refs, h5py.ref_dtype).reshape(2, 3))
         file["out"].attrs["MATLAB_class"] = np.bytes_("cell")
     header = b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM"
     content = header + path.read_bytes()[len(header) :]
-    assert cells(read(content)) == {"level": [1, 2, 3], "rt": [0.5, 0.6, 0.7]}
+    assert cells(read(content)) == {"level": [1, 2, 3], "rt": [0.5, 0.6, 0.7], "word": ["ab", "cd", "ef"]}
     assert cells(read(content, sheet="out")) == {"cond": ["aa", "bb"], "size": [1, 2]}
 
 
@@ -149,6 +167,23 @@ def test_labels_are_taken_over(kind, tmp_path):
     if kind != "xport":
         assert table.data["grp"].cat.categories.tolist() == ["young", "old"]
         assert [table.labels.level("like", value) for value in (1, 2, 3)] == ["not", "2", "very"]
+
+
+def test_a_sas_table():
+    table = read_table(FILES / "sas/trials.sas7bdat")
+    assert cells(table) == {"word": ["groß", "klein"], "rt": [0.5, None], "day": ["2020-01-02", "2020-01-03"]}
+
+
+def test_statas_short_floats_keep_their_digits():
+    pd.DataFrame({"level": np.float32([0.1, 0.3])}).to_stata(buffer := io.BytesIO(), write_index=False)
+    assert cells(read(buffer.getvalue())) == {"level": [0.1, 0.3]}
+
+
+def test_an_eprime_export_that_was_saved_as_a_workbook():
+    text = (FILES / "eprime_export/export.txt").read_bytes()
+    rows = pd.read_csv(io.BytesIO(text), sep="\t", header=None, encoding=files.detected(text, ("utf-8", "utf-16")))
+    rows.to_excel(buffer := io.BytesIO(), header=False, index=False, engine="xlsxwriter")
+    assert cells(read(buffer.getvalue())) == cells(read(text))
 
 
 def test_an_impossible_date_costs_only_itself(tmp_path):
@@ -192,6 +227,7 @@ def test_an_eprime_log_gives_each_trial_its_block_and_session():
 def test_presentations_second_table_can_be_picked_and_its_logs_are_found_in_a_folder():
     log = (FILES / "presentation_log/x1-demo.log").read_bytes()
     assert read(log, sheet="stimuli").data["RT"].sum() == 66030
+    assert cells(read(log.replace(b"\nx1\t5\t", b"\n\nx1\t5\t"))) == cells(read(log))
     table = read_table([("x1.log", log), ("x2.log", log.replace(b"x1", b"x2")), ("diary.log", b"1\ta\n2\tb\n")])
     assert table.files == ("x1.log", "x2.log")
 
@@ -218,6 +254,34 @@ def test_what_a_session_says_once_reaches_all_its_rows():
     assert cells(read("\n".join(["Consent given.", *lines]))) == found
     with pytest.raises(InputError, match="cut short"):
         read(json.dumps(sessions[0], indent=1)[:-20])
+
+
+FIRST, SECOND = [{"rt": 1}, {"rt": 2}], [{"rt": 3}, {"rt": 4}]
+
+
+@pytest.mark.parametrize(
+    ("lines", "who"),
+    [
+        ([[{"a": FIRST, "b": SECOND}]], "element"),
+        ([[[{"id": "a", "trials": FIRST}, {"id": "b", "trials": SECOND}]]], "id"),
+        ([[{"id": who, "data": {"trials": trials}}] for who, trials in (("a", FIRST), ("b", SECOND))], "id"),
+        ([[{"rt": [1, 2, 3, 4], "id": [*"aabb"]}]], "id"),
+        ([[{"id": "a"}], [FIRST], [{"id": "b"}], [SECOND]], "id"),
+        ([[{"id": "a"}, *FIRST], [{"id": "b"}, *SECOND]], "id"),
+    ],
+)
+def test_trials_are_found_however_json_nests_them(lines, who):
+    data = read("\n".join("".join(map(json.dumps, line)) for line in lines)).data.dropna()
+    assert data["rt"].tolist() == [1, 2, 3, 4] and data[who].tolist() == [*"aabb"]
+
+
+def test_one_of_several_json_lists_can_be_picked():
+    text = json.dumps({"id": 7, "easy": FIRST, "hard": SECOND})
+    assert read(text).sheets == ("easy", "hard") and cells(read(text, sheet="hard")) == {"id": [7, 7], "rt": [3, 4]}
+
+
+def test_a_trials_own_samples_do_not_become_rows():
+    assert len(read(json.dumps([{"rt": rt, "mouse": [{"x": 1}, {"x": 2}]} for rt in (1, 2, 3)])).data) == 3
 
 
 def test_a_session_over_several_lines_that_broke_off_is_skipped_but_a_damaged_one_is_refused():

@@ -49,6 +49,10 @@ def book(name, **sheets):
         ("item", ["1.2", "1.7", "1.20", "1.13"]),
         ("key", ["z", "."] * 10 + ["z"] * 5),
         ("x", ["85%", 85, 70]),
+        ("cue", [1, 2, 3] * 10 + ["no cue"] * 3),
+        ("soa", [50, 100, "none"] * 10),
+        ("trial", ["practice"] * 3 + [*range(1, 60)]),
+        ("item", ["1.1", "1.10", "2", "3.1"]),
     ],
 )
 def test_labels_stay_as_they_are_written(name, values):
@@ -102,6 +106,9 @@ PEOPLE = "id,group,con,inc\n" + "".join(f"P{n},a,{500 + n * n},{600 + 7 * n}\n" 
         "\n,,con,inc\nMean,,515,625\n\nP3 was tired,,,\n",
         "Notes,,,\n,P3 was late,,\n,,,checked twice\n",
         ",see the lab book,,\n",
+        "Mean,a,515,625\nMean,b,520,630\nSD,a,13,13\nSD,b,14,14\n",
+        "Median,,512,624\nIQR,,20,17\n",
+        "\nP3,fell asleep,,\nP5,came late,,\n",
     ],
 )
 def test_summaries_and_remarks_are_no_participants(closing):
@@ -114,6 +121,26 @@ def test_an_unusual_last_participant_stays(last):
     assert len(read_table(("a.csv", (PEOPLE + last).encode())).data) == 7
 
 
+def test_means_of_groups_within_a_table_are_no_participants():
+    text = PEOPLE.replace("P4,", "Mean a,,505,614\nSD a,,4,7\nP4,")
+    assert read_table(("a.csv", text.encode())).data["id"].tolist() == [f"P{n}" for n in range(1, 7)]
+
+
+@pytest.mark.parametrize(
+    ("labels", "closing"),
+    [("Ann Ben Cem Ida Max", "Mean,4,500\nSD,1,30\n"), ("Ann Ben Cem Max Min", ""), ("dog cat elm range mean", "")],
+)
+def test_names_and_words_that_are_also_statistics_stay(labels, closing):
+    rows = zip(labels.split(), [5, 8, 2, 3, 7], [500, 510, 620, 480, 555], strict=True)
+    text = "name,n,rt\n" + "".join(f"{label},{n},{rt}\n" for label, n, rt in rows) + closing
+    assert read_table(("a.csv", text.encode())).data["name"].tolist() == labels.split()
+
+
+def test_an_answer_on_the_last_screen_stays():
+    text = "word,rt,n,end.keys,participant\n" + "".join(f"red,0.{n}1,{n},,p1\n" for n in range(9)) + ",,,yes,p1\n"
+    assert read_table(("a.csv", text.encode())).data["end.keys"].iloc[-1] == "yes"
+
+
 AGES = pd.DataFrame({"participant": [1, 2, 3], "age": [21, 67, 30]})
 
 
@@ -124,6 +151,9 @@ AGES = pd.DataFrame({"participant": [1, 2, 3], "age": [21, 67, 30]})
         csv("words.csv", pd.DataFrame({"cond": ["near", "far"] * 9})),
         csv("info.csv", AGES),
         csv("summary.csv", pd.DataFrame({"participant": [1, 2], "rt": [500.5, 600.5]})),
+        csv("aggregated.csv", trials(9, 4)),
+        csv("p1 copy.csv", trials(1)),
+        csv("recording.csv", pd.DataFrame(np.arange(400).reshape(-1, 4), columns=[*"txyp"])),
         book("p1.xlsx", Sheet1=trials(1)),
         ("metadata.json", b'{"name": "Study", "rate": 60}'),
         ("order.json", b"[[1, 2], [2, 1]]"),
@@ -144,6 +174,11 @@ def test_files_that_belong_are_stacked_and_the_user_can_choose_otherwise():
     assert read_table(files).files == ("first.csv", "second.csv")
     assert read_table(files, like="info.csv").files == ("info.csv",)
     assert len(read_table(files, keep_all_files=True).data) == 27
+
+
+@pytest.mark.parametrize("names", [("exp.1", "exp.2"), ("a_sham.csv", "a_stim.csv"), ("data.csv", "data.txt")])
+def test_a_name_alone_costs_no_participant(names):
+    assert len(read_table([csv(names[0], trials(1, 40)), csv(names[1], trials(2, 40, current=2))]).data) == 80
 
 
 def test_a_participants_damaged_file_is_never_just_left_out():
@@ -167,6 +202,27 @@ def test_a_restarted_run_counts_once_but_a_continued_one_and_a_second_session_ar
     assert len(table.data) == 48 and "broken off after 4 rows" in table.left_out[0].reason
     assert len(read_table([*others, run(7, 1, rows=4), run(7, 2, rows=8)]).data) == 48
     assert len(read_table([*others, run(7, 1), run(7, 2, rows=4, session=2)]).data) == 52
+
+
+@pytest.mark.parametrize(
+    ("rows", "kept"),
+    [
+        ({"1_1709288100": 4, "1_1709288500": 20}, 20),
+        ({"1": 20, "2": 20, "3": 4, "3_1": 20}, 60),
+        ({"1_1709288100": 20, "2_1709288200": 2, "2_1709288300": 5, "2_1709288400": 20}, 40),
+        ({"1_1709288100": 5, "1_1709288200": 20, "2_1709288300": 5, "2_1709288400": 20}, 50),  # practice, then trials
+        ({"1_1709288100": 26, "2_1709288200": 22, "3_1709288300": 16, "3_1709288400": 30}, 94),  # staircases
+    ],
+)
+def test_which_short_runs_were_restarted(rows, kept):
+    assert len(read_table([csv(f"{name}.csv", trials(int(name[0]), n)) for name, n in rows.items()]).data) == kept
+
+
+@pytest.mark.parametrize("names", [("young", "old"), ("controls", "subjects"), ("P1", "P2")])
+def test_a_sheet_for_each_group_is_stacked(names):
+    sheets = {names[0]: trials(1, 40), names[1]: trials(2, hand="left", note="x"), "excluded": trials(3)}
+    table = read_table(book("a.xlsx", **sheets))
+    assert table.data["sheet"].unique().tolist() == list(names) and "Not read: excluded" in table.notes[0].text
 
 
 def test_sheets_are_stacked_unless_they_repeat_each_other():

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
-from statistics import median, median_low
+from statistics import median_low
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from psycore.tables.reading.files import USUAL_SUFFIX, stem
+from psycore.present import words
+from psycore.tables.reading.files import OTHER_SUFFIX, PACKED_SUFFIX, USUAL_SUFFIX, stem
 from psycore.tables.reading.sheet import Sheet
-from psycore.tables.reading.vocabulary import MEASURE, NOT_TRIALS, PERSON, SESSION, shape
+from psycore.tables.reading.vocabulary import MEASURE, NOT_TRIALS, PERSON, SESSION, SET_APART, shape
 
 Sheets = Mapping[str, Sheet]
 Layout = frozenset[str]
@@ -18,17 +19,24 @@ Reasons = Iterator[tuple[str, str]]  # a file's name, and why it is left out
 
 UNLIKELY = 20  # a table that is named like a list of stimuli, or has one row, must be this much larger to be the trials
 LIKELY = 4  # and one with a column such as rt may be this much smaller
-BROKEN_OFF = 0.9  # of the usual number of rows
+LONGEST_UNMEASURED = 2000  # rows that count, of a table with no such column and no participant: it may be a recording
+BROKEN_OFF = 0.9  # of the usual number of rows, where runs are equally long
+FAR_TOO_SHORT = 0.5  # where they are not, as with staircases
 FIRST_ROWS = 100  # in which a file has named its participant
-STAMP = re.compile(r"(19|20)\d\d[-_.]?(\d\d|[A-Za-z]{3})[-_.]?\d\d([-_ T]?\d\d[-_.:h]?\d\d([-_.:]?\d\d)?(\.\d+)?)?")
-REVISED = re.compile(r"(?i)clean|copy|kopie|backup|filter|trim|sorted|bereinigt|(?<![a-z])(old|alt|raw|roh)|\(\d\)")
+STAMP = re.compile(
+    r"(?<!\d)1\d{9}(\d{3})?(?!\d)|(\d\d[-_.]){2}20\d\d([-_ ]\d\d[-_.:h]\d\d([-_.:]\d\d)?)?|"
+    r"(19|20)\d\d[-_.]?(\d\d|[A-Za-z]{3})[-_.]?\d\d([-_ T]?\d\d[-_.:h]?\d\d([-_.:]?\d\d)?(\.\d+)?)?"
+)
+AGAIN = re.compile(r"(?i)[-_ ](\d|\(\d\)|restart(ed)?|rerun|again|new|neu|crash(ed)?|abort(ed)?|incomplete)$")
+VERSION = re.compile(r"(?i)clean|copy|kopie|backup|trim|sorted|bereinigt|(?<![a-z])(raw|roh)")
+REVISED = re.compile(rf"{VERSION.pattern}|filter|(?<![a-z])(old|alt)|\(\d\)")  # but old may also be a group
 
 
 def files_left_out(sheets: Sheets, like: str | None) -> dict[str, str]:
     """The files that do not belong with the trials, each with the reason."""
     model = like or _likeliest(_of_the_usual_kinds(sheets) or sheets)
     reasons = dict(_unlike(sheets, model))
-    for rule in (_second_formats, _parts_of_a_merged_file, _restarted_runs):
+    for rule in (_named_apart, _copies, _second_formats, _parts_of_a_merged_file, _restarted_runs):
         reasons |= rule({name: sheet for name, sheet in sheets.items() if name not in reasons})
     return reasons
 
@@ -36,21 +44,26 @@ def files_left_out(sheets: Sheets, like: str | None) -> dict[str, str]:
 def sheets_of_trials(sheets: Sheets) -> list[str]:
     """One sheet, or one for each participant. A cleaned copy, or a part of a sheet of all, is not more trials."""
     model = _likeliest(sheets)
-    alike = {
-        name: sheet
-        for name, sheet in sheets.items()
-        if name == model or (len(sheet) and _overlap(_layout(sheet), _layout(sheets[model])) >= 0.75)
-    }
+    columns = _layout(sheets[model])
+
+    def belongs(name: str) -> bool:
+        own = _layout(sheets[name])
+        shared = _overlap(own, columns) >= (0.5 if own > columns or shape(name) == shape(model) else 0.75)
+        return bool(len(sheets[name])) and shared and not _set_apart(name, model, lacking=not own >= columns)
+
+    alike = {name: sheet for name, sheet in sheets.items() if name == model or belongs(name)}
     largest = max(alike, key=lambda name: len(alike[name]))
     series = [name for name in alike if shape(name) == shape(largest)]
 
     def repeats(name: str) -> bool:
         if len(series) > 2 and name in series:  # two people may well give the same answers
             return False
-        revision = name not in series and bool(REVISED.search(f"{name} {largest}"))
-        return (revision and len(alike) == 2) or _share_within(alike[name], alike[largest]) >= (0.5 if revision else 1)
+        names = "" if name in series else f"{name} {largest}"
+        if len(alike) == 2 and VERSION.search(names):
+            return True
+        return _share_within(alike[name], alike[largest]) >= (0.5 if REVISED.search(names) else 1)
 
-    return [name for name in alike if name == largest or not (repeats(name) or _set_apart(name, largest))]
+    return [name for name in alike if name == largest or not repeats(name)]
 
 
 def named_alike(name: str, other: str) -> bool:
@@ -58,11 +71,16 @@ def named_alike(name: str, other: str) -> bool:
 
 
 def not_trials(name: str) -> bool:
-    return bool(NOT_TRIALS.search(PurePosixPath(name).name))
+    return bool(NOT_TRIALS.search(PurePosixPath(name).name)) or _is_named_apart(name)
 
 
-def _set_apart(name: str, model: str) -> bool:
-    return not_trials(name) and not not_trials(model)
+def _set_apart(name: str, model: str, lacking: bool) -> bool:
+    """A name such as stim or subjects counts only for a table that is `lacking` some column of the trials."""
+    return not not_trials(model) and (not_trials(name) if lacking else _is_named_apart(name))
+
+
+def _is_named_apart(name: str) -> bool:
+    return bool(SET_APART.search(PurePosixPath(name).name))
 
 
 def _layout(sheet: Sheet) -> Layout:
@@ -89,7 +107,9 @@ def _likeliest(sheets: Sheets) -> str:
     def weight(name: str) -> float:
         sheet = sheets[name]
         measured = any(map(MEASURE.search, sheet.columns))
-        return sheet.size * (LIKELY if measured else 1) / (UNLIKELY if not_trials(name) or len(sheet) == 1 else 1)
+        rows = len(sheet) if measured or any(map(PERSON.search, sheet.columns)) else min(len(sheet), LONGEST_UNMEASURED)
+        size = rows * len(sheet.columns)
+        return size * (LIKELY if measured else 1) / (UNLIKELY if not_trials(name) or len(sheet) == 1 else 1)
 
     return max(max(sets.values(), key=lambda names: len(names) * sum(map(weight, names))), key=weight)
 
@@ -104,17 +124,36 @@ def _unlike(sheets: Sheets, model: str) -> Reasons:
         if own == columns or shape(PurePosixPath(name).name) in shapes:
             continue
         if measures:  # a list of conditions shares columns with the trials too, but not what was measured
-            belongs = bool(own & measures) and len(own & columns) >= min(len(own), len(columns)) / 2
+            belongs = bool(own & measures) and len(own & columns) > min(len(own), len(columns)) / 2
         else:
-            belongs = _overlap(own, columns) >= (0.8 if own < columns and not own & people else 0.5)
-        if not belongs or _set_apart(name, model):
+            belongs = own > columns or _overlap(own, columns) >= (0.8 if own < columns and not own & people else 0.5)
+        if not belongs or _set_apart(name, model, lacking=not own > columns):
             yield name, "other columns than the trials have"
 
 
+def _named_apart(sheets: Sheets) -> Reasons:
+    """One summary among the participants' files. If half the files have such a name, it may be a condition's."""
+    named = list(filter(_is_named_apart, sheets))
+    if 2 * len(named) < len(sheets):
+        yield from ((name, "its name sets it apart from the trials") for name in named)
+
+
+def _copies(sheets: Sheets) -> Reasons:
+    """Two people may give the same answers, so the name or the folder must say so too."""
+    originals = {name: sheet for name, sheet in sheets.items() if not REVISED.search(name)}
+    for name in (name for name in sheets if name not in originals):
+        if same := next((other for other, sheet in originals.items() if sheet.columns == sheets[name].columns), None):
+            yield name, f"a copy of {same}"
+
+
 def _second_formats(sheets: Sheets) -> Reasons:
-    first: dict[tuple[str, int], str] = {}
-    for name in sorted(sheets, key=lambda name: not USUAL_SUFFIX.search(name)):
-        if (kept := first.setdefault((stem(name), len(sheets[name])), name)) != name:
+    first: dict[tuple[object, ...], str] = {}
+    known = [
+        name for suffix in (USUAL_SUFFIX, OTHER_SUFFIX) for name in sheets if suffix.search(PACKED_SUFFIX.sub("", name))
+    ]
+    for name in known:
+        who = sorted(cell.lstrip("0") for cell in _who_and_when(sheets[name]))
+        if (kept := first.setdefault((stem(name), len(sheets[name]), *who), name)) != name:
             yield name, f"{kept} in another format"
 
 
@@ -128,15 +167,30 @@ def _parts_of_a_merged_file(sheets: Sheets) -> Reasons:
 
 def _restarted_runs(sheets: Sheets) -> Reasons:
     """A short file beside a whole one, of the same participant and session, whose names differ only in the time."""
-    runs: dict[tuple[str, ...], list[str]] = {}
+    runs = _runs(sheets)
+    longest = [max(len(sheets[name]) for name in names) for names in runs]
+    usual = median_low(longest)
+    fixed = 2 * sum(abs(rows - usual) <= 1 for rows in longest) > len(runs) > 1
+    enough = usual * (BROKEN_OFF if fixed else FAR_TOO_SHORT)
+    wholes = [[name for name in names if len(sheets[name]) >= enough] for names in runs]
+    if len(runs) == 1:  # these may be everybody's files
+        plausible = wholes[0] == runs[0][-1:] and any(_who_and_when(sheets[runs[0][0]]))
+    else:  # if everybody has a short file, it is a part of the study
+        plausible = any(whole == names for whole, names in zip(wholes, runs, strict=True))
+    usual_count = max(median_low(map(len, wholes)), 1)
+    for names, whole in zip(runs, wholes, strict=True):
+        for name in (name for name in names if plausible and len(whole) >= usual_count and name not in whole):
+            yield name, f"broken off after {words.count(len(sheets[name]), 'row')}; the whole run is {whole[-1]}"
+
+
+def _runs(sheets: Sheets) -> list[list[str]]:
+    """The files of each participant and session."""
+    stems, runs = set(map(stem, sheets)), dict[tuple[str, ...], list[str]]()
     for name, sheet in sheets.items():
-        runs.setdefault((STAMP.sub("", name), *_who_and_when(sheet)), []).append(name)
-    usual_count, usual_rows = median_low(map(len, runs.values())), median(map(len, sheets.values()))
-    for names in runs.values():
-        short = [name for name in names if len(sheets[name]) < BROKEN_OFF * usual_rows]
-        if len(whole := [name for name in names if name not in short]) >= usual_count:
-            for name in short:
-                yield name, f"broken off after {len(sheets[name]):,} rows; the whole run is {whole[-1]}"
+        first_try = AGAIN.sub("", stem(name))
+        unstamped = STAMP.sub("", first_try if first_try in stems else stem(name))
+        runs.setdefault((unstamped, PurePosixPath(name).suffix, *_who_and_when(sheet)), []).append(name)
+    return list(runs.values())
 
 
 def _who_and_when(sheet: Sheet) -> Iterator[str]:

@@ -39,7 +39,7 @@ def finish(columns: list[pa.Array], start: Header, options: ReadOptions) -> Shee
             )
         if closing:
             first = shown([column[closing[0]].as_py() for column in columns])
-            text = f"Skipped {words.count(len(closing), 'closing row')}, from {first}."
+            text = f"Skipped {words.count(len(closing), 'row')} of summaries or remarks, from {first}."
             notes.append(Note(text, "keep_all_rows", earlier=True))
         keep[repeats] = keep[closing] = False
     found, seen, kept = {}, Counter[str](), None if keep.all() else pa.array(keep)

@@ -1,15 +1,16 @@
-"""Where a table ends, above its means, totals and remarks."""
+"""The rows of means, totals and remarks that people add to a table, mostly at its end."""
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from psycore.numerics.arrays import Index, Mask
-from psycore.tables.reading.cells import GAPS, to_numbers
+from psycore.tables.reading.cells import GAPS, matches, to_numbers
 from psycore.tables.reading.layout import NUMBER, Header
 from psycore.tables.reading.vocabulary import no_value, shape
 
@@ -22,8 +23,9 @@ TOTAL = re.compile(
 )
 STATISTIC = re.compile(
     r"(?i)(m|mw|md|mdn|n|s\.?d|s\.?e\.?m?|st(an)?d?\.? ?(dev|abw|err)?|min(imum)?|max(imum)?|range|count|var(iance)?"
-    r"|(95 ?% ?)?ci|standard ?(deviation|error|abweichung|fehler)|[eé]cart.type|[øØ∅σ])[:.]?"
+    r"|(95 ?% ?)?ci|standard ?(deviation|error|abweichung|fehler)|iqr|[eé]cart.type|[øØ∅σ])[:.]?"
 )
+STATISTICS = (np.mean, np.sum, np.median, np.min, np.max, partial(np.std, ddof=1))
 
 
 def closing_rows(columns: list[pa.Array], filled: list[Mask], keep: Mask, start: Header) -> list[int]:
@@ -36,7 +38,8 @@ def closing_rows(columns: list[pa.Array], filled: list[Mask], keep: Mask, start:
         [place in start.numeric for place in used],
         np.flatnonzero(keep),
     )
-    return max(end.after_a_blank_row(), end.summary(), end.remarks(), key=len)
+    last = max(end.after_a_blank_row(), end.summary(), end.remarks(), key=len)
+    return sorted({*last, *end.among_identifiers()})
 
 
 class _End:
@@ -56,10 +59,13 @@ class _End:
                     return block
             elif self._closes(block[0]) and all(self._novel(row) or self._unlabelled(row, block[0]) for row in block):
                 return block
+            if len(starts) == 1 and all(map(self._comments, block)) and all(map(self._has_numbers, above[-TAIL:])):
+                return block
         return []
 
     def remarks(self) -> list[int]:
         block = list(itertools.takewhile(self._closes, reversed(self.tail)))[::-1]
+        block = list(itertools.dropwhile(self._one_more_name, block))
         statistics = sum(bool(STATISTIC.fullmatch(self._label(row))) for row in block)
         # SD alone may be a participant's initials, and so may M and MW among others of their kind.
         named = statistics > 1 and not self._labels_are_initials()
@@ -73,10 +79,43 @@ class _End:
         block = list(unusual)[::-1][-12:]
         return next((block[place:] for place, row in enumerate(block) if self._summarises(row)), [])
 
+    def among_identifiers(self) -> list[int]:
+        """Means of groups may stand anywhere, if all other rows each have their own number, such as P12."""
+        if len(self.rows) > MOST_SUMMARISED:
+            return []
+        labels = self.columns[0].take(self.rows)
+        numbered = matches(labels, r"[^\s\d]{0,12}\d+")
+        if not 0.6 <= numbered.mean() < 1 or len(pc.unique(labels.filter(numbered))) < numbered.sum():
+            return []
+        others = {row: self._label(row).split()[0] for row in self.rows[~numbered & self.labelled[self.rows]].tolist()}
+        if not any(map(TOTAL.fullmatch, others.values())):
+            return []
+        return [row for row, word in others.items() if TOTAL.fullmatch(word) or STATISTIC.fullmatch(word)]
+
+    def _one_more_name(self, row: int) -> bool:
+        """Max below Ida and Jo, or mean in a list of words, if nothing but the label speaks for a summary."""
+        above = [other for other in self.tail if other < row]
+        labels, label = [self._label(other) for other in above], self._label(row)
+        if not above or len(set(map(shape, labels))) < max(len(labels) / 2, 3):
+            return False
+        if any(cells[above].all() and not cells[row] for cells in self.filled):
+            return False
+        same_case = any(all(map(case, [label, *labels])) for case in (str.islower, str.isupper))
+        if TOTAL.fullmatch(label) and not same_case:
+            return False
+        return not all(fits for fits, _ in self._against_the_rows_above(row, STATISTICS))
+
+    def _comments(self, row: int) -> bool:
+        """Words about a participant, perhaps after their number."""
+        return not self._has_numbers(row) and any(" " in column[row].as_py() for column in self.columns)
+
+    def _has_numbers(self, row: int) -> bool:
+        return any(NUMBER.fullmatch(column[row].as_py()) for column in self.columns[1:])
+
     def _summarises(self, row: int) -> bool:
         if not (self.labelled[row] or self._unlabelled(row, row)):
             return False
-        cells = list(self._against_the_rows_above(row))
+        cells = list(self._against_the_rows_above(row, (np.mean, np.sum)))
         if not cells or not all(fits for fits, _ in cells):
             return False
         # One participant may be average by chance, but not to several digits.
@@ -84,8 +123,8 @@ class _End:
         expected = TOTAL.fullmatch(label) or STATISTIC.fullmatch(label) or not self.labelled[row]
         return bool(expected or np.prod([chance for _, chance in cells]) < COINCIDENCE)
 
-    def _against_the_rows_above(self, row: int) -> Iterator[tuple[bool, float]]:
-        """For each number in the row: is it their mean or sum, as rounded? And how likely is that by chance?"""
+    def _against_the_rows_above(self, row: int, statistics: Sequence[Callable]) -> Iterator[tuple[bool, float]]:
+        """For each number in the row: is it one of their statistics, as rounded? And how likely is that by chance?"""
         for column, numeric in zip(self.columns[1:], self.numeric[1:], strict=True):
             cell = column[row].as_py().replace(",", ".")
             if numeric and re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", cell):
@@ -93,7 +132,7 @@ class _End:
                 above = above[np.abs(above) < 1e60]
                 if len(above) > 2 and np.ptp(above) > 0:
                     step = max(10.0 ** -len(cell.partition(".")[2]), 1e-9 * np.abs(above).max())
-                    fits = min(abs(float(cell) - above.mean()), abs(float(cell) - above.sum())) <= step / 2
+                    fits = any(abs(float(cell) - statistic(above)) <= step / 2 for statistic in statistics)
                     yield bool(fits), min(step / above.std(), 1)
                     if not fits:
                         return
@@ -103,8 +142,13 @@ class _End:
         named = TOTAL.fullmatch(label) or STATISTIC.fullmatch(label)
         if not self.labelled[row]:
             worded = self._worded(row) and self._unlabelled(row, self.tail[0] + 1) and self._below_all_labels(row)
-            return bool(worded and (named or self._sparse(row)))
+            return bool(worded and (named or (self._sparse(row) and not self._stamped(row))))
         return bool(named or self._sparse(row)) and self._novel(row)
+
+    def _stamped(self, row: int) -> bool:
+        """With what a program writes on every row, such as the participant: the row is a last screen."""
+        columns = (column for column, cells in zip(self.columns, self.filled, strict=True) if cells[row])
+        return any(len(pc.unique(column.take(self.tail))) == 1 for column in columns)
 
     def _unlabelled(self, row: int, before: int) -> bool:
         """Without a first cell, in a table whose rows so far all have one."""

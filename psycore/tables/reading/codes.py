@@ -12,18 +12,21 @@ from psycore.numerics.arrays import Index, Mask
 from psycore.present import words
 from psycore.tables.reading.cells import matches
 from psycore.tables.reading.vocabulary import (
+    CODE_NAME,
     FEW_LEVELS,
     ITEM_NAME,
     LETTERED,
     MEASURE,
     NAMED_LEVEL,
     PERSON,
+    SESSION,
     names_a_level,
     no_value,
 )
 
 LONGEST_WHOLE = 15  # digits that a float keeps
 IDENTIFIER = rf"0\d+|\d{{{LONGEST_WHOLE + 1},}}"  # as numbers, 007 would become 7, and long codes would lose digits
+NONE = "none"  # programs write None for a gap, and people write this for a level
 ITEM = r"\d+\.[1-9]\d?"  # block and item, perhaps
 
 
@@ -67,24 +70,37 @@ def words_are_labels(name: str, cells: Distinct, numbers: Mask, strays: Mask) ->
     if not strays.any():
         return False
     whole = matches(cells.values.filter(numbers), r"\d+").all()
-    if whole and _as_common_as_levels(cells, numbers, strays):
-        return True
     found = cells.values.filter(strays).to_pylist()
+    if (whole or any(map(names_a_level, found))) and _as_common_as_levels(cells, numbers, strays):
+        return True
     if whole and PERSON.search(name) and not all(map(no_value, found)):
         return True
     meant = list(filter(names_a_level, found))
     if not meant or MEASURE.search(name):
         return False
     repeated = cells.counts[numbers].sum() >= 2 * numbers.sum()
-    if repeated and (numbers.sum() <= FEW_LEVELS or any(map(NAMED_LEVEL.match, meant))):
+    if (repeated and numbers.sum() <= FEW_LEVELS) or ((repeated or whole) and any(map(NAMED_LEVEL.match, meant))):
         return True
     lettered = any(map(LETTERED.fullmatch, meant))
-    return bool(whole and (ITEM_NAME.search(name) or (lettered and _counts_up(cells, numbers))))
+    return bool(whole and (ITEM_NAME.search(name) or SESSION.search(name) or (lettered and _counts_up(cells, numbers))))
 
 
-def tenth_items(cells: Distinct, numbers: Mask) -> Mask:
+def none_as_a_level(name: str, cells: Distinct, numbers: Mask) -> Mask:
+    """The word, if it stands beside a few delays or doses, and all are equally common."""
+    none = cells.among([NONE])
+    if not none.any() or MEASURE.search(name) or not 1 < numbers.sum() <= FEW_LEVELS:
+        return np.zeros_like(none)
+    count = cells.counts[none][0]
+    return none & (count > 2) & (np.abs(cells.counts[numbers] - count) <= 0.1 * count).all()
+
+
+def tenth_items(name: str, cells: Distinct, numbers: Mask) -> Mask:
     """Codes such as 1.10, which as a number would be one item with 1.1."""
     written = cells.values.filter(numbers)
+    if CODE_NAME.search(name):
+        shorter = pc.is_in(pc.utf8_rtrim(cells.values, "0"), written).to_numpy(False)
+        if (twins := shorter & matches(cells.values, r"[1-9]\d*\.\d*[1-9]0+")).any():
+            return twins
     blocks: dict[str, set[int]] = {}
     if matches(written, ITEM).all():
         for block, item in (cell.split(".") for cell in written.to_pylist()):

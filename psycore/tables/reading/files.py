@@ -20,7 +20,7 @@ import chardet
 
 from psycore.core.errors import InputError
 from psycore.present import words
-from psycore.tables.reading.programs import presentation
+from psycore.tables.reading import programs
 from psycore.tables.reading.sheet import MOST_BYTES, MOST_FILES, Note
 
 USUAL_SUFFIX = re.compile(r"(?i)\.(csv|tsv|txt|dat|tab|iqdat|xls[xm]?|ods|z?sav|jsonl?|parquet)$")
@@ -134,7 +134,7 @@ def _distinct(paths: Sequence[PurePosixPath]) -> list[str]:
 def _may_hold_a_table(entry: _Entry) -> bool:
     name = PACKED_SUFFIX.sub("", entry.path.name)
     if entry.path.suffix.lower() == ".log":  # most logs are diaries
-        return presentation.is_log(entry.load()[:1000].decode("latin-1"))
+        return bool(programs.text_reader(entry.load()[:1000].decode("ascii", "ignore").replace("\0", "")))
     return bool(USUAL_SUFFIX.search(name) or OTHER_SUFFIX.search(name))
 
 

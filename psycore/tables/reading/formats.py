@@ -2,28 +2,20 @@
 
 import codecs
 import re
-from collections.abc import Callable
 from pathlib import PurePosixPath
 
 from psycore.core.errors import InputError
-from psycore.tables.reading import frames, workbook
+from psycore.tables.reading import frames, programs, workbook
 from psycore.tables.reading.delimited import read_delimited
 from psycore.tables.reading.files import File, detected
-from psycore.tables.reading.programs import closed, eprime, ibex, matlab, presentation, r, readstat
+from psycore.tables.reading.programs import Reader, closed
 from psycore.tables.reading.records import read_json
 from psycore.tables.reading.sheet import REMEDY, Note, ReadOptions, Sheet
 
-Reader = Callable[[bytes, ReadOptions], Sheet]
 BINARY: dict[bytes, tuple[str, Reader]] = {  # by a pattern for the first bytes
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": ("a workbook", workbook.read),
     rb"PAR1": ("a Parquet file", frames.read_parquet),
-    rb"\$FL[23]": ("an SPSS file", readstat.reader("sav")),
-    rb".{0,200}SPSS PORT FILE|.{440,490}SPSSPORT": ("an SPSS portable file", readstat.reader("por")),
-    rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\x00": ("a Stata file", readstat.reader("dta")),
-    rb"\x00{12}\xc2\xea\x81\x60": ("a SAS file", readstat.reader("sas7bdat")),
-    rb"HEADER RECORD\*{7}LIB": ("a SAS transport file", readstat.reader("xport")),
-    rb"MATLAB \d\.\d MAT-file": ("a MATLAB file", matlab.read),
-    rb"RD[XA][23]\r?\n|X\n\x00\x00\x00[\x02\x03]|A\r?\n[23]\r?\n\d{6}\r?\n\d{6}": ("an R file", r.read),
+    **programs.BINARY,
 }
 NOT_TABLES = {b"%PDF": "a PDF", b"\x89PNG": "a picture", b"\xff\xd8\xff": "a picture", b"{\\rtf": "a document"}
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
@@ -59,16 +51,9 @@ def _read_text(text: bytes, options: ReadOptions) -> Sheet:
     if re.match(r"<(!doctype|html|\?xml|table)", head, re.IGNORECASE):
         raise InputError(f"It is a web page or XML, not a table. {REMEDY}")
     if JSON.match(head):
-        return read_json(text.decode())
-    if options.header_row is None:
-        if eprime.is_log(head):
-            return eprime.read_log(text.decode())
-        if presentation.is_log(head):
-            return presentation.read_log(text.decode(), options)
-        if ibex.is_results(head):
-            return ibex.read_results(text.decode())
-        if eprime.is_export(head):
-            return eprime.read_export(text, options)
+        return read_json(text.decode(), options)
+    if options.header_row is None and (read := programs.text_reader(head)):
+        return read(text, options)
     sheet = read_delimited(text, options)
     if len(sheet.columns) == 1 and not re.search(r"^\W*[\d.,]+\W*$", head, re.MULTILINE) and " " in head.strip():
         raise InputError(f"It is running text, not a table. {REMEDY}")

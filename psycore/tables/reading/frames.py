@@ -61,7 +61,8 @@ def one_of(tables: Mapping[str, pd.DataFrame], options: ReadOptions) -> Sheet:
     sheet = from_frame(tables[name])
     sheet.name, sheet.sheet_names = name, list(tables)
     if len(tables) > 1:
-        sheet.notes.append(Note(f"Read the table {name!r}, of {words.listing(tables)}.", "sheet"))
+        others = words.listing(other for other in tables if other != name)
+        sheet.notes.append(Note(f"Read the table {name!r}. The others to choose from: {others}.", "sheet"))
     return sheet
 
 

@@ -10,11 +10,12 @@ import pyarrow.compute as pc
 
 from psycore.numerics.arrays import Array, Mask
 from psycore.tables.reading.cells import GAPS
-from psycore.tables.reading.codes import ITEM, LONGEST_WHOLE, Distinct
+from psycore.tables.reading.codes import ITEM, LONGEST_WHOLE, NONE, Distinct
 from psycore.tables.reading.raw import first_bytes, last_bytes, lengths, may_hold, raw, with_bytes
-from psycore.tables.reading.vocabulary import no_value
+from psycore.tables.reading.vocabulary import CODE_NAME, no_value
 
 PLAIN = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?")
+FEW_WORDS = 0.05  # for each number; more could be one of a dozen levels
 SAMPLE = 20  # cells that are tried first, because a cast is slow for each cell that fails
 
 
@@ -23,7 +24,7 @@ class Numbers(NamedTuple):
     gaps: Distinct | None  # the words that stood for them
 
 
-def plain_numbers(cells: pa.Array, mark: str) -> Numbers | None:
+def plain_numbers(name: str, cells: pa.Array, mark: str) -> Numbers | None:
     """None wherever there could be a doubt: the distinct cells then decide."""
     sample = cells[:SAMPLE].to_pylist()
     if not all(map(_gap, itertools.filterfalse(PLAIN.fullmatch, sample))) or (mark == "," and may_hold(cells, ".")):
@@ -33,6 +34,8 @@ def plain_numbers(cells: pa.Array, mark: str) -> Numbers | None:
     known = filled & (last_bytes(cells) - np.uint8(ord("0")) < 10)  # a number ends in a digit
     values = _parsed(cells if mark == "." else _with_points(cells), known)
     if values is None or _may_be_codes(cells, sizes, known, values):
+        return None
+    if CODE_NAME.search(name) and may_hold(cells, ".") and known.any():
         return None
     if not len(worded := np.flatnonzero(filled & ~known)):
         return Numbers(values, None)
@@ -75,8 +78,8 @@ def _may_be_codes(cells: pa.Array, sizes: np.ndarray, known: Mask, values: Array
 
 def _surely_gaps(words: Distinct, numbers: Array) -> bool:
     """NA always is. A timeout is, as one of a few cells among fractions."""
-    others = ~words.among(GAPS)
+    others = ~words.among(GAPS - {NONE})
     if not others.any():
         return len(numbers) > 0
-    few = words.counts[others].sum() <= 0.1 * len(numbers)
+    few = words.counts[others].sum() < FEW_WORDS * len(numbers)
     return bool(few and (numbers != np.floor(numbers)).any() and all(map(_gap, words.values.to_pylist())))

@@ -3,19 +3,17 @@
 import numpy as np
 import pyarrow as pa
 
-from psycore.numerics.arrays import Index
-
 BLOCK = 1 << 20  # bytes compared at a time, so that the answers stay in the processor's cache
 
 
-def raw(cells: pa.Array) -> tuple[np.ndarray, Index]:
+def raw(cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     """All the cells' bytes, and perhaps more; and where each cell starts, followed by the end of the last."""
     _, offsets, data = cells.buffers()
     bounds = np.frombuffer(offsets, np.int32)[cells.offset : cells.offset + len(cells) + 1]
     return np.frombuffer(data or b"\0", np.uint8), bounds
 
 
-def lengths(cells: pa.Array) -> Index:
+def lengths(cells: pa.Array) -> np.ndarray:
     bounds = raw(cells)[1]
     return bounds[1:] - bounds[:-1]
 

@@ -2,33 +2,56 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from psycore.core.errors import InputError
 from psycore.present import words
 from psycore.tables.reading.cells import as_cell
-from psycore.tables.reading.sheet import REMEDY, Note, Sheet, free_name, from_records
+from psycore.tables.reading.nesting import Node, are_records, held, parts_of
+from psycore.tables.reading.sheet import Note, ReadOptions, Sheet, free_name, from_records
 from psycore.tables.reading.vocabulary import PERSON
 
-Record = dict[str, str]
+Record = dict[str, str]  # a row
 MOST_BROKEN = 1000  # lines that fail to parse; each costs a pass over the text
 LINE_END = re.compile(r"[ \t\r]*(\n|\Z)")
 NOT_BLANK = re.compile(r"\S")
 
 
-def read_json(text: str) -> Sheet:
+def read_json(text: str, options: ReadOptions) -> Sheet:
     try:
         values, notes = _values(text)
-        parts = [part for value in values for part in _parts(value)]
-        sessions = [[_flat(record) for record in part] for part in parts if part]
-        if len(sessions) > 1 and max(map(len, sessions)) > 1:
+        sizes = _list_sizes(values)
+        if options.sheet in sizes:
+            values = [_with_only(value, options.sheet) if isinstance(value, dict) else value for value in values]
+        parts = _with_introductions([part for value in values for part in parts_of(value) if part])
+        sessions = [[_flat(record) for record in part] for part in parts]
+        if max(map(len, sessions), default=0) > 1:
             notes += _tell_apart(sessions)
-        return from_records([row for rows in sessions for row in rows], notes)
+        sheet = from_records([row for rows in sessions for row in rows], notes)
     except InputError:
         raise
     except (ValueError, RecursionError) as error:
         raise InputError(f"It starts like JSON, but is damaged or cut short ({error}). Export it again.") from None
+    if len(sizes) > 1:
+        sheet.sheet_names, longest = list(sizes), max(sizes, key=sizes.__getitem__)
+        which = repr(options.sheet) if options.sheet in sizes else f"{longest!r} and any with the same columns"
+        text = f"Of the lists {words.listing(sizes)}, read {which}."
+        sheet.notes.append(Note(text, "sheet", earlier=not options.sheet and longest))
+    return sheet
+
+
+def _list_sizes(values: list[Any]) -> Counter[str]:
+    """The rows under each name, in the objects that hold lists of records."""
+    sizes = Counter[str]()
+    for value in (value for value in values if isinstance(value, dict)):
+        sizes.update({key: len(item) for key, item in value.items() if item and are_records(item)})
+    return sizes
+
+
+def _with_only(node: Node, chosen: str | None) -> Node:
+    return {key: item for key, item in node.items() if key == chosen or not are_records(item)}
 
 
 def _values(text: str) -> tuple[list[Any], list[Note]]:
@@ -43,10 +66,15 @@ def _values(text: str) -> tuple[list[Any], list[Note]]:
 
 
 def _in_a_row(text: str) -> Iterator[Any]:
-    decoder, place = json.JSONDecoder(), 0
+    """Records that share a line were sent one by one, and are a list."""
+    decoder, place, lines = json.JSONDecoder(), 0, list[list[Any]]()
     while more := NOT_BLANK.search(text, place):
+        if not lines or "\n" in text[place : more.start()]:
+            lines.append([])
         value, place = decoder.raw_decode(text, more.start())
-        yield value
+        lines[-1].append(value)
+    for line in lines:
+        yield from [line] if len(line) > 1 and are_records(line) and not any(map(held, line)) else line
 
 
 def _whole_sessions(text: str) -> tuple[list[Any], list[int]]:
@@ -75,24 +103,15 @@ def _whole_sessions(text: str) -> tuple[list[Any], list[int]]:
     return values, broken
 
 
-def _parts(value: Any) -> list[list[dict[str, Any]]]:
-    """The lists of records in one value: a list, an object around one, or a list for each session."""
-    if isinstance(value, dict):
-        lists = [item for item in value.values() if _are_records(item) and item]
-        shared = {key: item for key, item in value.items() if not isinstance(item, list)}
-        return [[shared | record for record in max(lists, key=len)] if lists else [value]]
-    if _are_records(value):
-        return [value]
-    if isinstance(value, list) and all(map(_are_records, value)):
-        return value
-    raise InputError(f"It is JSON, but not a list of trials, so it is not a table. {REMEDY}")
+def _with_introductions(parts: list[list[Node]]) -> list[list[Node]]:
+    """Where each list follows a single record, that record is the first of its session."""
+    firsts, lists = parts[::2], parts[1::2]
+    if len(firsts) == len(lists) and all(len(first) == 1 for first in firsts) and all(len(rest) > 1 for rest in lists):
+        return [first + rest for first, rest in zip(firsts, lists, strict=True)]
+    return parts
 
 
-def _are_records(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
-
-
-def _flat(record: dict[str, Any], prefix: str = "") -> Record:
+def _flat(record: Node, prefix: str = "") -> Record:
     row: Record = {}
     for key, value in record.items():
         row |= (
@@ -116,19 +135,20 @@ def _tell_apart(sessions: list[list[Record]]) -> list[Note]:
             for name in (name for name, cell in row.items() if cell):
                 places.setdefault(name, []).append(place)
     names = dict.fromkeys(name for rows in sessions for row in rows for name in row)
+    several = len(sessions) > 1
     varying = {
         name
         for places in rows_of
         for name, found in places.items()
-        if len(found) > 1 or (found != [0] and not PERSON.search(name))
+        if len(found) > 1 or not (PERSON.search(name) or (several and found == [0]))
     }
     column, spread = free_name("session", names), set()
     for number, (rows, places) in enumerate(zip(sessions, rows_of, strict=True), 1):
         once = {name: rows[found[0]][name] for name, found in places.items() if name not in varying and len(rows) > 1}
         spread |= set(once)
         for row in rows:
-            row |= once | {column: str(number)}
-    notes = [Note(f"The file holds {len(sessions):,} sessions, which are numbered in the column {column!r}.")]
+            row |= once | ({column: str(number)} if several else {})
+    notes = [Note(f"The file holds {len(sessions):,} lists of trials, numbered in the column {column!r}.")] * several
     if spread:
         text = f"Given once in a session, and copied to all its rows: {words.listing(map(repr, sorted(spread)))}."
         notes.append(Note(text, earlier=True))

@@ -68,10 +68,6 @@ class Sheet:
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
 
-    @property
-    def size(self) -> int:
-        return len(self) * len(self.columns)
-
 
 def from_records(records: Sequence[Mapping[str, str]], notes: Sequence[Note] = ()) -> Sheet:
     """Rows that each name their own cells, as a program wrote them."""

@@ -21,7 +21,7 @@ from psycore.tables.reading.cells import (
     to_numbers,
     without_percent,
 )
-from psycore.tables.reading.codes import IDENTIFIER, Distinct, tenth_items, words_are_labels
+from psycore.tables.reading.codes import IDENTIFIER, Distinct, none_as_a_level, tenth_items, words_are_labels
 from psycore.tables.reading.plain import SAMPLE, plain_numbers
 from psycore.tables.reading.sheet import Note, ReadOptions
 
@@ -47,7 +47,7 @@ class Typer:
     def _numbers_or_labels(self, name: str, cells: pa.Array) -> Array | Distinct:
         mark, *other_mark = self._rows_by_mark
         undecided = not (other_mark or self.options.missing or name in self.options.as_text)
-        if not (plain := undecided and plain_numbers(cells, mark)):
+        if not (plain := undecided and plain_numbers(name, cells, mark)):
             return self._column(name, Distinct.of(cells))
         if plain.gaps:
             self._note_gaps(name, plain.gaps, plain.gaps.counts > 0)
@@ -74,8 +74,7 @@ class Typer:
             parsed = to_numbers(digits, mark, forced or self.options.decimal is not None)
             values = np.where(rows, np.where(declared, np.nan, parsed)[labels.codes], values)
         failed = (np.bincount(labels.codes, np.isnan(values), len(labels.values)) > 0) & ~declared
-        gaps = failed & gap_words
-        if not forced and not self._holds_numbers(name, labels, ~failed & ~declared, failed & ~gaps):
+        if not forced and not self._holds_numbers(name, labels, ~failed & ~declared, failed & ~gap_words):
             return labels
         if (percent := matches(signed, f".*{PERCENT}") & ~failed & ~declared).any():
             if not forced and (np.abs(values[~percent[labels.codes]]) > 1).any():  # is 85 beside 85% the same?
@@ -92,7 +91,7 @@ class Typer:
         if (strays & looks_numeric(labels.values)).any():
             example = labels.tally(strays & looks_numeric(labels.values))
             self.notes.append(
-                Note(f"Column {name!r} is text, because {example} does not fit the file's decimal mark.", "decimal")
+                Note(f"Column {name!r} is text, because the file's decimal mark does not fit {example}.", "decimal")
             )
             return False
         if (strays & matches(labels.values, CHOICES)).any():
@@ -101,11 +100,12 @@ class Typer:
         # A few words among many different numbers are timeouts; among a few numbers, they are conditions.
         if not numbers.any() or share > (0.5 if numbers.sum() >= 5 + 3 * strays.sum() else 0.1):
             return False
-        if words_are_labels(name, labels, numbers, strays):
-            text = f"Column {name!r} holds labels: among its numbers it has {labels.tally(strays)}."
+        none = none_as_a_level(name, labels, numbers) & ~labels.among(self.options.missing)
+        if none.any() or words_are_labels(name, labels, numbers, strays):
+            text = f"Column {name!r} holds labels: among its numbers it has {labels.tally(strays | none)}."
             self.notes.append(Note(text, "as_number", earlier=name))
             return False
-        if (codes := numbers & (matches(labels.values, IDENTIFIER) | tenth_items(labels, numbers))).any():
+        if (codes := numbers & (matches(labels.values, IDENTIFIER) | tenth_items(name, labels, numbers))).any():
             text = f"Column {name!r} is text, so that a code such as {labels.first(codes)!r} keeps all its digits."
             self.notes.append(Note(text, "as_number", earlier="." in labels.first(codes) and name))
         return not codes.any()

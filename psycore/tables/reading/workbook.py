@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from msgspec.structs import replace
 
 from psycore.core.errors import InputError
 from psycore.present import words
+from psycore.tables.reading import programs
 from psycore.tables.reading.belonging import sheets_of_trials
 from psycore.tables.reading.body import from_rows
 from psycore.tables.reading.cells import as_cell
@@ -36,12 +38,13 @@ def read(content: bytes, options: ReadOptions) -> Sheet:
     sheet.others = [other for name, other in sheets.items() if name not in chosen and len(other)]
     if len(names) > len(chosen) or len(chosen) > 1:
         largest = max(names, key=sizes.__getitem__)
-        listed = words.listing(f"{name} (hidden)" if name in hidden else name for name in names)
+        others = words.listing(f"{name} (hidden)" if name in hidden else name for name in names if name not in chosen)
         text = (
-            f"Read the sheet {chosen[0]!r}, of {listed}."
+            f"Read the sheet {chosen[0]!r}."
             if len(chosen) == 1
             else f"Stacked the sheets {words.listing(chosen)}. The column {[*sheet.columns][-1]!r} names each row's."
         )
+        text += f" Not read: {others}." if len(names) > len(chosen) else ""
         sheet.notes.insert(0, Note(text, "sheet", earlier=not options.sheet and chosen != [largest] and largest))
     return sheet
 
@@ -54,7 +57,8 @@ def _parsed(pages: dict[str, Any], needed: str, options: ReadOptions) -> dict[st
             check_size(page.total_height + 1, page.total_width + 1)
             check_size(cells := cells + page.height * page.width, 1)
             rows = [[as_cell(cell) for cell in row] for row in page.to_python(skip_empty_area=False)]
-            sheets[name] = from_rows(rows, options)
+            known = programs.header_row("\n".join(map("\t".join, rows[:3]))) if options.header_row is None else None
+            sheets[name] = from_rows(rows, replace(options, header_row=known) if known else options)
             sheets[name].name = name
         except InputError as error:
             if name == needed or page.to_python(nrows=1) == pages[needed].to_python(nrows=1):

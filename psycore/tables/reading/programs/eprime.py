@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from psycore.core.errors import InputError
 from psycore.tables.reading.delimited import read_delimited
 from psycore.tables.reading.sheet import Note, ReadOptions, Sheet, check_size, from_records
 
@@ -25,14 +24,17 @@ class Frame:
     parents: list["Frame"] = field(default_factory=list)  # from the nearest outwards
 
 
+def header_row(head: str) -> int | None:
+    found = TYPES.match(head)
+    return found["above"].count("\n") + 4 if found else None
+
+
 def is_export(head: str) -> bool:
-    return bool(TYPES.match(head))
+    return bool(header_row(head))
 
 
 def read_export(text: bytes, options: ReadOptions) -> Sheet:
-    found = TYPES.match(text[:LONGEST_HEAD].decode(errors="ignore"))
-    above = found["above"].count("\n") if found else 0
-    sheet = read_delimited(text, replace(options, header_row=above + 4))
+    sheet = read_delimited(text, replace(options, header_row=header_row(text[:LONGEST_HEAD].decode(errors="ignore"))))
     sheet.notes.append(Note("This is an export of E-DataAid, whose fourth header row names the columns.", earlier=True))
     return sheet
 
@@ -41,21 +43,21 @@ def is_log(head: str) -> bool:
     return head.startswith("*** Header Start ***")
 
 
-def read_log(text: str) -> Sheet:
+def read_log(text: bytes, _: ReadOptions) -> Sheet:
     """A row for each frame with none inside it, with what its block and its session say, as E-DataAid shows it."""
     rows: list[dict[str, str]] = []
     notes = [Note("This is an E-Prime log: each row is a trial, with the values of its block and session.")]
-    for session in text.split("*** Header Start ***")[1:]:
-        header, _, body = session.partition("*** Header End ***")
+    for session in text.decode().split("*** Header Start ***")[1:]:
+        header, body = session.partition("*** Header End ***")[::2]
         level_names = [name.strip() for name in re.findall(r"LevelName:(.*)", header)]
         about, leaves = Frame(1, _cells(header)), _leaves(body)
         check_size(len(rows) + len(leaves), len(about.cells))
         rows += [_row(leaf, about, level_names) for leaf in leaves]
         if body.count("*** LogFrame Start ***") > body.count("*** LogFrame End ***"):
             notes.append(Note("The log breaks off within a trial, which is skipped."))
-    if not rows:
-        raise InputError("It is an E-Prime log without any trial. Remove it.")
-    return from_records(rows, notes)
+    sheet = from_records(rows, notes)
+    sheet.decimal = ""  # it follows the computer's language
+    return sheet
 
 
 def _cells(lines: str) -> dict[str, str]:

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 from psycore.core.errors import InputError
-from psycore.tables.reading.sheet import Note, Sheet, free_name, from_records
+from psycore.tables.reading.sheet import Note, ReadOptions, Sheet, free_name, from_records
 
 COLUMN = re.compile(r"#\s+(?:Col\. )?([0-9]{1,4})[.:] (.+?)\.?\s*")
 LINE = re.compile(r"# Line [0-9]+:")  # rows may come in groups, each line of which has its own columns
@@ -15,11 +15,11 @@ def is_results(head: str) -> bool:
     return head.startswith("#") and bool(re.search(r"(?m)^# (Columns|The lines) below this comment are", head))
 
 
-def read_results(text: str) -> Sheet:
+def read_results(text: bytes, _: ReadOptions) -> Sheet:
     """A comment renames its own column only, and the others keep their names."""
     layouts: list[dict[int, str]] = [{}]
     rows, sessions, session, turn = [], [], 0, 0
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", text.decode()), 1):
         if line.startswith("# Results on"):
             session += 1
         elif line.startswith("# Columns below"):

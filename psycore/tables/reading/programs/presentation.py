@@ -14,8 +14,8 @@ def is_log(head: str) -> bool:
     return "Scenario -" in head[:16] and "Logfile written" in head
 
 
-def read_log(text: str, options: ReadOptions) -> Sheet:
-    tables = _tables([line.split("\t") for line in text.splitlines()])
+def read_log(text: bytes, options: ReadOptions) -> Sheet:
+    tables = _tables([line.split("\t") for line in text.decode().splitlines()])
     if not tables:
         raise InputError("It is a Presentation log without a table of events. Remove it.")
     check_choice(list(tables), options)
@@ -27,14 +27,17 @@ def read_log(text: str, options: ReadOptions) -> Sheet:
 
 
 def _tables(rows: list[list[str]]) -> dict[str, list[list[str]]]:
-    """Each has its column names, a blank line, and rows up to the next blank line."""
+    """Each has its column names, and below them the rows with a time. Other summaries may follow."""
     tables: dict[str, list[list[str]]] = {}
     table: list[list[str]] | None = None
+    unbroken = True
     for row in rows:
         if not any(cell.strip() for cell in row):
-            table = table if table and len(table) == 1 else None
+            unbroken = bool(table and len(table) == 1)
         elif len(row) > 1 and row[0] in TABLES and "Code" in row:
-            table = tables.setdefault(TABLES[row[0]], [row])
-        elif table:
+            table, unbroken = tables.setdefault(TABLES[row[0]], [row]), True
+        elif table and (unbroken or dict(zip(table[0], row, strict=False)).get("Time", "").isdigit()):
             table.append(row)
+        else:
+            table = None
     return tables

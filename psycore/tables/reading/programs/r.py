@@ -7,17 +7,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from psycore.core.errors import InputError
 from psycore.tables.reading.frames import as_elements, one_of
-from psycore.tables.reading.sheet import ReadOptions, Sheet
+from psycore.tables.reading.sheet import ReadOptions, Sheet, free_name
 
+VECTORS = ("REAL", "INT", "LGL", "STR")
 DEEPEST = 3  # lists within lists
+UNREADABLE = (
+    "It is damaged, or holds something that only R opens, such as a fitted mixed model. "
+    "In R, save the table alone with saveRDS(trials, 'trials.rds')."
+)
 
 
 def read(content: bytes, options: ReadOptions) -> Sheet:
     import rdata
 
     with warnings.catch_warnings(action="ignore"):  # about each class that is read as its plain values
-        saved = rdata.parser.parse_data(content, extension=".rda" if content.startswith(b"RD") else ".rds").object
+        try:
+            saved = rdata.parser.parse_data(content, extension=".rda" if content.startswith(b"RD") else ".rds").object
+        except (ValueError, NotImplementedError, RecursionError):
+            raise InputError(UNREADABLE) from None
         return one_of(dict(_tables(saved, "", DEEPEST)), options)
 
 
@@ -28,13 +37,19 @@ def _tables(node: Any, name: str, depth: int) -> Iterator[tuple[str, pd.DataFram
     kind = node.info.type.name
     if "data.frame" in classes:
         yield name or "data", _frame(node, attributes)
-    elif kind in ("REAL", "INT", "LGL", "STR") and "dim" in attributes and len(attributes["dim"].value) == 2:
-        yield name or "data", _matrix(node, attributes)
+    elif kind in VECTORS and "dim" in attributes and len(attributes["dim"].value) == 2:
+        frame = _matrix(node, attributes)
+        if "dimnames" in attributes and (rows := _converted(attributes["dimnames"].value[0])) is not None:
+            frame.insert(0, free_name("row", frame.columns), rows)
+        yield name or "data", frame
     elif depth and not classes and kind in ("LIST", "VEC"):
         items = dict(_pairs(node) if kind == "LIST" else _named(node.value, attributes))
         titles = {key: f"{name}${key}" if name else key for key in items}
         found = dict(table for key, item in items.items() for table in _tables(item, titles[key], depth - 1))
         same = list(found) == list(titles.values()) and len({tuple(part.columns) for part in found.values()}) == 1
+        vectors = all(item.info.type.name in VECTORS for item in items.values())
+        if kind == "VEC" and vectors and len(items) > 1 and len({len(item.value) for item in items.values()}) == 1:
+            yield name or "data", _frame(node, attributes)
         if kind == "VEC" and same and len(found) > 2:  # as split() or lapply() leaves them
             yield name or "data", as_elements(dict(zip(items, found.values(), strict=True)))
         yield from found.items()

@@ -44,6 +44,8 @@ def _read(kind: str, content: bytes, options: ReadOptions) -> Sheet:
         notes.append(Note(f"Values declared as missing are gaps in {words.listing(declared.missing_ranges)}."))
     labels = {}
     for name in frame.columns:
+        if about.readstat_variable_types.get(name) == "float" and frame[name].dtype == float:
+            frame[name] = frame[name].astype("float32").astype(str).astype(float)  # 0.1, and not 0.10000000149
         names = about.variable_value_labels.get(name, {})
         values = sorted(frame[name].dropna().unique()) if names else []
         # A rating with labels at its ends only is a number.
