@@ -31,9 +31,9 @@ def find_cautions(problem: Problem, solution: Solution) -> Iterator[Caution]:
     if separated:
         yield Caution(
             "separation",
-            f"Separation: {words.listing(separated)} predicts some outcomes perfectly, so the best estimate is "
-            "infinite and the estimates and tests shown are not valid. Merge or drop the levels concerned, or remove "
-            "the term. A comparison with the model that lacks it still gives a valid test.",
+            f"Separation: {words.listing(map(repr, separated))} predicts some outcomes perfectly, so the best "
+            "estimate is infinite and the estimates and tests shown are not valid. Merge or drop the levels concerned, "
+            "or remove the term. A comparison with the model that lacks it still gives a valid test.",
         )
     elif not solution.converged[0]:
         yield Caution(
@@ -58,12 +58,12 @@ def find_cautions(problem: Problem, solution: Solution) -> Iterator[Caution]:
 
 def _aliased(problem: Problem) -> Iterator[Caution]:
     aliased = [
-        f"{each.parameter.name}: {name}" if place else name
+        f"{name!r} of {each.parameter.name}" if place else repr(name)
         for place, each in enumerate(problem.predictors)
         for name, kept in zip(each.design.names, each.whitening.kept, strict=True)
         if not kept
     ]
-    aliased += [f"{term} by {grouping.name}" for grouping in problem.groupings for term in grouping.aliased]
+    aliased += [f"{term!r} by {grouping.name!r}" for grouping in problem.groupings for term in grouping.aliased]
     if aliased:
         yield Caution(
             "aliased",
@@ -114,6 +114,8 @@ def _undetermined(problem: Problem, derivatives: Derivatives) -> set[int]:
 def _overdispersion(problem: Problem, solution: Solution) -> Iterator[Caution]:
     family = problem.family
     wider = next((each for each in FAMILIES.values() if each.extends == family.name), None)
+    if problem.spec.errors != "model":  # they allow for it
+        return
     if family.dispersed or wider is None or max(problem.outcome.values.max(), problem.outcome.trials.max()) <= 1:
         return
     df = np.count_nonzero(problem.outcome.trials) - solution.effective_parameters[0]

@@ -56,6 +56,8 @@ def compare_models(*fits: MixedFit, names: Sequence[str] | None = None) -> pd.Da
 def _check(fits: Sequence[MixedFit]) -> None:
     if len(fits) < 2:
         raise InputError("A comparison needs at least two models.")
+    for fit in fits:
+        fit.spec.require_likelihood("A comparison of likelihoods")
     first = fits[0]
     for other in fits[1:]:
         if (other.spec.parsed.outcome, other.family.discrete) != (first.spec.parsed.outcome, first.family.discrete):

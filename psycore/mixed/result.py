@@ -218,11 +218,13 @@ class MixedFit(Fitted):
     def profile_intervals(self) -> pd.DataFrame:
         """95% profile-likelihood intervals of every parameter."""
         self.require_converged("profile intervals")
+        self.spec.require_likelihood("Profile intervals")
         return profile.profile_intervals(self.problem, self.solution)
 
     def bootstrap(self, count: int = 1000, seed: int = 0) -> resample.Bootstrap:
         """Refit `count` data sets simulated from this fit."""
         self.require_converged("a bootstrap")
+        self.spec.require_likelihood("A bootstrap")
         return resample.bootstrap(self.problem, self.solution, count, seed)
 
     def influence(self, group: str | None = None) -> pd.DataFrame:

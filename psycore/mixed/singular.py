@@ -16,7 +16,7 @@ def singular_caution(group: str, root: Array, terms: Sequence[str]) -> Caution:
     """`root` is a factor of the covariance, with exact zeros along the axes that have vanished."""
     return Caution(
         "singular",
-        f"Singular fit: for {group!r}, {singularity(root, terms)}. "
+        f"Singular fit: for {group!r}, {singularity(root, list(map(repr, terms)))}. "
         "This is the best fit, not a failure: the data show less variation between groups than the model "
         "allows. The fixed effects stand, and a simpler model will fit about as well.",
     )

@@ -25,7 +25,7 @@ class MixedSpec(Spec, frozen=True, kw_only=True):
     contrasts: Literal["treatment", "sum"] = "treatment"
     df: Literal["satterthwaite", "kenward-roger", "asymptotic"] = "satterthwaite"
     quadrature_points: int | None = None
-    errors: Literal["model", "robust", "clustered"] = "model"  # the last two are for least squares
+    errors: Literal["model", "robust", "clustered"] = "model"  # the last two are for models without a bar
     cluster: str | None = None
     levels: Levels = {}  # noqa: RUF012
 
@@ -56,6 +56,14 @@ class MixedSpec(Spec, frozen=True, kw_only=True):
         except InputError as error:
             raise InputError(f"In the formula of {parameter}: {error}") from None
 
+    def require_likelihood(self, wanted: str) -> None:
+        """Counts with robust errors are not taken to scatter as their distribution does, so that would mislead."""
+        if self.errors != "model" and not self.exact:
+            raise InputError(
+                f"{wanted} would ignore the extra variation that {self.errors} errors allow for. "
+                "Choose the negative binomial or the beta-binomial, or add a random term."
+            )
+
     def distribution(self) -> Family:
         if self.family not in FAMILIES:
             raise InputError(f"There is no family {self.family!r}. Choose {words.listing(FAMILIES, 20, 'or')}.")
@@ -85,8 +93,11 @@ class MixedSpec(Spec, frozen=True, kw_only=True):
         if unknown := [name for name in self.parameters if name not in others]:
             known = f"It has {words.listing(others)}." if others else "Leave out `parameters`."
             raise InputError(f"The {family.name} family has no further parameter {unknown[0]!r}. {known}")
-        if errors != "model" and (mixed or not self.exact):
-            raise InputError("Robust and clustered errors are for least squares. Remove them, or the random terms.")
+        if errors != "model" and (mixed or not (self.exact or len(family.parameters) == 1)):
+            raise InputError(
+                "Robust and clustered errors are for least squares, and for Poisson and binomial regression. "
+                "Remove them, or the random terms."
+            )
         if (errors == "clustered") != bool(self.cluster):
             raise InputError("Clustered errors, and only those, need `cluster`: the column that names the clusters.")
         if self.exact and mixed and self.df == "kenward-roger" and self.method == "ml":

@@ -108,6 +108,7 @@ def moves_of(fit: MixedFit, parameter: str | None) -> Array:
 def _scenario(
     fit: MixedFit, labels: Labels, participant: str | None, aim: Aim, hypothesis: Hypothesis
 ) -> MixedScenario:
+    fit.spec.require_likelihood("Simulated experiments")
     if fit.spec.errors == "clustered":
         raise InputError("Clustered errors say nothing of how clusters differ. Plan with a random term for them.")
     groups = list(dict.fromkeys(itertools.chain(*(each.columns for each in fit.problem.groupings))))

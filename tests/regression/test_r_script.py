@@ -13,11 +13,11 @@ import psycore
 from psycore.models.regression.r_script import r_files
 
 pytestmark = pytest.mark.xdist_group("r")  # R runs once for all of these
-PACKAGES = "c('lmerTest', 'glmmTMB', 'ordinal', 'emmeans')"
+PACKAGES = "c('lmerTest', 'glmmTMB', 'ordinal', 'emmeans', 'sandwich')"
 needs_r = pytest.mark.skipif(
     not shutil.which("Rscript")
     or subprocess.run(["Rscript", "-e", f"find.package({PACKAGES})"], capture_output=True).returncode,
-    reason="R with lmerTest, glmmTMB, ordinal and emmeans is not installed",
+    reason="R with lmerTest, glmmTMB, ordinal, emmeans and sandwich is not installed",
 )
 # One session of R runs all scripts, since loading its packages takes longer than the fits.
 RUN = """
@@ -46,6 +46,8 @@ CASES = {
     "uncorrelated factor": ("log(time) ~ cond * log(x) + (cond || id)", {"contrasts": "sum"}),
     "a variance for each group": ("y ~ group * centre(x) + (0 + group + group:centre(x) | id)", {}),
     "least squares": ("y ~ cond * x + I(x^2) + C(n)", {"levels": {"cond": ["c", "a", "b"]}}),
+    "robust counts": ("k ~ cond + x", {"family": "poisson", "errors": "robust"}),
+    "own trends": ("y ~ n + (1 | id) + (0 + centre(n) | id)", {"levels": {"n": []}}),
     "quadrature": ("yes ~ cond + x + (1 | id)", Z | {"family": "binomial", "quadrature_points": 9}),
     "probit": ("yes ~ cond + (1 | id)", LAPLACE | {"family": "binomial", "link": "probit"}),
     "counts": ("k ~ cond + offset(log(x)) + (1 | id)", LAPLACE | {"family": "negative-binomial"}),

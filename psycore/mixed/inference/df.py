@@ -28,7 +28,7 @@ def infer(problem: Problem, solution: Solution) -> Inference:
     covariance = solution.covariance[0]
     df: Sensitivity | float = np.inf
     if spec.errors != "model":
-        covariance, df = _sandwich(problem)
+        covariance, df = _sandwich(problem, solution)
     elif spec.df == "kenward-roger":
         df, covariance = kenward_roger(solution, n - p)
     elif spec.exact:
@@ -141,16 +141,27 @@ def _unequal_noise(problem: Problem, solution: Solution, phi: Array) -> tuple[Ar
     return slopes, leverage @ ways, (ways.T * left) @ ways
 
 
-def _sandwich(problem: Problem) -> tuple[Array, float]:
-    """HC3 errors, or clustered ones with one less degree of freedom than clusters."""
-    from statsmodels.regression.linear_model import OLS
+def _sandwich(problem: Problem, solution: Solution) -> tuple[Array, float]:
+    """The sum of the squares of how far each row, or each cluster, moves β: (XᵀWX)⁻¹ x s, with its score s.
 
-    model = OLS(problem.y, problem.first.x)
+    HC3 divides a row's move by 1 − its leverage. Clusters get Stata's factor, and one df fewer than they number.
+    """
+    first, (n, p) = problem.first, problem.first.x.shape
+    if problem.spec.exact:
+        score, weight = problem.y - first.x @ solution.beta[0], np.ones(n)
+    else:
+        terms = row_terms(problem, fitted_predictors(problem, solution))
+        score, weight = terms.score[0] * first.unit, terms.weight[0][0] * first.unit**2
+    pulled = first.x @ np.linalg.pinv((first.x.T * weight) @ first.x, hermitian=True)
+    moves = pulled * score[:, None]
     if problem.spec.errors == "robust":
-        if np.square(np.linalg.qr(problem.first.x)[0]).sum(axis=1).max() > WHOLE_LEVERAGE:
+        leverage = weight * np.vecdot(pulled, first.x)
+        if solution.converged[0] and leverage.max() > WHOLE_LEVERAGE:
             raise InputError("Robust errors are undefined when one row alone decides a coefficient. Drop that level.")
-        return model.fit(cov_type="HC3").cov_params(), model.df_resid
+        moves /= 1 - np.minimum(leverage, WHOLE_LEVERAGE)[:, None]
+        return moves.T @ moves, max(n - p, 1)
     codes, levels = columns.factor(problem.frame[problem.spec.cluster])
-    if len(levels) < 2:
+    if (count := len(levels)) < 2:
         raise InputError(f"Clustered errors need at least two clusters, but {problem.spec.cluster!r} has one.")
-    return model.fit(cov_type="cluster", cov_kwds={"groups": codes}).cov_params(), len(levels) - 1
+    moves = pd.DataFrame(moves).groupby(codes).sum().to_numpy()
+    return moves.T @ moves * count / (count - 1) * (n - 1) / max(n - p, 1), count - 1

@@ -24,6 +24,7 @@ MOST_CONTRASTS = 20_000
 ADJUSTMENTS = ("tukey", "holm", "bonferroni", "none")
 ANGLES = np.linspace(0, 2 * np.pi, 96, endpoint=False)[:, None]  # the nearest is within 0.05% of an ellipse's extreme
 SLOPE_STEP = 1e-3  # in standard errors
+MOST_RESCALED = 2  # up to this, no end of an interval can be carried across zero
 
 
 @dataclass(frozen=True)
@@ -90,14 +91,23 @@ def differences(found: Predictions, a: Index, b: Index, means: int = 2, adjust: 
     second = first - estimate - critical * se * np.cos(ANGLES)
     possible = found.bend(first, a) - found.bend(second, b)
     shown = found.bend(found.centre, np.arange(len(errors)))
-    gradient = (found.rows if found.shown_rows is None else found.shown_rows) * _slopes(found, errors)[:, None]
-    return table.assign(
-        estimate=shown[a] - shown[b],
-        se=found.inference.errors(gradient[a] - gradient[b]),
-        p=p,
-        lower=possible.min(axis=0),
-        upper=possible.max(axis=0),
+    slopes, estimate = _slopes(found, errors)[:, None], shown[a] - shown[b]
+    held, free = (
+        found.inference.errors(rows[a] * slopes[a] - rows[b] * slopes[b])
+        for rows in (found.rows, found.rows if found.shown_rows is None else found.shown_rows)
     )
+    lower, upper = _rescaled(np.array([possible.min(axis=0), possible.max(axis=0)]), estimate, free, held)
+    return table.assign(estimate=estimate, se=free, p=p, lower=lower, upper=upper)
+
+
+@np.errstate(all="ignore")
+def _rescaled(ends: Array, estimate: Array, free: Array, held: Array) -> Array:
+    """The ellipse holds the other parameters still, but a rating's cutpoints spread as its effects grow.
+
+    So the ends move by the ratio of the errors with them `free` and `held`. An end at zero stays, as the test does.
+    """
+    ratio = np.clip(np.nan_to_num(free / held, nan=1), 1 / MOST_RESCALED, MOST_RESCALED)
+    return estimate + (ends - estimate) * ratio ** np.fmin(np.abs(ends / estimate), 1)
 
 
 def weighted(found: Predictions, weights: Array) -> pd.DataFrame:

@@ -27,11 +27,12 @@ def fit_regression(
     quadrature_points: for each random effect; 1 is Laplace's method, and None as many as accuracy needs.
     method: "reml" or "ml"; contrasts: "treatment" or "sum"; df: "satterthwaite", "kenward-roger" or "asymptotic".
     reference: the reference level of factors, as {"load": 3}; levels: whole level orders.
-    errors: "model", "robust" (HC3) or "clustered" by the column `cluster`, for least squares.
+    errors: "model", "robust" (HC3) or "clustered" by the column `cluster`, for models without a bar:
+        least squares, Poisson and binomial.
     """
     spec = validated({"formula": formula, **choices}, RegressionSpec, "these choices")
     for name, level in (reference or {}).items():
-        levels = columns.factor(columns.select(data, [name])[name]).levels
+        levels = columns.factor(columns.one(data, name)).levels
         if words.label(level) not in map(words.label, levels):
             raise InputError(f"Column {name!r} has no level {level!r}. Its levels are {words.listing(levels)}.")
         rest = (other for other in spec.levels.get(name, ()) if words.label(other) != words.label(level))

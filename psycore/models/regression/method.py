@@ -71,7 +71,7 @@ def _estimation(fit: MixedFit) -> str:
 
 def _tests(fit: MixedFit, labels: Labels) -> str:
     spec, mixed = fit.spec, bool(fit.problem.groupings)
-    if spec.exact and not mixed:
+    if not mixed and (spec.exact or spec.errors != "model"):
         return f"Standard errors are {ERRORS[spec.errors].format(labels.column(spec.cluster or ''))}."
     if spec.df == "asymptotic" or not (mixed or fit.family.dispersed):
         return "Tests are asymptotic Wald tests."

@@ -47,8 +47,10 @@ def obstacle(fit: RegressionFit) -> str:
 def fitting(fit: RegressionFit, translation: Translation) -> Package:
     spec, formula = fit.spec, spelled_formula(translation.formula())
     mixed = bool(fit.problem.groupings)
-    if spec.exact:
-        return _lmer(fit, formula) if mixed else _lm(fit, formula, translation)
+    if spec.exact and mixed:
+        return _lmer(fit, formula)
+    if spec.exact or spec.errors != "model":
+        return _without_groups(fit, formula, translation)
     points = min(fit.quadrature_points, MOST_POINTS) if [g.block.k for g in fit.problem.groupings] == [1] else 1
     # With Laplace's method glmer takes the expected information, which for a probit is not the observed one.
     in_glm = spec.family in GLM and not (mixed and spec.link == "probit" and points == 1)
@@ -72,10 +74,10 @@ def fitting(fit: RegressionFit, translation: Translation) -> Package:
     return found
 
 
-def _lm(fit: RegressionFit, formula: str, translation: Translation) -> Package:
+def _without_groups(fit: RegressionFit, formula: str, translation: Translation) -> Package:
     spec = fit.spec
-    found = Package([f"model <- lm({formula}, d)"])
-    df = "Inf" if spec.df == "asymptotic" else None
+    found = Package([f"model <- lm({formula}, d)" if spec.exact else f"model <- glm({formula}, d, {_family(fit)})"])
+    df = "Inf" if spec.df == "asymptotic" else None if spec.exact or spec.cluster else "df.residual(model)"
     if spec.errors == "model":
         found.lines.append("print(summary(model))")
     else:
@@ -104,8 +106,12 @@ def _lmer(fit: RegressionFit, formula: str) -> Package:
     return Package(lines, comments)
 
 
+def _family(fit: RegressionFit) -> str:
+    return f'family = {GLM[fit.spec.family]}(link = "{fit.spec.link}")'
+
+
 def _glm(fit: RegressionFit, formula: str, points: int) -> Package:
-    family = f'family = {GLM[fit.spec.family]}(link = "{fit.spec.link}")'
+    family = _family(fit)
     if not fit.problem.groupings:
         call = f"model <- glm({formula}, d, {family})"
         if not fit.family.dispersed:
