@@ -140,6 +140,72 @@ def hits_out_of_forty(rng: Rng) -> Experiment:
     return experiment(data, rng.binomial(40, 1 / (1 + np.exp(-0.8 - latent(rng, data, "cond")))), "cond")
 
 
+def latin_square_in_fixed_order(rng: Rng) -> Experiment:
+    data = crossed(rng, 24, 1, nr=list(range(1, 17))).sort_values(["participant", "nr"]).drop(columns="trial")
+    data["cond"] = np.where((data["nr"] + data["participant"]) % 2, "u", "v")
+    y = latent(rng, data, "cond") + effects(rng, data, 0.3, "nr", "cond") + rng.normal(size=len(data))
+    return experiment(data, y, "cond")
+
+
+def faces_in_four_views(rng: Rng) -> Experiment:
+    data = crossed(rng, 16, 1, model=list("abcdefghijkl"), view=["left", "right", "up", "down"])
+    data = data.assign(image=data["model"] + data["view"], age=np.where(data["model"] < "g", "young", "old"))
+    return experiment(data, latent(rng, data) + effects(rng, data, 0.5, "model") + rng.normal(size=len(data)), "age")
+
+
+def schools_of_unequal_size(rng: Rng) -> Experiment:
+    school = np.repeat(np.arange(10), rng.permutation([2, 2, 3, 3, 4, 5, 6, 9, 14, 22]))
+    data = crossed(rng, len(school), 4)
+    data["skola"] = school[data["participant"] - 1]
+    data["method"] = np.where(data["skola"] % 2, "old", "new")
+    return experiment(data, latent(rng, data) + effects(rng, data, 0.6, "skola") + rng.normal(size=len(data)), "method")
+
+
+def labs_with_effects_of_their_own(rng: Rng) -> Experiment:
+    data = crossed(rng, 60, 4, cond=["u", "v"])
+    data["lab"] = (data["participant"] - 1) // 6
+    y = latent(rng, data) + effects(rng, data, 0.4, "lab", "cond") + rng.normal(size=len(data))
+    return experiment(data, y, "cond")
+
+
+def one_observer_in_blocks(rng: Rng) -> Experiment:
+    data = crossed(rng, 1, 30, block=list(range(1, 13))).sort_values("block")
+    data["cond"] = np.where(data["block"] % 2, "u", "v")
+    return experiment(data, effects(rng, data, 0.4, "block") + rng.normal(size=len(data)), "cond")
+
+
+def six_levels_in_twelve_people(rng: Rng) -> Experiment:
+    data = crossed(rng, 12, 10, cond=list("uvwxyz"))
+    return experiment(data, 2 * latent(rng, data, "cond") + rng.normal(size=len(data)), "cond")
+
+
+def patients_before_and_after(rng: Rng) -> Experiment:
+    data, more = patients(crossed(rng, 32, 1, time=["before", "after"]), 8)
+    return experiment(data, latent(rng, data) + more * rng.normal(size=len(data)), "group:time")
+
+
+def weekly_scores_with_own_trends(rng: Rng) -> Experiment:
+    data = crossed(rng, 30, 1, week=list(range(1, 7)))
+    y = latent(rng, data) + effects(rng, data, 0.5, "participant") * data["week"] + rng.normal(0, 0.6, len(data))
+    return experiment(data, y, "week")
+
+
+def patients_counts(rng: Rng) -> Experiment:
+    data, more = patients(crossed(rng, 60, 1).drop(columns="trial"), 12)
+    shape = np.where(more > 1, 1, 10)
+    return experiment(data, rng.poisson(rng.gamma(shape, 8 / shape)), "group", kind="count")
+
+
+def poisson_without_names(rng: Rng) -> Experiment:
+    data = pd.DataFrame({"group": ["a", "b"] * 20})
+    return experiment(data, rng.negative_binomial(2, 0.2, 40), "group", family="poisson")
+
+
+def widening_scatter(rng: Rng) -> Experiment:
+    data = pd.DataFrame({"dose": rng.gamma(4, size=80)})
+    return experiment(data, data["dose"] * rng.normal(size=80), "dose")
+
+
 DESIGNS: list[Callable[[Rng], Experiment]] = [
     numbered_conditions,
     two_by_three,
@@ -156,6 +222,17 @@ DESIGNS: list[Callable[[Rng], Experiment]] = [
     error_counts,
     counts_between,
     hits_out_of_forty,
+    latin_square_in_fixed_order,
+    faces_in_four_views,
+    schools_of_unequal_size,
+    labs_with_effects_of_their_own,
+    one_observer_in_blocks,
+    six_levels_in_twelve_people,
+    patients_before_and_after,
+    weekly_scores_with_own_trends,
+    patients_counts,
+    poisson_without_names,
+    widening_scatter,
 ]
 
 

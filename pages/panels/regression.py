@@ -38,7 +38,7 @@ MOST_CROSSED = 8  # predictors whose interactions are listed
 
 # What is guessed afresh when the choice that it rests on changes.
 OF_FAMILY = ("link", "parameters", "method", "df", "quadrature_points", "errors", "cluster", "tail")
-OF_KIND = ("family", "trials", "positive", *OF_FAMILY)
+OF_KIND = ("family", "trials", "failures", "positive", *OF_FAMILY)
 OF_GROUPS = ("slopes", "variances", "parameters")
 OF_PREDICTORS = ("interactions", *OF_GROUPS)
 
@@ -111,10 +111,8 @@ def _kind(page: Page) -> None:
     families = KINDS[kind]
     if kind == "two_answers" and page.roles.columns[outcome].distinct > 2:
         if not typed:
-            page.choice("trials", resets=["family"]).one(
-                "Out of", page.roles.numeric, "The number of trials, where each row counts several.", none="One trial"
-            )
-    elif kind == "two_answers" and not page.value("trials"):
+            _counted_with(page)
+    elif kind == "two_answers" and not (page.value("trials") or page.value("failures")):
         families = families[:1]  # single answers cannot vary more than chance
         order = _levels(page, outcome)
         Field(page.key("positive"), order[-1], lambda level: page.choose(positive=level)).one(
@@ -132,6 +130,16 @@ def _kind(page: Page) -> None:
         Field(page.key("tail"), page.value("tail"), keep).switch(
             "Bulk or tail?",
             "An ex-Gaussian model asks whether an effect shifts all responses (μ) or lengthens the slow ones (τ).",
+        )
+
+
+def _counted_with(page: Page) -> None:
+    page.choice("trials", resets=["family", "failures"]).one(
+        "Out of", page.roles.numeric, "The number of trials, where each row counts several.", none="Not in the table"
+    )
+    if not page.value("trials"):
+        page.choice("failures", resets=["family", "trials"]).one(
+            "Count of the other answer", page.roles.numeric, "Such as misses beside hits.", none="None"
         )
 
 
@@ -209,11 +217,11 @@ def _estimation(page: Page) -> None:
             min_value=1,
             max_value=MOST_POINTS,
         )
-    if exact and not mixed:
+    if (exact or not family.others) and not mixed:
         errors = page.choice("errors", resets=["cluster"]).one(
             "Standard errors",
             {"model": "Usual", "robust": "Robust (HC3)", "clustered": "Clustered"},
-            "For unequal variances, or trials that go together.",
+            "For unequal variances, counts that vary more than chance, or trials that go together.",
         )
         if errors == "clustered":
             page.choice("cluster").one("Cluster", page.roles.groups("participant"), "Usually the participant.")

@@ -52,6 +52,6 @@ def shrinkage_tab(page: Page, result: Result[RegressionFit]) -> None:
     if names := figures.along(fit, group):
         with st.container(horizontal=True):
             x = form.one("Along", titled(fit, names), None, "The horizontal axis of each panel.")
-            turned = pick_page(form.key("panels"), len(found.trials))
+            turned = pick_page(form, len(found.trials))
         chart(f"No, complete and partial pooling of each {name}", figures.pooling_panels, x, turned)
     result.chart(f"Effects of {name}", result.get(figures.caterpillar, group))

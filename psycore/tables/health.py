@@ -12,12 +12,14 @@ from psycore.tables.expressions.parser import literal, named
 from psycore.tables.hints import hinted
 from psycore.tables.partition import Partition
 from psycore.tables.roles import SAMPLE, Roles
-from psycore.tables.steps import AnyStep, Compute, Exclude, Missing, Recode
+from psycore.tables.steps import AnyStep, Compute, Exclude, Filter, Missing, Recode
 
 NINES = (-9, -99, -999, -9999, 99, 999, 9999, 99999)
 PLACEHOLDERS = (0, -1, *NINES)
 MANY_VALUES = 20  # with more, a number is a measurement and ties are rare
 MOST_LABELS = 2000
+RARE = 0.1  # a third answer beside the keys 1 and 2 that is rarer than this is no answer
+FAR = 10  # interquartile ranges above the third quartile. The slow tail of reaction times ends long before
 FEWEST_PLANNED = 8  # rows a participant; of fewer, some are often missing
 
 
@@ -36,9 +38,10 @@ def find_problems(roles: Roles, participant: str | None = "") -> Iterator[Flaw]:
     files = Partition.of(data["file"]) if "file" in data else None
     for name, numeric, distinct, _ in roles.columns.values():
         if numeric and distinct > 2 and name != participant and not hinted(name, "bookkeeping"):
-            yield from _placeholders(data[name])
-            if sources := files if files and files.count > 1 else people:
-                yield from _units(data[name], sources)
+            placeholders = list(_placeholders(data[name]))
+            sources = files if files and files.count > 1 else people
+            units = list(_units(data[name], sources)) if sources else []
+            yield from [*placeholders, *units] or _far_out(data[name])
         elif not numeric and 1 < distinct < MOST_LABELS and name != "file":
             yield from _spellings(data[name])
     if people:
@@ -57,7 +60,7 @@ def _placeholders(column: pd.Series) -> Iterator[Flaw]:
             label = words.label(code)
             yield Flaw(
                 f"placeholder:{column.name}:{label}",
-                f"{column.name} is exactly {label} in {count:,} of {words.count(len(column), 'row')}, "
+                f"{column.name!r} is exactly {label} in {count:,} of {words.count(len(column), 'row')}, "
                 "which looks like a placeholder for no response.",
                 "Treat as missing",
                 Missing(column=str(column.name), codes=(int(code),)),
@@ -74,9 +77,12 @@ def _stands_apart(code: float, count: int, rest: pd.Series) -> bool:
         return True
     if len(ties) <= MANY_VALUES:  # a scale from 1, or right and wrong
         scale = hinted(str(rest.name), "accuracy") or (lowest == 1 and len(ties) >= 4)
-        return code < 0 <= lowest and scale
+        no_key = len(ties) == 2 and (lowest, highest) == (1, 2) and count < RARE * len(rest)
+        return (code < 0 <= lowest and scale) or (code <= 0 and no_key and hinted(str(rest.name), "response"))
     if code <= 0 < lowest and hinted(str(rest.name), "latency") and low > (third - first) / 2:
         return True  # nobody responds in no time
+    if code == 0 and lowest == 1 and (sample % 1 == 0).all():
+        return False  # counts are often mostly zeros
     apart = max(low - code, code - high) > (third - first) / 4  # the floor of a scale has close neighbours
     tied = ties.max() * len(rest) / len(sample)
     return apart and count >= max(3, 5 * tied, 0.01 * len(rest) * (code == 0))
@@ -100,12 +106,29 @@ def _units(column: pd.Series, sources: Partition) -> Iterator[Flaw]:
     where = f"{named(sources.name)} in [{', '.join(map(literal, names))}]"
     yield Flaw(
         f"units:{column.name}",
-        f"{column.name} is about {factor:,} times {'smaller' if sign == '*' else 'larger'} "
-        f"in {sources.name} {words.listing(names, 3)} than elsewhere.",
+        f"{column.name!r} is about {factor:,} times {'smaller' if sign == '*' else 'larger'} "
+        f"in {sources.name!r} {words.listing(names, 3)} than elsewhere.",
         f"{'Multiply' if sign == '*' else 'Divide'} it by {factor:,} there",
         Compute(into=str(column.name), expression=f"ifelse({where}, {name} {sign} {factor}, {name})"),
         "Is it in another unit?",
     )
+
+
+def _far_out(column: pd.Series) -> Iterator[Flaw]:
+    """A few times that outweigh all others, as when someone left the room. Whether to drop them is a choice."""
+    if not hinted(str(column.name), "latency") or len(times := column[column.abs() < np.inf].dropna()) == 0:
+        return
+    first, third = times.quantile([0.25, 0.75])
+    bound = float(f"{third + FAR * (third - first):.2g}")
+    far, squares = times > bound, (times - times.median()).astype(float) ** 2
+    if first < third < bound and squares[far].sum() > squares[~far].sum():
+        yield Flaw(
+            f"far_out:{column.name}",
+            f"{column.name!r} is above {words.label(bound)} in {words.count(int(far.sum()), 'row')}, up to "
+            f"{words.number(times.max())}. They hold most of its variance, so they can hide an effect on the mean.",
+            "Drop those rows",
+            Filter(column=str(column.name), test=">", values=(bound,), keep=False, reason="far out"),
+        )
 
 
 def _spellings(column: pd.Series) -> Iterator[Flaw]:
@@ -116,7 +139,7 @@ def _spellings(column: pd.Series) -> Iterator[Flaw]:
         pairs = words.listing((f"{label!r} and {first!r}" for label, first in merged.items()), 3)
         yield Flaw(
             f"spellings:{column.name}",
-            f"{column.name} has labels that differ only in case or form: {pairs}.",
+            f"{column.name!r} has labels that differ only in case or form: {pairs}.",
             "Merge them",
             Recode(column=str(column.name), labels=dict(merged)),
             "Do they mean the same?",
@@ -135,13 +158,17 @@ def _short(groups: Partition) -> np.ndarray:
     return np.flatnonzero((groups.sizes < usual / 2) & planned & pd.notna(groups.labels))
 
 
+def _usual(groups: Partition) -> str:
+    return f"{np.median(groups.sizes):,.0f}"
+
+
 def _labels(groups: Partition, codes: np.ndarray) -> tuple[str, ...]:
     return tuple(words.label(groups.labels[code]) for code in codes)
 
 
 def _few_rows(people: Partition) -> Iterator[Flaw]:
     if few := _labels(people, _short(people)):
-        text = f"{people.name} {words.listing(few)}: fewer than half of the usual {np.median(people.sizes):,.0f} rows."
+        text = f"{people.name!r} {words.listing(few)}: fewer than half of the usual {_usual(people)} rows."
         yield Flaw(f"few_rows:{people.name}", text, "Exclude them", Exclude(participant=people.name, values=few))
 
 
@@ -150,11 +177,11 @@ def _aborted(files: Partition, people: Partition) -> Iterator[Flaw]:
     short, owners = _short(files), people.codes[files.first_rows]
     restarted = short[np.isin(owners[short], np.delete(owners, short))]
     if len(restarted) and files.determines(people):
-        names = _labels(files, restarted)
+        names, whose = _labels(files, restarted), _labels(people, np.unique(owners[restarted]))
         yield Flaw(
             "aborted",
-            f"{words.listing(names, 3)}: fewer than half of the usual {np.median(files.sizes):,.0f} rows, "
-            f"and {people.name} {words.listing(_labels(people, np.unique(owners[restarted])))} also has a whole file.",
+            f"{words.listing(names, 3)}: fewer than half of the usual {_usual(files)} rows, "
+            f"and {people.name!r} {words.listing(whose)} also has a whole file.",
             "Drop the aborted run",
             Exclude(participant="file", values=names, reason="an aborted run"),
             "Was that run aborted?",

@@ -9,6 +9,11 @@ HINTS = {
     r"|\b(n?sub|ppn?|ppt|pno|pnr|vpn?|vp ?nr|pid|sid|uid|ssid|sona|run id)\b|^(user|rater|judge|listener)( ?id)?$",
     "item": r"item|^word$|sentence"
     r"|^(word|picture|image|face|scene|video|vignette|stim(ulus)?) ?(id|name|file|nr|no|num|number|idx|index)$",
+    # What is often sampled, but may name a condition too: a face is upright or inverted.
+    "material": r"^(face|pic(ture)?|image|photo|scene|video|clip|story|text|vignette|scenario|speaker|talker|voice"
+    r"|actor|identity|exemplar|question|problem|satz|wort|bild)( ?(id|name|nr|no|num|number))?$",
+    "cluster": r"^(class(room)?|school|teacher|site|lab|clinic|hospital|therapist|dyad|couple|pair|team|family"
+    r"|household|litter|cage|klasse|schule)( ?(id|name|nr|no|num|number|code))?$",
     "outcome": r"^rep(?!e[at]|lic|$)|\brts?\b|reaction|response time|latency|zeit"
     r"|outcome|^(y|dv)$|estimate|\brating|score",
     "latency": r"\b(rts?|rtms|rz)\b|rea[ck]tion|resp(onse)? ?time|latenc",
@@ -17,18 +22,21 @@ HINTS = {
     "stimulus": r"contr|level|stim|intens|coher|dur|speed|phase|soa|days|^x$|orient|offset|strength|morph",
     "response": r"resp|answer|corr|acc|choice|said|^rp$|^k$|yes|faster|key",
     "accuracy": r"corr|acc",
+    "successes": r"^((n|num) )?(yes|hits?|correct|right|success(es)?)$",
+    "failures": r"^((n|num) )?(no|miss(es)?|incorrect|wrong|errors?|fail(ure)?s?)$",
     "trials": r"^(n|trials)$|total|n ?trials",
     "standard": r"standard|reference|^ref",
     "condition": r"(?<!se)cond|(?<!up)(?<!down)load|size|congru|task|group|surround|cue|^file$"
     r"|prime|freq|treat|\btrt\b|bedingung",
     "bookkeeping": r"^n?t$|trial|\bthis |\b(started|stopped|ran)$|index|^row$|^column|\bdate|version|frame|valid$",
+    "counter": r"^n?t$|trial|\bthis ",
     "occasion": r"block|sess|^run( n[or])?$|\bround|^rep$"
     r"|\b(day|wave|visit|phase|part|order|time|repetition|position)\b",
     "cohort": r"^(exp|expt|experiment|study|studie|cohort|site|lab|data ?set)( ?(name|id|nr|no|number))?$"
     r"|gr(ou|u)pp?e?\b|^grp$|diagnos|patient|population",
     "source": r"^(file|sheet)$",  # where the reader found the rows
     "sitting": r"^(file|sheet|session( id)?)$",
-    "trait": r"\b(age|alter|sex|gender|hand|handedness|education|language|country|list|counterbalanc\w*)\b",
+    "trait": r"\b(age|alter|sex|gender|hand|handedness|edu|education|language|country|list|counterbalanc\w*)\b",
 }
 
 

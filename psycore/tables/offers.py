@@ -19,6 +19,7 @@ MOST_LABELS = 60  # of a column that says what kind of row each is
 LOOP = re.compile(r"\.this(Trial)?N$")  # PsychoPy counts each loop's trials, and leaves a gap in all other rows
 KIND_OF_ROW = re.compile(
     r"(?i)task|type|phase|part$|block|display|screen|sender|label|proc|running|stage|section|cond|name$|tag$|mode|session"
+    r"|^sheet$|^element$"
 )
 PRACTICE = re.compile(
     r"(?i)(?<![a-z])(pra[ck](ti[cs]e|t|(?![a-z])|list|proc|trial|block)|training|warm.?up|[uü]e?bung)"
@@ -27,7 +28,11 @@ NO_TRIAL = re.compile(
     r"(?i)instru[ck]|welcome|consent|debrief|preload|fullscreen|browser.check|goodbye|thank|^intro|^fixation|^feedback$"
     r"|^(break|pause|iti|end)$"
 )
+WANTED = re.compile(r"(?i)valid|included?|keep|usable|use|good|ok|g[uü]e?ltig")
+UNWANTED = re.compile(r"(?i)invalid|excluded?|outlier|reject(ed)?|bad|discard(ed)?|removed?|art[ie]fact|catch|filler")
+MOST_MARKED = 0.4  # of the rows. A column that halves them is a condition, such as an argument's validity
 YES = ("1", "true", "yes", "y")
+NO = ("0", "false", "no", "n")
 SEPARATORS = ("/", "_", "-", " ")
 
 
@@ -39,14 +44,19 @@ class Offer(NamedTuple):
 
 def find_offers(data: pd.DataFrame, beside: Sequence[Beside] = ()) -> list[Offer]:
     """For the table after the steps so far. `beside` are the other tables that were found among its files."""
+    joins = (_joining(data, other) for other in beside)
+    return [*find_unwanted(data), *_participant_from_file(data), *filter(None, joins)]
+
+
+def find_unwanted(data: pd.DataFrame) -> list[Offer]:
+    """Rows that are probably not meant to be analysed. A model's page asks about them too."""
     kinds = {name: labels for name in data.columns if KIND_OF_ROW.search(name) and (labels := _labels(data[name]))}
     return [
         *_dropping(
             data, _instructions(data, kinds), "look like instructions or other screens", "Drop instruction rows"
         ),
         *_dropping(data, _practice(data, kinds), "look like practice", "Drop practice"),
-        *_participant_from_file(data),
-        *(offer for other in beside if (offer := _joining(data, other))),
+        *_dropping(data, _marked(data), "seem to be marked for exclusion", "Drop the marked rows"),
     ]
 
 
@@ -61,9 +71,9 @@ def _dropping(data: pd.DataFrame, candidates: Iterator[Filter], what: str, actio
     for step in candidates:
         read = data[step.reads()]
         if 0 < (count := len(data) - len(step.apply(read, {}))) < len(data):
-            which = f"the column {step.column} is {'filled' if step.keep else 'empty'}"
+            which = f"the column {step.column!r} is {'filled' if step.keep else 'empty'}"
             if step.test == "is":
-                which = f"{step.column} is {words.listing(step.values, last='or')}"
+                which = f"{step.column!r} is {words.listing(step.values, last='or')}"
             yield Offer(f"{count:,} of {len(data):,} rows {what}: those where {which}.", action, step)
             return
 
@@ -96,13 +106,31 @@ def _practice(data: pd.DataFrame, kinds: dict[str, list[str]]) -> Iterator[Filte
     for name in sorted(filter(PRACTICE.search, data.columns)):
         if LOOP.search(name):
             yield Filter(column=name, test="is missing", keep=True, reason="practice")
-        elif data[name].nunique() <= 2 and PRACTICE.fullmatch(re.sub(r"(?i)^is[._]?|[._]?trial$", "", name)):
-            found = map(words.label, data[name].dropna().unique())
-            if values := tuple(label for label in found if label.lower() in YES):
-                yield Filter(column=name, values=values, keep=False, reason="practice")
+        elif PRACTICE.fullmatch(_flag_name(name)) and (values := _flagged(data[name], YES)):
+            yield Filter(column=name, values=values, keep=False, reason="practice")
     for name, labels in kinds.items():
         if values := tuple(label for label in labels if PRACTICE.search(label)):
             yield Filter(column=name, values=values, keep=False, reason="practice")
+
+
+def _marked(data: pd.DataFrame) -> Iterator[Filter]:
+    for name in data.columns:
+        marks = NO if WANTED.fullmatch(_flag_name(name)) else YES if UNWANTED.fullmatch(_flag_name(name)) else ()
+        if marks and (values := _flagged(data[name], marks)):
+            step = Filter(column=name, values=values, keep=False, reason="marked for exclusion")
+            if len(step.apply(data[[name]], {})) >= (1 - MOST_MARKED) * len(data):
+                yield step
+
+
+def _flag_name(name: str) -> str:
+    """Of is_valid or validTrial: valid."""
+    return re.sub(r"(?i)^(is|trial)[._ ]?|[._ ]?(trials?|flag)$", "", name)
+
+
+def _flagged(column: pd.Series, marks: Sequence[str]) -> tuple[str, ...]:
+    """Those of a column's one or two labels that are among the marks."""
+    found = column.dropna().unique()
+    return tuple(label for label in map(words.label, found) if label.lower() in marks) if len(found) <= 2 else ()
 
 
 def _participant_from_file(data: pd.DataFrame) -> Iterator[Offer]:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_any_real_numeric_dtype
 from scipy.special import fdtrc
 
 from psycore.numerics.arrays import Array, Index
@@ -13,8 +14,11 @@ from psycore.present import words
 from psycore.tables.hints import hinted
 
 CLEAR = 0.001  # a p value that chance seldom gives, though dozens of columns are tried
+LIKELY = 0.05  # a p value for what the design already suggests
 MOST_STRETCHES = 8
 UNEVEN = 0.6  # of the labels' counts, SD / mean. What an experimenter assigns is more even than what people answer
+BALANCED = 0.1
+MANY_ANSWERS = 60
 
 
 class Partition:
@@ -61,9 +65,27 @@ class Partition:
     def even(self) -> bool:
         return bool(self.sizes.std() < UNEVEN * self.sizes.mean())
 
+    @property
+    def assigned(self) -> bool:
+        """Even, or with more labels than answers have."""
+        return self.even or self.count > MANY_ANSWERS
+
+    @property
+    def balanced(self) -> bool:
+        """Far more even than chance would leave the groups, whose sizes would then vary as much as their mean."""
+        return bool(self.sizes.var() < BALANCED * self.sizes.mean())
+
     def determines(self, other: "Partition") -> bool:
         """Whether `other` is constant within each of these groups."""
         return other.count <= self.count and bool((other.codes[self.first_rows][self.codes] == other.codes).all())
+
+    def of_groups(self, finer: "Partition") -> "Partition":
+        """The groups of `finer`, which determines this one, sorted into these groups."""
+        return Partition(self.name, self.codes[finer.first_rows])
+
+    def without(self, values: Array) -> Array:
+        """The values less their group's mean."""
+        return values - self.means(values)[self.codes]
 
     def means(self, values: Array) -> Array:
         return np.bincount(self.codes, values) / self.sizes
@@ -77,6 +99,39 @@ class Partition:
 
     def clusters(self, values: Array, level: float = CLEAR) -> bool:
         return bool(fdtrc(self.count - 1, len(values) - self.count, self.f_ratio(values)) < level)
+
+    def between(self, values: Array) -> float:
+        """The variance of the groups' true means, as a share of all variance."""
+        ratio = self.f_ratio(values)
+        return 1.0 if np.isinf(ratio) else (ratio - 1) / (ratio - 1 + self.sizes.mean() + 1e-9)
+
+    def is_smooth(self, values: Array) -> bool:
+        """Numbers along which the values change smoothly measure something."""
+        if not self.numeric:
+            return False
+        means = self.means(values)[np.argsort(self.numbers)]
+        # For labels in no order the squared steps average twice the variance. Likely participants ask for more proof.
+        limit = 0.2 if self.together and self.numbered else 0.5
+        return np.mean(np.diff(means) ** 2) < limit * means.var() and self.clusters(values)
+
+    @property
+    def numeric(self) -> bool:
+        return isinstance(self.labels, pd.Index) and is_any_real_numeric_dtype(self.labels.dtype)
+
+    @cached_property
+    def numbers(self) -> Array:
+        """The labels of a numeric column, with 0 for a gap."""
+        return np.nan_to_num(pd.Index(self.labels).to_numpy(float, na_value=np.nan))
+
+    @property
+    def numbered(self) -> bool:
+        """Mostly consecutive, as 1, 2, 4, 5 or 101, 102, 201, 202 are."""
+        return self.numeric and self.count > 1 and np.mean(np.diff(np.sort(self.numbers)) == 1) >= 0.5
+
+    @property
+    def in_steps(self) -> bool:
+        """As 100, 200 and 400 are."""
+        return self.numeric and np.gcd.reduce(np.fmod(np.diff(self.numbers), 2.0**53).astype(np.int64)) > 1
 
     @cached_property
     def stem(self) -> str:

@@ -10,6 +10,7 @@ import pandas as pd
 from psycore.tables import columns
 from psycore.tables.grouping import Groupings
 from psycore.tables.hints import hinted
+from psycore.tables.participants import find_participant
 
 SAMPLE = 20_000
 FEW = 12  # a number with no more distinct values than this may be a condition
@@ -100,7 +101,7 @@ class Roles:
 
     @cached_property
     def participant(self) -> str | None:
-        return Groupings(self.data).participant() if len(self.data) else None
+        return find_participant(Groupings(self.data)) if len(self.data) else None
 
     def hinted(self, name: str, role: str) -> bool:
         return hinted(name, role)

@@ -173,3 +173,33 @@ def test_changing_a_returned_table_changes_nothing_else(crossed):
     for table in (fit.coefficients, fit.group_effects["subject"], fit.random_covariance["subject"], fit.residuals):
         table.iloc[:, 0] = 0.0
     assert repr(fit) == before and verify(certify(fit), crossed).valid
+
+
+def test_the_interval_of_a_large_difference_in_ratings_is_as_wide_as_that_of_their_means():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"a": ["u", "v"] * 300})
+    data["y"] = np.digitize(2.5 * (data["a"] == "v") - 1.2 + rng.logistic(size=600), [-2, -1, 0, 1, 2])
+    found = fit_regression(data, "y ~ a", family="ordinal").report().findings[0]
+    plain = stats.ttest_ind(data["y"][1::2], data["y"][::2]).confidence_interval()
+    assert found.upper - found.lower == pytest.approx(plain.high - plain.low, rel=0.06)
+
+
+@pytest.mark.parametrize(("sd", "said"), [(0.1, False), (3, True)])
+def test_a_sentence_says_so_where_a_typical_person_is_not_the_average(sd, said):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"id": np.arange(800) // 20, "a": ["u", "v"] * 400})
+    data["y"] = rng.binomial(1, expit(2 + rng.normal(0, sd, 40)[data["id"]] - (data["a"] == "v")))
+    report = fit_regression(data, "y ~ a + (1 | id)", family="binomial").report()
+    assert ("for a typical id" in report.answer) == said
+    assert (abs(report.tables["Marginal means of a"]["estimate"].iloc[0] - data["y"][::2].mean()) > 0.03) == said
+
+
+def test_equal_means_are_not_written_to_twelve_digits():
+    data = pd.DataFrame({"a": ["u", "v"] * 3, "y": [0.1, 0.3, 0.2, 0.2, 0.3, 0.1 + 1e-10]})
+    assert "a u (0.2000) and a v (0.2000)" in fit_regression(data, "y ~ a").report().answer
+
+
+def test_cautions_name_terms_by_their_labels(crossed):
+    labels = Labels(columns={"copy": ColumnLabel(name="Second")})
+    (caution,) = fit_regression(crossed.assign(copy=crossed["a"]), "y ~ a + copy").cautions
+    assert "'Second[b]'" in labels.quoted(caution.text)

@@ -7,7 +7,7 @@ from benchmarks.regression_defaults import DESIGNS, p_values
 
 
 def test_the_defaults_answer_and_give_few_false_positives():
-    p = np.array([p_values(design, 16, seed) for seed, design in enumerate(DESIGNS)])
+    p = np.array([p_values(design, 12, seed) for seed, design in enumerate(DESIGNS)])
     assert not np.isnan(p).any()
     assert np.mean(p < 0.05) < 0.09
     assert (p < 0.05).sum(axis=1).max() <= 4

@@ -163,3 +163,63 @@ def test_the_ends_of_a_scale_are_no_placeholders(files):
 def test_a_role_that_names_no_column_is_refused():
     with pytest.raises(InputError, match="no column 'subject'"):
         found(experiment(), participant="subject")
+
+
+def test_people_who_differ_only_in_an_effect_are_found_in_rows_sorted_by_trial():
+    rng = np.random.default_rng(0)
+    data = crossed(rng, 14, 20, cond=["u", "v"]).sort_values("trial")
+    data["y"] = effects(rng, data, 0.5, "participant") * np.where(data["cond"] == "u", 1, -1) + rng.normal(size=560)
+    assert found(data.rename(columns={"participant": "kod"})).groups == [("kod",)]
+
+
+def test_in_shuffled_rows_without_names_people_are_those_who_differ_most():
+    rng = np.random.default_rng(0)
+    data = crossed(rng, 12, 1, b=list(range(1, 41))).drop(columns="trial").sample(frac=1, random_state=0)
+    data["y"] = latent(rng, data) + effects(rng, data, 0.3, "b") + rng.normal(size=480)
+    assert found(data.rename(columns={"participant": "a"}), design=()).groups == [("a",), ("b",)]
+
+
+def test_balanced_initials_are_people_even_if_they_do_not_differ():
+    rng = np.random.default_rng(0)
+    data = crossed(rng, 6, 10, cond=["u", "v"]).drop(columns="trial").sample(frac=1, random_state=0)
+    data["a"] = np.array(["AK", "DN", "FA", "MI", "NN", "RV"])[data.pop("participant") - 1]
+    assert found(data.assign(y=rng.normal(size=120))).participant == "a"
+
+
+def test_a_measure_of_the_items_needs_the_items_and_a_label_for_each_version_does_not_replace_them():
+    rng = np.random.default_rng(0)
+    data = crossed(rng, 16, 1, w=list(range(1, 31))).assign(y=rng.normal(size=480))
+    assert found(data.assign(zipf=effects(rng, data, 1, "w")), ["zipf"]).items == ("w",)
+    assert found(data.assign(size=np.exp(data["w"] / 10)), ["size"]).items == ()
+    data["cond"] = np.where((data["w"] + data["participant"]) % 2, "u", "v")
+    assert found(data.assign(sentence=data["w"].astype(str) + data["cond"])).items == ("w",)
+
+
+@pytest.mark.parametrize(
+    ("name", "kept", "marked"),
+    [("valid", 1, 0), ("practice", 0, 1), ("isOutlier", False, True), ("block_type", "main", "practice")],
+)
+def test_marked_rows_are_asked_about_unless_the_mark_is_a_predictor(files, name, kept, marked):
+    data = files.assign(**{name: np.where(files["trial"] <= 8, marked, kept)})
+    question, mended = asked(data)
+    assert question.text.startswith("96 of 864 rows") and repr(name) in question.text
+    assert mended["trial"].min() == 9 and len(mended) == 768
+    assert not suggest(data, "regression", outcome="rt", predictors=["cond", name]).questions
+    unanswered = data.assign(rt=data["rt"].mask(data["trial"] <= 8))
+    assert not suggest(unanswered, "regression", outcome="rt", predictors=["cond"]).questions
+
+
+def test_validity_that_halves_the_rows_is_no_mark(files):
+    assert not suggest(files.assign(valid=files["trial"] % 2), "regression", outcome="rt").questions
+
+
+def test_a_few_times_that_outweigh_the_rest_are_pointed_out(files):
+    away = files.assign(rt=files["rt"].mask(files.index % 400 == 0, 30_000.5))
+    (caution,) = suggest(away, "regression", outcome="rt", predictors=["cond"]).cautions
+    assert caution.code == "far_out:rt" and "in 3 rows" in caution.text
+
+
+def test_zero_beside_the_keys_one_and_two_is_no_rating(files):
+    data = files.assign(response=np.where(files.index % 50, files.index % 2 + 1, 0))
+    (question,) = suggest(data, "regression", outcome="response", predictors=["cond"]).questions
+    assert question.answers[0].advice.choices["family"] == "binomial"

@@ -11,7 +11,7 @@ from tests.pages.user import User
 @pytest.fixture(scope="module")
 def trials():
     rng = np.random.default_rng(0)
-    data = crossed(rng, 8, 12, cond=[1, 2, 3])
+    data = crossed(rng, 16, 6, cond=[1, 2, 3])
     data["rt"] = 450 + 60 * latent(rng, data, "cond") + rng.normal(0, 40, 288) + rng.exponential(120, 288)
     data = data.rename(columns={"participant": "ppn"})
     return data.assign(rating=rng.integers(1, 6, 288), answer=rng.choice(["old", "new"], 288))
@@ -28,7 +28,7 @@ def test_the_kind_of_outcome_follows_the_outcome_and_leads_to_its_distributions(
     assert "rt ~ cond + (cond | ppn)" in user.text and user["Treat as factors"].value == ["cond"]
     assert (user["Kind of outcome"].value, user["Distribution"].value) == ("reaction_time", "gaussian")
     user.set("Random slopes by ppn", []).set("Bulk or tail?", True)
-    assert "cond could have a random slope by ppn" in user.text
+    assert "'cond' could have a random slope by 'ppn'" in user.text
     assert user["Distribution"].value == "ex-gaussian"
     assert user["Formula for the slow tail (tau)"].value == "cond + (1 | ppn)"
     user.choose("Outcome", "rating")

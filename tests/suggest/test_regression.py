@@ -73,7 +73,7 @@ def test_a_typed_formula_is_kept_and_its_omissions_are_named(words):
     advice = advised(words, formula="acc~prime + (1|subject)")
     assert (advice.choices["formula"], advice.choices["family"]) == ("acc~prime + (1|subject)", "binomial")
     slopes, items = (caution.text for caution in advice.cautions)
-    assert "prime could have a random slope by subject" in slopes and "Add (1 | item)" in items
+    assert "'prime' could have a random slope by 'subject'" in slopes and "Add (1 | item)" in items
     assert not advised(words, formula="rt ~ prime + (1 | subject) + (1 | subject:prime) + (prime | item)").cautions
 
 
@@ -145,7 +145,7 @@ def test_slopes_stop_where_no_rows_are_left_for_the_error():
     rng = np.random.default_rng(0)
     data = crossed(rng, 20, 1, a=["u", "v"], b=["k", "l"]).assign(y=rng.normal(size=80))
     assert formula(data, predictors=["a", "b"]) == "y ~ a * b + (a + b | participant)"
-    many = crossed(rng, 20, 2, a=list("abcd"), b=list("klmn")).assign(y=rng.normal(size=640))
+    many = crossed(rng, 40, 2, a=list("abcd"), b=list("klmn")).assign(y=rng.normal(size=1280))
     assert formula(many, predictors=["a", "b"]) == "y ~ a * b + (a + b | participant) + (1 | participant:a:b)"
 
 
@@ -159,6 +159,13 @@ def test_slopes_stop_where_no_rows_are_left_for_the_error():
         (designs.patients_by_condition, "y ~ group * cond + (0 + group + group:cond | participant)"),
         (designs.counts_between, "y ~ group + (1 | participant)"),
         (designs.hits_out_of_forty, "cbind(y, n - y) ~ cond + (1 | participant)"),
+        (designs.latin_square_in_fixed_order, "y ~ cond + (cond | participant) + (cond | nr)"),
+        (designs.faces_in_four_views, "y ~ age + (age | participant) + (1 | image) + (1 | model)"),
+        (designs.schools_of_unequal_size, "y ~ method + (0 + method || participant) + (1 | skola)"),
+        (designs.labs_with_effects_of_their_own, "y ~ cond + (cond | participant) + (cond | lab)"),
+        (designs.one_observer_in_blocks, "y ~ cond + (1 | block)"),
+        (designs.six_levels_in_twelve_people, "y ~ cond + (1 | participant) + (1 | participant:cond)"),
+        (designs.weekly_scores_with_own_trends, "y ~ week + (1 | participant) + (0 + centre(week) | participant)"),
     ],
 )
 def test_each_design_gets_its_random_terms(design, expected):

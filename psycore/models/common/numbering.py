@@ -83,9 +83,9 @@ def _resemblance(table: Groupings, people: Partition, column: Partition, cells: 
     """Whether one label's means are clearly alike from level to level, and whether clearly less so than a person's."""
     values = table.residuals
     if not column.determines(people):
-        values = values - column.means(values)[column.codes]
+        values = column.without(values)
     means = cells.means(values)
-    owners = Partition(people.name, people.codes[cells.first_rows])
+    owners = people.of_groups(cells)
     if not cells.repeats or not cells.clusters(values):
         return owners.clusters(means), False
     # With m means a label that correlate at ρ, the ratio is F × (1 + m ρ / (1 − ρ)). Noise in the means lowers ρ.

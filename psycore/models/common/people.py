@@ -1,6 +1,6 @@
 """What every model's `suggest` starts from: who answered, what they were shown, and what is odd about the table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -16,6 +16,9 @@ from psycore.tables import columns
 from psycore.tables.grouping import Groupings
 from psycore.tables.health import Flaw, find_problems
 from psycore.tables.hints import hinted
+from psycore.tables.items import find_items
+from psycore.tables.offers import find_unwanted
+from psycore.tables.participants import find_participant
 from psycore.tables.roles import Roles
 
 
@@ -76,7 +79,8 @@ class People:
         cautions: Sequence[Caution] = (),
     ) -> Advice:
         """A model's advice, with what was found about the people and about the columns that it will `read`."""
-        found = find_problems(Roles(data, [*read, *self.columns]), self.participant)
+        roles_read = Roles(data, [*read, *self.columns])
+        found = [*self._unwanted(roles_read), *find_problems(roles_read, self.participant)]
         problems = [problem for problem in found if problem.code not in self.accepted]
         if choices.keys() <= self.given.keys():  # a saved analysis has settled everything, so it is only cautioned
             problems = [problem._replace(question="") for problem in problems]
@@ -91,6 +95,13 @@ class People:
             reasons=tuple(dict.fromkeys([*self.reasons, *reasons])),
             cautions=(*mild, *cautions),
         )
+
+    def _unwanted(self, read: Roles) -> Iterator[Flaw]:
+        """Among the rows that would be analysed. A column that the model reads is a condition, whatever it holds."""
+        rows = self.table.data
+        others = [name for name in rows.columns if isinstance(name, str) and name not in read.columns]
+        for text, action, step in find_unwanted(rows[others]):
+            yield Flaw(f"unwanted_rows:{step.reads()[0]}", text, action, step, "Should they be left out?")
 
     def _question(self, problem: Flaw) -> Question:
         mend = Answer(problem.remedy, steps=(plain(problem.step),))
@@ -108,17 +119,17 @@ def find_people(data: pd.DataFrame, outcome: str | pd.Series | None, design: Ite
         raise InputError("The table has no rows. Check the file, and any step that removes rows.")
     table = Groupings(data, data[outcome] if isinstance(outcome, str) else outcome, design)
 
-    participant = table.participant(but=known.items or ()) if known.participant is UNSET else known.participant
+    participant = find_participant(table, known.items or ()) if known.participant is UNSET else known.participant
     within, questions, reasons = list(known.numbered_within or ()) if participant else [], [], []
     if participant and known.numbered_within is UNSET and (within := doubtful_columns(table, participant)):
         questions.append(same_person_question(table, participant, within))
     people = table.crossing([participant, *within]) if participant else None
     if participant and known.participant is UNSET and not hinted(participant, "participant"):
-        reasons.append(f"{participant} is taken to name the participants, from how its rows go together.")
+        reasons.append(f"{participant!r} is taken to name the participants, from how its rows go together.")
     return People(
         participant=participant,
         numbered_within=tuple(within),
-        items=tuple(table.items(people)) if known.items is UNSET else known.items,
+        items=tuple(find_items(table, people)) if known.items is UNSET else known.items,
         count=people.count if people else 0,
         repeated=bool(people and people.repeats),
         accepted=known.accepted,

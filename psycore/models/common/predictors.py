@@ -104,15 +104,18 @@ def _is_code(table: Groupings, name: str) -> bool:
 
 
 def _bends(people: People, name: str) -> bool:
-    """Whether a line clearly misses much of how the levels differ. Each person counts once for each level."""
+    """Whether a line clearly misses much of how the levels differ.
+
+    Each item of which it is a property counts once; or else each person, once for each level.
+    """
     table, levels = people.table, people.table[name]
-    person = table.crossing(people.columns) if people.repeated else Partition("", np.arange(len(levels.codes)))
+    groups = sorted(map(table.crossing, people.groups), key=lambda group: not group.determines(levels))
+    person = groups[0] if groups else Partition("", np.arange(len(levels.codes)))
     cells = person * levels
-    level = Partition(name, levels.codes[cells.first_rows])
+    level = levels.of_groups(cells)
     means = cells.means(table.scores)
     if not person.determines(levels):
-        owner = Partition("", person.codes[cells.first_rows])
-        means = means - owner.means(means)[owner.codes]
+        means = person.of_groups(cells).without(means)
     x = np.nan_to_num(table.data[name].to_numpy(float, na_value=np.nan))[cells.first_rows]
     missed = means - np.polynomial.Polynomial.fit(x, means, 1)(x)
     monotone = np.diff(level.means(means)[np.argsort(level.means(x))])

@@ -13,7 +13,8 @@ from psycore.formula.parser import Name
 from psycore.mixed.families import FAMILIES
 from psycore.mixed.fit import fit_mixed
 from psycore.mixed.result import MixedFit
-from psycore.models.regression.suggest.outcome import KINDS, OutcomeKind, guess_kind, kind_of
+from psycore.models.common.outcomes import OutcomeKind, guess_kind
+from psycore.models.regression.suggest.outcome import KINDS, kind_of
 from psycore.numerics.arrays import Array
 from psycore.numerics.criteria import model_table
 from psycore.present import kinds, printed, words

@@ -18,8 +18,9 @@ from psycore.mixed.inference import means
 from psycore.mixed.inference.effects import Predictions
 from psycore.mixed.inference.linear import JointTest
 from psycore.mixed.result import MixedFit
+from psycore.models.common.round_step import round_step
 
-WIDE_RANGE = 100  # a number that spans more units than this is not spoken of unit by unit
+NOTICEABLE = 0.05  # in SDs of the outcome: two percentage points of an accuracy of 80%
 # Which question a test answers: that of the type III table; or, where that cannot be asked, whether the columns have
 # any effect at all, because the model bends them or holds them only within other terms, or because cells are empty.
 Scope = Literal["average", "anywhere", "empty cells"]
@@ -129,6 +130,25 @@ def transformed(fit: MixedFit) -> bool:
     return not fit.family.discrete and inverse(fit.spec.parsed.outcome[0]) is not None
 
 
+def is_typical_apart(fit: MixedFit) -> bool:
+    """Whether a typical group's mean lies noticeably off the mean over the groups, as a bent link makes it.
+
+    The rows with low and with high predictions are judged apart, since they may be off in opposite directions.
+    """
+    if not fit.problem.groupings or fit.spec.exact:
+        return False
+    y, trials, given = fit.problem.observed
+    if fit.cell_means(pd.DataFrame(index=[0]), "response").bend is None:
+        return False
+    own, typical = (
+        np.broadcast_to(fit.family.mean(np.broadcast_arrays(*fit.linear_predictors(groups)), given), len(y))
+        for groups in (True, False)
+    )
+    high = typical > typical.mean()
+    gap = max(abs((own - typical)[half].mean()) for half in (high, ~high) if half.any())
+    return bool(gap > NOTICEABLE * (fit.family.scored(y) / np.maximum(trials, 1)).std())
+
+
 def _cells(fit: MixedFit, variables: list[Variable], steps: list[ComparedValues]) -> pd.DataFrame:
     pairs = zip(variables, steps, strict=True)
     return fit.effects.grid.cells(
@@ -143,7 +163,7 @@ def _step(fit: MixedFit, variable: Variable, straight: bool) -> ComparedValues:
     values = fit.effects.grid.numbers[columns_in(variable.node)[0]]
     least, span = float(values.min()), float(np.ptp(values))
     if straight and isinstance(variable.node, Name):
-        size = 1.0 if 1 <= span <= WIDE_RANGE else 10.0 ** math.floor(math.log10(span / 2))
+        size = round_step(values)
         return ComparedValues(least, least + size, size)
     low, high = np.quantile(values, [0.25, 0.75], method="inverted_cdf").tolist()
     return ComparedValues(low, high) if low < high else ComparedValues(least, least + span)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,12 +13,13 @@ from psycore.formula.parser import Call, columns_in
 from psycore.mixed.inference.linear import JointTest
 from psycore.mixed.inference.means import means_table
 from psycore.mixed.result import MixedFit
-from psycore.models.regression.effects import ComparedValues, RegressionEffect, transformed
+from psycore.models.regression.effects import ComparedValues, RegressionEffect, is_typical_apart, transformed
 from psycore.present import words
 from psycore.present.labels import Labels
 from psycore.present.phrases import capital, with_interval
 
 LINK_SCALES = {"identity": "", "logit": "log-odds", "probit": "probit", "log": "log"}
+FINEST = 0.01  # of their standard error: means that are closer than this are written alike
 SYMBOLS = {"mu": "μ", "sigma": "σ", "tau": "τ", "nu": "ν"}
 
 
@@ -50,11 +52,11 @@ class Wording:
             test, p = joint_test(effect.test), effect.test.p
             opening = "There was evidence" if p < ALPHA else "There was no clear evidence"
             sentence = f"{opening} that {self._claim(effect)}, {words.test(*test, p)}{self._extremes(effect)}."
-            return Finding(about=about, sentence=sentence + self._conditions(effect, every), test=test, p=p)
+            return Finding(about=about, sentence=sentence + self._remarks(effect, every), test=test, p=p)
         row = effect.shown
         test = _single_test(row)
         sentence = f"{self._verdict(effect)}; {self._amount(effect)}, {words.test(*test, row['p'])}."
-        found = _estimate(about, sentence + self._conditions(effect, every), self.scale(effect), row)
+        found = _estimate(about, sentence + self._remarks(effect, every), self.scale(effect), row)
         return replace(found, test=test, p=float(row["p"]))
 
     def overall(self) -> Finding:
@@ -64,10 +66,22 @@ class Wording:
         row = means_table(means, cell).iloc[0]
         sentence = f"{capital(self.subject(None))} was {with_interval(row, self.unit(None))}"
         if transformed(self.fit) or self.fit.family.link == "log" or math.isnan(row["p"]):
-            return _estimate("mean", f"{sentence}.", "outcome", row)
+            return _estimate("mean", f"{sentence}.{self.whose}", "outcome", row)
         test = _single_test(row)
         against = f"; against {'0' if means.bend is None else 'one half'}, {words.test(*test, row['p'])}."
-        return replace(_estimate("mean", sentence + against, "outcome", row), test=test, p=float(row["p"]))
+        return replace(_estimate("mean", sentence + against + self.whose, "outcome", row), test=test, p=float(row["p"]))
+
+    @cached_property
+    def whose(self) -> str:
+        """A sentence for where a reader would wrongly take the model's means for those of the data."""
+        if not is_typical_apart(self.fit):
+            return ""
+        groups = [set(each.columns) for each in self.fit.problem.groupings]
+        sampled = [
+            each for each in self.fit.problem.groupings if not any(other < set(each.columns) for other in groups)
+        ]
+        names = words.listing(self.labels.column(each.columns[-1]) for each in sampled)
+        return f" The values are for a typical {names}, and differ from the plain averages."
 
     def subject(self, parameter: str | None) -> str:
         """What was modelled, such as "mean RT" or "the slow tail (τ) of RT"."""
@@ -79,7 +93,7 @@ class Wording:
         if success is not None:
             return f"the proportion of {labels.column(name)} = {labels.level(name, success)}"
         if len(fit.spec.parsed.outcome) == 2:
-            return f"the proportion {labels.term(name)}"
+            return f"the proportion of {labels.term(name)}"
         if not transformed(self.fit):
             return f"mean {labels.term(name)}"
         node = fit.spec.parsed.outcome[0]
@@ -173,7 +187,8 @@ class Wording:
         """With its mean: "cond hard (612 ms)"."""
         assert effect.means is not None
         name, estimates = effect.columns[0], effect.means["estimate"]
-        value = words.number(estimates.iloc[estimates.index.tolist().index(level)], np.ptp(estimates.to_numpy()) / 2)
+        within = max(np.ptp(estimates.to_numpy()) / 2, effect.means["se"].min() * FINEST)
+        value = words.number(estimates.iloc[estimates.index.tolist().index(level)], within)
         amount = f"{value} {self.unit(effect.parameter)}".rstrip()
         named = f"{self.labels.column(name)} {self.labels.level(name, level)}"
         return named if estimates.isna().any() else f"{named} ({amount})"
@@ -184,6 +199,11 @@ class Wording:
         estimates = effect.means["estimate"]
         high, low = (self._level(effect, level) for level in (estimates.idxmax(), estimates.idxmin()))
         return f"; it was highest for {high} and lowest for {low}"
+
+    def _remarks(self, effect: RegressionEffect, every: list[RegressionEffect]) -> str:
+        valued = effect.shown is not None or self._extremes(effect)
+        in_own_units = valued and effect.parameter is None and len(effect.columns) == 1
+        return self._conditions(effect, every) + (self.whose if in_own_units else "")
 
     def _conditions(self, effect: RegressionEffect, every: list[RegressionEffect]) -> str:
         """Where the claim holds, if interactions make that matter."""

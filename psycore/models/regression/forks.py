@@ -13,10 +13,11 @@ from psycore.formula.terms import RandomTerm, read_formula, spelled_formula
 from psycore.formula.variables import Variables
 from psycore.mixed.families import FAMILIES
 from psycore.models.common.forks import Change, Fork, Forking, Option, Target, Trials, Variant, handing_to, own_first
+from psycore.models.common.outcomes import guess_kind
 from psycore.models.common.people import find_people
 from psycore.models.regression.result import RegressionFit
 from psycore.models.regression.suggest import suggest
-from psycore.models.regression.suggest.outcome import guess_kind, kind_of
+from psycore.models.regression.suggest.outcome import kind_of
 from psycore.models.regression.suggest.simpler import strata_of
 from psycore.models.regression.suggest.slopes import identifiable_slopes
 from psycore.models.regression.targets import answer, targets

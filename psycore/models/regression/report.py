@@ -50,7 +50,8 @@ def _results(wording: Wording, found: list[RegressionEffect], findings: tuple[Fi
     for effect, finding in islice(zip(found, findings[extra:], strict=True), MOST_SENTENCES):
         tested = words.test(*finding.test, finding.p) if finding.test else ""
         size = wording.size(effect) if tested else ""
-        yield finding.sentence.replace(tested, f"{tested}, {size}", 1) if size else finding.sentence
+        sentence = finding.sentence.removesuffix(wording.whose)  # said once, above
+        yield sentence.replace(tested, f"{tested}, {size}", 1) if size else sentence
     if len(found) > MOST_SENTENCES:
         yield "The other tests are in the table."
     if places := method.where_coefficients_hold(fit, labels):

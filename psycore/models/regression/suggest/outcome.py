@@ -1,18 +1,14 @@
-"""What kind of thing the outcome is, and the distribution that suits it."""
-
-from typing import Literal
+"""The distribution that suits an outcome."""
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
+from scipy.special import chdtr, chdtrc
 
-from psycore.models.common.outcomes import MOST_POINTS, is_whole
+from psycore.models.common.outcomes import OutcomeKind
+from psycore.models.regression.suggest.variances import SUSPECT
 from psycore.numerics.arrays import Array
-from psycore.tables import columns
-from psycore.tables.hints import hinted
-from psycore.tables.partition import Partition
+from psycore.tables.partition import CLEAR, Partition
 
-OutcomeKind = Literal["measurement", "reaction_time", "two_answers", "rating", "count"]
 KINDS: dict[OutcomeKind, tuple[str, ...]] = {  # the usual one first
     "measurement": ("gaussian", "student", "lognormal", "gamma"),
     "reaction_time": ("gaussian", "lognormal", "ex-gaussian", "inverse-gaussian", "gamma", "student"),
@@ -22,31 +18,7 @@ KINDS: dict[OutcomeKind, tuple[str, ...]] = {  # the usual one first
 }
 OVERDISPERSED = {"binomial": "beta-binomial", "poisson": "negative-binomial"}
 LEAST_SKEW = 0.3  # of an ex-Gaussian whose τ is about 0.6 σ
-SUSPECT = 0.1  # a lenient p value: overdispersion that is missed costs more than one needless parameter
-
-
-def guess_kind(column: pd.Series) -> OutcomeKind:
-    name, values = str(column.name), column.dropna()
-    distinct = values.head(2000).nunique()
-    distinct = values.nunique() if distinct <= MOST_POINTS else distinct
-    if distinct == 2:
-        return "two_answers"
-    if not columns.is_number(column):
-        if isinstance(column.dtype, pd.CategoricalDtype) or distinct > 4 or hinted(name, "rating"):
-            return "rating" if distinct <= MOST_POINTS else "measurement"
-        return "two_answers"  # with a stray answer, such as a timeout, about which the fit says what to do
-    if hinted(name, "latency") and distinct > MOST_POINTS and values.median() > 0 and "log" not in name.lower():
-        return "reaction_time"
-    if distinct < 2 or not is_whole(values):
-        return "measurement"
-    lowest, highest = values.min(), values.max()
-    if lowest >= 0 and hinted(name, "count") and not hinted(name, "rating"):
-        return "count"
-    # A scale ends at a point that people use. Counts thin out instead.
-    thins_out = values.skew() > 0 and (values == highest).mean() < 0.02 and not hinted(name, "rating")
-    if highest - lowest < MOST_POINTS and highest < MOST_POINTS and not (lowest == 0 and thins_out):
-        return "rating"
-    return "count" if 0 <= lowest <= 1 and thins_out and values.skew() > 0.5 else "measurement"
+STEADY = 0.8  # counts with less than this share of Poisson's variance are underdispersed
 
 
 def kind_of(family: str, guessed: OutcomeKind) -> OutcomeKind:
@@ -57,7 +29,7 @@ def kind_of(family: str, guessed: OutcomeKind) -> OutcomeKind:
 def has_tail(times: Array, groups: list[Partition]) -> bool:
     """Whether the times are skewed within the groups. Without that, τ goes to zero and no model of it converges."""
     for group in groups:
-        times = times - group.means(times)[group.codes]
+        times = group.without(times)
     return bool(pd.Series(times).skew() > max(LEAST_SKEW, 3 * np.sqrt(6 / len(times))))  # three standard errors
 
 
@@ -71,3 +43,20 @@ def overdispersed(counts: Array, trials: Array | None, cells: Partition) -> bool
     if df < len(counts) / 4:
         return True
     return bool(chdtrc(df, np.sum((counts - exposure * rate)[varies] ** 2 / variance[varies])) < SUSPECT)
+
+
+def underdispersed(counts: Array, people: Partition, cells: Partition) -> bool:
+    """Whether counts are clearly steadier than Poisson's, given each person's rate and each cell's."""
+    cell_rate = cells.means(counts)[cells.codes]
+    person_rate = people.means(counts) / np.maximum(people.means(cell_rate), np.finfo(float).tiny)
+    expected = cell_rate * person_rate[people.codes]
+    used = expected > 0
+    df = used.sum() - people.count - cells.count + 1
+    chi2 = np.sum((counts - expected)[used] ** 2 / expected[used])
+    return bool(df > 0 and chi2 < STEADY * df and chdtr(df, chi2) < CLEAR)
+
+
+def cell_at_limit(values: Array, cells: Partition, limits: tuple[float, ...]) -> int | None:
+    """The first row of a cell that lies wholly at one of the limits. On a link scale it would be infinitely far off."""
+    rows = [row for limit in limits for row in cells.first_rows[cells.means(values == limit) == 1]]
+    return min(rows, default=None)

@@ -1,7 +1,7 @@
 """A regression from picked columns, or from none."""
 
 import contextlib
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import pandas as pd
 from msgspec import UNSET
@@ -10,70 +10,137 @@ from psycore.core.advice import Given
 from psycore.core.errors import InputError
 from psycore.core.results import Caution
 from psycore.formula.parser import quoted
-from psycore.models.common.outcomes import guess_outcome, guess_trials
+from psycore.mixed.families import FAMILIES
+from psycore.models.common.outcomes import OutcomeKind, guess_failures, guess_kind, guess_outcome, guess_trials
 from psycore.models.common.people import find_people
 from psycore.models.common.predictors import Names, guess_predictors, is_factor, usual_interactions
-from psycore.models.regression.suggest.outcome import KINDS, guess_kind
+from psycore.models.regression.suggest.outcome import (
+    KINDS,
+    OVERDISPERSED,
+    cell_at_limit,
+    underdispersed,
+)
 from psycore.models.regression.suggest.plan import SpecBuilder
-from psycore.models.regression.suggest.slopes import (
-    affordable,
-    bar,
-    can_afford_variances,
-    possible_slopes,
-    random_terms,
-    row_effect,
+from psycore.models.regression.suggest.slopes import RandomTerms, Slopes, bar, possible_slopes, row_effect, written_sum
+from psycore.models.regression.suggest.variances import (
+    FEWEST_FOR_A_SHAPE,
+    FEWEST_FOR_A_VARIANCE,
+    all_vary,
+    is_spherical,
+    scatter_changes,
+    trends_differ,
     unequal_groups,
-    written_sum,
 )
 from psycore.present import words
 from psycore.tables import columns
 from psycore.tables.roles import Roles
 
+NORMAL = ("gaussian", "lognormal")
+WITH_A_SPREAD = (*NORMAL, *OVERDISPERSED.values())  # whose second parameter leaves the mean where it is
+
+
+class Response(NamedTuple):
+    """The outcome's column. If it counts successes, another counts either the trials or the failures."""
+
+    outcome: str
+    trials: str | None
+    failures: str | None
+
+    @property
+    def counted(self) -> bool:
+        return bool(self.trials or self.failures)
+
+    def total(self, data: pd.DataFrame) -> pd.Series:
+        names = [self.outcome, self.failures] if self.failures else [self.trials]
+        return pd.Series(sum(columns.numbers(data[name]) for name in names), data.index)
+
+    def values(self, data: pd.DataFrame) -> pd.Series:
+        if not self.counted:
+            return data[self.outcome]
+        total = self.total(data)
+        return (columns.numbers(data[self.outcome]) / total.where(total > 0)).rename(self.outcome)
+
+    def written(self, as_share: bool) -> str:
+        own, other = quoted(self.outcome), quoted(self.trials or self.failures or "")
+        if not self.counted:
+            return own
+        if as_share:
+            return f"I({own} / {other})" if self.trials else f"I({own} / ({own} + {other}))"
+        return f"cbind({own}, {other} - {own})" if self.trials else f"cbind({own}, {other})"
+
 
 class PickedPlan(SpecBuilder):
     def __init__(self, data: pd.DataFrame, given: Given) -> None:
         super().__init__(data, given)
-        outcome, trials, predictors = self._columns()
-        values = data[outcome] if trials is None else self._share(outcome, trials)
-        self.people = find_people(data, values, predictors, given)
+        response, predictors = self._columns()
+        self.people = find_people(data, response.values(data), predictors, given)
         self.choose_factors(predictors, [name for name in predictors if is_factor(self.people, name)])
-
-        rows = self.people.table.data
-        counts = (rows[outcome], rows[trials] if trials else None) if columns.is_number(rows[outcome]) else None
-        self.choose_family(outcome, "two_answers" if trials else guess_kind(rows[outcome]), counts)
-
         terms = [*((name,) for name in predictors), *self._interactions(predictors)]
-        fixed = written_sum(terms)
-        by_people, others = self._random_terms(terms)
-        left = f"cbind({quoted(outcome)}, {quoted(trials)} - {quoted(outcome)})" if trials else quoted(outcome)
-        self.default(formula=f"{left} ~ {' + '.join(dict.fromkeys([fixed, *by_people, *others]))}")
+
+        rows, outcome = self.people.table.data, response.outcome
+        counts = (rows[outcome], response.total(rows) if response.counted else None)
+        self.at_limit = False
+        self.choose_family(outcome, self._kind(response, terms), counts if columns.is_number(counts[0]) else None)
+
+        fixed, (by_people, others) = written_sum(terms), self._random_terms(terms)
+        right = " + ".join(dict.fromkeys([fixed, *by_people, *others]))
+        self.default(formula=f"{response.written(self.at_limit)} ~ {right}")
         intercepts = [bar([], self.people.columns)] if by_people else []
         self.choose_shape(" + ".join([fixed, *by_people]), " + ".join(["1", *intercepts]))
-        self.roles |= {"trials": trials, "items": self.people.items}
+        self.allow_for_extra_variation()
+        self.roles |= {"trials": response.trials, "failures": response.failures, "items": self.people.items}
 
-    def _columns(self) -> tuple[str, str | None, list[str]]:
-        """The outcome, its number of trials, and the predictors."""
+    def _columns(self) -> tuple[Response, list[str]]:
         data, picks = self.data, self.picks
         predictors = list(dict.fromkeys(picks.predictors or ()))
-        columns.select(data, [name for name in (picks.outcome, picks.trials, *predictors) if isinstance(name, str)])
+        named = (picks.outcome, picks.trials, picks.failures, *predictors)
+        columns.select(data, [name for name in named if isinstance(name, str)])
         if picks.outcome is UNSET or picks.predictors is UNSET:
             roles, people = Roles(data), find_people(data, picks.outcome or None, predictors, self.given)
         outcome = picks.outcome or guess_outcome(roles, [*predictors, *people.describing, *people.items])
         if outcome in predictors:
             raise InputError(f"The outcome {outcome!r} is also a predictor. Take it out of the predictors.")
-        may_count = picks.kind in (UNSET, "two_answers") and (
-            "family" not in self.given or self.spec.family in KINDS["two_answers"]
-        )
-        guessed = guess_trials(data.drop(columns=predictors), outcome) if may_count else None
-        trials = guessed if picks.trials is UNSET else picks.trials
+        response = self._response(outcome, data.drop(columns=predictors))
         if picks.predictors is UNSET:
             people = people if picks.outcome else find_people(data, outcome, [], self.given)
-            predictors = guess_predictors(roles, people, [outcome, trials or ""])
-        return outcome, trials, predictors
+            predictors = guess_predictors(roles, people, [name for name in response if name])
+        return response, predictors
 
-    def _share(self, outcome: str, trials: str) -> pd.Series:
-        total = pd.Series(columns.numbers(self.data[trials]), self.data.index)
-        return (columns.numbers(self.data[outcome]) / total.where(total > 0)).rename(outcome)
+    def _response(self, outcome: str, free: pd.DataFrame) -> Response:
+        picks = self.picks
+        if picks.trials and picks.failures:
+            raise InputError("Give either the column of trials or that of failures, not both.")
+        other_family = "family" in self.given and self.spec.family not in KINDS["two_answers"]
+        if {"trials", "failures"} & self.given.keys() or picks.kind not in (UNSET, "two_answers") or other_family:
+            return Response(outcome, picks.trials or None, picks.failures or None)
+        trials = guess_trials(free, outcome)
+        return Response(outcome, trials, None if trials else guess_failures(free, outcome))
+
+    def _kind(self, response: Response, terms: list[Names]) -> OutcomeKind:
+        """What the values look like; but a measurement where that kind's distributions cannot describe them."""
+        people, table = self.people, self.people.table
+        column = response.values(table.data)
+        kind = "two_answers" if response.counted else guess_kind(column)
+        numeric = columns.is_number(column) or column.dtype in (bool, "boolean")
+        chosen = {"kind", "family", "link", "positive"} & self.given.keys()
+        if kind in ("measurement", "reaction_time") or chosen or not numeric:
+            return kind
+        values = column.to_numpy(float, na_value=float("nan"))
+        limits = (0, 1) if response.counted else (0,) if kind == "count" else (values.min(), values.max())
+        for term in (term for term in terms if set(term) <= set(self.factors)):
+            if (row := cell_at_limit(values, table.crossing(term), limits)) is not None:
+                where = words.listing(f"{name!r} is {words.label(table.data[name].iloc[row])}" for name in term)
+                self.reasons.append(
+                    f"{response.outcome!r} is always at its {'floor' if values[row] == limits[0] else 'ceiling'} where "
+                    f"{where}. Odds and ratios have no finite value there, so the means are compared as they are."
+                )
+                self.at_limit = True
+                return "measurement"
+        persons = table.crossing(people.columns if people.repeated else ())
+        if kind == "count" and underdispersed(values, persons, table.crossing(self.factors)):
+            self.reasons.append(f"{response.outcome!r} varies less than counts of chance events do: it is a score.")
+            return "measurement"
+        return kind
 
     def _interactions(self, predictors: list[str]) -> list[Names]:
         chosen = self.picks.interactions
@@ -88,21 +155,26 @@ class PickedPlan(SpecBuilder):
         """Those of the participants, and the others."""
         people, table = self.people, self.people.table
         # With one row a person, the variance between people is the residual's.
-        by_sigma = not people.groups and self.spec.family in ("gaussian", "lognormal")
-        between = [name for name in self.factors if by_sigma or (people.repeated and people.between(name))]
+        by_rows = not people.groups and self.spec.family in WITH_A_SPREAD
+        between = [name for name in self.factors if by_rows or (people.repeated and people.between(name))]
         self.roles |= {"slopes": {}, "variances": [], "between": between}
+        numbers = [name for name in self.roles["predictors"] if name not in self.factors]
+        least_squares = by_rows and self.spec.exact and not self.at_limit and "variances" not in self.given
+        if least_squares and numbers and scatter_changes(table, numbers, self.factors):
+            self.choose_robust_errors(f"The scatter changes with {words.listing(map(repr, numbers), last='or')}")
         if self.spec.errors != "model" or self.spec.cluster:  # these stand in for random terms
             return [], []
-        by_people, others = [], []
-        slopes = self._slopes(terms, people.groups)
-        by = self._variances(slopes.get(people.columns, []))
+        random = RandomTerms(table, self.factors)
+        slopes = self._slopes(random, terms)
+        by = self._variances(random, slopes)
+        by_people = []
         if people.repeated:
-            by_people = random_terms(table, people.columns, slopes[people.columns], self.factors, by)
-        elif by:
-            self.default(parameters={"sigma": written_sum([tuple(by)])})
-        for item in people.items:
-            others += random_terms(table, (item,), slopes[(item,)], self.factors)
-        if self.overdispersed and self.spec.family in ("poisson", "binomial"):
+            by_people = random.written(people.columns, slopes[people.columns], by)
+            by_people += self._instead_of_slopes(terms, slopes[people.columns], by)
+        else:
+            self._spread_by([by] * bool(by))
+        others = [term for item in people.items for term in random.written((item,), slopes[(item,)])]
+        if self.overdispersed and self.spec.family in OVERDISPERSED:
             within = [name for name in self.factors if not people.between(name)]
             effects = (row_effect(table, known) for known in (people.columns, (*people.columns, *within)))
             if effect := next(filter(None, effects), None):
@@ -110,28 +182,41 @@ class PickedPlan(SpecBuilder):
                 self.reasons.append(f"{effect} gives each row an effect, since counts may vary by more than chance.")
         return by_people, others
 
-    def _slopes(self, terms: list[Names], groups: Sequence[Names]) -> dict[Names, list[Names]]:
-        table, read = self.people.table, [*(name for group in groups for name in group), *self.roles["predictors"]]
-        possible: dict[Names, list[Names]] = {group: [] for group in groups}
+    def _slopes(self, random: RandomTerms, terms: list[Names]) -> Slopes:
+        table, groups = self.people.table, self.people.groups
+        read = [*(name for group in groups for name in group), *self.roles["predictors"]]
+        possible: Slopes = {group: [] for group in groups}
         with contextlib.suppress(InputError):  # the fit says what is wrong with a column, and the pickers stay filled
             frame = columns.complete_rows(columns.select(table.data, read))[0]
             possible = {group: possible_slopes(frame, terms, group, self.spec.levels) for group in groups}
-        slopes = affordable(table, possible, self.factors)
+        slopes = random.affordable(possible)
         for group in groups:
             name = group[-1]
             wanted = [set(term) for term in self.picks.slopes.get(name, slopes[group])]
             if any(term not in map(set, terms) for term in wanted):
                 raise InputError(f"A random slope by {name!r} is of a term that the model lacks. Add that term first.")
             self.roles["slopes"][name] = slopes[group] = [term for term in terms if set(term) in wanted]
-            self.warn_of_slopes([" × ".join(term) for term in possible[group] if term not in slopes[group]], name)
+            self.warn_of_slopes([term for term in possible[group] if term not in slopes[group]], name)
         return slopes
 
-    def _usual_variances(self, slopes: list[Names]) -> Names:
-        people, chosen = self.people, tuple(unequal_groups(self.people, self.roles["between"]))
-        if not chosen:
+    def _variances(self, random: RandomTerms, slopes: Slopes) -> Names:
+        chosen = self._usual_variances(random, slopes) if self.picks.variances is UNSET else self.picks.variances
+        for name in chosen:
+            if name not in self.roles["between"]:
+                raise InputError(
+                    f"{name!r} cannot have a variance for each group: it is no factor between participants."
+                )
+        self.roles["variances"] = chosen
+        return chosen
+
+    def _usual_variances(self, random: RandomTerms, slopes: Slopes) -> Names:
+        people = self.people
+        fewest = FEWEST_FOR_A_VARIANCE if people.repeated or self.spec.family in NORMAL else FEWEST_FOR_A_SHAPE
+        # Near a limit the variance follows from the mean, so it is the same wherever the means are.
+        if self.at_limit or not (chosen := unequal_groups(people, self.roles["between"], fewest)):
             return ()
-        each = f"level of {chosen[0]}" if len(chosen) == 1 else f"combination of {words.listing(chosen)}"
-        if not people.repeated or can_afford_variances(people.table, people.columns, slopes, self.factors, chosen):
+        each = f"{'level' if len(chosen) == 1 else 'combination'} of {words.listing(map(repr, chosen))}"
+        if not people.repeated or random.have_room(slopes, chosen):
             self.reasons.append(f"Each {each} has a variance of its own, as in Welch's test.")
             return chosen
         text = (
@@ -142,12 +227,26 @@ class PickedPlan(SpecBuilder):
         self.cautions.append(Caution("shared_variances", text))
         return ()
 
-    def _variances(self, slopes: list[Names]) -> Sequence[str]:
-        chosen = self._usual_variances(slopes) if self.picks.variances is UNSET else self.picks.variances
-        for name in chosen:
-            if name not in self.roles["between"]:
-                raise InputError(
-                    f"{name!r} cannot have a variance for each group: it is no factor between participants."
-                )
-        self.roles["variances"] = chosen
-        return chosen
+    def _instead_of_slopes(self, terms: list[Names], slopes: list[Names], by: Names) -> list[str]:
+        """With one row a person and cell, tests rest on the residual, which may differ by group or by level."""
+        people, table = self.people, self.people.table
+        bare = [term for term in terms if term not in slopes and not any(map(people.between, term))]
+        single = not table.crossing([*people.columns, *self.roles["predictors"]]).repeats
+        if not bare or not single or self.at_limit:
+            return []
+        spread, trends = [by] * bool(by), []
+        for name in (name for name in self.factors if (name,) in bare):
+            if is_spherical(table, people.columns, (name,), self.factors):
+                continue
+            if table[name].numeric and trends_differ(table, people.columns, name, self.factors):
+                trends.append(f"(0 + centre({quoted(name)}) | {':'.join(map(quoted, people.columns))})")
+                self.reasons.append(f"Each participant has a trend over {name!r} of their own.")
+            elif self.spec.family in NORMAL and all_vary(table, [name]):
+                spread.append((name,))
+                self.reasons.append(f"Each level of {name!r} has a spread of its own, since they differ.")
+        self._spread_by(spread if self.spec.family in NORMAL else [])
+        return trends
+
+    def _spread_by(self, terms: list[Names]) -> None:
+        if terms:
+            self.default(parameters={FAMILIES[self.spec.family].others[0].name: written_sum(terms)})

@@ -11,13 +11,14 @@ from psycore.core.advice import Given
 from psycore.core.choices import Choices, Label, Levels, validated
 from psycore.core.errors import InputError
 from psycore.core.results import Caution
+from psycore.mixed.families import FAMILIES
+from psycore.models.common.outcomes import OutcomeKind
 from psycore.models.common.people import People
 from psycore.models.common.predictors import Names
 from psycore.models.regression.spec import RegressionSpec
 from psycore.models.regression.suggest.outcome import (
     KINDS,
     OVERDISPERSED,
-    OutcomeKind,
     has_tail,
     kind_of,
     overdispersed,
@@ -31,6 +32,7 @@ class Picks(Choices, frozen=True, kw_only=True):
 
     outcome: str | UnsetType = UNSET
     trials: str | UnsetType | None = UNSET  # the outcome counts successes out of this column
+    failures: str | UnsetType | None = UNSET  # or this column counts the other trials
     predictors: Names | UnsetType = UNSET
     factors: Names | UnsetType = UNSET  # the numeric predictors that get a mean for each value
     interactions: tuple[Names, ...] | UnsetType = UNSET
@@ -74,7 +76,7 @@ class SpecBuilder:
             marked = []
         else:
             marked = [name for name in guessed if name not in self.spec.levels]
-            if several := [name for name in marked if self.people.table[name].count > 2]:
+            if several := [repr(name) for name in marked if self.people.table[name].count > 2]:
                 self.reasons.append(f"Each value of {words.listing(several)} has its own mean, in place of one slope.")
         levels: Levels = {name: () for name in marked if name in numbers} | self.spec.levels
         if self.picks.factors is not UNSET:
@@ -101,13 +103,13 @@ class SpecBuilder:
             self.default(family=OVERDISPERSED[usual])
         if "family" not in self.given and self.overdispersed:
             self.reasons.append(
-                f"Counts of {outcome} may vary more than chance alone would make them, "
-                f"so the distribution is the {self.spec.family.replace('-', ' ')}."
+                f"Counts of {outcome!r} may vary more than chance alone would make them, "
+                f"so the distribution is the {FAMILIES[self.spec.family].title}."
             )
         if self.spec.family == "ordinal":
             self._drop_unfinished_order(outcome)
             if not {"family", "kind"} & self.given.keys():
-                self.reasons.append(f"{outcome} is taken as a rating: its steps are in order, but need not be equal.")
+                self.reasons.append(f"{outcome!r} is taken as a rating: its steps are in order, but may be unequal.")
         if self.picks.positive is not UNSET and kind == "two_answers" and not counted:
             order = (*self._others(outcome, self.picks.positive), words.label(self.picks.positive))
             self.spec = replace(self.spec, levels=self.spec.levels | {outcome: order})
@@ -124,17 +126,27 @@ class SpecBuilder:
             self.default(parameters={"tau": full if tail else intercepts})
         else:
             text = (
-                f"{outcome} is hardly skewed, so there is no slow tail in which an effect could lie, and τ is one "
+                f"{outcome!r} is hardly skewed, so there is no slow tail in which an effect could lie, and τ is one "
                 "constant. The normal distribution will do, unless slow responses were trimmed: then put them back."
             )
             self.cautions.append(Caution("no_tail", text))
 
-    def warn_of_slopes(self, left_out: Sequence[str], group: str) -> None:
+    def choose_robust_errors(self, why: str) -> None:
+        """For a model without random terms. They need a second row in every cell."""
+        free = "errors" not in self.given and not self.spec.cluster and not self.spec.parameters
+        if free and self.people.table.crossing(self.factors).sizes.min() > 1:
+            self.default(errors="robust")
+            self.reasons.append(f"{why}, so the standard errors are robust ones (HC3).")
+
+    def allow_for_extra_variation(self) -> None:
+        """Where Poisson or binomial was asked for, and no random term can take up what varies beyond chance."""
+        if self.overdispersed and self.spec.family in OVERDISPERSED and not self.spec.parsed.random:
+            self.choose_robust_errors("The counts may vary by more than chance")
+
+    def warn_of_slopes(self, left_out: Sequence[Names], group: str) -> None:
         if left_out:
-            text = (
-                f"{words.listing(left_out)} could have a random slope by {group} too. "
-                "Without one, false positives are likelier."
-            )
+            terms = words.listing(" × ".join(map(repr, term)) for term in left_out)
+            text = f"{terms} could have a random slope by {group!r} too. Without one, false positives are likelier."
             self.cautions.append(Caution("missing_slopes", text))
 
     def _overdispersed(self, counts: pd.Series, trials: pd.Series | None) -> bool:

@@ -2,29 +2,32 @@
 
 import math
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import fdtrc, fdtri
 
 from psycore.core.choices import Levels
+from psycore.core.results import ALPHA
 from psycore.formula.design import Design
 from psycore.formula.parser import Name, quoted
 from psycore.formula.terms import Term
 from psycore.formula.variables import Variables
 from psycore.mixed.problem import MOST_DENSE, MOST_NUMBERS, MOST_SLOPES
-from psycore.models.common.people import People
 from psycore.models.common.predictors import Names
+from psycore.models.regression.suggest.variances import is_spherical
 from psycore.numerics.whiten import whiten
 from psycore.tables.grouping import Groupings
 
 MOST_CORRELATED = 12  # random effects of one grouping factor
 MANY_GROUPS = 200
 MOST_CROSSED_EFFECTS = 0.8 * MOST_DENSE  # outside the largest grouping factor, leaving room for the rest
-ROOM = 0.5  # the share of the engine's arrays that may go to variances for each group
+ROOM = 0.5  # the share of the engine's arrays that may go to random effects
 GROUPS_LOOKED_AT = 60
-UNEQUAL = 1.1  # largest over smallest group. Up to this, a pooled variance gives nearly Welch's test
-FEWEST_FOR_A_VARIANCE = 3
-MOST_VARIANCES = 6
+MOST_FALSE_POSITIVES = 0.065
+
+Slopes = dict[Names, list[Names]]  # by grouping
 
 
 def identifiable_slopes(frame: pd.DataFrame, terms: Sequence[Term], group: Names, levels: Levels) -> list[Term]:
@@ -52,80 +55,70 @@ def possible_slopes(frame: pd.DataFrame, terms: Sequence[Names], group: Names, l
     return [term for term in terms if tuple(map(Name, term)) in found]
 
 
-def affordable(
-    table: Groupings, slopes: dict[Names, list[Names]], factors: Collection[str]
-) -> dict[Names, list[Names]]:
-    """With thousands of both people and items, the smaller grouping loses slopes, the highest terms first."""
-    slopes = dict(slopes)
+@dataclass(frozen=True)
+class RandomTerms:
+    """Turns each grouping's slopes into terms of a formula that the engine has room for."""
 
-    def effects(group: Names) -> int:
-        return table.crossing(group).count * (1 + sum(_width(table, term, factors) for term in slopes[group]))
+    table: Groupings
+    factors: Collection[str]
 
-    for group in sorted(slopes, key=lambda group: table.crossing(group).count)[:-1]:
-        while slopes[group] and effects(group) > MOST_CROSSED_EFFECTS:
-            slopes[group] = slopes[group][:-1]
-    return slopes
+    def written(self, group: Names, slopes: Sequence[Names], by: Sequence[str] = ()) -> list[str]:
+        """`by`: the factors for each of whose levels the variances are estimated anew."""
+        kept, cells = self._split(group, slopes, by)
+        return [bar(kept, group, by), *(bar([], (*group, *term), by) for term in cells)]
+
+    def affordable(self, slopes: Slopes) -> Slopes:
+        """With thousands of both people and items, slopes have to go: the smaller grouping's, the highest first."""
+        slopes = dict(slopes)
+        for group in sorted(slopes, key=lambda group: self.table.crossing(group).count):
+            while slopes[group] and not self.have_room(slopes):
+                slopes[group] = slopes[group][:-1]
+        return slopes
+
+    def have_room(self, slopes: Slopes, by: Sequence[str] = ()) -> bool:
+        """By the engine's limits, as `Layout.cost` counts. `by` applies to the first grouping, the people."""
+        blocks = []
+        for place, (group, terms) in enumerate(slopes.items()):
+            own = () if place else by
+            (kept, cells), copies = self._split(group, terms, own), self.table.crossing(own).count
+            blocks.append((copies * (1 + sum(map(self._width, kept))), self.table.crossing(group).count))
+            blocks += [(copies, self.table.crossing((*group, *term)).count) for term in cells]
+        *others, (width, count) = sorted(blocks, key=math.prod)
+        dense = sum(map(math.prod, others))
+        numbers = width * count * (dense + width) + (width * dense) ** 2
+        return max(blocks)[0] <= MOST_SLOPES and dense <= MOST_CROSSED_EFFECTS and numbers <= ROOM * MOST_NUMBERS
+
+    def _width(self, term: Names) -> int:
+        return math.prod(self.table[name].count - 1 for name in term if name in self.factors)
+
+    def _split(self, group: Names, slopes: Sequence[Names], by: Sequence[str]) -> tuple[list[Names], list[Names]]:
+        """The slopes that stay, and those of factors that are too many to correlate and become an intercept a level."""
+        count = self.table.crossing(group).count
+        # With many groups the correlations are well determined, and further groupings would be too slow.
+        most = MOST_SLOPES if count > MANY_GROUPS else min(MOST_CORRELATED, count - 1)
+        most = max(most // self.table.crossing(by).count, 2)
+        kept: list[Names] = []
+        cells: list[Names] = []
+        width = 1
+        for term in slopes:
+            size = self._width(term)
+            if set(term) <= set(self.factors) and (
+                width + size > most
+                or any(set(cell) <= set(term) for cell in cells)
+                or (_too_lenient(size, count) and is_spherical(self.table, group, term, self.factors))
+            ):
+                cells.append(term)
+            else:
+                kept.append(term)
+                width += size
+        return kept, cells
 
 
-def _width(table: Groupings, term: Names, factors: Collection[str]) -> int:
-    return math.prod(table[name].count - 1 for name in term if name in factors)
-
-
-def unequal_groups(people: People, between: list[str]) -> list[str]:
-    """Of the between-participants factors, those whose groups each need a variance of their own."""
-    table = people.table
-    rows = table.crossing(people.columns).first_rows if people.repeated else slice(None)
-    for names in [between, *([name] for name in between)] if between else []:
-        sizes = np.bincount(table.crossing(names).codes[rows])
-        complete = len(sizes) == math.prod(table[name].count for name in names)
-        estimable = complete and len(sizes) <= MOST_VARIANCES and sizes.min() >= FEWEST_FOR_A_VARIANCE
-        # Equal sizes protect a comparison of two groups, but not an F test of three.
-        if estimable and (sizes.max() > UNEQUAL * sizes.min() or any(table[name].count > 2 for name in names)):
-            return names
-    return []
-
-
-def random_terms(
-    table: Groupings, group: Names, slopes: Sequence[Names], factors: Collection[str], by: Sequence[str] = ()
-) -> list[str]:
-    """`by`: the factors for each of whose levels the variances are estimated anew."""
-    kept, cells = _split(table, group, slopes, factors, by)
-    return [bar(kept, group, by), *(bar([], (*group, *term), by) for term in cells)]
-
-
-def can_afford_variances(
-    table: Groupings, group: Names, slopes: Sequence[Names], factors: Collection[str], by: Sequence[str]
-) -> bool:
-    """Whether the engine has room for every random effect once more for each level of `by`."""
-    kept, cells = _split(table, group, slopes, factors, by)
-    copies = table.crossing(by).count
-    width = copies * (1 + sum(_width(table, term, factors) for term in kept))
-    blocks = [(width, table.crossing(group).count), *((copies, table.crossing((*group, *c)).count) for c in cells)]
-    *others, (largest, _) = sorted(blocks, key=math.prod)
-    rest = sum(map(math.prod, others))
-    return width <= MOST_SLOPES and rest <= MOST_CROSSED_EFFECTS and (largest * rest) ** 2 <= ROOM * MOST_NUMBERS
-
-
-def _split(
-    table: Groupings, group: Names, slopes: Sequence[Names], factors: Collection[str], by: Sequence[str]
-) -> tuple[list[Names], list[Names]]:
-    """The slopes that stay, and those of factors that are too many to correlate and become an intercept a level."""
-    count = table.crossing(group).count
-    # With many groups the correlations are well determined, and further groupings would be too slow.
-    most = MOST_SLOPES if count > MANY_GROUPS else min(MOST_CORRELATED, count - 1)
-    most = max(most // table.crossing(by).count, 2)
-    kept: list[Names] = []
-    cells: list[Names] = []
-    width = 1
-    for term in slopes:
-        size = _width(table, term, factors)
-        split = any(set(cell) <= set(term) for cell in cells)
-        if (width + size > most or split) and set(term) <= set(factors):
-            cells.append(term)
-        else:
-            kept.append(term)
-            width += size
-    return kept, cells
+def _too_lenient(q: int, groups: int) -> bool:
+    """With free correlations the test of q contrasts is Hotelling's T², which the F on (q, ν) df overrates."""
+    df = groups - 1
+    left = df - q + 1
+    return q > 1 and (left < 1 or fdtrc(q, left, fdtri(q, df, 1 - ALPHA) * left / df) > MOST_FALSE_POSITIVES)
 
 
 def bar(slopes: Sequence[Names], group: Names, by: Sequence[str] = ()) -> str:

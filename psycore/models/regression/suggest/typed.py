@@ -12,14 +12,11 @@ from psycore.core.results import Caution
 from psycore.formula.parser import Name, columns_in, spelled
 from psycore.formula.terms import Formula, RandomTerm, Term, spelled_formula
 from psycore.formula.variables import Variables
+from psycore.models.common.outcomes import OutcomeKind, guess_kind
 from psycore.models.common.people import find_people
 from psycore.models.common.predictors import looks_coded
-from psycore.models.regression.suggest.outcome import OutcomeKind, guess_kind
 from psycore.models.regression.suggest.plan import SPEC_KEYS, SpecBuilder
-from psycore.models.regression.suggest.slopes import (
-    bar,
-    identifiable_slopes,
-)
+from psycore.models.regression.suggest.slopes import bar, identifiable_slopes
 from psycore.tables import columns
 
 
@@ -49,6 +46,8 @@ class TypedPlan(SpecBuilder):
         if self.spec.errors == "model" and not self.spec.cluster:
             with contextlib.suppress(InputError):  # the fit says what is wrong with a column
                 self._review(formula)
+        if not self.people.groups:  # else the rows go together, which robust errors do not mend
+            self.allow_for_extra_variation()
 
     def _tell_people_apart(self, formula: Formula) -> Formula:
         """Asks only if the formula takes one label for one person, and rewrites it only on the answer."""
@@ -93,7 +92,7 @@ class TypedPlan(SpecBuilder):
             parts = [part for part in formula.random if table.crossing(part.group).determines(own)]
             if not parts and not any(group[-1] in part.group for part in formula.random):
                 text = (
-                    f"Rows of the same {group[-1]} go together, but the formula treats them as independent, "
+                    f"Rows of the same {group[-1]!r} go together, but the formula treats them as independent, "
                     f"which makes false positives likelier. Add {bar([], group)}."
                 )
                 self.cautions.append(Caution("missing_group", text))
@@ -102,7 +101,7 @@ class TypedPlan(SpecBuilder):
                 coarsest = min((part.group for part in parts), key=len)
                 possible = identifiable_slopes(frame, terms, coarsest, self.spec.levels)
                 left_out = [
-                    " × ".join(map(spelled, term))
+                    tuple(node.column if isinstance(node, Name) else spelled(node) for node in term)
                     for term in possible
                     if not any({name for node in term for name in columns_in(node)} <= names for names in covered)
                 ]
