@@ -64,13 +64,19 @@ def _follow_up(page: Page, result: Result[ScoresFit]) -> None:
         )
     result.table(f"Pairs of {name}{where} (Holm's p)", result.get(ScoresFit.contrasts, factor, at, bayes))
     if others:
+        by_model = fit.spec.covariate or fit.layout.pooling_misleads
         display.note(
-            "Each t test uses only the scores that it compares, averaged over the other factors. "
+            "The other factors are averaged over, and groups count equally whatever their size."
+            if by_model
+            else "Each t test uses only the scores that it compares, averaged over the other factors. "
             "So its p can differ from the ANOVA's, which pools the error."
         )
     if several:
-        result.table(f"Trends over {name}", result.get(ScoresFit.trends, factor, bayes))
-        display.note("Levels that are numbers are spaced by their values, and the others evenly, in their order.")
+        try:
+            result.table(f"Trends over {name}", result.get(ScoresFit.trends, factor, bayes))
+            display.note("Levels with numbers are spaced by those, and the others evenly, in their order.")
+        except InputError as error:
+            display.note(page.labels.quoted(str(error)))
     _new_contrast(page, fit, factor)
 
 

@@ -84,12 +84,18 @@ class Anova:
     """`values` is (people, levels of the first within factor, of the second, …), without gaps.
 
     `between` has each person's code (0, 1, …) in each between factor; every combination must occur. A `covariate`
-    has one value a person. With `welch`, each group keeps its own covariance, and needs two people: the tests are
-    Brown and Forsythe's with Box's df, which on one df are Welch's t.
+    has one value a person, and the other terms are tested at its `centre`, by default its mean. With `welch`, each
+    group keeps its own covariance and needs two people: the tests are Brown and Forsythe's with Box's df, which on
+    one df are Welch's t.
     """
 
     def __init__(
-        self, values: Array, between: Sequence[Index] = (), covariate: Array | None = None, welch: bool = False
+        self,
+        values: Array,
+        between: Sequence[Index] = (),
+        covariate: Array | None = None,
+        welch: bool = False,
+        centre: float | None = None,
     ) -> None:
         self.values = values.reshape(len(values), -1)
         self.shape = values.shape[1:]
@@ -101,7 +107,8 @@ class Anova:
         blocks = {term: coding[self.groups] for term, coding in self.codings.items()}
         self.covariate_term = None if covariate is None else (len(between),)
         if covariate is not None:
-            blocks[len(between),] = ((covariate - covariate.mean()) / covariate.std())[:, None]
+            centre = covariate.mean() if centre is None else centre
+            blocks[len(between),] = ((covariate - centre) / covariate.std())[:, None]
         self.design = np.hstack(list(blocks.values()))
         ends = np.cumsum([block.shape[1] for block in blocks.values()])
         self.spans = {term: slice(end - blocks[term].shape[1], end) for term, end in zip(blocks, ends, strict=True)}
@@ -120,7 +127,7 @@ class Anova:
         return [self._test(term, stratum) for stratum in self.strata for term in self.spans if term or stratum.within]
 
     def contrast(self, groups: Array, cells: Array, null: float = 0) -> t_tests.TTest:
-        """A weighted sum over groups and within cells, at the covariate's mean. On one df, its t² is the F."""
+        """A weighted sum over groups and within cells, at the covariate's centre. On one df, its t² is the F."""
         if self.welch and not self.covariate_term:
             return t_tests.of_groups(self._split(self.values @ cells), groups, null)
         row = groups @ np.hstack(list(self.codings.values()))

@@ -91,7 +91,7 @@ def test_effect_sizes_and_bayes_factors_do_not_pool_what_the_test_keeps_apart():
     fit = psycore.fit_scores(data, **advise(data, by=["group", "cond"], **given).choices)
     group = fit.anova().loc["group"]
     assert group["p"] > 0.2 and group["partial_eta2_lower"] < 1e-9 and group["general_eta2_lower"] < 1e-9
-    assert np.isnan(group["bf10"]) and "no Bayes factor for group:" in fit.cautions[0].text
+    assert np.isnan(group["bf10"]) and "no Bayes factor for 'group':" in fit.cautions[0].text
 
 
 def test_a_covariate_does_not_bring_the_false_positives_back():

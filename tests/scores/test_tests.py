@@ -153,3 +153,59 @@ def test_a_fit_is_certified_pickled_printed_and_drawn_whatever_its_columns_are_c
     roc = scores(flanker, "rating", score="auc", against="target", by=["group"], covariate="distractibility")
     charts = [*figures.for_report(fit).values(), *figures.for_report(roc).values(), figures.residuals(fit)]
     assert all(go.Figure(chart.to_dict()).data for chart in [*charts, figures.prior_sensitivity(roc)])
+
+
+def test_follow_ups_of_uneven_groups_do_not_take_one_factors_effect_for_anothers():
+    sizes = {("a", "f"): 16, ("a", "m"): 4, ("b", "f"): 4, ("b", "m"): 16}
+    data = pd.DataFrame([cell for cell, size in sizes.items() for _ in range(size)], columns=["group", "sex"])
+    data["y"] = 5 * data["sex"].eq("m") + np.sin(np.arange(40))
+    advice = psycore.suggest(data, "scores", column="y", by=["group", "sex"], participant=None)
+    fit = psycore.fit_scores(data, **advice.choices)
+    assert fit.contrasts("group")["p"].item() == pytest.approx(fit.findings[0].p) and fit.findings[0].p > 0.3
+
+
+def test_each_groups_effect_is_taken_at_everybodys_mean_covariate(flanker):
+    data = flanker.assign(distractibility=flanker["distractibility"] + 20 * flanker["group"].eq("older"))
+    fit = scores(data, by=["congruency", "group"], covariate="distractibility")
+    people = data.groupby("participant")[["group", "distractibility"]].first()
+    people["cost"] = by_person(data, "congruency").diff(axis=1).iloc[:, 1]
+    lines = (np.polyfit(each["distractibility"], each["cost"], 1) for _, each in people.groupby("group"))
+    wanted = [np.polyval(line, people["distractibility"].mean()) for line in lines]
+    assert fit.contrasts("congruency", at="group")["estimate"].tolist() == pytest.approx(wanted)
+
+
+def test_a_single_patient_has_no_simple_effect_and_the_report_goes_on(flanker):
+    patient = flanker["participant"].eq("P01")
+    data = flanker.assign(patient=patient, rt=flanker["rt"] + 400 * (patient & flanker["spacing"].eq(1)))
+    fit = scores(data, by=["spacing", "patient"])
+    assert "for patient False" in fit.report().paragraph and fit.cautions[0].code == "uneven_groups"
+    assert fit.simple_effects("spacing", "patient", bayes=False)["p"].isna().tolist() == [False, True]
+
+
+def test_a_participant_without_any_usable_trial_is_named(flanker):
+    fit = scores(flanker.assign(rt=flanker["rt"].mask(flanker["participant"] == "P03")), by=["congruency"])
+    assert "1 of 12 participants (P03)" in fit.cautions[0].text and "A further 1 participant" in fit.report().paragraph
+
+
+def test_a_trend_follows_the_numbers_in_labels_and_never_the_alphabet(flanker):
+    def trends(*labels, **choices):
+        data = flanker.assign(spacing=flanker["spacing"].map(dict(zip([1, 2, 4], labels, strict=True))))
+        return scores(data, by=["spacing"], **choices).trends("spacing", bayes=False)["statistic"].tolist()
+
+    assert trends("50ms", "100ms", "200ms") == pytest.approx(trends(1, 2, 4))
+    assert trends("soa -.5", "soa 0", "soa 1") == pytest.approx(trends("set-1", "set-2", "set-4"))
+    assert trends("low", "mid", "high", levels={"spacing": ["low", "mid"]}) == pytest.approx(trends(1, 2, 3))
+    with pytest.raises(psycore.InputError, match="order of the levels"):
+        trends("low", "mid", "high")
+
+
+def test_scores_that_mislead_in_these_data_are_cautioned_or_refused(flanker):
+    def codes(data, column, **choices):
+        return [caution.code for caution in scores(data, column, **choices).cautions]
+
+    perfect = flanker.assign(said=flanker["target"], near=flanker["trial"] % 4 == 0)
+    assert codes(perfect, "said", score="d-prime", against="target", by=["near"]) == ["uneven_trials"]
+    assert codes(flanker, "said", score="d-prime", against="target", by=["congruency"]) == []
+    assert codes(flanker.query("correct == 1"), "rt", score="inverse-efficiency", against="correct") == ["no_errors"]
+    with pytest.raises(psycore.InputError, match="negative"):
+        scores(flanker, "level", score="cv")

@@ -132,6 +132,12 @@ def test_a_filter_counts_the_rows_that_a_gap_leaves_undecided():
     assert "could not be applied to 1 row with no value of x, so it was kept. This left 3 rows." in said(False)
 
 
+def test_rounding_errors_make_no_levels_and_decide_no_comparison():
+    data = pd.DataFrame({"a": [0.3, 0.4, 0.8, 100.2, 1e-20, 2**52 + 1], "b": [0.2, 0.3, 0.7, 100.1, 0, 0]})
+    assert computed("a - b", data).tolist() == [0.1] * 4 + [1e-20, 2**52 + 1]
+    assert computed("abs(b - a) <= 0.1 & a - b == 0.1", data).tolist() == [1] * 4 + [0, 0]
+
+
 def test_a_column_named_like_a_constant_is_never_taken_for_it():
     affect = pd.DataFrame({"PA": [3], "NA": [1]})
     with pytest.raises(InputError, match="both a column and a constant"):

@@ -243,3 +243,9 @@ def test_the_manuals_example_prints_what_it_shows(monkeypatch, capsys):
     page = Path("docs/steps.md").read_text(encoding="utf-8")
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
     assert capsys.readouterr().out.strip() == " ".join(re.findall(r"^> (.*)", page, re.MULTILINE))
+
+
+def test_quantile_bins_that_ties_leave_empty_are_told():
+    data = pd.DataFrame({"rating": [1, 1, 1, 1, 1, 1, 2, 3]})
+    step = {"op": "bin", "column": "rating", "quantiles": 4}
+    assert "only 2 of the 4" in exclusions(data, [step])

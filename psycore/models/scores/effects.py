@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from psycore.numerics.t_tests import TTest
 from psycore.present import words
 
 B_LESS_A = np.array([-1.0, 1.0])
+NUMBERED = re.compile(r"(\D*?)((?:(?<!\w)-)?\d*\.?\d+(?:e[-+]\d\d)?)(\D*)", re.ASCII)  # load-2 has no minus
 TRENDS = ("linear", "quadratic", "cubic")
 
 
@@ -86,25 +88,31 @@ def pair_weights(layout: ScoreLayout, factor: str) -> dict[tuple[object, object]
     return {(levels[a], levels[b]): {factor: unit[b] - unit[a]} for a, b in pairs}
 
 
-def trend_weights(layout: ScoreLayout, factor: str) -> dict[str, Weights]:
-    """Orthogonal polynomials of the levels' values if they are numbers, and else of 1, 2, 3, …
+def trend_weights(layout: ScoreLayout, factor: str, ordered: bool) -> dict[str, Weights]:
+    """Orthogonal polynomials of the numbers in the levels' names; or of 1, 2, 3, … if the levels were `ordered`.
 
     Each is scaled to give the coefficient of its highest power, so the linear trend is the slope.
     """
     levels = levels_of(layout, factor)
-    x = _positions(levels)
+    x = _numbers_in(levels)
+    if x is None:
+        if not ordered and len(levels) > 2:
+            raise InputError(
+                f"A trend needs the order of the levels of {factor!r}. Mark it as a factor, in that order."
+            )
+        x = np.arange(float(len(levels)))
     degree = min(len(levels) - 1, len(TRENDS))
     basis, triangle = np.linalg.qr(np.vander((x - x.mean()) / x.std(), degree + 1, increasing=True))
     weights = basis / (triangle.diagonal() * x.std() ** np.arange(degree + 1))
     return {name: {factor: column} for name, column in zip(TRENDS, weights.T[1:], strict=False)}
 
 
-def _positions(levels: list[object]) -> Array:
-    try:
-        values = np.array([float(words.label(level)) for level in levels])
-    except ValueError:
-        return np.arange(len(levels), dtype=float)
-    return values if np.isfinite(values).all() and len(set(values)) == len(values) else np.arange(float(len(levels)))
+def _numbers_in(levels: list[object]) -> Array | None:
+    """Of labels that differ only in one number, such as 50ms and 100ms."""
+    found = [match for level in levels if (match := NUMBERED.fullmatch(words.label(level)))]
+    numbers = [float(match[2]) for match in found]
+    alike = len({(match[1], match[3]) for match in found}) == 1
+    return np.array(numbers) if alike and len(set(numbers)) == len(levels) else None
 
 
 def own_weights(layout: ScoreLayout, contrast: Contrast) -> Weights:

@@ -12,7 +12,7 @@ from psycore.numerics.t_tests import TTest
 from psycore.present import words
 from psycore.present.phrases import capital
 
-OVERALL = "overall mean"
+OVERALL, CORRELATION = "overall mean", "correlation"  # what those findings are about
 NO_VARIANCE = "the scores leave no error variance to test it against"
 SPEARMAN_INFLATION = 1.06  # of the variance of Fisher's z, for a correlation of ranks
 
@@ -125,7 +125,7 @@ class Teller:
         assert fit.paired
         other = fit.other_name
         groups = f" within {naming.column_names([*self.layout.between], self.labels)}" if self.layout.between else ""
-        about, found = "ranks: correlation" if ranked else "correlation", fit.paired.correlation(ranked)
+        about, found = f"ranks: {CORRELATION}" if ranked else CORRELATION, fit.paired.correlation(ranked)
         if math.isnan(found.r):
             obstacle = "one of them does not vary, or too few participants have both"
             return _untestable(about, f"The correlation of {self.score} with {other}{groups}", obstacle)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from psycore.core.threads import one_thread
 from psycore.models.scores.cautions import find_cautions
 from psycore.models.scores.cells import Cells, people_in
 from psycore.models.scores.effects import own_weights
+from psycore.models.scores.findings import CORRELATION, OVERALL
 from psycore.models.scores.layout import arrange
 from psycore.models.scores.peers import Peers
 from psycore.models.scores.result import ScoresFit
@@ -54,6 +56,7 @@ def fit(data: pd.DataFrame, spec: ScoresSpec, peers: Peers) -> ScoresFit:
         other=other,
         layout=layout,
         incomplete=incomplete,
+        absent=_absent(rows, spec, scored) if spec.participant and len(frame) < len(rows) else [],
     )
     return replace(bare, cautions=(*find_cautions(bare), *dropped))
 
@@ -66,15 +69,27 @@ def _settled(
     return frame, structs.replace(score, curve=curve), dropped
 
 
+def _absent(rows: pd.DataFrame, spec: ScoresSpec, scored: Cells) -> list[Any]:
+    everybody = columns.factor(people_in(rows[list(spec.person_columns)].dropna(), spec)).levels
+    present = set(scored.people.levels)
+    return [person for person in everybody if person not in present]
+
+
 def _conflicts(spec: ScoresSpec) -> Iterator[str]:
     if spec.participant in spec.by:
         yield f"Column {spec.participant!r} names the participants, so it cannot be a condition too."
     if spec.covariate and spec.covariate in (*spec.by, *spec.person_columns, spec.column):
         yield f"Column {spec.covariate!r} has two roles. Give it only one."
+    if name := next((name for name in (*spec.by, spec.covariate) if name in _taken_names(spec)), None):
+        yield f"A finding is called {name!r} too. Copy that column under another name, with a step that computes it."
     if spec.covariate and spec.ranks:
         yield "Rank tests cannot adjust for a covariate. Leave out one or the other."
     if len({contrast.name for contrast in spec.contrasts}) < len(spec.contrasts):
         yield "Two contrasts have the same name. Give each its own."
+
+
+def _taken_names(spec: ScoresSpec) -> list[str]:
+    return [OVERALL, CORRELATION] if spec.correlate else [OVERALL]
 
 
 def _covariate(rows: pd.DataFrame, name: str, spec: ScoresSpec, scored: Cells) -> Array:

@@ -30,7 +30,7 @@ from psycore.models.common.forks import (
 )
 from psycore.models.scores import naming, ranks
 from psycore.models.scores.effects import ScoreEffect
-from psycore.models.scores.findings import OVERALL, SPEARMAN_INFLATION
+from psycore.models.scores.findings import CORRELATION, OVERALL, SPEARMAN_INFLATION
 from psycore.models.scores.layout import ScoreLayout, Weights
 from psycore.models.scores.result import ScoresFit
 from psycore.models.scores.trial_level import regression_roles
@@ -39,7 +39,6 @@ from psycore.present import words
 from psycore.tables import columns
 from psycore.tables.hints import hinted
 
-CORRELATION = "correlation"
 CENTRES = ("mean", "median", "trimmed-mean")
 TRIMMED = (*CENTRES, "sd", "cv", "slope", "intercept", "inverse-efficiency")  # scores of a measurement
 

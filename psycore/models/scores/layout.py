@@ -32,6 +32,7 @@ class ScoreLayout:
     between: dict[str, Index]  # each person's level
     covariate: tuple[str, Array] | None
     welch: bool
+    centre: float | None = None  # of the covariate: everybody's mean, where these people are only one group
 
     @property
     def within(self) -> list[str]:
@@ -53,10 +54,11 @@ class ScoreLayout:
 
     @cached_property
     def anova(self) -> Anova:
-        return Anova(self.values, list(self.between.values()), self.covariate and self.covariate[1], self.welch)
+        covariate = self.covariate[1] if self.covariate else None
+        return Anova(self.values, list(self.between.values()), covariate, self.welch, self.centre)
 
     def at(self, name: str, place: int) -> "ScoreLayout":
-        """The design at one level of a factor."""
+        """The design at one level of a factor. It may be too small to be `checked`."""
         levels = {other: found for other, found in self.levels.items() if other != name}
         if name not in self.between:
             return replace(self, levels=levels, values=self.values.take(place, 1 + self.within.index(name)))
@@ -68,7 +70,8 @@ class ScoreLayout:
             values=self.values[rows],
             between={other: codes[rows] for other, codes in self.between.items() if other != name},
             covariate=self.covariate and (self.covariate[0], self.covariate[1][rows]),
-        ).checked()
+            centre=float(self.covariate[1].mean()) if self.covariate and self.centre is None else self.centre,
+        )
 
     def groups(self, names: Sequence[str]) -> Index:
         """Each person's combination of these between factors, the last of which varies fastest."""
@@ -81,13 +84,15 @@ class ScoreLayout:
         return self.values.reshape(len(self.values), -1) @ self._crossed(self.within, weights)
 
     def plain_contrast(self, weights: Weights, null: float = 0) -> t_tests.TTest:
-        """The paired or Welch's t test of each person's weighted score. A covariate calls for the model's."""
-        if self.covariate:
+        """The paired or Welch's t test of each person's weighted score.
+
+        A covariate calls for the model's test. So do uneven groups, which would mix another factor's effect into it.
+        """
+        if self.covariate or self.pooling_misleads:
             return self.model_contrast(weights, null)
         names = [name for name in self.between if name in weights]
         scores, groups, of_groups = self.person_scores(weights), self.groups(names), self._crossed(names, weights)
-        test = t_tests.of_groups([scores[groups == group] for group in range(len(of_groups))], of_groups, null)
-        return test.unpooled() if self.pooling_misleads else test
+        return t_tests.of_groups([scores[groups == group] for group in range(len(of_groups))], of_groups, null)
 
     def model_contrast(self, weights: Weights, null: float = 0) -> t_tests.TTest:
         """As the ANOVA sees it: groups count equally whatever their size, and so t² is the F of a term on one df."""
@@ -165,7 +170,8 @@ def _why_so_few(cells: Cells, changing: dict[str, Index], complete: int) -> str:
     if np.isnan(cells.values).any():
         needs = naming.filled(MEASURES[score.score].needs, score, NO_LABELS)
         sides = f" at both levels of {score.difference.column!r}" if score.difference else ""
-        return f"{start} This score needs {needs}{sides} for each participant and condition. Choose another score."
+        remedy = "If it tells groups of people apart, make it a condition." if sides else "Choose another score."
+        return f"{start} This score needs {needs}{sides} for each participant and condition. {remedy}"
     return (
         f"{start} Participants did not all have every combination of {words.listing(map(repr, changing))}. "
         "Leave out a factor, combine them into one column, or fit a mixed model, which needs no complete cells."

@@ -8,7 +8,7 @@ import pandas as pd
 
 from psycore.core.results import ALPHA, Finding, Headline, Report
 from psycore.models.scores import naming, tables
-from psycore.models.scores.effects import ScoreEffect, pair_weights
+from psycore.models.scores.effects import ScoreEffect
 from psycore.models.scores.findings import Teller
 from psycore.models.scores.measures import MEASURES
 from psycore.models.scores.tested import TestedScores, bayes_factor
@@ -73,7 +73,7 @@ def _answer(teller: Teller, main: Finding) -> str:
 def _headlines(teller: Teller, findings: tuple[Finding, ...]) -> Iterator[Headline]:
     fit, width = teller.fit, teller.fit.spec.prior_width
     unit = f" ({teller.unit})" if teller.unit else ""
-    correlation = next((each for each in findings if each.about == "correlation"), None)
+    correlation = next((each for each in findings if each.scale == "r"), None)
     log_bf, of = math.nan, ""
     if (main := findings[0]).about.startswith("ranks: "):
         yield Headline(capital(main.scale or "rank test"), main.estimate, main.lower, main.upper, style="share")
@@ -131,9 +131,9 @@ def _method(fit: TestedScores) -> Iterator[str]:
         yield f"We analysed the {name} of {words.count(people, 'participant')}."
     if definition := MEASURES[spec.score].definition:
         yield naming.filled(definition, spec, labels)
-    if empty := int(fit.incomplete.sum()):
+    if empty := int(fit.incomplete.sum()) + len(fit.absent):
         yield f"A further {words.count(empty, 'participant')} had an empty cell and {_was(empty)} left out."
-    if lacking := len(fit.incomplete) - empty - people:
+    if lacking := int((~fit.incomplete).sum()) - people:
         covariate = labels.column(spec.covariate or "")
         yield f"A further {words.count(lacking, 'participant')} had no {covariate} and {_was(lacking)} left out."
     if fit.effects or fit.null is not None:
@@ -174,14 +174,16 @@ def _priors(fit: TestedScores) -> str:
     layout, width, scales = fit.layout, fit.spec.prior_width, []
     has_pairs = any(2 < len(levels) <= MOST_LEVELS_COMPARED for levels in layout.levels.values())
     followed_up = any(next(_follow_up(Teller(fit, False), each), None) for each in fit.effects if each.p < ALPHA)
-    if (layout.is_t_test and fit.effects) or has_pairs or followed_up or fit.own_contrasts or fit.null is not None:
+    has_t = (layout.is_t_test and fit.effects) or has_pairs or followed_up or fit.own_contrasts or fit.null is not None
+    if has_t:
         scales.append(f"{D_SCALE * width:.3g} for t tests")
     if not layout.is_t_test:
         scales.append(f"{FIXED_SCALE * width:.3g} for the ANOVA's terms, each against the full model without it")
     sentences = [f"Bayes factors had Cauchy priors of scale {' and '.join(scales)}."] if scales else []
-    if layout.pooling_misleads:
-        terms = "" if layout.is_t_test else "; those of the ANOVA's terms assume equal variances"
-        sentences.append(f"For t tests they were computed from Welch's t and df{terms}.")
+    if layout.pooling_misleads and has_t:
+        sentences.append("Those of Welch's tests were computed from his t and df.")
+    if layout.anova.welch and not layout.is_t_test:
+        sentences.append("Those of the terms assume equal variances.")
     if fit.paired:
         sentences.append(f"The correlation's Bayes factor had a beta prior of width {CORRELATION_SCALE * width:.3g}.")
     return " ".join(sentences)
@@ -221,10 +223,9 @@ def _follow_up(teller: Teller, effect: ScoreEffect) -> Iterator[str]:
     if len(others) > 1 or not set(effect.factors) <= set(layout.levels) or (effect.difference and not others):
         return
     tests = {}
-    for levels, part in tables.slices(layout, factor, others):
+    for levels, (a, b), test in tables.pair_tests(layout, factor, others):
         where = "".join(f" for {naming.level_name(others[0], level, labels)}" for level in levels)
-        for (a, b), weights in pair_weights(part, factor).items():
-            tests[f"{naming.subtraction(factor, a, b, labels)}{where}"] = part.plain_contrast(weights)
+        tests[f"{naming.subtraction(factor, a, b, labels)}{where}"] = test
     adjusted = holm([test.p for test in tests.values()])
     parts = [
         f"{name} was {teller.amount(test)}, {teller.t_statistics(test, p)}"
@@ -232,7 +233,7 @@ def _follow_up(teller: Teller, effect: ScoreEffect) -> Iterator[str]:
         if not math.isnan(p)
     ]
     if 0 < len(parts) <= MOST_IN_TEXT:
-        yield f"In pairwise comparisons (with Holm's p), {'; '.join(parts)}."
+        yield f"In pairwise comparisons (with Holm's p and unadjusted intervals), {'; '.join(parts)}."
 
 
 def _tables(fit: TestedScores) -> dict[str, pd.DataFrame]:

@@ -64,8 +64,8 @@ class ScoresFit(TestedScores):
         return tables.simple_effects(self, factor, listed(at), bayes)
 
     def trends(self, factor: str, bayes: bool = True) -> pd.DataFrame:
-        """Linear, quadratic and cubic, over the levels' values if they are numbers and else over equal steps."""
-        weights = trend_weights(self.layout, factor)
+        """Linear, quadratic and cubic, over the numbers in the levels' names, or else over their declared order."""
+        weights = trend_weights(self.layout, factor, ordered=factor in self.spec.levels)
         table = tables.t_table(self, map(self.layout.plain_contrast, weights.values()), bayes)
         table = table.drop(columns="p_equivalence", errors="ignore").set_axis(pd.Index(list(weights), name="trend"))
         return kinds.typed(table, kinds.LABEL.headed("Trend"), estimate=kinds.NUMBER.headed("Coefficient"))

@@ -101,10 +101,10 @@ def _placed(roles: Roles, people: People, predictors: list[str], picks: Picks) -
             placed["by"].append(name)
         elif personal and "covariate" not in picks | placed:
             placed["covariate"] = name
-            reasons.append(f"{name} is a number with one value for each participant, so it is the covariate.")
+            reasons.append(f"{name!r} is a number with one value for each participant, so it is the covariate.")
         elif not personal and "against" not in picks | placed and picks.get("score", "slope") == "slope":
             placed |= {"score": "slope", "against": name}
-            reasons.append(f"{name} takes many values within a participant, so the score is the slope on it.")
+            reasons.append(f"{name!r} takes many values within a participant, so the score is the slope on it.")
         else:
             raise InputError(f"{name!r} has too many values for a factor. Put it in bins, or fit a mixed model.")
     return placed | picks, reasons
@@ -170,12 +170,13 @@ def _cautions(roles: Roles, people: People, spec: ScoresSpec) -> Iterator[Cautio
     if spec.score in ("d-prime", "criterion") and hinted(spec.column, "accuracy"):
         yield Caution(
             "accuracy_as_response",
-            f"This score needs the answer that was given (yes or no), but {spec.column} sounds like its accuracy. "
+            f"This score needs the answer that was given (yes or no), but {spec.column!r} sounds like its accuracy. "
             "Check the column.",
         )
     if spec.score == "auc" and not spec.confidence and (answer := answer_behind(roles, spec.column)):
         yield Caution(
             "unsigned_rating",
-            f"An ROC needs ratings from “sure no” to “sure yes”, but each {spec.column} goes with both values of "
-            f"{answer}. If it only says how sure the answer was, score {answer}, with {spec.column} as its confidence.",
+            f"An ROC needs ratings from “sure no” to “sure yes”, but each {spec.column!r} goes with both values of "
+            f"{answer!r}. If it only says how sure the answer was, score {answer!r}, with {spec.column!r} as its "
+            "confidence.",
         )

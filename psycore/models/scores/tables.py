@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,11 @@ from psycore.models.scores import naming, ranks
 from psycore.models.scores.effects import ScoreEffect, find_effects, levels_of, pair_weights
 from psycore.models.scores.layout import ScoreLayout
 from psycore.models.scores.tested import TestedScores, bayes_factor
-from psycore.numerics.t_tests import Correlation, TTest, holm
+from psycore.numerics.t_tests import Correlation, TTest, holm, untestable
 from psycore.numerics.within import mean_intervals
 from psycore.present import kinds, words
 
+Setting = tuple[object, ...]  # some levels
 WIDTHS = (0.5, 1.0, math.sqrt(2), 2.0)  # of the prior: narrow, and the usual medium, wide and ultrawide
 
 
@@ -118,18 +119,20 @@ def t_table(fit: TestedScores, tests: Iterable[TTest], bayes: bool, adjusted: bo
     return kinds.typed(table, estimate=_in_units(fit, "Estimate"), p_equivalence=equivalence)
 
 
-def pairs(fit: TestedScores, factor: str, at: Sequence[str], bayes: bool) -> pd.DataFrame:
-    keys, ends, tests = [], [], []
-    for levels, layout in slices(fit.layout, factor, at):
+def pair_tests(layout: ScoreLayout, factor: str, at: Sequence[str]) -> Iterator[tuple[Setting, Setting, TTest]]:
+    """The levels of `at`, the levels a and b, and the test of b − a there."""
+    for levels, part in slices(layout, factor, at):
         for pair, weights in pair_weights(layout, factor).items():
-            keys.append(levels)
-            ends.append(pair)
-            tests.append(layout.plain_contrast(weights))
+            yield levels, pair, part.plain_contrast(weights) if part else untestable(math.nan)
+
+
+def pairs(fit: TestedScores, factor: str, at: Sequence[str], bayes: bool) -> pd.DataFrame:
+    keys, ends, tests = zip(*pair_tests(fit.layout, factor, at), strict=True)
     table = t_table(fit, tests, bayes, adjusted=True)
     for place, (name, column) in enumerate(pd.DataFrame(ends, columns=["a", "b"]).items()):
         table.insert(place, name, column)
     more = _pair_kinds(factor) | {"estimate": _in_units(fit, "b − a")}
-    return kinds.keyed(pd.DataFrame(keys, columns=list(at)), table, **more)
+    return kinds.keyed(pd.DataFrame(list(keys), columns=list(at)), table, **more)
 
 
 def rank_pairs(fit: TestedScores, factor: str) -> pd.DataFrame:
@@ -144,25 +147,35 @@ def rank_pairs(fit: TestedScores, factor: str) -> pd.DataFrame:
 def simple_effects(fit: TestedScores, factor: str, at: Sequence[str], bayes: bool) -> pd.DataFrame:
     keys, rows = [], []
     for levels, layout in slices(fit.layout, factor, at):
+        keys.append(levels)
+        if not layout:
+            rows.append([math.nan] * (len(F_COLUMNS) + 1))
+            continue
         effect = next(effect for effect in find_effects(layout) if effect.factors == (factor,))
         log_bf = layout.log_bayes_factors(fit.spec.prior_width)[effect.place] if bayes else math.nan
-        keys.append(levels)
         rows.append([*_f_row(layout, effect), bayes_factor(log_bf)])
     table = pd.DataFrame(rows, columns=[*F_COLUMNS, "bf10"])
     table["p"] = holm(table["p"])
     return kinds.keyed(pd.DataFrame(keys, columns=list(at)), table if bayes else table.drop(columns="bf10"))
 
 
-def slices(layout: ScoreLayout, factor: str, at: Sequence[str]) -> list[tuple[tuple[object, ...], ScoreLayout]]:
-    """The design at each combination of the levels of `at`."""
+def slices(layout: ScoreLayout, factor: str, at: Sequence[str]) -> list[tuple[Setting, ScoreLayout | None]]:
+    """The design at each combination of the levels of `at`; None where it has too few people for a test."""
     levels_of(layout, factor)
     if factor in at or len(set(at)) < len(at):
         raise InputError(f"Compare the levels of {factor!r} at the levels of other factors, each named once.")
-    found: list[tuple[tuple[object, ...], ScoreLayout]] = [((), layout)]
+    found: list[tuple[Setting, ScoreLayout]] = [((), layout)]
     for name in at:
         levels = list(enumerate(levels_of(layout, name)))
         found = [((*key, level), part.at(name, place)) for key, part in found for place, level in levels]
-    return found
+    return [(key, _if_testable(part)) for key, part in found]
+
+
+def _if_testable(layout: ScoreLayout) -> ScoreLayout | None:
+    try:
+        return layout.checked()
+    except InputError:
+        return None
 
 
 def bayes_sensitivity(fit: TestedScores) -> pd.DataFrame:

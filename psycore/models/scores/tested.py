@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -44,6 +44,7 @@ class TestedScores(Fit):
     other: Cells | None  # of the score to correlate with, over all of a person's trials
     layout: ScoreLayout
     incomplete: Mask  # the participants who are left out for an empty cell
+    absent: list[Any]  # and those who are in the table, but have no trial that could be scored
     _log_bayes: dict[float, Array] = field(default_factory=dict)  # by the prior's width
 
     @cached_property

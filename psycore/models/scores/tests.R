@@ -36,7 +36,7 @@ welch.df <- function(parts, df) {
 
 # The effects L B in the regression of y on the groups and the covariate, and their covariance if each group has its own.
 effects.of <- function(people, group, L) {
-  X <- cbind(outer(as.integer(group), seq_len(nlevels(group)), "==") * 1, scale(people[design$covariate], scale = FALSE))
+  X <- cbind(outer(as.integer(group), seq_len(nlevels(group)), "==") * 1, as.matrix(people[design$covariate]))
   A <- L %*% solve(crossprod(X), t(X))
   if (nrow(A) > 1) A <- solve(t(chol(tcrossprod(A))), A)
   left <- qr.resid(qr(X), people$y)
@@ -75,19 +75,22 @@ jzs <- function(t, size, df) {
 }
 
 # The paired or Welch's t test of the weighted scores. With `model`, it is the ANOVA's, in which groups count equally.
-t.of <- function(weights, null = 0, model = length(design$covariate) > 0, rows = cells) {
-  between <- if (model) design$between else intersect(design$between, names(weights))
+# A covariate calls for that, and so do uneven groups with unequal variances.
+t.of <- function(weights, null = 0, model = FALSE, rows = cells) {
   people <- by.person(rows, weights)
   sizes <- table(combination(people, design$between))
+  uneven <- design$unequal && max(sizes) > 1.2 * min(sizes)
+  model <- model || uneven || length(design$covariate) > 0
+  between <- if (model) design$between else intersect(design$between, names(weights))
   w <- crossed(rows, between, weights)[, 1]
   group <- combination(people, between)
-  used <- model | w[group] != 0
-  L <- c(w[model | w != 0], rep(0, length(design$covariate)))
-  found <- effects.of(people[used, ], droplevels(group[used]), t(L))
   pooled <- model && !design$unequal
+  used <- w != 0 | pooled | length(design$covariate) > 0
+  L <- c(w[used], rep(0, length(design$covariate)))
+  found <- effects.of(people[used[group], ], droplevels(group[used[group]]), t(L))
   se <- if (pooled) found$sd / sqrt(found$size) else sqrt(found$covariance[1])
   df <- if (pooled) found$pooled.df else found$df
-  if (design$unequal && max(sizes) > 1.2 * min(sizes)) found[c("size", "pooled.df")] <- c((found$sd / se)^2, df)
+  if (uneven) found[c("size", "pooled.df")] <- c((found$sd / se)^2, df)
   estimate <- found$estimate[1]
   t <- (estimate - null) / se
   d <- (estimate - null) / found$sd

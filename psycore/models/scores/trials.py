@@ -76,6 +76,8 @@ def read_trials(frame: pd.DataFrame, score: Score, levels: Levels) -> ScoredTria
         y = np.where(_is(column, score.positive), sureness, -sureness)
     elif measure.y == "number":
         y = columns.numbers(column)
+        if score.score == "cv" and (y < 0).any():
+            raise InputError(f"A CV needs values from 0 up, but {score.column!r} has negative ones. Score the SD.")
     else:
         y = _order(column, levels) if measure.y == "rating" else _is(column, score.positive).astype(float)
 

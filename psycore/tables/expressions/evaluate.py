@@ -8,6 +8,7 @@ import difflib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,7 @@ from psycore.tables.expressions.tree import (
 )
 from psycore.tables.expressions.values import Truth, Value
 
+V = TypeVar("V", Array, Value)
 ALL = np.ones(1, bool)
 LOGIC = ("&", "|", "||")
 MOST_DOUBTS = 5  # more would not be read
@@ -182,7 +184,7 @@ class Evaluator:
         A part that tests for gaps settles the row whatever gaps the others have, as in: is_missing(rt) | rt < 2.
         """
         either = node.rest[0][0] != "&"
-        refuted = gaps = settled = np.zeros(len(self.frame), bool)
+        refuted = gaps = decided = np.zeros(len(self.frame), bool)
         for operand in [node.first, *(operand for _, operand in node.rest)]:
             known = len(self._excused)
             found = self.condition(operand, ~(refuted | gaps) & rows)
@@ -190,8 +192,8 @@ class Evaluator:
             gaps = gaps | reduce(lambda left, excused: left & ~(excused & refuted), self._excused[known:], found.gaps)
             refuted = refuted | found.false
             if any(isinstance(part, Call) and part.function in GAP_TESTS for part in parts(operand)):
-                settled = settled | found.false
-        return Truth(refuted if either else ~refuted, gaps & ~settled)
+                decided = decided | found.false
+        return Truth(refuted if either else ~refuted, gaps & ~decided)
 
     def _comparisons(self, node: Chain, rows: Mask) -> Truth:
         """0.2 < rt < 2 is 0.2 < rt & rt < 2."""
@@ -201,9 +203,9 @@ class Evaluator:
 
     def _compared(self, left: Node, sign: str, right: Node, rows: Mask) -> Truth:
         if sign in ORDERINGS:
-            operands = self.number(left, rows), self.number(right, rows)
+            operands = settled(left, self.number(left, rows)), settled(right, self.number(right, rows))
             return values.truth(ORDERINGS[sign](*operands), *operands)
-        subject, items = self.value(left, rows), listed(right) if "in" in sign else (right,)
+        subject, items = settled(left, self.value(left, rows)), listed(right) if "in" in sign else (right,)
         pooled = (Number, Text) if len(items) > 1 else ()
         each = [self._equal(left, subject, item, rows) for item in items if not isinstance(item, pooled)]
         for kind in pooled:
@@ -218,7 +220,7 @@ class Evaluator:
         if isinstance(left, Name) and left == right and right.span != NOWHERE:
             advice = f"If you mean the label, put it in quotes: {spelled(Text(left.column))}."
             raise ExpressionError(f"This compares the column {spelled(left)} with itself. {advice}", right.span)
-        other = self.value(right, rows)
+        other = settled(right, self.value(right, rows))
         found = values.equal(subject, other)
         if (isinstance(subject, Factor) or isinstance(other, Factor)) and not found.true.any():
             self._doubt(left, subject, right)
@@ -247,6 +249,12 @@ def check_names(node: Node, frame: pd.DataFrame) -> None:
             advice = "" if misspelled else f" If it is text, put it in quotes: {spelled(Text(part.column))}."
             with _pointing_at(part, advice):
                 columns.select(frame, [part.column])
+
+
+def settled(node: Node, value: V) -> V:
+    """The value of a node, without the rounding errors of any arithmetic in it."""
+    worked = any(isinstance(part, Chain) and part.rest[0][0] in ARITHMETIC for part in parts(node))
+    return values.tidied(value) if worked and not isinstance(value, Factor) else value
 
 
 def listed(node: Node) -> tuple[Node, ...]:

@@ -15,6 +15,9 @@ from psycore.tables.columns import Factor
 from psycore.tables.expressions.functions import TRUTHS
 
 Value = Array | Factor  # numbers, with NaN for a gap, or text. Either has the length of the table, or length 1
+DECIMALS = 6  # that a typed or recorded number has at most
+DUST = 1e-12  # the share of a number that arithmetic gets wrong, even if three digits cancel
+EXACTLY_SCALED = 1e9  # a larger number times 10⁶ has more digits than a float
 NUMERAL = re.compile(r"\s*[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?\s*", re.ASCII)
 
 
@@ -58,6 +61,14 @@ def numbers_of(column: pd.Series) -> Array:
         if all(str(level) in TRUTHS for level in levels):
             return by_level(codes, [TRUTHS[str(level)] for level in levels])
     return columns.numbers(column)
+
+
+def tidied(value: Array) -> Array:
+    """0.3 − 0.2 as 0.1, so that it equals 0.4 − 0.3 and is the same level. No number moves by more than DUST."""
+    with np.errstate(all="ignore"):
+        short = np.round(value, DECIMALS)
+        dusty = (short != value) & (np.abs(short / value - 1) < DUST)
+    return np.where(dusty & (np.abs(value) < EXACTLY_SCALED), short, value) if dusty.any() else value
 
 
 def as_column(value: Value, rows: int) -> Array | pd.api.extensions.ExtensionArray:

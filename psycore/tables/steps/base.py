@@ -14,6 +14,7 @@ from psycore.numerics.arrays import Array, Mask
 from psycore.present import words
 from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables.columns import extended
+from psycore.tables.expressions.wording import MOST_VALUES
 
 Tables = Mapping[str, pd.DataFrame]
 Some = Annotated[tuple[Label, ...], Meta(min_length=1)]
@@ -136,7 +137,7 @@ def per_group(values: Array, groups: np.ndarray, statistic: str) -> Array:
 
 
 def listed(names: Iterable[str], labels: Labels, last: str = "and") -> str:
-    return words.listing(map(labels.column, names), last=last)
+    return words.listing(map(labels.column, names), MOST_VALUES, last)
 
 
 def within_each(names: tuple[str, ...], labels: Labels = NO_LABELS) -> str:

@@ -13,10 +13,10 @@ from psycore.present import words
 from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables import columns
 from psycore.tables.expressions import tree
-from psycore.tables.expressions.evaluate import Evaluator
+from psycore.tables.expressions.evaluate import Evaluator, settled
 from psycore.tables.expressions.parser import read_expression
 from psycore.tables.expressions.tree import Call, Chain, Name, Node, columns_in, spelled
-from psycore.tables.expressions.values import as_column, numbers_of
+from psycore.tables.expressions.values import Value, as_column, numbers_of
 from psycore.tables.steps.base import (
     ColumnStep,
     NewName,
@@ -49,9 +49,13 @@ class _Evaluated(ColumnStep, frozen=True, kw_only=True):
     def reads(self) -> list[str]:
         return distinct(columns_in(self.node))
 
+    def finished(self, value: Value) -> Value:
+        """The steps that certificates of format 1 hold must keep every last digit."""
+        return value
+
     def run(self, data: pd.DataFrame, tables: Tables) -> StepResult:
         evaluator = Evaluator(data)
-        values = as_column(evaluator.value(self.node), len(data))
+        values = as_column(self.finished(evaluator.value(self.node)), len(data))
         return StepResult(self.holding(data, values), doubts=tuple(evaluator.doubts))
 
 
@@ -65,6 +69,9 @@ class Compute(_Evaluated, frozen=True, kw_only=True, tag="compute"):
 
     def replaceable(self) -> list[str]:
         return self.reads()
+
+    def finished(self, value: Value) -> Value:
+        return settled(self.node, value)
 
     def run(self, data: pd.DataFrame, tables: Tables) -> StepResult:
         if isinstance(self.node, Name):  # a copy under another name keeps true and false, and the order of levels
@@ -148,6 +155,14 @@ class Bin(ColumnStep, frozen=True, kw_only=True, tag="bin"):
 
     def default_name(self) -> str:
         return f"{self.column}_bin"
+
+    def run(self, data: pd.DataFrame, tables: Tables) -> StepResult:
+        bins = self.values(data)
+        filled = np.count_nonzero(bins.value_counts())
+        if not self.quantiles or filled == self.quantiles:
+            return StepResult(self.holding(data, bins))
+        remark = f"Equal values of {self.column} share a bin, so rows fell into only {filled} of the {self.quantiles}."
+        return StepResult(self.holding(data, bins), doubts=(remark,), remark=remark)
 
     def values(self, data: pd.DataFrame) -> pd.Categorical:
         if bool(self.edges) == bool(self.quantiles):

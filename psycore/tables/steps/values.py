@@ -10,6 +10,7 @@ from psycore.core.errors import InputError
 from psycore.present import words
 from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables import columns
+from psycore.tables.expressions.wording import MOST_VALUES
 from psycore.tables.steps.base import ColumnStep, Some, StepResult, Tables
 from psycore.tables.steps.matching import find
 
@@ -32,7 +33,8 @@ class Missing(_InPlace, frozen=True, kw_only=True, tag="missing"):
         return StepResult(self.holding(data, columns.numbers_if_all_are(masked)), doubts=found.doubts)
 
     def describe(self, labels: Labels = NO_LABELS) -> str:
-        return f"Treat {words.listing(self.codes, 20)} in {labels.column(self.column)} as missing{self.named(labels)}"
+        codes = words.listing(self.codes, MOST_VALUES)
+        return f"Treat {codes} in {labels.column(self.column)} as missing{self.named(labels)}"
 
 
 class Recode(_InPlace, frozen=True, kw_only=True, tag="recode"):
@@ -54,7 +56,7 @@ class Recode(_InPlace, frozen=True, kw_only=True, tag="recode"):
         return StepResult(self.holding(data, values), doubts=found.doubts)
 
     def describe(self, labels: Labels = NO_LABELS) -> str:
-        changes = words.listing(f"{old} to {words.label(new)}" for old, new in self.labels.items())
+        changes = words.listing((f"{old} to {words.label(new)}" for old, new in self.labels.items()), MOST_VALUES)
         return f"Recode {labels.column(self.column)} ({changes}){self.named(labels)}"
 
 
@@ -69,7 +71,7 @@ class MarkFactor(_InPlace, frozen=True, kw_only=True, tag="factor"):
         return StepResult(self.holding(data, factor), doubts=found.doubts)
 
     def describe(self, labels: Labels = NO_LABELS) -> str:
-        order = words.listing(labels.level(self.column, level) for level in self.levels)
+        order = words.listing((labels.level(self.column, level) for level in self.levels), MOST_VALUES)
         first = f" with {order} first" if order else ""
         return f"Treat {labels.column(self.column)} as a factor{first}{self.named(labels)}"
 
