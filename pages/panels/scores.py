@@ -99,11 +99,6 @@ def main_chart(page: Page, result: Result[ScoresFit]) -> None:
         with place:
             title = f"Scores by {', '.join(axes)}" if axes else "Scores"
             result.chart(title, result.get(figures.main, axes), main=True)
-    if regression_roles(fit):
-        _comparison(page, result)
-    if other := model_of_trials(fit):
-        model, given = other
-        st.button("Open the mixed model", on_click=page.space.open_model, args=(model,), kwargs=given)
 
 
 def _axes(page: Page, fit: ScoresFit) -> list[str]:
@@ -121,11 +116,18 @@ def _axes(page: Page, fit: ScoresFit) -> list[str]:
     return chosen
 
 
-def _comparison(page: Page, result: Result[ScoresFit]) -> None:
+def mixed_model(page: Page, result: Result[ScoresFit]) -> None:
+    """The line comes last, since a model with items or many slopes takes seconds."""
+    fit, line = result.fit, st.container()
+    if other := model_of_trials(fit):
+        model, given = other
+        st.button("Open the mixed model", on_click=page.space.open_model, args=(model,), kwargs=given)
+    if not regression_roles(fit):
+        return
     help = "Fits a mixed model to the single trials, and says whether it agrees."
-    if result.fit.n_obs <= COMPARED_AT_ONCE or page.view.switch("Compare with the mixed model", False, help):
-        with display.explained():
+    with line:
+        if fit.n_obs <= COMPARED_AT_ONCE or page.view.switch("Compare with the mixed model", False, help):
             display.sentence(result.get(ScoresFit.trial_level).sentence)
 
 
-PANEL = Panel(model="scores", example="flanker", pickers=pickers, chart=main_chart, tabs=tabs)
+PANEL = Panel(model="scores", example="flanker", pickers=pickers, chart=main_chart, below=mixed_model, tabs=tabs)

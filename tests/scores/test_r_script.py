@@ -47,7 +47,7 @@ def assert_same(fit, theirs):
     def close(ours, wanted):
         assert np.asarray(ours, float) == pytest.approx(np.asarray(wanted, float), rel=1e-4, abs=1e-12, nan_ok=True)
 
-    if not fit.layout.is_t_test:
+    if fit.spec.by and not fit.layout.is_t_test:
         ours = fit.anova(bayes=False).sort_values("partial_eta2")
         afex = theirs["ANOVA with equal variances"].sort_values("pes").set_axis(ours.index)
         close(ours[["partial_eta2", "general_eta2"]], afex[["pes", "ges"]])
@@ -91,6 +91,7 @@ def test_the_r_scripts_give_the_same_numbers(flanker, tmp_path):
         {"column": "said", "score": "d-prime", "against": "target", "by": [GROUP], "ranks": True}
         | {"difference": {"column": "congruency"}},
         {"column": "rating", "score": "auc", "against": "target", "by": ["congruency"], "bounds": 0.1},
+        {"column": "rt", "covariate": "distractibility", "null": 500},
     ]
     fits = [psycore.fit_scores(data, participant="participant", **each) for each in choices]
     for fit, theirs in zip(fits, in_r(fits, tmp_path), strict=True):

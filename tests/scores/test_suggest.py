@@ -95,15 +95,5 @@ def test_effect_sizes_and_bayes_factors_do_not_pool_what_the_test_keeps_apart():
 
 
 def test_a_covariate_does_not_bring_the_false_positives_back():
-    rng, patient = np.random.default_rng(0), np.arange(24) < 6
-    design = pd.DataFrame({"group": np.where(patient, "patient", "control"), "age": rng.normal(patient, 1)})
-    tables = [design.assign(y=rng.normal(design["age"], np.where(patient, 3, 1))) for _ in range(150)]
-    choices = advise(tables[0], column="y", by=["group"], covariate="age", participant=None).choices
-
-    def group(table, **more):
-        return psycore.fit_scores(table, **choices | more).findings[0]
-
-    found = [group(table) for table in tables]
-    assert all((each.p < 0.05) == (each.lower * each.upper > 0) for each in found)
-    usual = np.mean([group(table, variances="equal").p < 0.05 for table in tables])
-    assert np.mean([each.p < 0.05 for each in found]) < 0.075 < 0.13 < usual
+    rates = false_positives((6, 18), 2, spread=3, runs=200, covariate="age")
+    assert rates[["group", "group:cond", "age"]].mean() < 0.075

@@ -64,8 +64,7 @@ def find_effects(layout: ScoreLayout) -> list[ScoreEffect]:
 
 def _difference(layout: ScoreLayout, factors: tuple[str, ...]) -> TTest | None:
     if not (layout.covariate and layout.covariate[0] in factors):
-        weights = dict.fromkeys(factors, B_LESS_A)
-        return layout.plain_contrast(weights) if layout.is_t_test else layout.model_contrast(weights)
+        return layout.term_contrast(dict.fromkeys(factors, B_LESS_A))
     if len(factors) > 1:
         return None
     cells = layout.values[0].size

@@ -31,7 +31,6 @@ from psycore.models.common.forks import (
 from psycore.models.scores import naming, ranks
 from psycore.models.scores.effects import ScoreEffect
 from psycore.models.scores.findings import CORRELATION, OVERALL, SPEARMAN_INFLATION
-from psycore.models.scores.layout import ScoreLayout, Weights
 from psycore.models.scores.result import ScoresFit
 from psycore.models.scores.trial_level import regression_roles
 from psycore.numerics.t_tests import TTest
@@ -73,12 +72,12 @@ def answer(fit: ScoresFit, target: Target) -> Answered:
     if spec.covariate in factors:
         test = effect and effect.difference
     else:
-        test = _contrast(layout, weights, 0 if factors else target.null or 0)
+        test = layout.term_contrast(weights, 0 if factors else target.null or 0)
     # A slope is for each unit of a number, and so is a covariate's.
     steps = [float(pair[1]) - float(pair[0]) for name, pair in settings.items() if name in _numbers(fit)]
     factor = target.per * float(np.prod(steps))
     if target.quantity == SPREAD:
-        factor = 100 / _contrast(layout, {name: (each < 0) * 1.0 for name, each in weights.items()}).estimate
+        factor = 100 / layout.term_contrast({name: (each < 0) * 1.0 for name, each in weights.items()}).estimate
     given = _answered(test, factor) if test else Answered()
     if spec.ranks and len(factors) < 2 and target.null is not None:
         ranked = ranks.of_factor(layout, *factors) if factors else ranks.of_pair(layout, {}, target.null or 0)
@@ -104,12 +103,6 @@ def forks(fit: ScoresFit, target: Target, data: pd.DataFrame) -> list[Fork]:
 
 
 FORKING = Forking(targets=targets, answer=answer, trials=trials, forks=forks)
-
-
-def _contrast(layout: ScoreLayout, weights: Weights, null: float = 0) -> TTest:
-    """By the test that the findings use."""
-    plain = weights and layout.is_t_test
-    return layout.plain_contrast(weights) if plain else layout.model_contrast(weights, null)
 
 
 def _answered(test: TTest, factor: float = 1) -> Answered:

@@ -100,6 +100,10 @@ class ScoreLayout:
         test = self.anova.contrast(groups, cells, null)
         return test.unpooled() if self.pooling_misleads else test
 
+    def term_contrast(self, weights: Weights, null: float = 0) -> t_tests.TTest:
+        """By the test that speaks for a term: the t test, if the design is one, and else the ANOVA's."""
+        return self.plain_contrast(weights, null) if self.is_t_test and weights else self.model_contrast(weights, null)
+
     def checked(self) -> "ScoreLayout":
         """Refuses a design whose terms cannot be told apart."""
         names, sizes = list(self.between), self.sizes

@@ -104,9 +104,10 @@ def _anova(fit: ScoresFit, names: dict[str, str], person: str) -> Iterator[str]:
     if layout.covariate:
         covariate = names[layout.covariate[0]]
         yield f"cells${covariate} <- cells${covariate} - mean(cells${covariate})"
-    yield 'model <- afex::aov_ez(design$id, "cell.score", cells, design$between, design$within, design$covariate,'
-    yield '  observed = design$covariate, factorize = FALSE, anova_table = list(es = c("pes", "ges")))'
-    yield 'report("ANOVA with equal variances", as.data.frame(model$anova_table))'
+    if layout.levels:
+        yield 'model <- afex::aov_ez(design$id, "cell.score", cells, design$between, design$within, design$covariate,'
+        yield '  observed = design$covariate, factorize = FALSE, anova_table = list(es = c("pes", "ges")))'
+        yield 'report("ANOVA with equal variances", as.data.frame(model$anova_table))'
     if fit.spec.bayes and len(fit.effects) <= MOST_TERMS:
         terms = (":".join(names[name] for name in effect.factors) for effect in fit.effects)
         within = [names[name] for name in layout.within]
@@ -121,8 +122,9 @@ def _tests(fit: ScoresFit, names: dict[str, str]) -> Iterator[tuple[str, str]]:
     for effect in tested:
         factors = [names[name] for name in effect.factors]
         crossed = set(effect.factors) <= set(spec.by)
-        if layout.anova.welch and not effect.by_t:
-            yield effect.name, f"unequal.f({_vector(factors)})"
+        singular = effect.f.size > len(layout.people) * layout.anova.df  # more within df than error df: afex has no ε
+        if (layout.anova.welch or singular or not layout.levels) and not effect.by_t:
+            yield effect.name, f"f.of({_vector(factors)})"
         if effect.difference and crossed:
             weights = _weights(dict.fromkeys(factors, (-1, 1)))
             name, model = (effect.name, "FALSE") if effect.by_t else (f"difference: {effect.name}", "TRUE")
@@ -160,7 +162,7 @@ def _comments(fit: ScoresFit, from_trials: bool) -> Iterator[str]:
     if len(fit.layout.people) < len(fit.incomplete):
         yield "Participants who were left out of the tests are not in the data."
     if fit.layout.anova.welch and not fit.layout.is_t_test:
-        yield "afex gives the effect sizes. Its F tests assume equal variances, so psycore reports those of unequal.f."
+        yield "afex gives the effect sizes. Its F tests assume equal variances, so psycore reports those of f.of."
     if fit.spec.bayes and fit.layout.covariate:
         yield "BayesFactor gives all terms with the covariate one prior, so its Bayes factors differ a little."
     yield "The intervals of effect sizes, and split-half reliabilities, are not computed here."

@@ -238,9 +238,10 @@ def _follow_up(teller: Teller, effect: ScoreEffect) -> Iterator[str]:
 
 def _tables(fit: TestedScores) -> dict[str, pd.DataFrame]:
     layout, bayes, found = fit.layout, fit.spec.bayes, {}
-    if not layout.is_t_test:
-        kind = "allowing for unequal variances" if layout.anova.welch else "df before the correction by ε"
-        found[f"ANOVA ({kind})"] = tables.anova(fit, bayes)
+    if layout.anova.welch and not layout.is_t_test:
+        found["ANOVA (allowing for unequal variances)"] = tables.anova(fit, bayes).drop(columns="epsilon")
+    elif not layout.is_t_test:
+        found["ANOVA (df before the correction by ε)"] = tables.anova(fit, bayes)
     within = " (within-participant intervals)" if layout.within else ""
     found[f"Descriptives{within}"] = tables.descriptives(fit, list(layout.levels))
     for factor, levels in layout.levels.items():

@@ -3,6 +3,7 @@
 # The other factors are averaged over.
 results <- list()
 report <- function(name, found) {
+  found <- tryCatch(found, error = function(e) data.frame(failed = conditionMessage(e)))
   results[[name]] <<- found
   cat("\n", name, "\n", sep = "")
   print(found)
@@ -20,11 +21,11 @@ combination <- function(rows, factors) {
   if (length(factors)) interaction(lapply(rows[factors], as.integer), lex.order = TRUE) else factor(rep(1, nrow(rows)))
 }
 
-# A row for each participant, with the weighted scores in y.
+# A row for each participant, with the weighted scores in own.score.
 by.person <- function(cells, weights = list()) {
   cells <- cells[order(cells[[design$id]], combination(cells, design$within)), ]
   people <- cells[!duplicated(cells[[design$id]]), ]
-  people$y <- matrix(cells$cell.score, nrow(people), byrow = TRUE) %*% crossed(cells, design$within, weights)
+  people$own.score <- matrix(cells$cell.score, nrow(people), byrow = TRUE) %*% crossed(cells, design$within, weights)
   people
 }
 
@@ -34,32 +35,33 @@ welch.df <- function(parts, df) {
   min(sum(parts)^2 / sum(parts^2 / df), sum(doubted)^2 / sum(doubted^2 / df))
 }
 
-# The effects L B in the regression of y on the groups and the covariate, and their covariance if each group has its own.
-effects.of <- function(people, group, L) {
+# The effects L B in the regression of own.score on the groups and the covariate, with their covariance and its df.
+# Unless the error is `pooled`, each group has its own.
+effects.of <- function(people, group, L, pooled) {
   X <- cbind(outer(as.integer(group), seq_len(nlevels(group)), "==") * 1, as.matrix(people[design$covariate]))
   A <- L %*% solve(crossprod(X), t(X))
   if (nrow(A) > 1) A <- solve(t(chol(tcrossprod(A))), A)
-  left <- qr.resid(qr(X), people$y)
-  rows <- split(seq_along(group), group)
+  left <- qr.resid(qr(X), people$own.score)
+  rows <- split(seq_along(group), if (pooled) 1 else group)
   spare <- sapply(rows, function(r) sum(1 - hat(X, intercept = FALSE)[r]))
   S <- Map(function(r, df) crossprod(left[r, , drop = FALSE]) / df, rows, spare)
   shares <- Map(function(r, S) kronecker(tcrossprod(A[, r, drop = FALSE]), S), rows, S)
   spread <- sapply(S, function(S) if (isTRUE(any(S != 0))) sum(diag(S))^2 / sum(S^2) else 1)
   list(
-    estimate = A %*% people$y, covariance = Reduce(`+`, shares), size = 1 / sum(A^2),
+    estimate = A %*% people$own.score, covariance = Reduce(`+`, shares), size = 1 / sum(A^2),
     df = welch.df(sapply(shares, function(V) sum(diag(V))), spare * spread),
     pooled.df = sum(spare), sd = sqrt(sum(left^2) / sum(spare))
   )
 }
 
-# Brown and Forsythe's F with Box's df.
-unequal.f <- function(factors) {
+# Brown and Forsythe's F with Box's df. With equal variances, this is the usual F with Greenhouse and Geisser's df.
+f.of <- function(factors) {
   weights <- lapply(cells[setdiff(factors, design$covariate)], function(f) qr.Q(qr(contr.helmert(nlevels(f)))))
   people <- by.person(cells, weights)
   group <- combination(people, design$between)
   L <- t(crossed(cells, design$between, weights))
   if (length(design$covariate)) L <- if (design$covariate %in% factors) cbind(0 * L, 1) else cbind(L, 0)
-  found <- effects.of(people, group, L)
+  found <- effects.of(people, group, L, !design$unequal)
   total <- sum(diag(found$covariance))
   f <- sum(found$estimate^2) / total
   df1 <- total^2 / sum(found$covariance^2)
@@ -87,10 +89,11 @@ t.of <- function(weights, null = 0, model = FALSE, rows = cells) {
   pooled <- model && !design$unequal
   used <- w != 0 | pooled | length(design$covariate) > 0
   L <- c(w[used], rep(0, length(design$covariate)))
-  found <- effects.of(people[used[group], ], droplevels(group[used[group]]), t(L))
-  se <- if (pooled) found$sd / sqrt(found$size) else sqrt(found$covariance[1])
-  df <- if (pooled) found$pooled.df else found$df
+  found <- effects.of(people[used[group], ], droplevels(group[used[group]]), t(L), pooled)
+  se <- sqrt(found$covariance[1])
+  df <- found$df
   if (uneven) found[c("size", "pooled.df")] <- c((found$sd / se)^2, df)
+  if (!pooled && min(table(group)[used]) < 2) se <- df <- found$sd <- NA_real_ # one person has no variance
   estimate <- found$estimate[1]
   t <- (estimate - null) / se
   d <- (estimate - null) / found$sd
@@ -116,12 +119,12 @@ pairs.of <- function(name, at = NULL, test = t.of) {
 }
 
 # Scores are rounded, so that 0.3 - 0.2 ties with 0.2 - 0.1.
-rounded <- function(y) round(y, 11 - ceiling(log10(max(abs(cells$cell.score)))))
+rounded <- function(y, sources = cells$cell.score) round(y, 11 - ceiling(log10(max(abs(sources)))))
 
 # Wilcoxon's or Mann and Whitney's test: exact for under 50 scores without ties.
 wilcoxon.of <- function(weights, null = 0, rows = cells) {
   people <- by.person(rows, weights)
-  y <- rounded(people$y[, 1] - null)
+  y <- rounded(people$own.score[, 1] - null)
   if (any(names(weights) %in% design$between)) {
     side <- weights[[1]][people[[names(weights)]]]
     exact <- max(table(side[side != 0])) < 50 && !anyDuplicated(y[side != 0])
@@ -136,7 +139,7 @@ ranks.of <- function(name) {
   k <- nlevels(cells[[name]])
   if (k == 2) return(wilcoxon.of(setNames(list(c(-1, 1)), name)))
   people <- by.person(cells, setNames(list(diag(k)), name))
-  y <- rounded(people$y)
+  y <- rounded(people$own.score)
   found <- if (name %in% design$within) friedman.test(y) else kruskal.test(y[, 1], people[[name]])
   data.frame(statistic = unname(found$statistic), df = k - 1, p = found$p.value)
 }
@@ -144,8 +147,8 @@ ranks.of <- function(name) {
 # Within the groups, of the participants' means with another column.
 correlation.of <- function(other, ranks = FALSE) {
   people <- by.person(cells[!is.na(cells[[other]]), ])
-  both <- cbind(people$y, people[[other]])
-  if (ranks) both <- apply(signif(both, 11), 2, rank)
+  both <- cbind(people$own.score, people[[other]])
+  if (ranks) both <- apply(both, 2, function(y) rank(rounded(y, y)))
   group <- droplevels(combination(people, design$between))
   r <- cor(both - apply(both, 2, ave, group))[1, 2]
   df <- nrow(both) - nlevels(group) - 1
