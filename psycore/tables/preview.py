@@ -48,7 +48,8 @@ def preview(step: Step, data: pd.DataFrame, tables: Tables, participant: str | N
 def _removal(entry: Entry) -> str:
     gone = entry.participants_removed
     people = f", and with them {words.count(len(gone), 'participant')} ({words.listing(gone)})" if gone else ""
-    return f"This removes {entry.rows_removed:,} of {words.count(entry.rows_before, 'row')}{people}. {entry.undecided()}".strip()
+    removal = f"This removes {entry.rows_removed:,} of {words.count(entry.rows_before, 'row')}{people}."
+    return f"{removal} {entry.undecided()}".strip()
 
 
 def _contents(column: pd.Series) -> str:

@@ -28,7 +28,7 @@ def by_column(fields: Fields) -> Filled:
 
 def by_expression(fields: Fields) -> Filled:
     step = {"keep": _keep(fields), "reason": fields.reason()}
-    help = "A row whose gap leaves the condition open does not meet it."
+    help = "A row with a gap in one of its columns does not meet it, unless you ask is_missing(…)."
     expression = fields.expression("expression", "Condition", "block != 'practice' & 0.2 < rt < 2", help)
     return step | {"expression": expression} if expression else None
 

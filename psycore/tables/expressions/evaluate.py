@@ -54,7 +54,7 @@ class Evaluator:
         self.frame = frame
         self.doubts: list[str] = []  # about what was evaluated so far
         self._columns: dict[str, Value] = {}
-        self._excused: list[Mask] = []  # for each operation that had some: the unused rows in which it was undefined
+        self._excused: list[Mask] = []  # for each operation that was undefined in unused rows: those rows
 
     def value(self, node: Node, rows: Mask = ALL) -> Value:
         match node:
@@ -118,9 +118,9 @@ class Evaluator:
             case "!", (_,):
                 return self.condition(node, rows).numbers()
             case "ifelse", (test, yes, no):
-                found = self.condition(test, rows)
-                branches = self.value(yes, rows & found.true), self.value(no, rows & found.false)
-                return values.with_gaps(values.either(found.holds, *branches), found.gaps)
+                asked = self.condition(test, rows)
+                branches = self.value(yes, rows & asked.true), self.value(no, rows & asked.false)
+                return values.with_gaps(values.either(asked.holds, *branches), asked.gaps)
             case "coalesce", (first, *others):
                 found = self.value(first, rows)
                 for other in others:
@@ -189,7 +189,10 @@ class Evaluator:
             known = len(self._excused)
             found = self.condition(operand, ~(refuted | gaps) & rows)
             found = found.denied() if either else found
-            gaps = gaps | reduce(lambda left, excused: left & ~(excused & refuted), self._excused[known:], found.gaps)
+            new_gaps = found.gaps
+            for undefined in self._excused[known:]:  # such a value looks like a gap, but is none
+                new_gaps = new_gaps & ~(undefined & refuted)
+            gaps = gaps | new_gaps
             refuted = refuted | found.false
             if any(isinstance(part, Call) and part.function in GAP_TESTS for part in parts(operand)):
                 decided = decided | found.false
@@ -231,7 +234,7 @@ class Evaluator:
         written = [item.value for item in items]
         pool = Factor(np.arange(len(items)), written) if isinstance(items[0], Text) else np.array(written)
         if isinstance(subject, Factor) or isinstance(pool, Factor):
-            for place in np.flatnonzero(~values.among(pool, subject)):
+            for place in np.flatnonzero(~values.among(pool, subject)).tolist():
                 self._doubt(left, subject, items[place])
         return values.truth(values.among(subject, pool), subject)
 
