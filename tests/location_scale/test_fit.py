@@ -1,6 +1,7 @@
 import pickle
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -187,3 +188,10 @@ def test_recovery_is_told_over_many_samples():
 def test_refusals_name_their_cause(edit, choices, named):
     with pytest.raises(InputError, match=named):
         fitted(edit(simulate_location_scale()), **choices)
+
+
+def test_a_search_that_crawls_along_a_vanished_variance_still_converges():
+    """The table is simulated, with 2% outliers and no slopes. Few samples make so long a valley."""
+    data = pd.read_csv(Path(__file__).with_name("valley.csv"))
+    fit = fitted(data.rename(columns={"y": "outcome"}), location_slope="x", family="student")
+    assert fit.converged and fit.singular and fit.slope_variance_p > 0.05

@@ -1,5 +1,6 @@
 """Maximising a likelihood whose random effects are integrated approximately: by Laplace's method or by quadrature."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,10 +8,13 @@ import numpy as np
 from psycore.core.errors import InputError
 from psycore.mixed.engine import quadrature
 from psycore.mixed.engine.laplace import Anchor, Laplace, Point
+from psycore.mixed.engine.layout import Layout
 from psycore.mixed.engine.rows import RowLikelihood
 from psycore.mixed.engine.solution import Solution, best_of, doubtful, other_starts
+from psycore.mixed.engine.system import triangles
 from psycore.numerics.arrays import Array, Index, batches, pseudo_inverse
 from psycore.numerics.newton import Objective, Optimum, Stop, join, minimise
+from psycore.numerics.pivoting import pivoted, triangle_in, unpivoted
 
 SETTLED = 1e-7  # with this little deviance left to gain, every estimate is within 0.0003 standard errors
 CONFIRMED = 1e-6  # the same by the true Hessian, which costs an evaluation for every parameter
@@ -50,6 +54,10 @@ class Approximate:
         """Without `errors`, only the estimates are to be trusted. Points are chosen by the first member."""
         everyone = np.arange(self.rows.members)
         found, near = self._quick(np.tile(self.start if start is None else start, (len(everyone), 1)), everyone)
+        if self.laplace.n_theta and (crawled := found.stop == Stop.TOO_MANY_STEPS).any():
+            for member in np.flatnonzero(crawled)[:, None]:
+                found.replace(member, self._pivoted(found.x[member[0]], member))
+            near = self.laplace.unmoved(found.x)
         point = self.laplace.point(found.x, everyone, near)
         if errors and self.laplace.n_theta:
             found, point = self._best(found, point)
@@ -88,6 +96,22 @@ class Approximate:
             steps = QUICK_STEPS if self.laplace.n_theta else PLAIN_STEPS
             parts.append(minimise(objective, start[part], self.bounds, tolerance=SETTLED, max_iterations=steps))
         return join(parts), near
+
+    def _pivoted(self, x: Array, member: Index) -> Optimum:
+        """Go on with the effects of most variance first, where a search has crawled."""
+        layout, count = self.rows.layout, self.laplace.n_theta
+        blocks, theta = [], []
+        for block, triangle in zip(layout.blocks, triangles(layout, x[:count]), strict=True):
+            order, root = pivoted(triangle)
+            blocks.append(block._replace(free=triangle_in(order) & (block.free | block.free.T)))
+            theta.append(root[blocks[-1].free])
+        turned = Layout(blocks, layout.rows)
+        start = np.concatenate([*theta, x[count:]])
+        other = Approximate(replace(self.rows, layout=turned), Search(start, *self.bounds), 1)
+        found = other._quick(start[None], member)[0]
+        roots = zip(layout.blocks, triangles(turned, found.x[0, :count]), strict=True)
+        found.x[0, :count] = np.concatenate([unpivoted(root)[block.free] for block, root in roots])
+        return found  # its derivatives are in the turned parameters; `_confirmed` makes them anew
 
     def _best(self, found: Optimum, point: Point) -> tuple[Optimum, Point]:
         """Where a variance is weakly determined, the likelihood may have another optimum."""
