@@ -17,6 +17,7 @@ from psycore.models.location_scale.spec import products
 # What follows from the roles, and is chosen afresh when one of them changes.
 TERMS = ("mean", "scale", "location_slope", "scale_slope", "item_slopes")
 FAMILIES = {"gaussian": "Normal", "student": "Heavy tails"}
+ERRORS = {"clustered": "Clustered", "model": "The model's"}
 ROUTINE = ("singular",)  # with every slope fitted, most models are; it is noted, but it is no warning
 MOST_LEVELS = 60
 
@@ -38,7 +39,7 @@ def pickers(page: Page) -> None:
         [name for name in options if name not in predictors],
         "What shifts the outcome, but is not expected to change its spread.",
     )
-    page.choice("items", resets=["item_slopes"]).several(
+    page.choice("items", resets=["item_slopes", "errors"]).several(
         "Items",
         roles.groups("item", [outcome, participant, *predictors, *covariates]),
         "Words, pictures or other stimuli that were drawn from a larger set.",
@@ -49,6 +50,8 @@ def pickers(page: Page) -> None:
 
 def _expert(page: Page, predictors: list[str]) -> None:
     page.choice("family").segments("Residuals", FAMILIES, "Heavy tails keep a few extreme trials from deciding.")
+    if not page.value("items"):
+        page.choice("errors").segments("Errors", ERRORS, "Clustered ones come from how much participants disagree.")
     if len(page.value("predictors") or ()) > 1:
         _role(page, "interactions", "predictors", "covariates").switch(
             "Interactions", "Whether one predictor's effect may depend on another."

@@ -39,7 +39,7 @@ def tables_tab(page: Page, result: Shown) -> None:
 def participants_tab(page: Page, result: Shown) -> None:
     fit = result.fit
     if name := pick_predictor(page, fit, "Show the trials along"):
-        shown = pick_page(page.key("panels"), len(fit.layout.people.labels))
+        shown = pick_page(page.view, len(fit.layout.people.labels))
         title = f"Each participant, by {name}" + f", page {shown + 1}" * bool(shown)
         result.chart(title, result.get(figures.panels, name, shown))
     for step in result.get(observed.own_steps):

@@ -10,6 +10,7 @@ from scipy import special, stats
 
 from psycore import simulate_location_scale
 from psycore.models.location_scale.exact import estimate
+from psycore.models.location_scale.exact.cubature import cubature
 from psycore.models.location_scale.exact.problem import build_problem
 from psycore.models.location_scale.exact.total import ExactLikelihood
 from psycore.models.location_scale.fit import fit
@@ -73,3 +74,13 @@ def test_a_start_from_some_of_many_groups_leads_to_the_same_fit(monkeypatch):
     assert_allclose(quick.log_likelihood, whole.log_likelihood, rtol=0, atol=estimate.ACCURACY)
     assert_allclose(quick.scale_coefficients, whole.scale_coefficients, rtol=2e-3, atol=1e-4)
     assert_allclose(quick.random_covariance, whole.random_covariance, rtol=5e-3)  # the two end on different rules
+
+
+@pytest.mark.parametrize("degree", [3, 7])
+@pytest.mark.parametrize("dimensions", [1, 2, 3])
+def test_the_inner_rules_give_the_moments_of_a_normal_distribution(degree, dimensions):
+    nodes, weights = cubature(degree, dimensions)
+    moments = np.array([1, 0, 1, 0, 3, 0, 15, 0])
+    for powers in itertools.product(range(degree + 1), repeat=dimensions):
+        if sum(powers) <= degree:
+            assert np.prod(nodes.T**powers, axis=1) @ weights == pytest.approx(moments[list(powers)].prod(), abs=1e-9)

@@ -38,7 +38,7 @@ def test_a_curve_is_added_where_there_is_one(truth, key, term):
 
 def test_a_spread_that_falls_and_rises_is_not_called_no_evidence():
     main = default_fit(experiment(2, log_sd=lambda d, own: 0.15 * d.x**2), "x").report().findings[0]
-    assert main.p < 0.001 and "along a curve" in main.sentence
+    assert main.p < 0.001 and "as a curve" in main.sentence
 
 
 def test_an_interaction_with_an_empty_cell_is_left_out_and_that_is_said():
@@ -115,13 +115,46 @@ def test_many_people_with_few_trials_get_no_curve_that_is_not_there():
     assert (found["mean"], found["scale"], found["family"]) == (["x"], ["x"], "gaussian")
 
 
-def test_the_number_of_an_item_is_not_guessed_to_be_the_outcome():
+def no_measurement():
+    """Numbers of every kind that is none: an item's, a trait, a stimulus, a trial's, a rating, a count, an answer."""
     rng = np.random.default_rng(0)
     person, item = np.divmod(np.arange(30 * 24), 24)
-    valid = (person + item) % 2
-    felt = 3 + 0.5 * valid + rng.normal(0, 0.5, 30)[person] + rng.normal(0, 0.6, 24)[item] + rng.normal(size=len(item))
-    data = pd.DataFrame({"id": person, "content": item + 1, "valid": valid, "response": felt.round().clip(1, 5)})
-    found = psycore.suggest(data.sample(frac=1, random_state=0).sort_values("id"), "location_scale").choices
-    assert found["outcome"] == "response"
-    answered = data.assign(force=felt, response=felt.round() % 2).drop(columns="content")
-    assert psycore.suggest(answered, "location_scale").choices["outcome"] == "force"
+    felt = 3 + rng.normal(0, 0.5, 30)[person] + rng.normal(0, 0.6, 24)[item] + rng.normal(size=len(item))
+    return pd.DataFrame(
+        {
+            "id": person,
+            "content": item + 1,
+            "anger": rng.normal(20, 5, 30).round(1)[person],
+            "duration": rng.uniform(0.2, 1.6, len(item)),
+            "trial": rng.permuted(item.reshape(30, 24), axis=1).ravel(),
+            "response": felt.round().clip(1, 5),
+            "ticks": rng.negative_binomial(1, 0.15, len(item)),
+            "correct": rng.integers(0, 2, len(item)),
+        }
+    ), felt
+
+
+def test_only_a_measurement_is_guessed_to_be_the_outcome():
+    data, felt = no_measurement()
+    with pytest.raises(psycore.InputError, match="needs a measurement"):
+        psycore.suggest(data, "location_scale")
+    assert psycore.suggest(data.assign(force=felt), "location_scale").choices["outcome"] == "force"
+
+
+def test_a_chosen_outcome_that_is_no_measurement_is_refused_or_doubted():
+    data, _ = no_measurement()
+    with pytest.raises(psycore.InputError, match="two values"):
+        psycore.suggest(data, "location_scale", outcome="correct")
+    for outcome in ("response", "ticks"):
+        assert "no_measurement" in [
+            each.code for each in psycore.suggest(data, "location_scale", outcome=outcome).cautions
+        ]
+
+
+def test_heavy_tails_are_not_chosen_where_they_would_shrink_onto_a_few_trials():
+    data = experiment(0, 12, 40, noise=outliers)
+    assert choices(data, "cond")["family"] == "student"
+    at_ceiling = data.assign(y=data["y"].clip(upper=data["y"].quantile(0.6)))
+    assert default_fit(at_ceiling, "cond").converged
+    assert choices(at_ceiling, "cond")["family"] == "gaussian"
+    assert choices(experiment(0, 200, 6, noise=outliers), "load")["family"] == "gaussian"

@@ -32,11 +32,12 @@ def cautions(fit: Estimates) -> Iterator[Caution]:
                 f"{name!r} never changes for {layout.people.name!r} {words.listing(flat)}. Their trials are used, but "
                 "show no slope, so the model gives them about the average one.",
             )
+    harm = "makes the slope's standard error too small and " * (fit.spec.errors == "model")
     for name, p in _varying_slopes(fit):
         yield Caution(
             "location_slope",
             f"Participants differ in their mean slope on {name!r} ({words.p_value(p)}), which this model leaves out. "
-            "That makes the slope's standard error too small and passes for extra spread. Add it as a location slope.",
+            f"That {harm}passes for extra spread. Add it as a location slope.",
         )
 
 
@@ -46,7 +47,7 @@ def _varying_slopes(fit: Estimates) -> list[tuple[str, float]]:
     equal = [column for column in range(mean.matrix.shape[1]) if column not in people.columns["mean"]]
     if not equal:
         return []
-    rows = fit.fitted_rows()
+    rows = fit.solution.fitted_rows()
     residuals, sums = fit.layout.outcome - rows.mean, GroupSums(people.codes, len(people.labels))
     tests = [
         (mean.design.names[each], _cochran_p(mean.matrix[:, each], residuals, rows.scale**-2, sums)) for each in equal

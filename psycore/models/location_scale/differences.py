@@ -6,8 +6,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from psycore.core.results import Test
-from psycore.models.location_scale.general import with_slopes_apart
-from psycore.models.location_scale.layout import lay_out
+from psycore.models.location_scale.general import GeneralSolution
+from psycore.models.location_scale.layout import SpreadLayout, lay_out
 from psycore.models.location_scale.solution import SpreadSolution
 from psycore.models.location_scale.solve import solve
 from psycore.numerics.criteria import Likelihood, model_table
@@ -27,11 +27,12 @@ def participants_differ(solution: SpreadSolution) -> Differences | None:
         return None
     if not solution.converged:
         return Differences(in_slopes, None, math.nan)
-    simpler = refit(solution, scale_slope=None, scale_intercept=in_slopes)
+    without = changed(solution, scale_slope=None, scale_intercept=in_slopes)
+    simpler = refit(solution, without)
     richer = slopes_apart(solution) or solution
     if not (simpler.converged and richer.converged):
         return Differences(in_slopes, None, math.nan)
-    row = model_table(["without", "with"], [simpler, richer], [None, 0], [0, new_bounds(simpler, solution)]).iloc[1]
+    row = model_table(["without", "with"], [simpler, richer], [None, 0], [0, new_bounds(without, layout)]).iloc[1]
     return Differences(in_slopes, Test("χ²", (float(row["df"]),), float(row["chi2"])), float(row["p"]))
 
 
@@ -42,22 +43,28 @@ def slopes_apart(solution: SpreadSolution) -> Likelihood | None:
     two slopes look correlated although nobody differs, which misleads a joint test in a quarter of experiments.
     """
     layout = solution.layout
-    if layout.spec.family == "student" and layout.people.slopes["scale"]:
-        return with_slopes_apart(layout, solution.comparable_points)
+    if isinstance(solution, GeneralSolution) and layout.spec.family == "student" and layout.people.slopes["scale"]:
+        return solution.with_slopes_apart()
     return None
 
 
-def refit(solution: SpreadSolution, **changes: object) -> SpreadSolution:
+def changed(solution: SpreadSolution, **changes: object) -> SpreadLayout:
     """Another model of the same rows, whose likelihood can be compared with this one's."""
     layout = solution.layout
-    return solve(lay_out(layout.frame, replace(layout.spec, quadrature_points=solution.comparable_points, **changes)))
+    return lay_out(layout.frame, replace(layout.spec, quadrature_points=solution.comparable_points, **changes))
 
 
-def new_bounds(simpler: SpreadSolution, richer: SpreadSolution) -> int:
+def refit(solution: SpreadSolution, simpler: SpreadLayout) -> Likelihood:
+    same_but_for_slopes = replace(solution.layout.spec, scale_slope=None, quadrature_points=solution.comparable_points)
+    if isinstance(solution, GeneralSolution) and simpler.spec == same_but_for_slopes:
+        return solution.without_scale_slopes()
+    return solve(simpler)
+
+
+def new_bounds(simpler: SpreadLayout, richer: SpreadLayout) -> int:
     """How many of the richer model's parameters the simpler one holds at a bound: variances at 0, and ν at ∞."""
 
-    def bounded(solution: SpreadSolution) -> int:
-        variances = sum(len(grouping.effects) for grouping in solution.layout.groupings)
-        return variances + (solution.layout.spec.family == "student")
+    def bounded(layout: SpreadLayout) -> int:
+        return sum(len(grouping.effects) for grouping in layout.groupings) + (layout.spec.family == "student")
 
     return bounded(richer) - bounded(simpler)

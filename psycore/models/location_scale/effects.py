@@ -10,13 +10,13 @@ import pandas as pd
 from scipy.special import fdtrc
 
 from psycore.core.results import Test
+from psycore.mixed.inference.linear import Inference
+from psycore.models.common.round_step import FEW_VALUES, bulk, round_step
+from psycore.models.location_scale.clustered import Clustered
 from psycore.models.location_scale.estimates import Estimates
 from psycore.models.location_scale.layout import Part, SpreadLayout
 from psycore.numerics.arrays import Array
 from psycore.tables import columns
-
-BULK = (0.05, 0.95)  # the quantiles between which a number is described: a stray value must not set the step
-FEW_VALUES = 12
 
 
 class Effect(NamedTuple):
@@ -51,14 +51,22 @@ def effects(fit: Estimates, part: Part) -> list[Effect]:
         rows = design_rows(layout, part, settings).reshape(*map(len, settings.values()), -1)
         for axis, name in enumerate(names):  # all levels alike, so that not even the df depend on their order
             rows = rows - rows.mean(axis, keepdims=True) if layout.levels(name) else np.diff(rows, axis=axis)
-        f, count, df, p = fit.solution.inference[part].test(rows.reshape(-1, rows.shape[-1]))
-        if names in sloped and not layout.spec.items and count > 1:
-            # The participants' own effects give the errors, so Wald's statistic is Hotelling's T².
-            left = max(df - count + 1, 1)
-            f, df = f * left / df, left
-            p = float(fdtrc(count, df, f))
-        found.append(Effect(part, names, Test("F", (count, df), f), p))
+        own = names in sloped and not layout.spec.items
+        f, df1, df2, p = _test(fit.solution.inference[part], rows.reshape(-1, rows.shape[-1]), own)
+        found.append(Effect(part, names, Test("F", (df1, df2), f), p))
     return found
+
+
+def _test(inference: Inference, rows: Array, own: bool) -> tuple[float, float, float, float]:
+    """F, its two df and p. `own`: the model takes the errors from the participants' own effects."""
+    if isinstance(inference, Clustered):
+        return inference.pooled_test(rows)
+    f, count, df, p = inference.test(rows)
+    if own and count > 1:  # Wald's statistic is then Hotelling's T²
+        left = max(df - count + 1, 1)
+        f, df = f * left / df, left
+        p = float(fdtrc(count, df, f))
+    return f, count, df, p
 
 
 def design_rows(layout: SpreadLayout, part: Part, settings: Mapping[str, Sequence[Any]]) -> Array:
@@ -84,9 +92,8 @@ def one_step(fit: Estimates, part: Part, name: str) -> RoundStep | None:
         step = RoundStep(name, *levels)
         rises = step_rows(layout, part, step)[0] @ fit.solution.coefficients[part] >= 0
         return step if rises else RoundStep(name, step.end, step.start)
-    low, _, high = landmarks(layout, name)
-    size = 10.0 ** math.floor(math.log10((high - low) * (1 + 1e-9)))  # 0.3 − 0.2 falls just short of 0.1
-    return RoundStep(name, low, low + size)
+    low = landmarks(layout, name)[0]
+    return RoundStep(name, low, low + round_step(columns.numbers(layout.frame[name])))
 
 
 def step_rows(
@@ -103,9 +110,9 @@ def landmarks(layout: SpreadLayout, name: str) -> list[Any]:
         return list(levels)
     values = columns.numbers(layout.frame[name])
     distinct = np.unique(values)
-    low, high = np.quantile(values, BULK)
-    if len(distinct) <= FEW_VALUES or low == high:
+    if len(distinct) <= FEW_VALUES:
         return distinct[[0, len(distinct) // 2, -1]].tolist()
+    low, high = bulk(values)
     digits = 1 - math.floor(math.log10(high - low))
     return [round(float(value), digits) + 0.0 for value in (low, (low + high) / 2, high)]
 

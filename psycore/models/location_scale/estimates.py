@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,24 +14,12 @@ from psycore.models.common.fit import Fit
 from psycore.models.common.people import person_labels
 from psycore.models.location_scale.layout import Part, SpreadGrouping, SpreadLayout
 from psycore.models.location_scale.prediction import NewTrials
-from psycore.models.location_scale.solution import SpreadSolution
+from psycore.models.location_scale.solution import LARGEST_LOG, Rows, SpreadSolution, loadings
 from psycore.models.location_scale.spec import LocationScaleSpec
-from psycore.numerics.arrays import Array, Index
+from psycore.numerics.arrays import Array
 from psycore.numerics.covariance import parameter_names, sds_and_correlations
 from psycore.present import kinds
 from psycore.tables import columns
-
-LARGEST_LOG = 500  # e to this power, as a percentage, still fits a float
-
-
-class Rows(NamedTuple):
-    """What the model says of some rows."""
-
-    mean: Array
-    scale: Array  # σ: the SD of normal residuals, or the scale of Student's t
-    random_scale: Array  # the part of log σ that comes from random effects
-    covariance: Array  # (rows, 2, 2) of the random parts of the mean and of log σ
-    known: Array  # whether the participant was among those fitted
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -130,14 +117,10 @@ class Estimates(Fit):
         items = zip(self.layout.groupings[1:], self.solution.effects[1:], strict=True)
         return {grouping.name: _by_group(grouping, effects.values) for grouping, effects in items}
 
-    def fitted_rows(self) -> Rows:
-        designs = {part: equation.matrix for part, equation in self.layout.equations.items()}
-        return self._rows(designs, [grouping.codes for grouping in self.layout.groupings])
-
     @computed_once
     def residuals(self) -> pd.DataFrame:
         """For each fitted row: `mean`, `sd`, `residual`, and `standardised`, which is the residual over σ."""
-        rows = self.fitted_rows()
+        rows = self.solution.fitted_rows()
         residual = self.layout.outcome - rows.mean
         table = {"mean": rows.mean, "sd": self._sd(rows), "residual": residual, "standardised": residual / rows.scale}
         return pd.DataFrame(table, self.layout.frame.index)
@@ -171,7 +154,7 @@ class Estimates(Fit):
                 whole = columns.select(data, [grouping.name, *within]).notna().all(axis=1).to_numpy()
                 place[whole] = columns.positions(person_labels(data[whole], grouping.name, within), grouping.labels)
             places.append(place)
-        return self._rows(self._designs(data), places)
+        return self.solution.rows(self._designs(data), places)
 
     @property
     def terms(self) -> dict[str, list[str]]:
@@ -227,18 +210,6 @@ class Estimates(Fit):
             designs[part][whole] = equation.design.matrix(data[whole])
         return designs
 
-    def _rows(self, designs: dict[Part, Array], places: list[Index]) -> Rows:
-        """`places`: each row's group in each grouping, and −1 for a group that was not fitted."""
-        random, covariance = np.zeros((len(places[0]), 2)), np.zeros((len(places[0]), 2, 2))
-        for grouping, effects, place in zip(self.layout.groupings, self.solution.effects, places, strict=True):
-            weights = np.stack([loadings(grouping, part, design) for part, design in designs.items()], axis=1)
-            random += np.matvec(weights, np.vstack([effects.values, np.zeros(len(grouping.effects))])[place])
-            uncertain = np.concatenate([effects.covariances, [effects.root @ effects.root.T]])
-            covariance += weights @ uncertain[place] @ weights.mT
-        mean, log_scale = (design @ self.solution.coefficients[part] for part, design in designs.items())
-        scale = np.exp(np.minimum(log_scale + random[:, 1], LARGEST_LOG))
-        return Rows(mean + random[:, 0], scale, random[:, 1], covariance, places[0] >= 0)
-
     def _predictions(self, rows: Rows, index: pd.Index) -> pd.DataFrame:
         table = {"mean": rows.mean, "sd": self._sd(rows)}
         if self.spec.family == "student":
@@ -252,14 +223,6 @@ class Estimates(Fit):
 
 def percent(log_ratio: Array) -> Array:
     return 100 * np.expm1(np.minimum(log_ratio, LARGEST_LOG))
-
-
-def loadings(grouping: SpreadGrouping, part: Part, design: Array) -> Array:
-    """(rows, effects): how each of the grouping's effects enters these rows of one equation's design."""
-    found = np.zeros((len(design), len(grouping.effects)))
-    first = len(grouping.columns["mean"]) if part == "scale" else 0
-    found[:, first : first + len(grouping.columns[part])] = design[:, grouping.columns[part]]
-    return found
 
 
 def _by_group(grouping: SpreadGrouping, values: Array) -> pd.DataFrame:

@@ -83,7 +83,7 @@ def panels(fit: Estimates, name: str, page: int = 0) -> go.Figure:
     """Each participant's trials, with the model's mean ± σ for them."""
     layout, people = fit.layout, fit.layout.people
     shown, note = theme.paged(range(len(people.labels)), page, "participants")
-    rows, (bins, where) = fit.fitted_rows(), observed.places(fit, name)
+    rows, (bins, where) = fit.solution.fitted_rows(), observed.places(fit, name)
     is_factor = bool(layout.levels(name))
     x = where[bins] if is_factor else columns.numbers(layout.frame[name])
     legend = f"Model: {noun(fit, 'mean')} ± {noun(fit, 'scale')}"
@@ -148,9 +148,8 @@ def residuals(fit: Estimates) -> tuple[go.Figure, go.Figure]:
     """Residuals of the ordinary mixed model and of this one: against the fitted spread, and as Q–Q plots."""
     before = fitting.fit(fit.layout.frame, constant_variance(fit.spec))
     both = {"Ordinary mixed model": observed.normal_scores(before), "This model": observed.normal_scores(fit)}
-    return charts.residuals(both, fit.fitted_rows().scale, f"Fitted {noun(fit, 'scale')}"), charts.normal_quantiles(
-        both
-    )
+    scale = fit.solution.fitted_rows().scale
+    return charts.residuals(both, scale, f"Fitted {noun(fit, 'scale')}"), charts.normal_quantiles(both)
 
 
 def recovery(found: Recovery) -> go.Figure:

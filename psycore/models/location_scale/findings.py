@@ -18,6 +18,7 @@ from psycore.models.location_scale.effects import (
 )
 from psycore.models.location_scale.estimates import Estimates, percent
 from psycore.models.location_scale.layout import Part
+from psycore.models.location_scale.spec import columns_of
 from psycore.present import words
 from psycore.present.phrases import capital
 
@@ -49,8 +50,7 @@ def of_effect(fit: Estimates, effect: Effect) -> Said:
 def typical_spread(fit: Estimates) -> Said:
     value, lower, upper = fitted_values(fit, "scale", {}).iloc[0]
     amount = words.estimate(value, lower, upper, unit=fit.labels.unit(fit.spec.outcome))
-    where = "at the average of the predictors" if fit.spec.scale else "from trial to trial"
-    sentence = f"For a typical participant, {_subject(fit, 'scale')} {where} was {amount}."
+    sentence = f"For a typical participant, {_subject(fit, 'scale')} from trial to trial was {amount}{_where(fit)}."
     finding = Finding(
         about="typical spread", sentence=sentence, scale="outcome", estimate=value, lower=lower, upper=upper
     )
@@ -127,7 +127,7 @@ def _by_level(fit: Estimates, effect: Effect) -> Said:
     sizes = (
         f"it ranged from {' to '.join(amounts)}" if len(values) > MOST_LEVELS else f"it was {words.listing(amounts)}"
     )
-    curve = "" if fit.layout.levels(name) else " along a curve"
+    curve = "" if fit.layout.levels(name) else " (fitted as a curve)"
     claim = f"{_subject(fit, part)} depended on {_named(fit, effect.names)}{curve}{_averaged(fit, effect)}"
     sentence = f"{_judged(claim, effect.p)}, {_test(effect.test, effect.p)}: {sizes}."
     cards = (
@@ -169,7 +169,7 @@ def _own_changes(fit: Estimates, names: Sequence[str]) -> str:
 def _own_spreads(fit: Estimates) -> str:
     ends = 1 + fit.scale_slope_range(design_rows(fit.layout, "scale", {})[0]) / 100
     amounts = " and ".join(fit.labels.amount(fit.spec.outcome, words.number(end)) for end in ends)
-    return f"it is estimated to lie between {amounts}" + " at the average of the predictors" * bool(fit.spec.scale)
+    return f"it is estimated to lie between {amounts}{_where(fit)}"
 
 
 def _finding(effect: Effect, sentence: str, **numbers: Any) -> Finding:
@@ -197,6 +197,17 @@ def _averaged(fit: Estimates, effect: Effect) -> str:
     products = fit.layout.equations[effect.part].products
     others = sorted({name for each in products if effect.names[0] in each for name in each} - {effect.names[0]})
     return f" (averaged over {_named(fit, others)})" if others else ""
+
+
+def _where(fit: Estimates) -> str:
+    """Where the typical spread holds."""
+    names = sorted(columns_of(fit.spec.scale))
+    factors = [name for name in names if fit.layout.levels(name)]
+    numbers = [name for name in names if name not in factors]
+    parts = [f"at the mean {_named(fit, numbers)}"] * bool(numbers) + [f"averaged over {_named(fit, factors)}"] * bool(
+        factors
+    )
+    return f" ({', '.join(parts)})" if parts else ""
 
 
 def _in_order(fit: Estimates, name: str) -> list[Any]:

@@ -29,6 +29,7 @@ def fit_location_scale(
     mean, scale: columns. "a:b" is an interaction, "a*b" is a, b and a:b, and "x^2" lets x have a curve.
     location_slope, scale_slope: the predictor, or a list of those, whose effect differs between groups.
     family: "gaussian", or "student" for heavy tails. items: further grouping columns; item_slopes: their slopes.
+    errors: "model", or "clustered" by group, as `suggest` chooses: those hold with few or unequally variable groups.
     quadrature_points: per dimension; None takes as many as accuracy needs. levels: level orders of factors.
     """
     roles = {"outcome": outcome, "group": group, "mean": mean, "scale": scale}

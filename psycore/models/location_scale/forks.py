@@ -24,8 +24,8 @@ from psycore.models.common.forks import (
     pair_name,
     widest,
 )
+from psycore.models.common.round_step import FEW_VALUES
 from psycore.models.location_scale.effects import (
-    FEW_VALUES,
     Effect,
     design_rows,
     effects,

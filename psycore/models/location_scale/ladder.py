@@ -4,7 +4,7 @@ import pandas as pd
 from msgspec.structs import replace
 
 from psycore.core import progress
-from psycore.models.location_scale.differences import new_bounds, refit, slopes_apart
+from psycore.models.location_scale.differences import changed, new_bounds, refit, slopes_apart
 from psycore.models.location_scale.estimates import Estimates
 from psycore.models.location_scale.spec import LocationScaleSpec, products, written
 from psycore.numerics.criteria import Likelihood, model_table
@@ -19,12 +19,14 @@ def constant_variance(spec: LocationScaleSpec) -> LocationScaleSpec:
 
 def compare_ladder(fit: Estimates) -> pd.DataFrame:
     """AIC, BIC and a likelihood-ratio test of each rung against the one below, all by ML on the fit's rows."""
-    rungs, solutions = _rungs(fit.spec), []
-    for done, changes in enumerate(rungs.values()):
-        progress.report(done / len(rungs), "Fitting simpler models")
-        solutions.append(refit(fit.solution, **changes) if done < len(rungs) - 1 else fit.solution)
-    bounds = [0, *map(new_bounds, solutions, solutions[1:])]
-    names, fits = list(rungs), list[Likelihood](solutions)
+    rungs = _rungs(fit.spec)
+    layouts = [changed(fit.solution, **changes) for changes in list(rungs.values())[:-1]]
+    fits: list[Likelihood] = []
+    for done, layout in enumerate(layouts):
+        with progress.step(done / len(rungs), "Fitting simpler models"):
+            fits.append(refit(fit.solution, layout))
+    fits.append(fit.solution)
+    names, bounds = list(rungs), [0, *map(new_bounds, layouts, [*layouts[1:], fit.layout])]
     if apart := slopes_apart(fit.solution):
         names.append("+ scale slope's correlations")
         fits.insert(-1, apart)

@@ -18,7 +18,7 @@ from psycore.formula.variables import Variables
 from psycore.models.common.people import person_labels
 from psycore.models.location_scale.spec import LocationScaleSpec, Product, products
 from psycore.numerics.arrays import Array, GroupSums, Index, Mask, pseudo_inverse
-from psycore.numerics.whiten import whiten
+from psycore.numerics.whiten import Whitening, whiten
 from psycore.present import words
 from psycore.tables import columns
 
@@ -41,6 +41,10 @@ class Equation:
     @property
     def white(self) -> Array:
         return self.matrix @ self.back
+
+    @cached_property
+    def whitening(self) -> Whitening:
+        return Whitening(np.ones(len(self.back), bool), np.linalg.inv(self.back), self.back)
 
     @cached_property
     def grid(self) -> Grid:
@@ -159,6 +163,8 @@ def check_roles(spec: LocationScaleSpec) -> None:
         raise InputError("Quadrature takes 3 points or more, or 1 for Laplace's approximation.")
     if products(spec.scale_slope) and not spec.scale_intercept:
         raise InputError("A random scale slope needs the random scale intercept too.")
+    if spec.errors == "clustered" and spec.items:
+        raise InputError("Errors that are clustered by participant would ignore the items. Use the model's errors.")
     if unknown := [name for name in spec.item_slopes if name not in spec.items]:
         raise InputError(f"{unknown[0]!r} has slopes, but is not among the items. Add it there.")
 

@@ -11,8 +11,9 @@ from psycore.mixed.fit import fit_mixed
 from psycore.mixed.shrinkage import shrinkage
 from psycore.mixed.spec import MixedSpec
 from psycore.models.location_scale.effects import RoundStep, fitted_values, one_step, step_rows
-from psycore.models.location_scale.estimates import Estimates, loadings
+from psycore.models.location_scale.estimates import Estimates
 from psycore.models.location_scale.layout import Part, terms_text
+from psycore.models.location_scale.solution import loadings
 from psycore.numerics.arrays import Array, Index
 from psycore.tables import columns
 
@@ -41,7 +42,7 @@ def by_cell(fit: Estimates, part: Part, name: str, by: str | None = None) -> pd.
 
     σ is observed as the mean size of the residuals, on σ's scale. Unlike an SD, that is unbiased with few trials.
     """
-    rows = fit.fitted_rows()
+    rows = fit.solution.fitted_rows()
     observed, fitted = fit.layout.outcome, rows.mean
     if part == "scale":
         left = np.maximum(1 - rows.covariance[:, 0, 0] / rows.scale**2, LEAST_LEFT)  # fitted means lie nearer the data

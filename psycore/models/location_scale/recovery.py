@@ -38,9 +38,8 @@ def recover(groups: int, rows: int, samples: int, **settings: Any) -> Recovery:
     """Simulate, fit the true model, and set its estimates beside the truth. `settings` are the simulator's."""
     tables, singular = [], 0
     for seed in range(samples):
-        progress.report(seed / samples, "Fitting simulated samples")
         data = simulate_location_scale(groups, rows, seed, **settings)
-        with progress.watched(lambda *_: None):  # one fit's progress would make the bar jump
+        with progress.step(seed / samples, "Fitting simulated samples"):
             fit = fitting.fit(data, true_model())
         if fit.converged:
             parts = [

@@ -29,6 +29,10 @@ MEANING = (
     "A random scale slope says that participants differ in how their spread goes with the predictor. It is not by "
     "itself a trait, an artefact or sensor-validity score, a cause, or evidence of a mental state."
 )
+TESTS = {
+    "model": "type III Wald tests",
+    "clustered": "type III F tests with errors clustered by participant (CR2) and Satterthwaite's df",
+}
 MOST_CARDS = 4
 MOST_PAIRED = 8  # levels whose pairs are all listed
 MOST_CELLS = 200  # rows of the table of fitted values
@@ -105,8 +109,8 @@ def _method(fit: Estimates, differences: Differences | None) -> str:
         f"{labels.column(spec.outcome)} from {words.listing(groups)}, with {residuals}, by maximum likelihood with "
         f"{fit.method}. The {mean} was modelled by {_terms(fit, layout.equations['mean'].products) or 'a constant'}, "
         f"and the log {scale} by {_terms(fit, layout.equations['scale'].products) or 'a constant'}. "
-        f"The correlated random effects were, {random}.{singular} Fixed effects were tested by type III Wald tests"
-        f"{between}."
+        f"The correlated random effects were, {random}.{singular} Fixed effects were tested by "
+        f"{TESTS[spec.errors]}{between}."
     )
 
 

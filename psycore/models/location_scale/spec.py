@@ -28,6 +28,7 @@ class LocationScaleSpec(Spec, frozen=True, kw_only=True):
     item_slopes: dict[str, Predictors] = {}  # noqa: RUF012 (msgspec copies an empty default)
     numbered_within: tuple[str, ...] = ()  # columns within which the group's label is unique
     quadrature_points: Annotated[int, Meta(ge=1, le=61)] | None = None  # 1 is Laplace's approximation
+    errors: Literal["model", "clustered"] = "model"  # from the likelihood, or from how the groups disagree
     levels: Levels = {}  # noqa: RUF012
 
     @property

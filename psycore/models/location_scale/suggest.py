@@ -8,10 +8,10 @@ from msgspec import structs
 from psycore.core.advice import Advice, Given
 from psycore.core.choices import Choices, plain, validated
 from psycore.core.errors import InputError
-from psycore.models.common.outcomes import guess_outcome
 from psycore.models.common.people import PEOPLE_KEYS, People, find_people
 from psycore.models.common.predictors import guess_predictors, is_switch, looks_coded
 from psycore.models.location_scale.layout import check_roles
+from psycore.models.location_scale.outcome import check_graded, doubts, guess_measurement
 from psycore.models.location_scale.screening import Residuals, ScreenedTerms
 from psycore.models.location_scale.spec import LocationScaleSpec, columns_of, products, with_terms_read, written
 from psycore.models.location_scale.terms import Proposal
@@ -55,6 +55,7 @@ def suggest(data: pd.DataFrame, **given: Any) -> Advice:
     frame, _ = columns.complete_rows(columns.select(data, spec.columns))
     proposal = Proposal(frame, spec)
     if not given.keys() >= set(SPEC_KEYS):
+        check_graded(frame[outcome])
         spec = _completed(spec, proposal, roles.interactions, given)
     return people.advice(
         data,
@@ -67,7 +68,7 @@ def suggest(data: pd.DataFrame, **given: Any) -> Advice:
             "interactions": roles.interactions,
         },
         reasons=[*(f"{name} holds codes, so it is taken as a factor." for name in coded), *proposal.reasons],
-        cautions=proposal.cautions,
+        cautions=[*doubts(frame[outcome], proposal.heaped), *proposal.cautions],
     )
 
 
@@ -81,7 +82,7 @@ def _find_roles(
     if not outcome or predictors is None:
         design = [*(predictors or ()), *covariates]
         table, first = Roles(data), find_people(data, outcome or None, design, given)
-        outcome = outcome or _numeric_outcome(table, [*first.columns, *first.items, *design])
+        outcome = outcome or guess_measurement(table, first, [*first.columns, *first.items, *design])
         if predictors is None:
             # One of the design's columns is asked about, a number if there is one. The mean needs them all.
             varied = guess_predictors(table, first, [outcome, *(roles.covariates or ())])
@@ -98,13 +99,6 @@ def _find_roles(
     return outcome, list(predictors), covariates, people
 
 
-def _numeric_outcome(table: Roles, taken: list[str]) -> str:
-    if not (numbers := table.numbers("outcome", taken)):
-        raise InputError("This model needs an outcome that is a number, but no column is left that holds one.")
-    graded = [name for name in numbers if table.columns[name].distinct > 2]  # a yes or no has no spread of its own
-    return guess_outcome(table, [name for name in table.columns if name not in (graded or numbers)])
-
-
 def _completed(spec: LocationScaleSpec, proposal: Proposal, interactions: bool, given: Given) -> LocationScaleSpec:
     """The terms and the family. The mean must fit before anything is said of the spread, so it comes first."""
     mean, scale = products(spec.mean), products(spec.scale)
@@ -116,9 +110,11 @@ def _completed(spec: LocationScaleSpec, proposal: Proposal, interactions: bool, 
     spread = products(spec.scale_slope)
     if "scale_slope" not in given and spec.scale_intercept:
         spread = proposal.slopes(scale)
-        proposal.note_missing_slopes(scale, spread)
+    errors = spec.errors if "errors" in given else proposal.errors(mean, scale)
+    if errors == "model" and "scale_slope" not in given and spec.scale_intercept:
+        proposal.note_missing_slopes(scale, spread, "their p values are too small")
     elif "location_slope" not in given:
-        proposal.note_missing_slopes(mean, location)
+        proposal.note_missing_slopes(mean, location, "that counts as spread")
 
     if "mean" not in given:
         mean = proposal.curved_mean(ScreenedTerms(mean, location))
@@ -137,12 +133,9 @@ def _completed(spec: LocationScaleSpec, proposal: Proposal, interactions: bool, 
         "scale": written(scale),
         "location_slope": written(location) or None,
         "scale_slope": written(spread) or None,
+        "errors": errors,
         "item_slopes": {name: written(proposal.item_slopes(name, mean, residuals)) for name in spec.items},
     }
-    if "family" not in given and residuals.heavy_tailed():
-        chosen["family"] = "student"
-        proposal.reasons.append(
-            "The residuals are skewed or have more extreme values than a normal distribution, so they get heavy tails "
-            "(Student's t). Otherwise a few trials would pass for differences in spread."
-        )
+    if "family" not in given:
+        chosen["family"] = proposal.family(location, residuals)
     return structs.replace(spec, **{key: value for key, value in chosen.items() if key not in given})

@@ -9,7 +9,9 @@ from psycore.core.results import Caution
 from psycore.formula.parser import Name
 from psycore.formula.variables import Variables
 from psycore.models.common.people import person_labels
+from psycore.models.location_scale.clustered import affordable
 from psycore.models.location_scale.layout import FEWEST_SLOPES, MOST_COLUMNS, design_of, spelled, varies_within
+from psycore.models.location_scale.outcome import heaped
 from psycore.models.location_scale.screening import Residuals, Sample, ScreenedTerms, misfits
 from psycore.models.location_scale.spec import LocationScaleSpec, Product, crossed, products
 from psycore.numerics.arrays import Index
@@ -21,7 +23,7 @@ MOST_DEGREE = 8
 MOST_ITEM_EFFECTS = 4
 ANY_SIGN = 1.0  # in SDs above normal data without the slope, which about one in six would pass
 MOST_EFFECTS = 6  # of the participants in one equation. Twice this many make 78 variances and correlations
-SPARE_ROWS = 4  # that a participant needs beyond their own effects before a curve of their own is looked for
+SPARE_ROWS = 4  # that a participant needs beyond their own effects before these show a curve, or the tails
 
 
 class Proposal:
@@ -34,6 +36,7 @@ class Proposal:
         self.items = {name: columns.factor(frame[name]).codes for name in roles.items}
         outcome = columns.numbers(frame[roles.outcome])
         self.sample = Sample(self.variables, outcome, self.people, list(self.items.values()))
+        self.heaped = heaped(outcome, self.people)
         self.reasons: list[str] = []
         self.cautions: list[Caution] = []
 
@@ -83,7 +86,7 @@ class Proposal:
 
     def own_curves(self, mean: ScreenedTerms, residuals: Residuals) -> list[Product]:
         """The squares of the numbers along which participants' means bend differently."""
-        room = min(MOST_EFFECTS, np.median(np.bincount(self.people)) - SPARE_ROWS) - self._width(mean.own)
+        room = min(MOST_EFFECTS - self._width(mean.own), self._spare_rows(mean.own) - SPARE_ROWS)
         bent = [
             name
             for name in self.curvable(mean.own)
@@ -102,17 +105,30 @@ class Proposal:
         self.reasons += [f"The spread does not change at one rate along {name}, so it gets a curve." for name in bent]
         return [*scale, *((name, name) for name in bent)]
 
+    def family(self, location: Sequence[Product], residuals: Residuals) -> str:
+        if self.heaped or self._spare_rows(location) <= SPARE_ROWS or not residuals.heavy_tailed():
+            return "gaussian"
+        self.reasons.append(
+            "The residuals are skewed or have more extreme values than a normal distribution, so they get heavy tails "
+            "(Student's t). Otherwise a few trials would pass for differences in spread."
+        )
+        return "student"
+
+    def errors(self, mean: Sequence[Product], scale: Sequence[Product]) -> str:
+        possible = not self.items and affordable(self.people.max() + 1, self._width(mean) + self._width(scale))
+        return "clustered" if possible else "model"
+
     def curvable(self, predictors: Sequence[Product]) -> list[str]:
         """The numbers that vary within participants."""
         straight = self.straight_within(predictors, self.people)
         return sorted(each[0] for each in straight if len(each) == 1 and not self.variables[Name(each[0])].levels)
 
-    def note_missing_slopes(self, fixed: Sequence[Product], own: Sequence[Product]) -> None:
+    def note_missing_slopes(self, fixed: Sequence[Product], own: Sequence[Product], harm: str) -> None:
         have = [sorted(product) for product in own]
         if missing := [each for each in self.straight_within(fixed, self.people) if sorted(each) not in have]:
             text = (
                 f"Participants have no slopes of their own for {words.listing(map(spelled, missing))}: there are too "
-                "many effects for their trials. If participants do differ in these, their p values are too small. "
+                f"many effects for their trials. If participants do differ in these, {harm}. "
                 "Use fewer predictors or levels."
             )
             self.cautions.append(Caution("missing_slopes", text))
@@ -138,6 +154,9 @@ class Proposal:
                 partners = [()]
             found += [power + each for each in partners]
         return found
+
+    def _spare_rows(self, own: Sequence[Product]) -> float:
+        return float(np.median(np.bincount(self.people))) - self._width(own)
 
     def _width(self, predictors: Sequence[Product]) -> int:
         return len(design_of(list(predictors), self.variables).names)

@@ -9,14 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from psycore.models.location_scale.exact.cubature import cubature
 from psycore.models.location_scale.exact.likelihood import Groups, Integral
 from psycore.models.location_scale.exact.parameters import SCALE_PLACES
 from psycore.numerics.arrays import Array, Index
-from psycore.numerics.quadrature import product_rule
 
-# Scores are cubic in the ζ that were integrated exactly. So two points in each of those dimensions give the gradient
-# exactly, and four the Hessian.
-INNER_POINTS = {False: 2, True: 4}
+# Scores are cubic in the ζ that were integrated exactly. The gradient is their mean; the Hessian needs their squares.
+DEGREES = {False: 3, True: 7}
 
 
 class Summary(NamedTuple):
@@ -30,7 +29,7 @@ class Summary(NamedTuple):
 def summarise(groups: Groups, integral: Integral, rotation: Array, with_hessian: bool) -> Summary:
     """Arrays at the nodes are (entries, groups, nodes of ζ₀, other nodes). Weights enter as their square roots,
     so that each expectation of a product is one matrix product."""
-    zeta, root_mass = _nodes(integral, INNER_POINTS[with_hessian])
+    zeta, root_mass = _nodes(integral, DEGREES[with_hessian])
     location = np.tensordot(np.roll(groups.basis, 1, axis=1), zeta, 1)  # (−u, 1)
     scaled = location * np.tile(integral.given.factor, zeta.shape[3] // integral.z1.shape[2])
     squares = (location[:, None] * scaled).reshape(-1, *root_mass.shape)
@@ -54,12 +53,12 @@ def summarise(groups: Groups, integral: Integral, rotation: Array, with_hessian:
     return Summary(integral.log_likelihood, gradients.sum(axis=1), hessian, mean, covariance)
 
 
-def _nodes(integral: Integral, points: int) -> tuple[Array, Array]:
+def _nodes(integral: Integral, degree: int) -> tuple[Array, Array]:
     """(1, ζ) over all dimensions, and the square root of each node's posterior weight."""
     root, solved = integral.given.root, integral.given.solved
     count, q, inner = integral.z1.shape
     k, first = len(root), 1 + SCALE_PLACES
-    nodes, weights = product_rule(points, k)
+    nodes, weights = cubature(degree, k)
 
     # Solve Rᵀζ = solved + node. The remaining ζ are then slopes · (node, 1).
     slopes = np.zeros((k, count, q, k + 1, inner))

@@ -16,10 +16,9 @@ from psycore.models.location_scale.solution import Effects, SpreadSolution, part
 from psycore.numerics.arrays import Array, pseudo_inverse
 from psycore.numerics.covariance import pairs, sds_and_correlations
 from psycore.numerics.profile import Profile, variance_intervals
-from psycore.numerics.whiten import Whitening
 from psycore.present import words
 
-MOST_LOCATION_EFFECTS = 3  # each one makes the Hessian four times the work
+MOST_LOCATION_EFFECTS = 3  # a fourth would make the Hessian ten times the work
 NOTHING_LEARNED = 1e-4  # rows × variance, in residual variances, below which an axis has no variance
 PROFILE_POINTS = 7  # at the least: a profile walks away from the optimum, for which the rule was chosen
 STEP = 1e-6  # for central differences of the SDs and correlations
@@ -57,7 +56,7 @@ class ExactSolution(SpreadSolution):
         self._covariance = pseudo_inverse(-estimate.summary.hessian)
         p, end = len(beta), len(beta) + len(gamma)
         log_unit = np.eye(len(gamma))[0] * np.log(unit) / layout.equations["scale"].back[0, 0]
-        self.inference = {
+        self.modelled = {
             "mean": _inference(layout, "mean", layout.lines.fixed + unit * beta, unit**2 * self._covariance[:p, :p]),
             "scale": _inference(layout, "scale", gamma + log_unit, self._covariance[p:end, p:end]),
         }
@@ -106,9 +105,7 @@ class ExactSolution(SpreadSolution):
 
 
 def _inference(layout: SpreadLayout, part: Part, white: Array, covariance: Array) -> Inference:
-    back = layout.equations[part].back
-    whitening = Whitening(np.ones(len(back), bool), np.linalg.inv(back), back)
-    return Inference(whitening, white, covariance, participants_df(layout, part))
+    return Inference(layout.equations[part].whitening, white, covariance, participants_df(layout, part))
 
 
 def _to_raw(layout: SpreadLayout) -> Array:

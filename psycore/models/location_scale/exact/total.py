@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from psycore.core import progress
-from psycore.models.location_scale.exact.derivatives import INNER_POINTS, Summary, summarise
+from psycore.models.location_scale.exact.cubature import cubature
+from psycore.models.location_scale.exact.derivatives import DEGREES, Summary, summarise
 from psycore.models.location_scale.exact.likelihood import Centres, Groups, Pack
 from psycore.models.location_scale.exact.parameters import SCALE_PLACES, Packing
 from psycore.numerics.arrays import Array, Index, batches
@@ -67,7 +68,7 @@ class ExactLikelihood:
         """The Hessian is most of the work, so the last steps of a search share one."""
         last, method = self._curvature, (self.packing, self.points, self.rough)
         anew = bool(self._held or not last or not last.serves(method, x, self.steering))
-        inner = INNER_POINTS[anew] ** self.packing.location_effects
+        inner = len(cubature(DEGREES[anew], self.packing.location_effects)[1])
         parts = [
             summarise(groups, groups.integrate(centres, self.points), rotation, anew)
             for groups, centres, rotation in self._batches(x, self.points, inner)
