@@ -77,6 +77,8 @@ def test_the_groups_that_are_left_for_the_tests_decide_on_their_variances(flanke
     even = flanker.query("participant not in ('P01', 'P03')")
     doubled = pd.concat([even, even.assign(participant=even["participant"] + "b")])
     assert advise(doubled, column="rt", by=["spacing", "group"]).choices["variances"] == "equal"
+    three = doubled.assign(group=doubled["participant"].factorize()[0] % 3).query("participant not in ('P05', 'P06')")
+    assert "Three or more" in advise(three, column="rt", by=["group"]).reasons[0]
     timed = doubled["rt"].mask(doubled["participant"].isin(["P06", "P08", "P10"]) & doubled["spacing"].eq(2))
     assert advise(doubled.assign(rt=timed), column="rt", by=["spacing", "group"]).choices["variances"] == "unequal"
 
@@ -91,9 +93,18 @@ def test_effect_sizes_and_bayes_factors_do_not_pool_what_the_test_keeps_apart():
     fit = psycore.fit_scores(data, **advise(data, by=["group", "cond"], **given).choices)
     group = fit.anova().loc["group"]
     assert group["p"] > 0.2 and group["partial_eta2_lower"] < 1e-9 and group["general_eta2_lower"] < 1e-9
-    assert np.isnan(group["bf10"]) and "no Bayes factor for 'group':" in fit.cautions[0].text
+    assert np.isnan(group["bf10"]) and "no Bayes factor for 'group'" in fit.cautions[0].text
 
 
 def test_a_covariate_does_not_bring_the_false_positives_back():
     rates = false_positives((6, 18), 2, spread=3, runs=200, covariate="age")
     assert rates[["group", "group:cond", "age"]].mean() < 0.075
+
+
+def test_a_term_whose_error_rests_on_a_few_people_has_no_bayes_factor():
+    people = pd.DataFrame(
+        {"id": range(33), "group": ["few"] * 3 + ["many"] * 30, "cost": [1, 2, 3, *np.sin(range(30))]}
+    )
+    data = pd.concat([people.assign(cond=cond, y=np.cos(people["id"]) + cond * people["cost"]) for cond in (0, 1)])
+    fit = psycore.fit_scores(data, "y", participant="id", by=["cond", "group"], variances="unequal")
+    assert 0.5 < fit.effects[0].f.inflation < 2 and np.isnan(fit.anova()["bf10"]["cond"])

@@ -10,7 +10,6 @@ import pandas as pd
 from psycore.core.results import ALPHA, Caution
 from psycore.models.scores import naming
 from psycore.models.scores.effects import find_effects
-from psycore.models.scores.layout import pooling_is_off
 from psycore.models.scores.measures import MEASURES
 from psycore.models.scores.tested import TestedScores
 from psycore.present import words
@@ -136,10 +135,10 @@ def _small_groups(fit: TestedScores) -> Iterator[Caution]:
             "A group has one participant, and so no variance. The F tests take that of the others, and the p values "
             "are too small if people of that kind vary more. Read the result as one about this person.",
         )
-    terms = [repr(each.name) for each in fit.effects if pooling_is_off(each.f) and not each.by_t]
+    terms = [repr(each.name) for each in fit.effects if layout.pooling_is_off(each.f) and not each.by_t]
     if terms and fit.spec.bayes:
         yield Caution(
             "no_bayes_factor",
             f"There is no Bayes factor for {words.listing(terms)}: it would assume equal variances, and the groups "
-            "differ too much in size and spread for that. The F tests allow for it.",
+            "differ too much in size or spread for that. The F tests allow for it.",
         )

@@ -22,6 +22,7 @@ from psycore.present.labels import NO_LABELS
 
 Weights = Mapping[str, Array]  # for the levels of some factors. The others are averaged over
 UNLIKE_ERRORS = 2  # the ratio of a term's own error variance to the pooled one, past which the latter will not do
+SURE_DF = 10  # an error on more df is well enough known, however many the pooled one has
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -127,18 +128,20 @@ class ScoreLayout:
             raise InputError(f"The covariate {self.covariate[0]!r} does not vary within the groups. Leave it out.")
         return self
 
+    def pooling_is_off(self, test: FTest) -> bool:
+        """Whether a pooled error would be far from the test's own, or far surer than it."""
+        pooled_df = test.size / len(self.people) * self.anova.df
+        unlike = abs(math.log(test.inflation)) > math.log(UNLIKE_ERRORS)
+        return unlike or test.df2 < min(pooled_df / UNLIKE_ERRORS, SURE_DF)
+
     def log_bayes_factors(self, width: float) -> Array:
         """Of the ANOVA's tests. They pool the groups' variances, so a term for which that will not do has none."""
-        doubtful = [pooling_is_off(test) for test in self.anova.tests]
+        doubtful = [self.pooling_is_off(test) for test in self.anova.tests]
         return np.where(doubtful, np.nan, log_bayes_factors(self.anova, width))
 
     def _crossed(self, names: Sequence[str], weights: Weights) -> Array:
         sizes = {name: len(self.levels[name]) for name in names}
         return crossed([weights.get(name, np.full(size, 1 / size))[:, None] for name, size in sizes.items()])[:, 0]
-
-
-def pooling_is_off(test: FTest) -> bool:
-    return abs(math.log(test.inflation)) > math.log(UNLIKE_ERRORS)
 
 
 def arrange(cells: Cells, covariate: tuple[str, Array] | None, welch: bool) -> tuple[ScoreLayout, Mask]:

@@ -157,6 +157,8 @@ def _variances(data: pd.DataFrame, spec: ScoresSpec, peers: Peers) -> tuple[str,
     if uneven(layout.sizes) or fewest <= SMALL_GROUP:
         span = f"only {most}" if fewest == most else f"from {fewest:,} to {most:,}"
         return "unequal", [f"The groups have {span} participants, so the tests allow for unequal variances."]
+    if any(len(layout.levels[name]) > 2 for name in layout.between):  # then equal sizes protect the usual F less
+        return "unequal", ["Three or more groups are compared, so the tests allow for unequal variances."]
     return "unequal" if layout.is_t_test else "equal", []
 
 
