@@ -112,7 +112,7 @@ def group_tab(page: Page, result: Curves) -> None:
 
 def observers_tab(page: Page, result: Curves) -> None:
     fit = result.fit
-    shown = pick_page(page.key("panels"), len(figures.panel_groups(fit)))
+    shown = pick_page(page.view, len(figures.panel_groups(fit)))
     result.chart("Each observer" + (f", page {shown + 1}" if shown else ""), result.get(figures.observers, shown))
     if fit.group_curve:
         display.note(

@@ -86,9 +86,14 @@ class CurveForm:
         return np.array([self.lapse if row[1] else self.guess for row in self.free], float).reshape(-1, 2)
 
     @property
+    def rates(self) -> list[str]:
+        """The names of those that are estimated."""
+        return ["lapse" if in_lapse else "guess" for _, in_lapse in self.free]
+
+    @property
     def predicted(self) -> list[str]:
         """The parameters that have a formula in a group curve."""
-        return [*PREDICTED[self.kind], *("lapse" if in_lapse else "guess" for _, in_lapse in self.free)]
+        return [*PREDICTED[self.kind], *self.rates]
 
     def asymptotes(self, rates: Array) -> Array:
         """Guess and lapse (2, count) from the estimated rates (rates, count)."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from psycore.models.psychometric.counts import BLANK, Tally, pooled
 from psycore.models.psychometric.curve import CurveForm
@@ -15,6 +16,7 @@ from psycore.numerics.arrays import Array, Index, Mask
 CLEAR = 3.0  # a trend's z: one flat curve in 700 passes it in a given direction
 FAINT = 2.0
 FAR_BELOW = 4.0  # a z has an SD of at most 1, so chance does not put an observer this far below the typical one
+NEAR_AN_END = 0.15  # of the way from floor to ceiling
 REASONS = {
     "reversed": "responses run the other way from the rest, as if the keys were swapped",
     "one answer": "answers are all the same",
@@ -54,6 +56,7 @@ def screen(curves: Sequence[Tally], spec: CurveSpec) -> Screening:
         typical = size * pd.Series(np.abs(z) / np.maximum(size, 1)).groupby(conditions).transform("median").to_numpy()
         own = np.where(opposed, -z, z)
         lost = _lost(own, typical) | _lost(_together(own, people), _together(typical, people))
+        lost &= ~_beyond_the_levels(curves, conditions, spec)
         reasons[lost] = "guessing"
         reasons[lost & np.array([counts.k.sum() in (0, counts.n.sum()) for counts in curves])] = "one answer"
         reasons[opposed | ((_together(z, people) < -CLEAR) & (z < 0))] = "reversed"
@@ -85,6 +88,16 @@ def _together(z: Array, groups: Index) -> Array:
 
 def _lost(z: Array, typical: Array) -> Mask:
     return (z < FAINT) & (z < typical - FAR_BELOW)
+
+
+def _beyond_the_levels(curves: Sequence[Tally], conditions: Index, spec: CurveSpec) -> Mask:
+    """Who stays at the floor or the ceiling, where others come near it. To drop them would bias the group's place."""
+    share = pd.Series([counts.k.sum() / max(counts.n.sum(), 1) for counts in curves])
+    floor = 0 if isinstance(spec.guess, str) else spec.guess
+    distance = (share - share.groupby(conditions).transform("median")).abs()
+    spread = distance.groupby(conditions).transform("median") / ndtri(0.75)  # an SD that odd observers do not move
+    at_an_end = ~share.between(floor + NEAR_AN_END * (1 - floor), 1 - NEAR_AN_END * (1 - floor))
+    return (at_an_end & (distance < CLEAR * spread)).to_numpy()
 
 
 def _extreme(curves: Sequence[Tally], spec: CurveSpec) -> tuple[float, float]:

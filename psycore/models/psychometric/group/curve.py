@@ -133,7 +133,7 @@ class GroupCurve:
 
     def proportions(self, curves: Index, x: Array) -> Array:
         """(curves, levels), with each observer's effects."""
-        return self.family.mean(list(self._own[:, curves, None]), (x, self.experiment.screening.usual[curves, None]))
+        return self.family.mean(list(self.own_predictors[:, curves, None]), (x, self.experiment.screening.usual[curves, None]))
 
     def linearised(self, parameter: str, spec: CurveSpec) -> tuple[Array, Array, Array]:
         """The estimate in each cell as it is averaged, its gradient in the coefficients, and each curve's own."""
@@ -149,7 +149,7 @@ class GroupCurve:
 
         with np.errstate(all="ignore"):
             values, rows = self.mixed.effects.linearised(averaged, self.cells.reset_index(drop=True))
-            return values, rows, read(list(self._own), directions, self._standards)
+            return values, rows, read(list(self.own_predictors), directions, self._standards)
 
     def corrected(self, f: float, df: float, parameter: str, columns: Sequence[str]) -> tuple[float, float]:
         """Wald's F is too large if its contrasts' correlations were estimated too, by what Hotelling's T² allows."""
@@ -234,7 +234,7 @@ class GroupCurve:
         return np.array([counts.standard for counts in self.experiment.tallies])
 
     @cached_property
-    def _own(self) -> Array:
+    def own_predictors(self) -> Array:
         """(predictors, curves): each one's mean over the curve's trials; NaN for a curve that is left out."""
         trials = self.experiment.trials
         rows = self.used[trials.curve]

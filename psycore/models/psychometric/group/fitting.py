@@ -15,6 +15,7 @@ from psycore.models.psychometric.experiment import Experiment
 from psycore.models.psychometric.group.curve import GroupCurve
 from psycore.models.psychometric.group.family import CurveFamily
 from psycore.models.psychometric.group.formulas import Formulas, candidates, contrast_columns, unused
+from psycore.models.psychometric.group.rates import freer_rates, is_better
 from psycore.models.psychometric.optimum import Criterion, fit_curves
 from psycore.numerics.arrays import Array, Mask
 
@@ -69,6 +70,11 @@ def fit_one_curve(experiment: Experiment, include_marked: bool) -> GroupCurve:
             found = attempt(formulas, FEWEST_POINTS)
         if found.converged:
             break
+    if found.converged and (rates := freer_rates(found, factors)):
+        # A random rate is one more dimension, in which a fine rule would take many seconds.
+        points = spec.quadrature_points or min(found.mixed.quadrature_points, FEWEST_POINTS)
+        freer = attempt(formulas._replace(of=formulas.of | rates), points)
+        found = freer if is_better(freer, found) else found
     return found
 
 

@@ -1,0 +1,74 @@
+"""Whether the lapse and guess rates of a group curve need more than one number each.
+
+One rate for all turns more lapses, in a condition or a person, into a flatter curve. But rates that are always free
+cost much of the power to compare slopes. So they are freed where that lowers AIC, and a score test, which takes no
+fit, says where to try.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from psycore.formula.parser import quoted
+from psycore.mixed.families.base import slope_in
+from psycore.models.psychometric.group.curve import NEVER, GroupCurve
+from psycore.numerics.arrays import Array, GroupSums, Index, pseudo_inverse
+
+PRICE = 2  # of a parameter, in deviance, as AIC has it
+
+
+def freer_rates(curve: GroupCurve, factors: Sequence[str]) -> dict[str, str]:
+    """A formula for each rate that seems to depend on factors or on the observer, unless the user wrote one."""
+    spec, experiment, form = curve.spec, curve.experiment, curve.family.form
+    cells = curve.cells.loc[experiment.condition[curve.used]]
+    found = {}
+    for name, score, information in zip(form.rates, *_scores(curve), strict=True):
+        terms = []
+        for factor in factors:
+            chi2, df = _heterogeneity(score, information, pd.factorize(cells[factor])[0])
+            if chi2 > PRICE * df:
+                terms.append(quoted(factor))
+        chi2, df = _heterogeneity(score, information, pd.factorize(experiment.person[curve.used])[0])
+        if spec.participant and chi2 - df > np.sqrt(PRICE * 2 * df):  # a variance's score, against its own error
+            terms.append(f"(1 || {quoted(spec.participant)})")
+        if terms and name not in spec.parameters:
+            found[name] = " + ".join(terms)
+    return found
+
+
+def is_better(freer: GroupCurve, than: GroupCurve) -> bool:
+    gain = 2 * (freer.mixed.log_likelihood - than.mixed.log_likelihood)
+    return freer.converged and gain > PRICE * (freer.mixed.n_parameters - than.mixed.n_parameters)
+
+
+def _scores(curve: GroupCurve) -> tuple[Array, Array]:
+    """Each rate's score and information in each curve, less what that curve's own place and slope could take up."""
+    experiment, family, used = curve.experiment, curve.family, np.flatnonzero(curve.used)
+    tallies = [experiment.tallies[place] for place in used]
+    x, k, n = (np.concatenate(part) for part in zip(*((each.x, each.k, each.n) for each in tallies), strict=True))
+    whose = np.repeat(np.arange(len(used)), [len(each.x) for each in tallies])
+    eta = list(curve.own_predictors[:, used[whose]])
+    chance = partial(family.mean, given=(x, experiment.screening.usual[used[whose]]))
+    units = [each.unit for each in curve.mixed.problem.predictors]
+    slopes = [slope_in(chance, eta, place, unit) * unit for place, unit in enumerate(units)]
+
+    fitted = np.clip(chance(eta), NEVER, 1 - NEVER)
+    weighted = np.array([*slopes, k / n - fitted]) * np.sqrt(n / (fitted * (1 - fitted)))
+    products = GroupSums(whose, len(used))(np.einsum("ar,br->rab", weighted, weighted).reshape(len(x), -1))
+    products = products.reshape(len(used), len(weighted), -1)
+    shape = 2 * family.form.edges
+    across = products[:, :shape, shape:]
+    left = products[:, shape:, shape:] - across.mT @ pseudo_inverse(products[:, :shape, :shape]) @ across
+    return left[:, :-1, -1].T, left.diagonal(0, 1, 2)[:, :-1].T
+
+
+def _heterogeneity(score: Array, information: Array, groups: Index) -> tuple[float, int]:
+    """Cochran's Q for the rates of groups of curves, and its df."""
+    score, information = np.bincount(groups, score), np.bincount(groups, information)
+    known = information > NEVER * information.max()
+    if known.sum() < 2:
+        return 0, 0
+    score, information = score[known], information[known]
+    return float(np.sum(score**2 / information) - score.sum() ** 2 / information.sum()), len(score) - 1
