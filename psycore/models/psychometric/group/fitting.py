@@ -20,6 +20,7 @@ from psycore.models.psychometric.optimum import Criterion, fit_curves
 from psycore.numerics.arrays import Array, Mask
 
 FEWEST_POINTS = 3
+MOST_INTEGRATED = 3  # effects, a random rate among them: quadrature over more takes many seconds
 MOST_WORK = 1e6  # levels of curves times nodes: some ten seconds
 FARTHEST = 1.5  # in t: a start lies little beyond the levels,
 WIDTHS = (0.3, 4)  # and is neither a step nor flat
@@ -70,11 +71,11 @@ def fit_one_curve(experiment: Experiment, include_marked: bool) -> GroupCurve:
             found = attempt(formulas, FEWEST_POINTS)
         if found.converged:
             break
-    if found.converged and (rates := freer_rates(found, factors)):
-        # A random rate is one more dimension, in which a fine rule would take many seconds.
-        points = spec.quadrature_points or min(found.mixed.quadrature_points, FEWEST_POINTS)
-        freer = attempt(formulas._replace(of=formulas.of | rates), points)
-        found = freer if is_better(freer, found) else found
+    few_effects = sum(block.k for block in found.mixed.problem.layout.blocks) < MOST_INTEGRATED
+    for rates in freer_rates(found, factors) if found.converged else ():
+        freer = attempt(formulas._replace(of=formulas.of | rates), points or (None if few_effects else 1))
+        if is_better(freer, found):
+            return freer
     return found
 
 

@@ -24,6 +24,7 @@ from psycore.tables import columns
 
 PEOPLE_A_CELL = 2  # that a whole covariance needs
 MOST_CORRELATED = 8  # cells: it has the square of their number in parameters
+LEAST_FOR_A_SIZE = 30  # trials a curve: with fewer, its error in size drowns how an effect on it differs by person
 SIDES = ("sigma_left", "sigma_right")
 
 
@@ -59,17 +60,18 @@ def candidates(
 
     def formula(predictors: Sequence[str], slopes: Sequence[str], correlated: bool) -> str:
         terms = " + ".join(filter(None, slopes))
-        bar = "|" if correlated or not slopes[0] else "||"
+        bar = "|" if correlated or not contrasts else "||"
         random = f"({terms or 1} {bar} {quoted(spec.participant)})" if spec.participant and people > 1 else ""
         return " + ".join(filter(None, [" * ".join(map(quoted, factors)), *predictors, random])) or "1"
 
     place, *sizes = (name for name in names if name not in ("guess", "lapse"))
     enough = cells <= 2 or (cells <= MOST_CORRELATED and people >= PEOPLE_A_CELL * cells)
+    long_enough = bool(np.median([counts.n.sum() for counts in experiment.tallies]) >= LEAST_FOR_A_SIZE)
     tried = []
     for usual in (True, False)[cells * (1 + len(sizes)) > MOST_SLOPES :]:
         whole = usual and enough
         slopes = " * ".join(map(quoted, contrasts)) if whole else apart
-        found = dict.fromkeys(names, "1") | dict.fromkeys(sizes, formula(of_people, [apart], False))
+        found = dict.fromkeys(names, "1") | dict.fromkeys(sizes, formula(of_people, [apart * long_enough], False))
         found[place] = formula([*of_people, *of_trials], [slopes, *of_trials], whole)
         if not usual:
             found |= {name: "1" for name in SIDES if name in found}

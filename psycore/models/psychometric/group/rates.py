@@ -19,23 +19,21 @@ from psycore.numerics.arrays import Array, GroupSums, Index, pseudo_inverse
 PRICE = 2  # of a parameter, in deviance, as AIC has it
 
 
-def freer_rates(curve: GroupCurve, factors: Sequence[str]) -> dict[str, str]:
-    """A formula for each rate that seems to depend on factors or on the observer, unless the user wrote one."""
-    spec, experiment, form = curve.spec, curve.experiment, curve.family.form
-    cells = curve.cells.loc[experiment.condition[curve.used]]
-    found = {}
-    for name, score, information in zip(form.rates, *_scores(curve), strict=True):
-        terms = []
-        for factor in factors:
-            chi2, df = _heterogeneity(score, information, pd.factorize(cells[factor])[0])
-            if chi2 > PRICE * df:
-                terms.append(quoted(factor))
-        chi2, df = _heterogeneity(score, information, pd.factorize(experiment.person[curve.used])[0])
+def freer_rates(curve: GroupCurve, factors: Sequence[str]) -> list[dict[str, str]]:
+    """Formulas to try for the rates that have none of the user's: with all that seems to matter, then factors alone."""
+    spec, experiment = curve.spec, curve.experiment
+    cells, people = curve.cells.loc[experiment.condition[curve.used]], experiment.person[curve.used]
+    fixed, both = {}, {}
+    for name, score, information in zip(curve.family.form.rates, *_scores(curve), strict=True):
+        if name in spec.parameters:
+            continue
+        tests = {factor: _heterogeneity(score, information, pd.factorize(cells[factor])[0]) for factor in factors}
+        if terms := [quoted(factor) for factor, (chi2, df) in tests.items() if chi2 > PRICE * df]:
+            fixed[name] = " + ".join(terms)
+        chi2, df = _heterogeneity(score, information, people)
         if spec.participant and chi2 - df > np.sqrt(PRICE * 2 * df):  # a variance's score, against its own error
-            terms.append(f"(1 || {quoted(spec.participant)})")
-        if terms and name not in spec.parameters:
-            found[name] = " + ".join(terms)
-    return found
+            both[name] = " + ".join([*terms, f"(1 || {quoted(spec.participant)})"])
+    return [fixed | both] * bool(both) + [fixed] * bool(fixed)
 
 
 def is_better(freer: GroupCurve, than: GroupCurve) -> bool:
