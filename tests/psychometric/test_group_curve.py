@@ -267,3 +267,51 @@ def test_released_certificates_with_odd_observers_verify(name):
 def test_bad_formulas_are_explained(parameters, named):
     with pytest.raises(psycore.InputError, match=named):
         psycore.fit_group_curve(experiment(people=3), "level", "k", trials="n", parameters=parameters)
+
+
+def test_more_lapses_in_one_condition_are_no_larger_jnd():
+    careful, careless = (experiment(Observer(5, 0.5, rate, rate), 16, (0,), seed=1) for rate in (0.005, 0.07))
+    data = pd.concat([careful, careless.assign(cond=2)])
+    assert fitted(data, parameters={"lapse": "1"}).group("jnd").contrasts["p"].item() < 0.01
+    fit = fitted(data)
+    assert covers(fit.group("jnd").contrasts.iloc[0], 1) and covers(fit.group("lapse").means.iloc[1], 0.07)
+    assert "We let the lapse rate vary because that lowered AIC." in fit.report().paragraph
+
+
+def test_careless_people_do_not_flatten_the_typical_curve():
+    careful, careless = (experiment(Observer(5, 0.5, rate, rate), 8, (0,), trials=40) for rate in (0.005, 0.12))
+    data = pd.concat([careful, careless.assign(id=careless["id"] + 8)])
+    one, freed = (fitted(data, by=[], **choices) for choices in ({"parameters": {"lapse": "1"}}, {}))
+    truth = fitted(careful, by=[]).group("jnd").means["estimate"].item()
+    assert not covers(one.group("jnd").means.iloc[0], truth) and covers(freed.group("jnd").means.iloc[0], truth)
+
+
+def test_a_condition_without_lapses_is_certified():
+    never, often = (experiment(Observer(5, 0.4, rate, rate), 6, (0,)) for rate in (0, 0.08))
+    data = pd.concat([never, often.assign(cond=2)], ignore_index=True)
+    fit = fitted(data)
+    assert fit.group("lapse").means["estimate"].iloc[0] < 1e-4
+    assert psycore.verify(psycore.certify(fit), data.sample(frac=1, random_state=0)).valid
+
+
+def test_an_observer_whose_curve_lies_beyond_the_levels_stays_in_where_others_come_near():
+    rng, midpoints = np.random.default_rng(0), 7.5 + special.ndtri(np.arange(0.5, 11) / 11) * 1.3
+    observers = [Observer(midpoint, 0.5, 0.01, 0.01) for midpoint in midpoints]
+    fit = fitted(pd.concat(each.counts(LEVELS, 30, rng).assign(id=who) for who, each in enumerate(observers)), by=[])
+    assert fit.group_curve.used.all() and fit.group().means["estimate"].item() == pytest.approx(7.5, abs=0.15)
+    assert not (fit.curves["pse"].tail(3) < 8).any()
+
+
+def test_curves_of_few_trials_keep_their_main_effects():
+    data = experiment(people=8, shifts=(0, 0.5, 1, 0, 0.5, 1), trials=2)
+    fit = fitted(data.assign(a=(data["cond"] - 1) % 3, b=(data["cond"] - 1) // 3), by=["a", "b"])
+    assert fit.group_curve.formulas.of["sigma"] == "a * b + (1 || id)" and fit.group().tests["p"]["a"] < 0.05
+
+
+def test_differences_between_observers_are_named_in_words(ordinary):
+    table = ordinary.report().tables["Differences between observers (SDs and correlations)"]["estimate"]
+    covariance = ordinary.random_covariance["id"].to_numpy()
+    sds = np.sqrt(covariance.diagonal())
+    assert table["SD of the effect of cond (as a contrast) on log sigma"] == pytest.approx(sds[3])
+    correlation = table["Correlation of the midpoint with the effect of cond[2] on the midpoint"]
+    assert correlation == pytest.approx(covariance[0, 1] / sds[0] / sds[1])

@@ -71,8 +71,11 @@ def _of_group_curve(fit: CurveEstimates, curve: GroupCurve) -> list[str]:
     points = curve.mixed.quadrature_points
     integral = "Laplace's approximation" if points == 1 else f"adaptive quadrature with {points} points"
     random = f" Observers' effects were integrated by {integral}." if curve.mixed.problem.groupings else ""
+    chosen = [name for name in curve.family.form.rates if name not in fit.spec.parameters]
+    freed = [f"the {name} rate" for name in chosen if curve.formulas.of[name] != "1"]
     return [
         f"Its formulas were {formulas}{coding}.{random}",
+        f"We let {words.listing(freed)} vary because that lowered AIC." if freed else "",
         f"Intervals and tests are by the delta method, with {tests}.",
     ]
 

@@ -54,6 +54,7 @@ class Curve:
     peak: float  # the supremum of the log-likelihood
     doubt: str  # a key of DOUBTS, or empty
     reversed: bool = False  # against the other participants
+    direction: float = 1  # as the screening has it, which lets the other curves decide for one with no clear trend
     keeps_draws: bool = True
     _kept: WeightedSample | None = None
 
@@ -86,8 +87,11 @@ class Curve:
 
     @cached_property
     def prior(self) -> Prior:
-        falls = self.form.kind == "sigmoid" and self.best[1] < 0 and self.doubt != "flat"
-        return PRIORS[self.spec.prior](self.form, self.counts, -1 if falls else 1, self.spec.overdispersion)
+        falls = self.direction < 0
+        if self.spec.prior == "psignifit":  # which knows one curve at a time
+            falls = self.best[1] < 0 and self.doubt != "flat"
+        direction = -1 if falls and self.form.kind == "sigmoid" else 1
+        return PRIORS[self.spec.prior](self.form, self.counts, direction, self.spec.overdispersion)
 
     def draws(self) -> WeightedSample:
         """Of the parameters: from the posterior, or refits of data simulated from the fitted curve. Always the same."""

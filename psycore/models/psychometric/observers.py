@@ -23,8 +23,9 @@ MOST_KEPT = 100  # with more curves, their draws (a quarter of a megabyte each) 
 
 
 def fit_observers(tallies: Sequence[Tally], spec: CurveSpec, screening: Screening) -> tuple[Curve, ...]:
-    """Maximum likelihood comes first under every method: it gives a sigmoid's direction, and judges identification."""
-    upside_down = (screening.directions < 0) & (spec.form != "sigmoid")
+    """Maximum likelihood comes first under every method: it judges whether a curve is identified."""
+    directions = screening.directions
+    upside_down = (directions < 0) & (spec.form != "sigmoid")
     curves: dict[int, Curve] = {}
     for way in np.unique(upside_down).tolist():
         places = np.flatnonzero(upside_down == way).tolist()
@@ -32,6 +33,7 @@ def fit_observers(tallies: Sequence[Tally], spec: CurveSpec, screening: Screenin
     for place, reason in enumerate(screening.reasons):
         progress.report(place / len(tallies), "Fitting each observer")
         curves[place].reversed = reason == "reversed"
+        curves[place].direction = directions[place]
         curves[place].keeps_draws = len(tallies) <= MOST_KEPT
         curves[place].judged()
     return tuple(curves[place] for place in range(len(tallies)))

@@ -153,10 +153,14 @@ def main_tables(fit: CurveEstimates) -> dict[str, pd.DataFrame]:
         found = group_tables(fit.group(name), fit.names)
         repeats = one_standard and name in ("shift", "weber")  # their differences are those of the PSE and the JND
         tables |= dict(islice(found.items(), 1 if repeats else None))
-    for name in [name for name in ("guess", "lapse") if fit.group_curve and name in fit.group_curve.formulas.of]:
-        constant = fit.group_curve and fit.group_curve.formulas.of[name] == "1"
-        tables |= group_tables(fit.group(name, by=() if constant else None), fit.names)
-    return tables | (parameter_tables(fit.group_curve) if fit.group_curve else {})
+    if not (curve := fit.group_curve):
+        return tables
+    for name in curve.family.form.rates:
+        read = {column for columns in curve.terms(name) for column in columns}
+        means = group_tables(fit.group(name, by=[each for each in fit.spec.conditions if each in read]), fit.names)
+        # A rate that was freed because it differed cannot then be tested.
+        tables |= dict(islice(means.items(), None if name in fit.spec.parameters else 1))
+    return tables | parameter_tables(curve, fit.labels)
 
 
 def plain_caption(name: str, names: Names) -> str:

@@ -133,7 +133,9 @@ class GroupCurve:
 
     def proportions(self, curves: Index, x: Array) -> Array:
         """(curves, levels), with each observer's effects."""
-        return self.family.mean(list(self.own_predictors[:, curves, None]), (x, self.experiment.screening.usual[curves, None]))
+        return self.family.mean(
+            list(self.own_predictors[:, curves, None]), (x, self.experiment.screening.usual[curves, None])
+        )
 
     def linearised(self, parameter: str, spec: CurveSpec) -> tuple[Array, Array, Array]:
         """The estimate in each cell as it is averaged, its gradient in the coefficients, and each curve's own."""
