@@ -161,7 +161,8 @@ class Approximate:
             found = minimise(objective, x, self.bounds, tolerance=SETTLED, max_iterations=NODES_REACH)
             step = (found.x - x)[0]
             point = point_at(found.x[0])
-            if not np.isfinite(point.deviance[0]):
+            stuck = not (found.converged[0] or step.any())  # the next round would only repeat this one
+            if stuck or not np.isfinite(point.deviance[0]):
                 return found._replace(stop=np.array([Stop.STALLED])), used
             settled = found.converged[0] and step @ found.hessian[0] @ step < 2 * NODES_SETTLED
             needed = points or quadrature.enough_points(self.rows, point)
