@@ -11,7 +11,7 @@ from pages.panels import verdict
 from pages.session import place, visitors
 from pages.session.cache import session
 from pages.session.workspace import Workspace
-from pages.widgets import display, reading
+from pages.widgets import display, loading, reading
 from psycore.present import words
 from psycore.project.archive import Archive, is_archive, read_archive
 from psycore.project.document import Dossier, read_dossier
@@ -44,19 +44,15 @@ def uploads() -> tuple[list[Held], list[Held]]:
 
 def _holder(label: str, help: str, many: bool) -> list[Held]:
     held: list[Held] = st.session_state.setdefault(f"held.{label}", [])
-    key = f"holder.{label}.{st.session_state.get('holders', 0)}"
 
-    def arrive() -> None:
-        uploaded = st.session_state[key] if many else [st.session_state[key]]
-        new = [Held(each.name, each.getvalue(), digest_of(each.getvalue())) for each in uploaded or () if each]
-        if new:
-            held[:] = [*(each for each in held if many and each.name not in {file.name for file in new}), *new]
-            st.session_state["holders"] = st.session_state.get("holders", 0) + 1
+    def arrive(files: Files) -> None:
+        kept = [each for each in held if many and each.name not in dict(files)]
+        held[:] = [*kept, *(Held(name, content, digest_of(content)) for name, content in files)]
 
     def remove(gone: list[Held]) -> None:
         held[:] = [each for each in held if each not in gone]
 
-    st.file_uploader(label, accept_multiple_files=many, key=key, help=help, on_change=arrive)
+    loading.take_files(label, help, arrive, many)
     for group in [[each] for each in held] if len(held) <= MOST_LISTED else [list(held)]:
         row = f"{label}.{group[0].name}.{group[0].digest[:8]}"
         with st.container(key=f"row.{row}", horizontal=True, vertical_alignment="center", border=True, wrap=False):

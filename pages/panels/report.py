@@ -100,7 +100,7 @@ def _controls(space: Workspace, made: Made, name: str) -> None:
     def caption(text: str) -> None:
         change("Caption", partial(edits.updated, id=item.id, caption=text.strip()))
 
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+    with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{name}**", width=90)
         usual = made.caption if item.kind in ("table", "figure") else "A heading, if you want one"
         field = Field(f"caption.{item.id}", item.caption, caption)

@@ -8,7 +8,7 @@ import streamlit as st
 from pages.session import visitors
 from psycore.core.errors import InputError
 from psycore.core.locations import APP
-from psycore.project.journal import Journal
+from psycore.project.journal import DELETED, Journal
 from psycore.project.store import EXAMPLE
 
 ADDRESS = "project"  # the query parameter, by which each tab keeps its own project through a reload
@@ -59,7 +59,7 @@ def _settle() -> None:
     if "open" not in st.session_state:
         enter(next((each.id for each in store.listing(examples=True) if each.project), None))
     if (id := st.session_state["open"]) and not store.has(id):
-        tell("The project that was open here has been deleted.", "info")
+        tell(DELETED, "info")
         enter(None)
 
 

@@ -15,12 +15,15 @@ from psycore.project.value import NamedAnalysis
 def show(title: str, example: str, model: str | None = None, needs_data: bool = True) -> Workspace:
     """The page stops here if it needs data and the project has none that can be read."""
     page = model or title.lower()
+    uses_data = page != "plan"
     place.arrive(page)
     heading = st.container(horizontal=True, vertical_alignment="center")
     heading.title(title, anchor=False, width="stretch")
     with st.sidebar:
         loading.uploader("Upload trial data")
         loading.examples()
+    if not uses_data and not place.own_project():
+        place.enter(None)  # or a plan would be gone whenever another page had opened another example
     try:
         space = workspace.opened(example, model)
     except InputError as error:
@@ -28,7 +31,7 @@ def show(title: str, example: str, model: str | None = None, needs_data: bool = 
         st.error(display.literal(error), icon=":material/error:")
         loading.receive(None)
         st.stop()
-    space.drawn.uses_data = needs_data
+    space.drawn.uses_data = uses_data
     with heading:
         _undo_and_redo(space)
         menu = st.popover("Save as", icon=":material/save:", key="save as", on_change="rerun")
@@ -46,7 +49,7 @@ def show(title: str, example: str, model: str | None = None, needs_data: bool = 
     with st.container():
         loading.receive(space)
         hindrance = space.obstacle()
-        if hindrance:
+        if hindrance and uses_data:
             st.warning(display.literal(hindrance), icon=":material/upload_file:")
     with line:
         _whose(space, None if hindrance else _size(space, space.current(model) if model else None))

@@ -132,8 +132,8 @@ def _origin(page: Page) -> None:
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.info(display.literal(page.analysis.origin), icon=":material/history:")
-        if page.analysis.inherited:
-            st.button("Use today's method", on_click=page.change, args=("Use today's method", renew))
+        label = "Use today's method" if page.analysis.inherited else "Hide this note"
+        st.button(label, on_click=page.change, args=(label, renew))
 
 
 def _ask(page: Page, question: Question) -> None:

@@ -1,6 +1,8 @@
 """Getting data in: uploads, the question "add or replace?", and examples."""
 
 import re
+from collections import Counter
+from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
@@ -39,16 +41,25 @@ class Arrival(NamedTuple):
 
 
 def uploader(label: str, folder: bool = False, way: Way | None = None) -> None:
-    """It hands its files on and is empty again, so it never holds files that the project lacks."""
-    key = f"upload.{label}.{st.session_state.get('uploads', 0)}"
+    def arrive(files: list[tuple[str, bytes]]) -> None:
+        st.session_state["arrival"] = Arrival(files, way)
+
+    take_files(label, reading.KINDS, arrive, "directory" if folder else True)
+
+
+def take_files(
+    label: str, help: str, take: Callable[[list[tuple[str, bytes]]], None], many: bool | Literal["directory"]
+) -> None:
+    """An uploader that hands its files on and is empty again, so it never holds files that nothing else has."""
+    emptied = st.session_state.setdefault("uploads", Counter())  # for each alone, since another may be in mid-upload
+    key = f"upload.{label}.{emptied[label]}"
 
     def arrive() -> None:
         if uploads := st.session_state[key]:
-            st.session_state["arrival"] = Arrival([(upload.name, upload.getvalue()) for upload in uploads], way)
-            st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
+            take([(upload.name, upload.getvalue()) for upload in (uploads if many else [uploads])])
+            emptied[label] += 1
 
-    many: Literal["directory", True] = "directory" if folder else True
-    st.file_uploader(label, accept_multiple_files=many, key=key, help=reading.KINDS, on_change=arrive)
+    st.file_uploader(label, accept_multiple_files=many, key=key, help=help, on_change=arrive)
 
 
 def receive(space: Workspace | None) -> None:
@@ -165,7 +176,7 @@ def _refusal(arrival: Arrival, has_data: bool) -> None:
     st.error(display.literal(arrival.refusal + unchanged), icon=":material/error:")
     with st.container(horizontal=True):
         with st.popover("Read it another way"):
-            form = Form(f"refused.{st.session_state.get('uploads')}")
+            form = Form("refused").given(st.session_state.get("uploads"))
             if options := reading.options_form(form, arrival.options or ReadOptions(), None):
                 st.session_state["arrival"] = arrival._replace(options=options, refusal="")
                 st.rerun()

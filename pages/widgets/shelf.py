@@ -98,14 +98,18 @@ def _row(listing: Listing) -> None:
         name, is_open = display.literal(listing.name), id == place.own_project()
         label = f"**{name}**" if is_open else name
         st.button(label, f"once.open.{id}", on_click=_resume, args=(id,), type="tertiary", disabled=not project)
-        st.space("stretch")
-        if project:
-            analyses = f"{len(project.analyses):,} {'analysis' if len(project.analyses) == 1 else 'analyses'}"
-            st.caption(f"{words.count(len(project.files), 'file')}, {analyses}, {_ago(listing.used)}", width="content")
+        st.caption(_summary(listing), width="stretch", text_alignment="right")
         menu = st.popover("More", type="tertiary", key=f"more.{id}", on_change="rerun")
     if menu.open:
         with menu, display.explained():
             _menu(listing)
+
+
+def _summary(listing: Listing) -> str:
+    if not (project := listing.project):
+        return "Cannot be opened"
+    analyses = f"{len(project.analyses):,} {'analysis' if len(project.analyses) == 1 else 'analyses'}"
+    return f"{words.count(len(project.files), 'file')}, {analyses}, {_ago(listing.used)}"
 
 
 def _menu(listing: Listing) -> None:

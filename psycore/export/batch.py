@@ -9,6 +9,7 @@ from psycore.present import words
 from psycore.project.analysis import Study
 from psycore.project.archive import MOST_UNPACKED, Archive, is_archive, read_archive
 from psycore.project.bench import Bench
+from psycore.project.changes import what_changed
 from psycore.project.document import MOST_BYTES, read_dossier
 from psycore.project.items import make
 from psycore.project.journal import Seed
@@ -31,6 +32,8 @@ def run_file(path: Path, data: list[Path]) -> Batch:
     if dossier.project:
         return _run_project(as_project(dossier, _files(_needed(data)), path.stem))
     study, remarks = rerun(dossier.analyses[0], _needed(data))
+    if changes := what_changed(dossier.analyses[0].document.data, study.inputs.source(study.analysis), study.data):
+        remarks.append(" ".join(["These are not the data that it was saved with.", *changes]))
     notes = [f"Note: {note}" for note in (*remarks, *study.inputs.table.notes)]
     return Batch(exports(study), [*notes, *_said(study, study.cautions)], study.fit.certifiable)
 

@@ -27,6 +27,7 @@ from psycore.project.value import Contents, Digest, Part, Project, digest_of
 FORMAT = 1
 UNDOS = 200
 NOT_SENT = "It was not sent with the project, since it can show data. The app's Report page draws it again."
+DELETED = "The project that was open here has been deleted."
 LONGEST_WAIT = 60  # seconds, for another tab that is writing a large upload
 
 
@@ -76,7 +77,7 @@ class Journal:
         except FileNotFoundError:
             if self._seed:
                 return Head()
-            raise InputError("This project has been deleted.") from None
+            raise InputError(DELETED) from None
         except (OSError, msgspec.DecodeError) as error:
             raise self._unreadable(error) from None
 

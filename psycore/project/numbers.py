@@ -31,4 +31,5 @@ def disagreement(written: object, claim: Claim, names: Sequence[str] = ()) -> st
     name = f"That of {names[worst]}" if len(names) == found.size else f"Number {worst + 1}"
     which = f"{wrong.sum():,} of {found.size:,} differ. {name} is" if found.size > 1 else "It is"
     then, now = (words.number(values[worst], gap[worst] / 10) for values in (stated, found))
-    return f"{which} {then} in the document and {now} in the refit; up to {words.number(tolerance[worst])} is rounding."
+    leeway = f"; up to {words.number(tolerance[worst])} is rounding" if tolerance[worst] else ""
+    return f"{which} {then} in the document and {now} in the refit{leeway}."

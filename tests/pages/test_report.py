@@ -90,6 +90,11 @@ def test_a_plan_rests_on_no_data(sleep):
     assert [each.problem for each in made(me.click("Undo").click("Redo"))] == [""]
 
 
+def test_a_plan_is_still_there_after_a_look_at_another_example():
+    me = User("plan").set("SD between participants", 55.0).go("scores").go("plan")
+    assert me["SD between participants"].value == 55
+
+
 def test_a_button_that_is_pressed_twice_adds_once(me):
     me.click_in("finding", "Add to report")
     project, copy = me.project, edits.copy_of(me.project.analyses[0])

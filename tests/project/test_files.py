@@ -101,6 +101,15 @@ def test_a_run_on_the_wrong_files_leaves_an_earlier_export_alone(tmp_path):
     assert "not valid JSON" in invoke("verify", other).output
 
 
+def test_running_a_certificate_on_other_data_says_so(tmp_path, sleep):
+    issued = psycore.certify(psycore.fit_regression(sleep, "Reaction ~ Days"))
+    (path := tmp_path / "certificate.json").write_text(json.dumps(issued))
+    for rows in (180, 170):
+        sleep.head(rows).to_csv(tmp_path / "sleep.csv", index=False)
+        said = invoke("run", path, tmp_path / "sleep.csv", "--out", tmp_path / str(rows)).output
+        assert ("not the data that it was saved with. There are 170 rows" in said) == (rows == 170)
+
+
 def test_a_newer_joined_table_replaces_the_old_one_and_no_trials():
     project = read_archive(WHOLE.read_bytes()).seed.project
     (newer,), _ = stored([("late/people.csv", b"participant,group\n")])
