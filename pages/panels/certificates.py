@@ -1,6 +1,5 @@
 """The Certificates page: its files, checking them, and opening them."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -8,20 +7,20 @@ from typing import NamedTuple
 import streamlit as st
 
 from pages.panels import verdict
-from pages.session import place, visitors
+from pages.session import place
 from pages.session.cache import session
 from pages.session.workspace import Workspace
 from pages.widgets import display, loading, reading
 from psycore.present import words
 from psycore.project.archive import Archive, is_archive, read_archive
 from psycore.project.document import Dossier, read_dossier
-from psycore.project.journal import Seed
 from psycore.project.reopen import as_project
 from psycore.project.value import digest_of
 from psycore.project.verify import compare
 
 Files = list[tuple[str, bytes]]
 MOST_LISTED = 6
+OPENING = "As a new project, with these data, the steps and every choice. Your other projects stay as they are."
 
 
 class Held(NamedTuple):
@@ -72,22 +71,25 @@ def check(document: Held, held: list[Held]) -> None:
         st.info("Now add the data files.", icon=":material/upload_file:")
         return
 
-    def seed() -> Seed:
-        return archive.on(files).seed if archive else as_project(dossier, files, PurePosixPath(files[0][0]).stem)
+    @place.telling()
+    def start() -> None:
+        if archive:
+            loading.open_archive(archive.on(files))
+        else:
+            loading.open_copy(as_project(dossier, files, PurePosixPath(files[0][0]).stem))
 
+    open_button = partial(st.button, key="once.open", help=OPENING, on_click=start, type="primary")
     digests = [each.digest for each in held] or [digest_of(content) for _, content in files]
     key = document.digest, digests, [name for name, _ in files]
     found = session("checked", 4).get(key, lambda: compare(dossier, files))
     if not held and not packed and not any(check.passed for check in found.checks if check.name.endswith("Data")):
         # The open files were only a guess, so they earn no verdict.
         st.info(display.literal(f"Now add the data files. They are not {source}."), icon=":material/upload_file:")
-        _open_button("Open it on those files anyway", seed)
+        open_button("Open it on those files anyway")
         return
     display.note(f"{document.name}, against {source}.")
     verdict.show(dossier, found)
-    _open_button(
-        "Open this project" if archive else f"Open {'these analyses' if dossier.project else 'this analysis'}", seed
-    )
+    open_button("Open this project" if archive else "Open these analyses" if dossier.project else "Open this analysis")
     parts = zip(dossier.analyses, found.parts or [found], strict=True)
     for opened, part in sorted(parts, key=lambda pair: pair[1].valid):
         with st.container(border=True):
@@ -108,14 +110,3 @@ def _open_data() -> tuple[Files, str]:
     project = space.project
     files = space.files(project.inputs())
     return files, f"the files of the open {'example' if project.example else 'project'}, “{project.name}”"
-
-
-def _open_button(label: str, make: Callable[[], Seed]) -> None:
-    @place.telling()
-    def start() -> None:
-        seed = make()
-        place.enter(visitors.store().create(seed).id)
-        place.go(next((each.model for each in seed.project.analyses), "data"))
-
-    help = "As a new project, with these data, the steps and every choice. Your other projects stay as they are."
-    st.button(label, "once.open", help, start, type="primary")

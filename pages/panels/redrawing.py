@@ -7,8 +7,7 @@ from functools import partial
 import streamlit as st
 
 from pages.panels import explore, location_scale, psychometric, regression_page, scores
-from pages.session import place
-from pages.session.cache import session
+from pages.session import cache, place
 from pages.session.workspace import Workspace
 from pages.widgets import display, frame
 from pages.widgets.exhibits import Entry, alike, taken
@@ -26,7 +25,7 @@ def made(space: Workspace, item: Item) -> Made:
     given = analysis and (analysis.name, analysis.model, analysis.given)
     here = item.snapshot and item.snapshot.sha256 in space.held
     key = space.prepared(analysis).key, given, space.labels, item, here
-    return session("report", 100).get(key, partial(make, space, item))
+    return cache.session("report", 100).get(key, partial(make, space, item))
 
 
 def is_due(space: Workspace, item: Item) -> bool:
@@ -44,6 +43,7 @@ def redraw_next(space: Workspace) -> None:
     """One in each run, since two would draw the same widgets."""
     for item in space.project.items:
         if item.snapshot and is_due(space, item):
+            cache.resume()  # its button would be out of sight
             with st.spinner(display.literal(f"Updating “{item.name}”")), st.container(key="unseen-redrawn"):
                 entry = _redrawn(Workspace(space.journal), item, item.snapshot)
             if entry and space.amend(partial(edits.renew_item, id=item.id, new=entry[0]), entry[1]):

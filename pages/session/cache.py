@@ -58,12 +58,16 @@ def forget_everything() -> None:
         _memos.pop(visitors.store().folder, None)
 
 
+def resume() -> None:
+    st.session_state.pop("stopped", None)
+
+
 @contextmanager
 def stoppable(key: bytes) -> Iterator[None]:
     """Pressing Stop reruns the page, which interrupts the work at its next report; that work then waits for Resume."""
     if st.session_state.get("stopped") == key:
         st.info("Stopped. Change a choice, or resume.")
-        st.button("Resume", on_click=st.session_state.pop, args=("stopped",))
+        st.button("Resume", on_click=resume)
         st.stop()
     due, state = time.monotonic() + PATIENCE, (0.0, "Working")
     shown: list[Any] = []  # the whole row, and the bar in it

@@ -15,7 +15,7 @@ from pages.widgets.pickers import Form
 from psycore.core.errors import InputError
 from psycore.present import words
 from psycore.project import edits
-from psycore.project.archive import SUFFIX, read_archive
+from psycore.project.archive import SUFFIX, Archive, read_archive
 from psycore.project.bench import Bench
 from psycore.project.examples import EXAMPLES, example_seed
 from psycore.project.journal import Seed
@@ -104,13 +104,21 @@ def _open_archives(files: list[tuple[str, bytes]]) -> None:
     for name, content in files:
         try:
             if name.lower().endswith(SUFFIX):
-                seed = read_archive(content).seed
-                place.enter(visitors.store().create(seed).id)
-                place.go(
-                    "report" if seed.project.items else next((each.model for each in seed.project.analyses), "data")
-                )
+                open_archive(read_archive(content))
         except InputError as error:
             place.tell(f"{name} cannot be opened. {error}")
+
+
+def open_archive(archive: Archive) -> None:
+    open_copy(archive.seed)
+    for remark in archive.remarks():
+        place.tell(remark, "info")
+
+
+def open_copy(seed: Seed) -> None:
+    """As a new project, on the page that shows most of it."""
+    place.enter(visitors.store().create(seed).id)
+    place.go("report" if seed.project.items else next((each.model for each in seed.project.analyses), "data"))
 
 
 def _start_project(arrival: Arrival) -> None:

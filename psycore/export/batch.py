@@ -27,7 +27,8 @@ class Batch(NamedTuple):
 def run_file(path: Path, data: list[Path]) -> Batch:
     content = _content(path)
     if is_archive(content):
-        return _run_project(_whole(content, data).seed)
+        archive = _whole(content, data)
+        return _run_project(archive.seed, *archive.remarks())
     dossier = read_dossier(content)
     if dossier.project:
         return _run_project(as_project(dossier, _files(_needed(data)), path.stem))
@@ -47,10 +48,10 @@ def verify_file(path: Path, data: list[Path]) -> Verification:
     return verify(archive.certified(), archive.files())
 
 
-def _run_project(seed: Seed) -> Batch:
+def _run_project(seed: Seed, *remarks: str) -> Batch:
     bench = Bench(seed.project, seed.content)
     bench.prepared().complete()  # or there would be nothing to write
-    lines, studies = [f"Note: {note}" for note in bench.table.notes], bench.studies()
+    lines, studies = [f"Note: {note}" for note in (*remarks, *bench.table.notes)], bench.studies()
     for analysis, study in zip(seed.project.analyses, studies.values(), strict=True):
         said = _said(study, bench.cautions(analysis)) if isinstance(study, Study) else [f"No result. {study}"]
         lines += [f"{analysis.name}:", *(f"  {line}" for line in filter(None, [analysis.origin, *said]))]

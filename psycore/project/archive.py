@@ -38,6 +38,16 @@ class Manifest(Choices, frozen=True, kw_only=True):
 class Archive(NamedTuple):
     seed: Seed
     certificate: bytes | None
+    psycore: str  # the version that wrote it
+
+    def remarks(self) -> list[str]:
+        """An analysis stores only what the user chose, and another version may make the other choices otherwise."""
+        if self.psycore == version("psycore"):
+            return []
+        return [
+            f"It was saved by psycore {self.psycore}, and this is {version('psycore')}, whose defaults may differ. "
+            "Its certificate has the choices and the numbers of that time: see them on the Certificates page."
+        ]
 
     def certified(self) -> bytes:
         if not self.certificate:
@@ -108,12 +118,14 @@ def _read(archive: zipfile.ZipFile) -> Archive:
     text = member("project.json")
     if (found := msgspec.json.decode(text, type=Versioned).format) > FORMAT:
         raise InputError(f"The project has format {found}, newer than this psycore's {FORMAT}. Upgrade psycore.")
-    project = msgspec.json.decode(text, type=Manifest).project.but(example=None)
+    manifest = msgspec.json.decode(text, type=Manifest)
+    project = manifest.project.but(example=None)
     _check(project)
     contents = {digest: member(name) for digest in set(project.digests()) if (name := f"contents/{digest}") in sizes}
     if any(digest_of(content) != digest for digest, content in contents.items()):
         raise ValueError("a file in it is not the one that it names")
-    return Archive(Seed(project, contents), member("certificate.json") if "certificate.json" in sizes else None)
+    certificate = member("certificate.json") if "certificate.json" in sizes else None
+    return Archive(Seed(project, contents), certificate, manifest.psycore)
 
 
 def _check(project: Project) -> None:

@@ -15,6 +15,8 @@ from typer.testing import CliRunner
 import psycore
 from psycore import InputError
 from psycore.cli import app
+from psycore.core.choices import validated
+from psycore.models.registry import MODELS
 from psycore.present import printed
 from psycore.project import archive, edits, snapshots
 from psycore.project.archive import read_archive, write_archive
@@ -61,6 +63,27 @@ def test_the_released_format_opens_whole():
     assert [each.problem for each in made] == [""] * 4 and "Reproduction" in made[0].content
     assert [each.caption for each in made[1:]] == ["Light load", "My table", "My figure"]
     assert read_archive(BARE.read_bytes()).seed == (project, {})
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_saved_report_keeps_its_choices_its_items_and_its_chart(model):
+    """It fails if a default, a finding's name or a usual title has changed, which then needs a migration."""
+    saved = read_archive((FIXTURES / f"{model}.psycore").read_bytes())
+    project, contents = saved.seed
+    bench = Bench(project, contents.__getitem__)
+    (certified,) = json.loads(saved.certified())["analyses"].values()
+    assert bench.study(project.analyses[0]).fit.spec == validated(certified["spec"], MODELS[model].spec, "it")
+    made = [make(bench, item) for item in project.items]
+    assert [each.problem for each in made if each.problem] == []
+    then, now = (
+        json.loads(each) for each in (contents[made[-1].item.snapshot.sha256], snapshots.frozen(made[-1].content))
+    )
+    assert then["data"] == now["data"] and then["layout"]["xaxis"] == now["layout"]["xaxis"]
+
+
+def test_a_project_of_another_version_says_so(tmp_path):
+    (path := tmp_path / "p.psycore").write_bytes(repacked(lambda m: m.update(psycore="9.0")))
+    assert "saved by psycore 9.0" in invoke("run", path, "--out", tmp_path / "out").output
 
 
 def test_a_project_verifies_on_its_own_data_or_on_files(data_folder):
