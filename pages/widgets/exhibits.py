@@ -62,7 +62,7 @@ class Exhibits:
         return event
 
     def text_button(self, kind: Literal["finding", "paragraph"], source: str, key: str = "") -> None:
-        item = Item(kind=kind, analysis=self.analysis and self.analysis.id, source=source)
+        item = Item(kind=kind, analysis=self._owner, source=source)
         label = ADDED if item.subject in (each.subject for each in self.space.project.items) else ADD
         _button(f"{kind}.{source}.{key}", label, lambda: self._put(label, [(item, {})]))
 
@@ -88,11 +88,15 @@ class Exhibits:
         )
         return Item(
             kind="table" if isinstance(shown.content, pd.DataFrame) else "figure",
-            analysis=self.analysis and self.analysis.id,
+            analysis=self._owner,
             source=unlabelled(shown.title, self._labels),
             title=f"{shown.title}. {shown.remark.strip()}" if shown.remark else shown.title,
             snapshot=snapshot,
         )
+
+    @property
+    def _owner(self) -> str | None:
+        return self.analysis.id if self.analysis else None
 
     @cached_property
     def _basis(self) -> str:
