@@ -71,6 +71,7 @@ def read_table(files: Source | Iterable[Source], **options: Any) -> Table:
     reasons = files_left_out(every, _model(every, chosen)) if every and not chosen.keep_all_files else {}
     sheets = {name: sheet for name, sheet in every.items() if name not in reasons}
     notes += _grouped(reasons, "keep_all_files")
+    notes += _same_content([file for file in found if file.name in sheets])
     _refuse_lost_trials(failures, sheets)
     notes += _grouped(unread := dict.fromkeys(failures, "not readable as a table"), "")
     data, typing_notes = _typed(sheets, chosen)
@@ -113,6 +114,13 @@ def _model(sheets: dict[str, Sheet], options: ReadOptions) -> str | None:
     if not (alike := [name for name in sheets if named_alike(name, options.like)]):
         raise InputError(f"There is no file like {options.like!r}. The tables are {words.listing(sheets)}.")
     return alike[0]
+
+
+def _same_content(files: list[File]) -> Iterator[Note]:
+    first: dict[bytes, str] = {}
+    for file in files if len(files) > 1 else ():
+        if (same := first.setdefault(file.content, file.name)) != file.name:
+            yield Note(f"{file.name} has exactly the same content as {same}. If it is a copy, remove it.")
 
 
 def _refuse_lost_trials(failures: dict[str, InputError], sheets: dict[str, Sheet]) -> None:

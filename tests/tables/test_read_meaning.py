@@ -136,6 +136,13 @@ def test_names_and_words_that_are_also_statistics_stay(labels, closing):
     assert read_table(("a.csv", text.encode())).data["name"].tolist() == labels.split()
 
 
+@pytest.mark.parametrize("columns", [["con", "inc", "id"], ["con", "inc"]])
+def test_means_are_known_by_their_values_where_no_label_comes_first(columns):
+    people = pd.read_csv(io.StringIO(PEOPLE))
+    summary = people[["con", "inc"]].agg(["mean", "std"]).round(2).assign(id=["MW", "SD"])
+    assert len(read_table(csv("a.csv", pd.concat([people, summary])[columns])).data) == 6
+
+
 def test_an_answer_on_the_last_screen_stays():
     text = "word,rt,n,end.keys,participant\n" + "".join(f"red,0.{n}1,{n},,p1\n" for n in range(9)) + ",,,yes,p1\n"
     assert read_table(("a.csv", text.encode())).data["end.keys"].iloc[-1] == "yes"
@@ -166,7 +173,7 @@ def test_a_folders_other_files_are_listed_and_not_stacked(extra):
     table = read_table([*files, extra])
     pd.testing.assert_frame_equal(table.data, read_table(files).data)
     assert [file for file, _ in table.left_out] == [extra[0]]
-    assert any(extra[0] in note.text for note in table.notes)
+    assert sum(extra[0] in note.text for note in table.notes) == 1
 
 
 def test_files_that_belong_are_stacked_and_the_user_can_choose_otherwise():

@@ -20,6 +20,8 @@ Reasons = Iterator[tuple[str, str]]  # a file's name, and why it is left out
 UNLIKELY = 20  # a table that is named like a list of stimuli, or has one row, must be this much larger to be the trials
 LIKELY = 4  # and one with a column such as rt may be this much smaller
 LONGEST_UNMEASURED = 2000  # rows that count, of a table with no such column and no participant: it may be a recording
+ALIKE = 0.75  # the share of their columns that two sheets of trials have in common
+AKIN = 0.6  # if they are also named alike or equally long, or one has all the columns of the other
 BROKEN_OFF = 0.9  # of the usual number of rows, where runs are equally long
 FAR_TOO_SHORT = 0.5  # where they are not, as with staircases
 FIRST_ROWS = 100  # in which a file has named its participant
@@ -37,7 +39,8 @@ def files_left_out(sheets: Sheets, like: str | None) -> dict[str, str]:
     model = like or _likeliest(_of_the_usual_kinds(sheets) or sheets)
     reasons = dict(_unlike(sheets, model))
     for rule in (_named_apart, _copies, _second_formats, _parts_of_a_merged_file, _restarted_runs):
-        reasons |= rule({name: sheet for name, sheet in sheets.items() if name not in reasons})
+        # What holds trials is listed first, since the user must know of it.
+        reasons = dict(rule({name: sheet for name, sheet in sheets.items() if name not in reasons})) | reasons
     return reasons
 
 
@@ -48,8 +51,12 @@ def sheets_of_trials(sheets: Sheets) -> list[str]:
 
     def belongs(name: str) -> bool:
         own = _layout(sheets[name])
-        shared = _overlap(own, columns) >= (0.5 if own > columns or shape(name) == shape(model) else 0.75)
-        return bool(len(sheets[name])) and shared and not _set_apart(name, model, lacking=not own >= columns)
+        akin = own > columns or shape(name) == shape(model) or len(sheets[name]) == len(sheets[model])
+        shared = _overlap(own, columns) >= (AKIN if akin else ALIKE)
+        measured = _is_measured(sheets[name]) or not _is_measured(sheets[model])
+        return (
+            bool(len(sheets[name])) and shared and measured and not _set_apart(name, model, lacking=not own >= columns)
+        )
 
     alike = {name: sheet for name, sheet in sheets.items() if name == model or belongs(name)}
     largest = max(alike, key=lambda name: len(alike[name]))
@@ -83,6 +90,10 @@ def _is_named_apart(name: str) -> bool:
     return bool(SET_APART.search(PurePosixPath(name).name))
 
 
+def _is_measured(sheet: Sheet) -> bool:
+    return any(map(MEASURE.search, sheet.columns))
+
+
 def _layout(sheet: Sheet) -> Layout:
     return frozenset(name.casefold() for name in sheet.columns)
 
@@ -106,7 +117,7 @@ def _likeliest(sheets: Sheets) -> str:
 
     def weight(name: str) -> float:
         sheet = sheets[name]
-        measured = any(map(MEASURE.search, sheet.columns))
+        measured = _is_measured(sheet)
         rows = len(sheet) if measured or any(map(PERSON.search, sheet.columns)) else min(len(sheet), LONGEST_UNMEASURED)
         size = rows * len(sheet.columns)
         return size * (LIKELY if measured else 1) / (UNLIKELY if not_trials(name) or len(sheet) == 1 else 1)

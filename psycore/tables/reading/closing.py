@@ -1,9 +1,10 @@
 """The rows of means, totals and remarks that people add to a table, mostly at its end."""
 
 import itertools
+import math
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -25,7 +26,8 @@ STATISTIC = re.compile(
     r"(?i)(m|mw|md|mdn|n|s\.?d|s\.?e\.?m?|st(an)?d?\.? ?(dev|abw|err)?|min(imum)?|max(imum)?|range|count|var(iance)?"
     r"|(95 ?% ?)?ci|standard ?(deviation|error|abweichung|fehler)|iqr|[eé]cart.type|[øØ∅σ])[:.]?"
 )
-STATISTICS = (np.mean, np.sum, np.median, np.min, np.max, partial(np.std, ddof=1))
+SD = partial(np.std, ddof=1)
+STATISTICS = (np.mean, np.sum, np.median, np.min, np.max, SD)
 
 
 def closing_rows(columns: list[pa.Array], filled: list[Mask], keep: Mask, start: Header) -> list[int]:
@@ -38,8 +40,18 @@ def closing_rows(columns: list[pa.Array], filled: list[Mask], keep: Mask, start:
         [place in start.numeric for place in used],
         np.flatnonzero(keep),
     )
-    last = max(end.after_a_blank_row(), end.summary(), end.remarks(), key=len)
+    last = max(end.after_a_blank_row(), end.summary(), end.means_alone(), end.remarks(), key=len)
     return sorted({*last, *end.among_identifiers()})
+
+
+def _is_statistic(label: str) -> bool:
+    return bool(TOTAL.fullmatch(label) or STATISTIC.fullmatch(label))
+
+
+def _chance(cells: Iterable[tuple[bool, float]]) -> float:
+    """That all the cells fit by coincidence; 1 if one of them does not fit."""
+    found = list(cells)
+    return math.prod(chance for _, chance in found) if all(fits for fits, _ in found) else 1
 
 
 class _End:
@@ -49,6 +61,7 @@ class _End:
         self.columns, self.filled, self.numeric, self.rows = columns, filled, numeric, rows
         self.tail: list[int] = rows[-TAIL:].tolist()
         self.labelled = filled[0]
+        self._numbers = cache(lambda place: to_numbers(pc.replace_substring(columns[place], ",", "."), ".", False))
 
     def after_a_blank_row(self) -> list[int]:
         starts = [place for place in range(1, len(self.tail)) if self.tail[place] > self.tail[place - 1] + 1]
@@ -79,6 +92,18 @@ class _End:
         block = list(unusual)[::-1][-12:]
         return next((block[place:] for place, row in enumerate(block) if self._summarises(row)), [])
 
+    def means_alone(self) -> list[int]:
+        """From a row of means whose first cell is a number too. A label elsewhere, or SDs below it, must confirm it."""
+        last = self.tail[3:][-4:] if len(self.rows) <= MOST_SUMMARISED else []
+        for place, row in enumerate(last):
+            if (chance := _chance(self._against_the_rows_above(row, [np.mean]))) < 1:
+                for below in last[place + 1 : place + 2]:
+                    chance *= _chance(self._against_the_rows_above(below, [SD], end=row))
+                named = any(map(_is_statistic, (column[row].as_py() for column in self.columns)))
+                if chance < (COINCIDENCE if named else COINCIDENCE**2):
+                    return last[place:]
+        return []
+
     def among_identifiers(self) -> list[int]:
         """Means of groups may stand anywhere, if all other rows each have their own number, such as P12."""
         if len(self.rows) > MOST_SUMMARISED:
@@ -90,7 +115,7 @@ class _End:
         others = {row: self._label(row).split()[0] for row in self.rows[~numbered & self.labelled[self.rows]].tolist()}
         if not any(map(TOTAL.fullmatch, others.values())):
             return []
-        return [row for row, word in others.items() if TOTAL.fullmatch(word) or STATISTIC.fullmatch(word)]
+        return [row for row, word in others.items() if _is_statistic(word)]
 
     def _one_more_name(self, row: int) -> bool:
         """Max below Ida and Jo, or mean in a list of words, if nothing but the label speaks for a summary."""
@@ -119,16 +144,16 @@ class _End:
         if not cells or not all(fits for fits, _ in cells):
             return False
         # One participant may be average by chance, but not to several digits.
-        label = self._label(row)
-        expected = TOTAL.fullmatch(label) or STATISTIC.fullmatch(label) or not self.labelled[row]
-        return bool(expected or np.prod([chance for _, chance in cells]) < COINCIDENCE)
+        return _is_statistic(self._label(row)) or not self.labelled[row] or _chance(cells) < COINCIDENCE
 
-    def _against_the_rows_above(self, row: int, statistics: Sequence[Callable]) -> Iterator[tuple[bool, float]]:
+    def _against_the_rows_above(
+        self, row: int, statistics: Sequence[Callable], end: int | None = None
+    ) -> Iterator[tuple[bool, float]]:
         """For each number in the row: is it one of their statistics, as rounded? And how likely is that by chance?"""
-        for column, numeric in zip(self.columns[1:], self.numeric[1:], strict=True):
-            cell = column[row].as_py().replace(",", ".")
-            if numeric and re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", cell):
-                above = to_numbers(pc.replace_substring(column[:row], ",", "."), ".", False)
+        for place in np.flatnonzero(self.numeric):
+            cell = self.columns[place][row].as_py().replace(",", ".")
+            if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", cell):
+                above = self._numbers(place)[: end or row]
                 above = above[np.abs(above) < 1e60]
                 if len(above) > 2 and np.ptp(above) > 0:
                     step = max(10.0 ** -len(cell.partition(".")[2]), 1e-9 * np.abs(above).max())
@@ -138,8 +163,7 @@ class _End:
                         return
 
     def _closes(self, row: int) -> bool:
-        label = self._label(row)
-        named = TOTAL.fullmatch(label) or STATISTIC.fullmatch(label)
+        named = _is_statistic(self._label(row))
         if not self.labelled[row]:
             worded = self._worded(row) and self._unlabelled(row, self.tail[0] + 1) and self._below_all_labels(row)
             return bool(worded and (named or (self._sparse(row) and not self._stamped(row))))

@@ -2,7 +2,6 @@
 
 import bz2
 import gzip
-import hashlib
 import io
 import lzma
 import os
@@ -73,20 +72,14 @@ def collect(sources: Source | Iterable[Source]) -> tuple[list[File], list[Note]]
         notes.append(
             Note("Folders and accents in file names are spelled one way, whichever system made them.", earlier=True)
         )
-    seen: dict[bytes, str] = {}
-    kept, repeated = [], set()
-    for name, path, content in loaded:
-        digest = hashlib.sha1(content).digest() if len(loaded) > 1 else b""
-        if (digest, path) in repeated:
-            notes.append(Note(f"{name} was given twice, and is read once."))
-            continue
-        if digest in seen and content.strip():
-            notes.append(Note(f"{name} has exactly the same content as {seen[digest]}. If it is a copy, remove it."))
-        seen.setdefault(digest, name)
-        repeated.add((digest, path))
-        kept.append((path, content))
-    names = _distinct([path for path, _ in kept])
-    return [File(name, content) for name, (_, content) in zip(names, kept, strict=True)], notes
+    kept = loaded[:1]
+    for file in loaded[1:]:
+        if file == kept[-1]:
+            notes.append(Note(f"{file[0]} was given twice, and is read once."))
+        else:
+            kept.append(file)
+    names = _distinct([path for _, path, _ in kept])
+    return [File(name, content) for name, (_, _, content) in zip(names, kept, strict=True)], notes
 
 
 def file_labels(names: Sequence[str]) -> list[str]:

@@ -31,8 +31,9 @@ def plain_numbers(name: str, cells: pa.Array, mark: str) -> Numbers | None:
         return None
     sizes = lengths(cells)
     filled = sizes > 0
-    known = filled & (last_bytes(cells) - np.uint8(ord("0")) < 10)  # a number ends in a digit
-    values = _parsed(cells if mark == "." else _with_points(cells), known)
+    whole = "".join(sample).isdigit() and _only_digits(cells)
+    known = filled if whole else filled & (last_bytes(cells) - np.uint8(ord("0")) < 10)  # a number ends in a digit
+    values = _parsed(cells if whole or mark == "." else _with_points(cells), known, whole)
     if values is None or _may_be_codes(cells, sizes, known, values):
         return None
     if CODE_NAME.search(name) and may_hold(cells, ".") and known.any():
@@ -47,22 +48,27 @@ def _gap(word: str) -> bool:
     return word in GAPS or no_value(word)
 
 
+def _only_digits(cells: pa.Array) -> bool:
+    text = raw(cells)[0]
+    return bool(ord("0") <= text.min() and text.max() <= ord("9"))
+
+
 def _with_points(cells: pa.Array) -> pa.Array:
     text = raw(cells)[0]
     return with_bytes(cells, text + (text == ord(",")) * np.uint8(ord(".") - ord(",")))
 
 
-def _parsed(cells: pa.Array, known: Mask) -> Array | None:
-    """With NaN for the cells that are not `known`."""
+def _parsed(cells: pa.Array, known: Mask, whole: bool) -> np.ndarray | None:
+    """Floats with NaN for the cells that are not `known`; integers if all are known and `whole`."""
     if not known.all():
         validity = np.packbits(np.append(np.zeros(cells.offset, bool), known), bitorder="little")
         buffers = [pa.py_buffer(validity), *cells.buffers()[1:]]
         cells = pa.Array.from_buffers(pa.string(), len(cells), buffers, offset=cells.offset)
     try:
-        values = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        values = cells.cast(pa.int64() if whole else pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
-    return None if np.isinf(values).any() else values
+    return values if whole or not np.isinf(values).any() else None
 
 
 def _may_be_codes(cells: pa.Array, sizes: np.ndarray, known: Mask, values: Array) -> bool:

@@ -160,6 +160,8 @@ def _truth(labels: Distinct, gaps: Mask) -> pd.Series | None:
 
 
 def _whole_if_possible(values: Array) -> np.ndarray:
+    if values.dtype.kind == "i":
+        return values
     if not all(map(float.is_integer, values[:SAMPLE])) or not max(-values.min(), values.max()) < 2**53:
         return values
     whole = values.astype(np.int64)
