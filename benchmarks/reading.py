@@ -23,6 +23,10 @@ def shapes():
     yield "Semicolons and decimal commas", trials, {"sep": ";", "decimal": ","}
     yield "NA, accents and quotes", trials.assign(rt=np.where(row % 20, rt, np.nan), word="groß, hell"), {}
     yield "20,000 rows of 100 numbers", pd.DataFrame(rng.random((20_000, 100)).round(4)).add_prefix("q"), {}
+    times = (pd.Timestamp("2024-01-01") + pd.to_timedelta(row * 1777, "ms")).astype(str)
+    yield "A time stamp on each row", trials.assign(time=times), {}
+    yield "Separated by spaces", trials, {"sep": " "}
+    yield "5,000 rows of 300 ratings", pd.DataFrame(rng.integers(1, 8, (5000, 300))).add_prefix("q"), {}
 
 
 def quickest(work):

@@ -141,7 +141,7 @@ def factor(column: pd.Series, order: Sequence[object] = ()) -> Factor:
 
 
 def level_labels(data: pd.DataFrame, name: str, order: Sequence[object]) -> list[str]:
-    return [words.label(level) for level in factor(select(data, [name])[name], order).levels]
+    return [words.label(level) for level in factor(one(data, name), order).levels]
 
 
 def declared_levels(frame: pd.DataFrame, names: Iterable[str], given: Levels) -> Levels:

@@ -17,6 +17,7 @@ import scipy.io
 
 from psycore import InputError, read_table
 from psycore.tables.reading import files
+from psycore.tables.reading.encoding import detected
 
 FILES = Path(__file__).parent / "files"
 
@@ -82,8 +83,9 @@ def cell(values):
             {"element": [1, 1, 2, 2, 2], "x": [1, 1, 0, 0, 0], "rt": [1, 1, 0, 0, 0]},
         ),
         (
-            {"d": {"rt": [[1, 2, 3], [4, 5, 6]], "ok": [[0, 1, 1], [1, 1, 0]]}},
-            {"index 1": [1, 1, 1, 2, 2, 2], "index 2": [1, 2, 3] * 2, "rt": [*range(1, 7)], "ok": [0, 1, 1, 1, 1, 0]},
+            {"d": {"rt": [[1, 2, 3], [4, 5, 6]], "ok": [[0, 1, 1], [1, 1, 0]], "load": [4, 8]}},
+            {"index 1": [1, 1, 1, 2, 2, 2], "index 2": [1, 2, 3] * 2, "load": [4, 4, 4, 8, 8, 8]}
+            | {"rt": [1, 2, 3, 4, 5, 6], "ok": [0, 1, 1, 1, 1, 0]},
         ),
         (
             {"exp": {"design": {"size": [1, 2, 3], "side": [0, 1, 0]}, "answers": {"rt": [4, 5, 6]}}},
@@ -181,7 +183,7 @@ def test_statas_short_floats_keep_their_digits():
 
 def test_an_eprime_export_that_was_saved_as_a_workbook():
     text = (FILES / "eprime_export/export.txt").read_bytes()
-    rows = pd.read_csv(io.BytesIO(text), sep="\t", header=None, encoding=files.detected(text, ("utf-8", "utf-16")))
+    rows = pd.read_csv(io.BytesIO(text), sep="\t", header=None, encoding=detected(text))
     rows.to_excel(buffer := io.BytesIO(), header=False, index=False, engine="xlsxwriter")
     assert cells(read(buffer.getvalue())) == cells(read(text))
 

@@ -143,6 +143,25 @@ def test_means_are_known_by_their_values_where_no_label_comes_first(columns):
     assert len(read_table(csv("a.csv", pd.concat([people, summary])[columns])).data) == 6
 
 
+def test_clean_tables_lose_no_row(tries=60):
+    for seed in range(tries):
+        rng = np.random.default_rng(seed)
+        n = rng.integers(5, 25)
+        names = ["Max", "Min", "Ann", "Jo", *(f"{letter}im" for letter in "ABCDEFGHIJKLNOPRSTVW")]
+        kinds = {
+            "id": np.arange(n) + 1,
+            "name": rng.permutation(names)[:n],
+            "code": [f"S{who}" for who in rng.permutation(n)],
+            "sex": np.sort(rng.choice(["F", "M"], n, p=[0.8, 0.2])),
+            "skill": rng.choice(["Low", "Average", "High"], n),
+            "rating": rng.integers(1, 6, n),
+            "rt": rng.normal(500, 50, n).round(rng.integers(3)),
+            "acc": np.where(rng.random(n) < 0.2, np.nan, rng.random(n).round(2)),
+        }
+        data = pd.DataFrame(kinds)[list(dict.fromkeys([*rng.permutation(list(kinds))[: rng.integers(2, 7)], "rt"]))]
+        assert len(read_table(csv("a.csv", data)).data) == n, data
+
+
 def test_an_answer_on_the_last_screen_stays():
     text = "word,rt,n,end.keys,participant\n" + "".join(f"red,0.{n}1,{n},,p1\n" for n in range(9)) + ",,,yes,p1\n"
     assert read_table(("a.csv", text.encode())).data["end.keys"].iloc[-1] == "yes"

@@ -14,7 +14,7 @@ from psycore.present import words
 from psycore.tables.reading.cells import tidy, trimmed
 from psycore.tables.reading.closing import closing_rows
 from psycore.tables.reading.layout import HEAD, NUMBER, Header, Row, find_start, shown
-from psycore.tables.reading.raw import first_bytes, lengths, raw
+from psycore.tables.reading.raw import first_bytes, lengths
 from psycore.tables.reading.sheet import Note, ReadOptions, Sheet, check_size
 
 
@@ -64,7 +64,7 @@ def _repeated_headers(columns: list[pa.Array], names: list[str], numeric: set[in
         return repeats
     known = pa.array([names[place] for place in named if not NUMBER.fullmatch(names[place])], pa.string())
     first = columns[named[0]]
-    if not len(known) or raw(first)[0].max() < first_bytes(known).min():  # digits come before letters
+    if not len(known) or first_bytes(first).max() < first_bytes(known).min():  # digits come before letters
         return repeats
     if not len(rows := np.flatnonzero(pc.is_in(first, known).to_numpy(False))):
         return repeats

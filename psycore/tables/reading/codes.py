@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from psycore.numerics.arrays import Index, Mask
 from psycore.present import words
 from psycore.tables.reading.cells import matches
+from psycore.tables.reading.raw import lengths
 from psycore.tables.reading.vocabulary import (
     CODE_NAME,
     FEW_LEVELS,
@@ -55,7 +56,10 @@ class Distinct:
         return Distinct(merged.values, merged.codes[self.codes])
 
     def among(self, cells: Iterable[str]) -> Mask:
-        return pc.is_in(self.values, pa.array(list(cells), pa.string())).to_numpy(False)
+        wanted = pa.array(list(cells), pa.string())
+        if not len(wanted) or lengths(self.values).min() > lengths(wanted).max():  # as for a million time stamps
+            return np.zeros(len(self.values), bool)
+        return pc.is_in(self.values, wanted).to_numpy(False)
 
     def first(self, which: Mask) -> str:
         return self.values[int(which.argmax())].as_py()

@@ -15,11 +15,10 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
-import chardet
-
 from psycore.core.errors import InputError
 from psycore.present import words
 from psycore.tables.reading import programs
+from psycore.tables.reading.encoding import detected
 from psycore.tables.reading.sheet import MOST_BYTES, MOST_FILES, Note
 
 USUAL_SUFFIX = re.compile(r"(?i)\.(csv|tsv|txt|dat|tab|iqdat|xls[xm]?|ods|z?sav|jsonl?|parquet)$")
@@ -92,14 +91,6 @@ def stem(name: str) -> str:
     return name.removesuffix(PurePosixPath(name).suffix)
 
 
-def detected(content: bytes, encodings: Sequence[str]) -> str:
-    """The likeliest of the encodings. All is examined, since the only accent of a file may be in its last row."""
-    found = chardet.detect(
-        content, max_bytes=MOST_BYTES, compat_names=False, include_encodings=encodings, no_match_encoding="utf-8"
-    )
-    return found["encoding"] or "utf-8"
-
-
 def _shortest(paths: Sequence[PurePosixPath]) -> list[str]:
     depth, deepest = 1, max(len(path.parts) for path in paths)
     while depth < deepest and len({path.parts[-depth:] for path in paths}) < len(set(paths)):
@@ -127,7 +118,8 @@ def _distinct(paths: Sequence[PurePosixPath]) -> list[str]:
 def _may_hold_a_table(entry: _Entry) -> bool:
     name = PACKED_SUFFIX.sub("", entry.path.name)
     if entry.path.suffix.lower() == ".log":  # most logs are diaries
-        return bool(programs.text_reader(entry.load()[:1000].decode("ascii", "ignore").replace("\0", "")))
+        head = entry.load()[:1000]
+        return bool(programs.text_reader(head.decode(detected(head), "ignore")))
     return bool(USUAL_SUFFIX.search(name) or OTHER_SUFFIX.search(name))
 
 

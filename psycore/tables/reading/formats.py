@@ -7,7 +7,8 @@ from pathlib import PurePosixPath
 from psycore.core.errors import InputError
 from psycore.tables.reading import frames, programs, workbook
 from psycore.tables.reading.delimited import read_delimited
-from psycore.tables.reading.files import File, detected
+from psycore.tables.reading.encoding import detected
+from psycore.tables.reading.files import File
 from psycore.tables.reading.programs import Reader, closed
 from psycore.tables.reading.records import read_json
 from psycore.tables.reading.sheet import REMEDY, Note, ReadOptions, Sheet
@@ -18,7 +19,6 @@ BINARY: dict[bytes, tuple[str, Reader]] = {  # by a pattern for the first bytes
     **programs.BINARY,
 }
 NOT_TABLES = {b"%PDF": "a PDF", b"\x89PNG": "a picture", b"\xff\xd8\xff": "a picture", b"{\\rtf": "a document"}
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 JSON = re.compile(r'\[\s*[\[{\]]|\{\s*["}]|[^\n\t,;]*\n\s*\[\{"')  # a line such as "Consent given" may come first
 HEAD = 4000  # bytes that tell one layout from another
 
@@ -31,7 +31,7 @@ def read_sheet(file: File, options: ReadOptions) -> Sheet:
             return _guarded(read, kind, content, options)
     if kind := next((kind for start, kind in NOT_TABLES.items() if content.startswith(start)), ""):
         raise InputError(f"It is {kind}, not a table. {REMEDY}")
-    encoding = options.encoding or detected(content, ENCODINGS)
+    encoding = options.encoding or detected(content)
     try:
         as_utf8 = codecs.lookup(encoding).name in ("ascii", "utf-8")
         text = content if as_utf8 else content.decode(encoding).encode()

@@ -140,8 +140,13 @@ def _grid(fields: dict[str, Any]) -> pd.DataFrame | None:
     same = {key: item.ravel() for key, item in arrays.items() if item.shape == shape}
     if shape is None or len(same) < 2:
         return None
-    places = {f"index {axis}": place.ravel() + 1 for axis, place in enumerate(np.indices(shape), 1)}
-    return pd.DataFrame(places | same)
+    places = np.indices(shape).reshape(len(shape), -1)
+    along = {  # such as each block's condition
+        key: pd.Series(item).array[places[shape.index(len(item))]]
+        for key, item in fields.items()
+        if _vector(item) and shape.count(len(item)) == 1
+    }
+    return pd.DataFrame({f"index {axis}": place + 1 for axis, place in enumerate(places, 1)} | along | same)
 
 
 def _said_of_each_block(blocks: pd.DataFrame, fields: dict[str, Any]) -> Iterator[tuple[str, Any]]:
