@@ -168,6 +168,12 @@ def test_a_workbook_that_makes_its_library_panic_is_refused():
         read_table(Path(__file__).parent / "files/damaged.xls")
 
 
+def test_the_table_can_be_edited_in_place():
+    data = read("n,rt\n1,0.5\n2,0.75\n").data
+    data.loc[0, ["n", "rt"]] = 3, 0.25
+    assert data[["n", "rt"]].sum().tolist() == [5, 1]
+
+
 def test_each_assumption_can_be_overridden():
     assert cells("id\trt\na\t1,234\n", decimal=",")["rt"] == [1.234]
     assert cells("id,k\n007,NA\n7,1\n", as_number=["id"], as_text=["k"]) == {"id": [7, 7], "k": ["NA", "1"]}

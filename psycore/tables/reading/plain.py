@@ -65,7 +65,7 @@ def _parsed(cells: pa.Array, known: Mask, whole: bool) -> np.ndarray | None:
         buffers = [pa.py_buffer(validity), *cells.buffers()[1:]]
         cells = pa.Array.from_buffers(pa.string(), len(cells), buffers, offset=cells.offset)
     try:
-        values = cells.cast(pa.int64() if whole else pa.float64()).to_numpy(zero_copy_only=False)
+        values = cells.cast(pa.int64() if whole else pa.float64()).to_numpy(zero_copy_only=False, writable=True)
     except pa.ArrowInvalid:
         return None
     return values if whole or not np.isinf(values).any() else None
