@@ -196,6 +196,16 @@ def patients_counts(rng: Rng) -> Experiment:
     return experiment(data, rng.poisson(rng.gamma(shape, 8 / shape)), "group", kind="count")
 
 
+def patients_ratings(rng: Rng) -> Experiment:
+    data, more = patients(crossed(rng, 80, 1).drop(columns="trial"), 20)
+    return experiment(data, 1 + np.digitize(more * rng.logistic(size=80), [-3, -1.5, -0.5, 0.5, 1.5, 3]), "group")
+
+
+def accuracy_near_ceiling(rng: Rng) -> Experiment:
+    data = crossed(rng, 16, 30, cond=["u", "v"])
+    return experiment(data, (3 + latent(rng, data, "cond") + rng.logistic(size=len(data)) > 0).astype(int), "cond")
+
+
 def poisson_without_names(rng: Rng) -> Experiment:
     data = pd.DataFrame({"group": ["a", "b"] * 20})
     return experiment(data, rng.negative_binomial(2, 0.2, 40), "group", family="poisson")
@@ -231,6 +241,8 @@ DESIGNS: list[Callable[[Rng], Experiment]] = [
     patients_before_and_after,
     weekly_scores_with_own_trends,
     patients_counts,
+    patients_ratings,
+    accuracy_near_ceiling,
     poisson_without_names,
     widening_scatter,
 ]

@@ -8,7 +8,7 @@ from benchmarks.regression_defaults import crossed, latent
 
 def test_the_page_asks_who_is_who_and_then_fits_what_the_design_calls_for(visit, tmp_path):
     rng = np.random.default_rng(0)
-    data = pd.concat([crossed(rng, 4, 10, cond=[1, 2, 3]).assign(Exp=name) for name in ("Exp1", "Exp2")])
+    data = pd.concat([crossed(rng, 7, 10, cond=[1, 2, 3]).assign(Exp=name) for name in ("Exp1", "Exp2")])
     data["rt"] = 500 + 50 * latent(rng, data) + 60 * (data["cond"] == 2) + rng.normal(0, 50, len(data))
     data.rename(columns={"participant": "kennung"}).to_csv(tmp_path / "trials.csv", index=False)
 

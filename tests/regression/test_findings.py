@@ -203,3 +203,11 @@ def test_cautions_name_terms_by_their_labels(crossed):
     labels = Labels(columns={"copy": ColumnLabel(name="Second")})
     (caution,) = fit_regression(crossed.assign(copy=crossed["a"]), "y ~ a + copy").cautions
     assert "'Second[b]'" in labels.quoted(caution.text)
+
+
+def test_on_a_bent_scale_a_value_at_the_mean_of_a_number_is_not_called_an_average(crossed):
+    data = crossed.assign(yes=crossed["y"] > 0)
+    assert "This is the average over x" in fit_regression(data, "y ~ a * x").report().answer
+    assert "This holds at the mean of x." in fit_regression(data, "yes ~ a + x", family="binomial").report().answer
+    answer = fit_regression(data, "yes ~ a * b * x", family="binomial").report().answer
+    assert "This is the average over b, and holds at the mean of x" in answer

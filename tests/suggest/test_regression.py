@@ -45,7 +45,7 @@ def test_with_nothing_given_the_design_is_found(words):
 def test_what_is_given_is_kept(words):
     given = {"outcome": "acc", "predictors": ["freq", "prime"], "interactions": [], "items": [], "link": "probit"}
     advice = advised(words, **given, slopes={"subject": [["prime"]]}, reference={"freq": "low"}, positive=0)
-    assert advice.choices["formula"] == "acc ~ freq + prime + (prime | subject)"
+    assert advice.choices["formula"] == "acc ~ freq + prime + (1 | subject) + (1 | subject:prime)"
     assert advice.choices["levels"] == {"freq": ["low", "high"], "acc": ["1", "0"]}
     assert (advice.choices["family"], advice.choices["link"]) == ("binomial", "probit")
     assert [caution.code for caution in advice.cautions] == ["missing_slopes"]
@@ -101,6 +101,7 @@ def test_a_saved_analysis_opens_as_it_was(words):
         ("soa", [100, 200, 400], [0, 1, 3], False),
         ("c", list(range(10)), list(range(10)), False),
         ("c", [10, 20, 30, 40, 50], [0, 0, 2, 0, 0], True),
+        ("c", [10, 20, 30, 40, 50, 60], [0, 5, 5, 5, 5, 5], False),
     ],
 )
 def test_codes_are_factors_and_quantities_are_lines_unless_they_bend(name, values, effect, factor):

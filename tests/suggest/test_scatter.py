@@ -21,7 +21,7 @@ def choices(data, **given):
     ("design", "key", "expected"),
     [
         (designs.patients_before_and_after, "parameters", {"sigma": "group"}),
-        (designs.patients_counts, "parameters", {"shape": "group"}),
+        (designs.patients_counts, "errors", "robust"),
         (designs.poisson_without_names, "errors", "robust"),
         (designs.widening_scatter, "errors", "robust"),
     ],
@@ -99,3 +99,19 @@ def test_a_condition_at_ceiling_is_answered_by_the_paired_t_test_of_proportions(
         found = fit_regression(table, **advice.choices).report().findings[0]
         assert_allclose([found.lower, found.upper], paired.confidence_interval(), rtol=0.03)
     assert choices(data, outcome="correct", predictors=["cond"], kind="two_answers")["family"] == "binomial"
+
+
+def test_a_small_group_with_extreme_ratings_gets_its_own_spread_and_is_compared_on_the_latent_scale():
+    made = designs.patients_ratings(np.random.default_rng(0))
+    fit = fit_regression(made.data, **choices(made.data, **made.given))
+    found, coefficient = fit.report().findings[0], fit.coefficients.iloc[0]
+    assert fit.spec.parameters == {"sigma": "group"} and "the latent value of y" in found.sentence.lower()
+    assert_allclose([found.lower, found.upper, found.p], coefficient[["lower", "upper", "p"]].astype(float))
+
+
+def test_rare_errors_get_slopes_without_correlations():
+    rng = np.random.default_rng(0)
+    data = crossed(rng, 20, 30, cond=["u", "v"])
+    for base, terms in ((3, "(1 | participant) + (1 | participant:cond)"), (1, "(cond | participant)")):
+        data["y"] = rng.binomial(1, expit(base + latent(rng, data, "cond")))
+        assert choices(data, outcome="y", predictors=["cond"])["formula"] == f"y ~ cond + {terms}"

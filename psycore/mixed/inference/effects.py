@@ -91,7 +91,8 @@ class FixedEffects:
         """One parameter, on its link scale or in its own units."""
         predictor, grid, inference = self.part(parameter)
         rows, link = grid.rows(cells), predictor.parameter.link
-        bend = None if linked or link.name == "identity" else lambda values, _: link.inverse(values)
+        latent = bool(self.problem.outcome.categories) and predictor is self.problem.first  # it has no other units
+        bend = None if linked or latent or link.name == "identity" else lambda values, _: link.inverse(values)
         centre = inference.values(rows) + predictor.offset.mean()
         return Predictions(inference, centre, rows, bend, against_zero=not predictor.offsets)
 

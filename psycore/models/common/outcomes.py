@@ -12,7 +12,8 @@ from psycore.tables.roles import Roles
 
 OutcomeKind = Literal["measurement", "reaction_time", "two_answers", "rating", "count"]
 
-LEAST_COUNT_SKEW = 0.7  # as a share of that of a negative binomial with the same mean and variance
+LEAST_COUNT_SKEW = 0.6  # as a share of the negative binomial's
+MOST_EXTRA_ZEROS = 0.08  # as a share of the rows
 MOST_POINTS = 11  # of a rating scale, as in 0 to 10
 NO_OUTCOME = ("bookkeeping", "occasion", "trait", "cohort", "condition", "item", "participant", "trials", "standard")
 
@@ -67,19 +68,25 @@ def guess_kind(column: pd.Series) -> OutcomeKind:
         return "measurement"
     lowest, highest = values.min(), values.max()
     if lowest >= 0 and hinted(name, "count") and not hinted(name, "rating"):
-        return "count" if _skewed_like_counts(values) else "measurement"
+        return "count" if _shaped_like_counts(values) else "measurement"
     # A scale ends at a point that people use. Counts thin out instead.
     thins_out = values.skew() > 0 and (values == highest).mean() < 0.02 and not hinted(name, "rating")
     if highest - lowest < MOST_POINTS and highest < MOST_POINTS and not (lowest == 0 and thins_out):
         return "rating"
     counted = 0 <= lowest <= 1 and thins_out and values.skew() > 0.5
-    return "count" if counted and _skewed_like_counts(values) else "measurement"
+    return "count" if counted and _shaped_like_counts(values) else "measurement"
 
 
-def _skewed_like_counts(values: pd.Series) -> bool:
-    """A score out of 20 is not, nor is a heap of zeros beside a bell. Their distributions would miss real effects."""
-    skew = (2 * values.var() / values.mean() - 1) / values.std()
-    return not values.skew() + 2 * np.sqrt(6 / len(values)) < LEAST_COUNT_SKEW * skew  # two standard errors
+def _shaped_like_counts(values: pd.Series) -> bool:
+    """Set against the negative binomial of their mean and variance, with two standard errors to spare.
+
+    A score out of 20 is too little skewed, and a heap of zeros is too high. That distribution would miss real effects.
+    """
+    n, mean, dispersion = len(values), values.mean(), values.var() / values.mean()
+    skew = (2 * dispersion - 1) / values.std()
+    zeros = dispersion ** (-mean / (dispersion - 1)) if dispersion > 1 else np.exp(-mean)
+    heaped = (values == 0).mean() > zeros + max(2 * np.sqrt(zeros * (1 - zeros) / n), MOST_EXTRA_ZEROS)
+    return not heaped and values.skew() + 2 * np.sqrt(6 / n) >= LEAST_COUNT_SKEW * skew
 
 
 def guess_trials(data: pd.DataFrame, outcome: str) -> str | None:

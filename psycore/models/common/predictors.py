@@ -9,7 +9,7 @@ from psycore.models.common.people import People
 from psycore.tables import columns
 from psycore.tables.grouping import Groupings
 from psycore.tables.hints import hinted
-from psycore.tables.partition import Partition
+from psycore.tables.partition import LIKELY, Partition
 from psycore.tables.roles import FEW, Roles
 
 Names = tuple[str, ...]  # a term, as the columns that it multiplies
@@ -17,7 +17,7 @@ Names = tuple[str, ...]  # a term, as the columns that it multiplies
 MOST_CROSSED = 3  # with more predictors, a full crossing has more terms than anyone can read
 MOST_CODES = 6  # 1, 2, 3, … beyond this are likelier to be days or positions
 MOST_UNNAMED = 4  # levels of a number that is not known to be a quantity
-BEND = 0.25  # the share of the levels' differences that a line may miss
+BEND = 0.05  # the share of the levels' differences that a steady rise or fall may miss
 NO_DESIGN = ("outcome", "response", "rating", "count", "trials", "bookkeeping", "item", "source", "participant")
 
 
@@ -104,7 +104,7 @@ def _is_code(table: Groupings, name: str) -> bool:
 
 
 def _bends(people: People, name: str) -> bool:
-    """Whether a line clearly misses much of how the levels differ.
+    """Whether the means clearly rise and fall, so that no line and no S-shape describes them.
 
     Each item of which it is a property counts once; or else each person, once for each level.
     """
@@ -117,10 +117,17 @@ def _bends(people: People, name: str) -> bool:
     if not person.determines(levels):
         means = person.of_groups(cells).without(means)
     x = np.nan_to_num(table.data[name].to_numpy(float, na_value=np.nan))[cells.first_rows]
-    missed = means - np.polynomial.Polynomial.fit(x, means, 1)(x)
-    monotone = np.diff(level.means(means)[np.argsort(level.means(x))])
-    turns = monotone.min() < 0 < monotone.max()
-    return turns and level.clusters(missed) and level.means(missed).var() > BEND * level.means(means).var()
+    order, own = np.argsort(level.means(x)), level.means(means)
+    if not level.clusters(means - np.polynomial.Polynomial.fit(x, means, 1)(x)):
+        return False
+    from scipy.optimize import isotonic_regression
+
+    def missed(rising: bool) -> np.ndarray:
+        course = isotonic_regression(own[order], weights=level.sizes[order], increasing=rising).x
+        return means - course[np.argsort(order)][level.codes]
+
+    least = min(missed(True), missed(False), key=np.var)
+    return level.clusters(least, LIKELY) and level.means(least).var() > BEND * own.var()
 
 
 def usual_interactions(table: Groupings, predictors: Sequence[str], factors: Collection[str]) -> list[Names]:

@@ -53,6 +53,9 @@ def effects(fit: MixedFit) -> list[RegressionEffect]:
     first, *others = fit.effects.parts
     shared = [found for name in fit.effects.grid.names if (found := _on_the_whole_mean(fit, name))]
     apart = {name for effect in shared for name in effect.columns}
+    # A latent spread moves a mean rating too, either way, so what is tested is then told on the latent scale.
+    latent_spreads = [part for part in fit.effects.parts.values() if part.predictor.parameter.anchored]
+    apart |= {name for part in latent_spreads for name in part.grid.names}
     own = [replace(each, parameter=first) if apart & set(each.columns) else each for each in _of(fit, None, apart)]
     order = fit.effects.grid.names
     leading = sorted([*shared, *own], key=lambda each: (len(each.columns), order.index(each.columns[0])))
@@ -108,7 +111,7 @@ def _estimated(
     if len(variables) > 1 and effect.test.df1 > 1:
         return effect
     scale = "response" if len(variables) == 1 else "link"
-    straight = fit.cell_means(pd.DataFrame(index=[0]), scale, parameter).bend is None
+    straight = len(variables) > 1 or not is_bent(fit, parameter)
     steps = [_step(fit, variable, straight) for variable in variables]
     cells = _cells(fit, variables, steps)
     found = fit.cell_means(cells, scale, parameter)
@@ -130,16 +133,19 @@ def transformed(fit: MixedFit) -> bool:
     return not fit.family.discrete and inverse(fit.spec.parsed.outcome[0]) is not None
 
 
+def is_bent(fit: MixedFit, parameter: str | None = None) -> bool:
+    """Whether effects add up on another scale than that on which they are shown."""
+    return fit.cell_means(pd.DataFrame(index=[0]), "response", parameter).bend is not None
+
+
 def is_typical_apart(fit: MixedFit) -> bool:
     """Whether a typical group's mean lies noticeably off the mean over the groups, as a bent link makes it.
 
     The rows with low and with high predictions are judged apart, since they may be off in opposite directions.
     """
-    if not fit.problem.groupings or fit.spec.exact:
+    if not fit.problem.groupings or fit.spec.exact or not is_bent(fit):
         return False
     y, trials, given = fit.problem.observed
-    if fit.cell_means(pd.DataFrame(index=[0]), "response").bend is None:
-        return False
     own, typical = (
         np.broadcast_to(fit.family.mean(np.broadcast_arrays(*fit.linear_predictors(groups)), given), len(y))
         for groups in (True, False)

@@ -13,7 +13,7 @@ from psycore.formula.parser import Call, columns_in
 from psycore.mixed.inference.linear import JointTest
 from psycore.mixed.inference.means import means_table
 from psycore.mixed.result import MixedFit
-from psycore.models.regression.effects import ComparedValues, RegressionEffect, is_typical_apart, transformed
+from psycore.models.regression.effects import ComparedValues, RegressionEffect, is_bent, is_typical_apart, transformed
 from psycore.present import words
 from psycore.present.labels import Labels
 from psycore.present.phrases import capital, with_interval
@@ -39,7 +39,8 @@ class Wording:
         if not self.fit.converged:
             return (NOT_FOUND,)
         found = tuple(self.finding(effect, effects) for effect in effects)
-        return found if any(effect.parameter is None for effect in effects) else (self.overall(), *found)
+        first = self.fit.problem.first.parameter.name
+        return found if any(effect.parameter in (None, first) for effect in effects) else (self.overall(), *found)
 
     def finding(self, effect: RegressionEffect, every: list[RegressionEffect]) -> Finding:
         about = ":".join(sorted(effect.columns))
@@ -89,13 +90,14 @@ class Wording:
         name, _, _, success, _ = fit.problem.outcome
         if parameter:
             meaning = next(each.meaning for each in fit.family.parameters if each.name == parameter)
-            return f"the {meaning} ({SYMBOLS.get(parameter, parameter)}) of {labels.term(name)}"
+            symbol = "" if parameter in meaning else f" ({SYMBOLS.get(parameter, parameter)})"
+            return f"the {meaning}{symbol} of {labels.term(name)}"
         if success is not None:
             return f"the proportion of {labels.column(name)} = {labels.level(name, success)}"
         if len(fit.spec.parsed.outcome) == 2:
             return f"the proportion of {labels.term(name)}"
         if not transformed(self.fit):
-            return f"mean {labels.term(name)}"
+            return f"mean {labels.term(name.removeprefix('I') if name.startswith('I(') else name)}"
         node = fit.spec.parsed.outcome[0]
         logged = isinstance(node, Call) and node.function in ("log", "log2", "log10")
         return f"the {'geometric' if logged else 'back-transformed'} mean of {labels.column(columns_in(node)[0])}"
@@ -201,9 +203,11 @@ class Wording:
         return f"; it was highest for {high} and lowest for {low}"
 
     def _remarks(self, effect: RegressionEffect, every: list[RegressionEffect]) -> str:
-        valued = effect.shown is not None or self._extremes(effect)
-        in_own_units = valued and effect.parameter is None and len(effect.columns) == 1
-        return self._conditions(effect, every) + (self.whose if in_own_units else "")
+        of_the_mean = self._gives_means(effect) and effect.parameter is None
+        return self._conditions(effect, every) + (self.whose if of_the_mean else "")
+
+    def _gives_means(self, effect: RegressionEffect) -> bool:
+        return len(effect.columns) == 1 and (effect.shown is not None or bool(self._extremes(effect)))
 
     def _conditions(self, effect: RegressionEffect, every: list[RegressionEffect]) -> str:
         """Where the claim holds, if interactions make that matter."""
@@ -214,19 +218,32 @@ class Wording:
             if (other.parameter or first) == (effect.parameter or first) and set(effect.columns) < set(other.columns)
         ]
 
+        def others(effects: list[RegressionEffect]) -> set[str]:
+            return {name for other in effects for name in other.columns} - set(effect.columns)
+
         def named(effects: list[RegressionEffect]) -> str:
-            names = (name for other in effects for name in other.columns if name not in effect.columns)
-            return words.listing(sorted(map(self.labels.column, set(names))))
+            return words.listing(sorted(map(self.labels.column, others(effects))))
 
         if effect.scope != "average" and above:
             why = "Some cells have no data, so this" if effect.scope == "empty cells" else "This"
             return f" {why} is a test of any such effect, at any value of {named(above)}."
-        if not above or effect.within:
+        if effect.within:
             return ""
+        held = self._held(effect)
+        averaged = sorted({self.labels.column(name) for name in others(above) if name not in held})
+        places = [f"is the average over {words.listing(averaged)}"] * bool(averaged)
+        places += [f"holds at the mean of {words.listing(sorted(set(held.values())))}"] * bool(held)
         qualifying = named([other for other in above if other.test.p < ALPHA])
-        return f" This is the average over {named(above)}" + (
-            f"; the effect depended on {qualifying}." if qualifying else "."
-        )
+        depended = f"; the effect depended on {qualifying}" if qualifying else ""
+        return f" This {', and '.join(places)}{depended}." if places else ""
+
+    def _held(self, effect: RegressionEffect) -> dict[str, str]:
+        """The other numbers, as the model reads them. On a bent scale, what holds at their mean is no average."""
+        if not self._gives_means(effect) or not is_bent(self.fit, effect.parameter):
+            return {}
+        numbers = (each for each in self.fit.effects.part(effect.parameter).grid.variables if not each.levels)
+        read = {name: each for each in numbers for name in columns_in(each.node) if name not in effect.columns}
+        return {name: self.labels.term(each.name) for name, each in read.items()}
 
 
 def _estimate(about: str, sentence: str, scale: str, row: pd.Series) -> Finding:

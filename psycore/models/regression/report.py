@@ -11,7 +11,7 @@ from psycore.core.results import ALPHA, NO_ANSWER, Finding, Headline, Report
 from psycore.formula.parser import columns_in
 from psycore.mixed.result import MixedFit
 from psycore.models.regression import method
-from psycore.models.regression.effects import RegressionEffect, effects
+from psycore.models.regression.effects import RegressionEffect, effects, is_bent
 from psycore.models.regression.findings import LINK_SCALES, Wording
 from psycore.present import kinds, words
 from psycore.present.differences import directed
@@ -42,7 +42,7 @@ def _results(wording: Wording, found: list[RegressionEffect], findings: tuple[Fi
     if not fit.converged:
         yield NO_ANSWER
         return
-    if found and fit.problem.groupings and fit.cell_means(pd.DataFrame(index=[0]), "response").bend:
+    if found and fit.problem.groupings and is_bent(fit):
         typical = labels.term(fit.grouping().name)
         yield f"Effects were tested on the model's own scale, and means are those of an average {typical}."
     extra = len(findings) - len(found)

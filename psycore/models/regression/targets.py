@@ -25,7 +25,7 @@ from psycore.present import words
 def targets(fit: RegressionFit) -> list[Target]:
     wording, found = Wording(fit, fit.labels), effects(fit)
     each = [_target(wording, effect, wording.finding(effect, found).about) for effect in found]
-    if any(effect.parameter is None for effect in found):
+    if any(effect.parameter in (None, fit.problem.first.parameter.name) for effect in found):
         return each
     overall, subject = wording.overall(), wording.subject(None)
     cells = fit.cell_means(pd.DataFrame(index=[0]), "response")

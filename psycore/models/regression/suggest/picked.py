@@ -1,6 +1,7 @@
 """A regression from picked columns, or from none."""
 
 import contextlib
+import math
 from typing import NamedTuple
 
 import pandas as pd
@@ -10,7 +11,6 @@ from psycore.core.advice import Given
 from psycore.core.errors import InputError
 from psycore.core.results import Caution
 from psycore.formula.parser import quoted
-from psycore.mixed.families import FAMILIES
 from psycore.models.common.outcomes import OutcomeKind, guess_failures, guess_kind, guess_outcome, guess_trials
 from psycore.models.common.people import find_people
 from psycore.models.common.predictors import Names, guess_predictors, is_factor, usual_interactions
@@ -23,10 +23,11 @@ from psycore.models.regression.suggest.outcome import (
 from psycore.models.regression.suggest.plan import SpecBuilder
 from psycore.models.regression.suggest.slopes import RandomTerms, Slopes, bar, possible_slopes, row_effect, written_sum
 from psycore.models.regression.suggest.variances import (
-    FEWEST_FOR_A_SHAPE,
     FEWEST_FOR_A_VARIANCE,
+    FEWEST_FOR_RATINGS,
     all_vary,
     is_spherical,
+    pooling_misleads,
     scatter_changes,
     trends_differ,
     unequal_groups,
@@ -36,7 +37,6 @@ from psycore.tables import columns
 from psycore.tables.roles import Roles
 
 NORMAL = ("gaussian", "lognormal")
-WITH_A_SPREAD = (*NORMAL, *OVERDISPERSED.values())  # whose second parameter leaves the mean where it is
 
 
 class Response(NamedTuple):
@@ -78,7 +78,7 @@ class PickedPlan(SpecBuilder):
         terms = [*((name,) for name in predictors), *self._interactions(predictors)]
 
         rows, outcome = self.people.table.data, response.outcome
-        counts = (rows[outcome], response.total(rows) if response.counted else None)
+        self.counts = counts = (rows[outcome], response.total(rows) if response.counted else None)
         self.at_limit = False
         self.choose_family(outcome, self._kind(response, terms), counts if columns.is_number(counts[0]) else None)
 
@@ -155,7 +155,7 @@ class PickedPlan(SpecBuilder):
         """Those of the participants, and the others."""
         people, table = self.people, self.people.table
         # With one row a person, the variance between people is the residual's.
-        by_rows = not people.groups and self.spec.family in WITH_A_SPREAD
+        by_rows = not people.groups and self.spec.family in (*NORMAL, "ordinal")
         between = [name for name in self.factors if by_rows or (people.repeated and people.between(name))]
         self.roles |= {"slopes": {}, "variances": [], "between": between}
         numbers = [name for name in self.roles["predictors"] if name not in self.factors]
@@ -164,7 +164,7 @@ class PickedPlan(SpecBuilder):
             self.choose_robust_errors(f"The scatter changes with {words.listing(map(repr, numbers), last='or')}")
         if self.spec.errors != "model" or self.spec.cluster:  # these stand in for random terms
             return [], []
-        random = RandomTerms(table, self.factors)
+        random = RandomTerms(table, self.factors, self._events())
         slopes = self._slopes(random, terms)
         by = self._variances(random, slopes)
         by_people = []
@@ -174,13 +174,22 @@ class PickedPlan(SpecBuilder):
         else:
             self._spread_by([by] * bool(by))
         others = [term for item in people.items for term in random.written((item,), slopes[(item,)])]
-        if self.overdispersed and self.spec.family in OVERDISPERSED:
+        if self.overdispersed and self.spec.family in OVERDISPERSED and "family" in self.given:
             within = [name for name in self.factors if not people.between(name)]
             effects = (row_effect(table, known) for known in (people.columns, (*people.columns, *within)))
             if effect := next(filter(None, effects), None):
                 others.append(effect)
                 self.reasons.append(f"{effect} gives each row an effect, since counts may vary by more than chance.")
         return by_people, others
+
+    def _events(self) -> float:
+        """How often the rarer answer was given, or how many events were counted. Other outcomes have no such limit."""
+        (outcome, total), kind = self.counts, self.roles["kind"]
+        if kind == "two_answers" and total is None:
+            return float(outcome.value_counts().sum() - outcome.value_counts().max())
+        if kind not in ("two_answers", "count") or not columns.is_number(outcome):
+            return math.inf
+        return float(outcome.sum() if total is None else min(outcome.sum(), (total - outcome).sum()))
 
     def _slopes(self, random: RandomTerms, terms: list[Names]) -> Slopes:
         table, groups = self.people.table, self.people.groups
@@ -211,9 +220,10 @@ class PickedPlan(SpecBuilder):
 
     def _usual_variances(self, random: RandomTerms, slopes: Slopes) -> Names:
         people = self.people
-        fewest = FEWEST_FOR_A_VARIANCE if people.repeated or self.spec.family in NORMAL else FEWEST_FOR_A_SHAPE
+        ratings = not people.repeated and self.spec.family == "ordinal"
+        chosen = unequal_groups(people, self.roles["between"], FEWEST_FOR_RATINGS if ratings else FEWEST_FOR_A_VARIANCE)
         # Near a limit the variance follows from the mean, so it is the same wherever the means are.
-        if self.at_limit or not (chosen := unequal_groups(people, self.roles["between"], fewest)):
+        if self.at_limit or not chosen or (ratings and not pooling_misleads(people.table, chosen, counts=False)):
             return ()
         each = f"{'level' if len(chosen) == 1 else 'combination'} of {words.listing(map(repr, chosen))}"
         if not people.repeated or random.have_room(slopes, chosen):
@@ -249,4 +259,4 @@ class PickedPlan(SpecBuilder):
 
     def _spread_by(self, terms: list[Names]) -> None:
         if terms:
-            self.default(parameters={FAMILIES[self.spec.family].others[0].name: written_sum(terms)})
+            self.default(parameters={"sigma": written_sum(terms)})

@@ -23,6 +23,7 @@ from psycore.models.regression.suggest.outcome import (
     kind_of,
     overdispersed,
 )
+from psycore.models.regression.suggest.variances import FEWEST_FOR_RATINGS, pooling_misleads, unequal_groups
 from psycore.present import words
 from psycore.tables import columns
 
@@ -99,9 +100,9 @@ class SpecBuilder:
         self.default(family="ex-gaussian" if self.picks.tail else usual)
         counted = counts is not None and usual == ("poisson" if counts[1] is None else "binomial")
         self.overdispersed = counts is not None and counted and self._overdispersed(*counts)
-        if self.overdispersed:
+        sandwiched = self.spec.errors != "model" or self.spec.cluster
+        if "family" not in self.given and self.overdispersed and not (sandwiched or self._unequally_dispersed()):
             self.default(family=OVERDISPERSED[usual])
-        if "family" not in self.given and self.overdispersed:
             self.reasons.append(
                 f"Counts of {outcome!r} may vary more than chance alone would make them, "
                 f"so the distribution is the {FAMILIES[self.spec.family].title}."
@@ -139,7 +140,7 @@ class SpecBuilder:
             self.reasons.append(f"{why}, so the standard errors are robust ones (HC3).")
 
     def allow_for_extra_variation(self) -> None:
-        """Where Poisson or binomial was asked for, and no random term can take up what varies beyond chance."""
+        """Where the family is Poisson or binomial, and no random term can take up what varies beyond chance."""
         if self.overdispersed and self.spec.family in OVERDISPERSED and not self.spec.parsed.random:
             self.choose_robust_errors("The counts may vary by more than chance")
 
@@ -153,6 +154,15 @@ class SpecBuilder:
         cells = self.people.table.crossing([*self.people.columns, *self.roles["predictors"]])
         exposure = None if trials is None else trials.fillna(0).to_numpy(float)
         return overdispersed(counts.fillna(0).to_numpy(float), exposure, cells)
+
+    def _unequally_dispersed(self) -> bool:
+        """Then one dispersion will not do, and one for each group seldom converges. Robust errors are left."""
+        people = self.people
+        if people.groups or {"formula", "errors", "parameters"} & self.given.keys():
+            return False
+        groups = unequal_groups(people, self.factors, FEWEST_FOR_RATINGS)
+        complete = people.table.crossing(self.factors).sizes.min() > 1
+        return bool(groups) and complete and pooling_misleads(people.table, groups, counts=True)
 
     def _others(self, name: str, level: Label) -> list[str]:
         order = columns.level_labels(self.data, name, self.spec.levels.get(name, ()))

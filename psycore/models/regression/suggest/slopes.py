@@ -26,6 +26,7 @@ MOST_CROSSED_EFFECTS = 0.8 * MOST_DENSE  # outside the largest grouping factor, 
 ROOM = 0.5  # the share of the engine's arrays that may go to random effects
 GROUPS_LOOKED_AT = 60
 MOST_FALSE_POSITIVES = 0.065
+FEW_EVENTS = 4  # a group and level. With fewer, a slope's correlations are guesses that cost up to half the power
 
 Slopes = dict[Names, list[Names]]  # by grouping
 
@@ -61,6 +62,7 @@ class RandomTerms:
 
     table: Groupings
     factors: Collection[str]
+    events: float = math.inf  # of an outcome that counts them, such as errors
 
     def written(self, group: Names, slopes: Sequence[Names], by: Sequence[str] = ()) -> list[str]:
         """`by`: the factors for each of whose levels the variances are estimated anew."""
@@ -106,6 +108,7 @@ class RandomTerms:
                 width + size > most
                 or any(set(cell) <= set(term) for cell in cells)
                 or (_too_lenient(size, count) and is_spherical(self.table, group, term, self.factors))
+                or (count <= MANY_GROUPS and self.events < FEW_EVENTS * self.table.crossing((*group, *term)).count)
             ):
                 cells.append(term)
             else:

@@ -14,7 +14,8 @@ from psycore.tables.partition import LIKELY
 
 UNEQUAL = 1.1  # largest over smallest group. Up to this, a pooled variance gives nearly Welch's test
 FEWEST_FOR_A_VARIANCE = 3
-FEWEST_FOR_A_SHAPE = 8  # counts or ratings, which tell less of their spread than measurements do
+FEWEST_FOR_RATINGS = 8  # which tell less of their spread than measurements do
+UNDERRATED = 1.15  # a variance that is this much too small turns 5% of false positives into 6.8%
 MOST_VARIANCES = 6
 SUSPECT = 0.1  # a lenient p value: a variance that is missed costs more than one needless parameter
 
@@ -31,6 +32,19 @@ def unequal_groups(people: People, between: list[str], fewest: int = FEWEST_FOR_
         if estimable and (sizes.max() > UNEQUAL * sizes.min() or any(table[name].count > 2 for name in names)):
             return tuple(names)
     return ()
+
+
+def pooling_misleads(table: Groupings, names: Sequence[str], counts: bool) -> bool:
+    """Whether the small groups vary more, so that a pooled variance would underrate the error of their differences.
+
+    The variance of counts is taken for each unit of their mean, since their distributions allow for that much.
+    """
+    cells = table.crossing(names)
+    variances = cells.means(cells.without(table.scores) ** 2) * cells.sizes / np.maximum(cells.sizes - 1, 1)
+    if counts:
+        variances /= np.maximum(cells.means(table.scores), np.finfo(float).tiny)
+    own, pooled = (np.average(variances, weights=weights) for weights in (1 / cells.sizes, cells.sizes))
+    return bool(own > UNDERRATED * pooled)
 
 
 def all_vary(table: Groupings, names: Sequence[str]) -> bool:
