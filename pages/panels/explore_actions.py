@@ -42,7 +42,7 @@ class Actions:
     def offer(self, answered: bool) -> None:
         """The way to a model, and a word on what the chart does."""
         try:
-            model, given = actions.model_for(self.picture.view, self.explorer.roles, answered)
+            model, given = actions.model_for(self.picture.view, self.explorer, answered)
         except InputError as error:
             st.button("Model this", "once.model", display.literal(error), disabled=True)
         else:
@@ -51,7 +51,7 @@ class Actions:
         if self.pooled:
             st.caption("Drag over what to keep.", width="content")
         elif self.picture.marks_people and not self.picture.view.follow:
-            st.caption("Click a participant to follow or exclude them.", width="content")
+            st.caption("Click a participant.", width="content")
 
     def show(self) -> None:
         """What waits for the user's decision."""
@@ -60,13 +60,16 @@ class Actions:
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 display.cautions([problem.text])
                 mend = display.literal(problem.remedy)
-                st.button(mend, f"once.mend.{problem.code}", on_click=self.space.add_steps, args=(problem.step,))
+                st.button(mend, f"once.mend.{problem.code}", on_click=self._add, args=(problem.step,))
         if view.follow:
             with st.container(horizontal=True, vertical_alignment="center"):
                 self._follow(view.follow)
         dragged = st.session_state.get(DRAGGED)
         if self.pooled and dragged and dragged[0] == view.outcome:
             self._trim(*dragged[1:])
+
+    def _add(self, step: object) -> None:
+        self.space.add_steps(step)
 
     def _selected(self, selection: Any) -> None:
         st.session_state[GESTURES] = st.session_state.get(GESTURES, 0) + 1

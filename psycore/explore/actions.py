@@ -6,6 +6,7 @@ import pandas as pd
 
 from psycore.core.choices import plain
 from psycore.core.errors import InputError
+from psycore.explore.explorer import Explorer
 from psycore.explore.view import View
 from psycore.tables.expressions.parser import literal, named
 from psycore.tables.roles import Roles
@@ -36,7 +37,7 @@ def excluded_rows(whole: pd.DataFrame, kept: pd.DataFrame) -> pd.DataFrame:
     return whole[~whole.index.isin(kept.index)]
 
 
-def model_for(view: View, roles: Roles, answered: bool) -> tuple[str, dict[str, object]]:
+def model_for(view: View, explorer: Explorer, answered: bool) -> tuple[str, dict[str, object]]:
     """The model that tests what a view shows, and the arguments of its `suggest`.
 
     `answered`: whether the user has said if one label is one person. If not, the model's page asks.
@@ -45,13 +46,15 @@ def model_for(view: View, roles: Roles, answered: bool) -> tuple[str, dict[str, 
         raise InputError("A model needs the trial before as a column. Add that step on the Data page.")
     if view.kind == "running" and not view.trial:
         raise InputError("A model needs a column that numbers the trials. Choose one, or add it on the Data page.")
+    survey = explorer.survey(outcome=view.outcome, participant=view.participant, numbered_within=view.numbered_within)
+    roles = explorer.roles
     people: dict[str, object] = {"participant": view.participant}
     people |= {"numbered_within": list(view.numbered_within)} if answered else {}
     factors = list(dict.fromkeys(filter(None, (view.condition, view.colour, view.panels))))
     number = view.along or view.across or view.trial
     if view.out_of:
         people["trials"] = view.out_of
-    if view.along and (view.out_of or roles.columns[view.outcome].distinct == 2):
+    if view.along and explorer.is_proportion(view) and not survey.people.between(view.along):
         return "psychometric", people | {"stimulus": view.along, "response": view.outcome, "conditions": factors}
     of_scores = view.kind in SCORE_VIEWS or (view.statistic == "median" and not number)
     if of_scores and view.participant and not view.out_of:

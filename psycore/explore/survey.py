@@ -98,11 +98,11 @@ class Survey:
     @cached_property
     def second_measure(self) -> str | None:
         """Another thing that was measured. What the experimenter set is the same for all, on average."""
-        others = [name for name in outcomes(self.roles) if name not in (self.outcome, *self.people.columns)]
+        taken = (self.outcome, *self.people.columns, *self.people.items, *self.factors(most=FEW))
+        others = [name for name in outcomes(self.roles) if name not in taken and not hinted(name, "bookkeeping")]
         others = [name for name in others if self.roles.columns[name].numeric or hinted(name, "response")]
-        others = [name for name in others if can_average(self.roles, name) and not self._is_balanced(name)]
-        others.sort(key=lambda name: (hinted(name, "bookkeeping"), name in self.factors(most=FEW)))
-        return next((name for name in others if not self._repeats_outcome(name)), None)
+        others = [name for name in others if can_average(self.roles, name)]
+        return next((name for name in others if not (self._repeats_outcome(name) or self._is_balanced(name))), None)
 
     def factors(self, but: Sequence[str | None] = (), most: int = 6) -> list[str]:
         """The predictors with few levels, less those that only repeat a column of `but`."""
@@ -138,10 +138,11 @@ class Survey:
         return bool((steps.dropna() == 1).mean() > 0.6) and name not in self.people.columns
 
     def _is_balanced(self, name: str) -> bool:
-        """Whether participants' means differ far less than chance would make them."""
-        if not self.roles.columns[name].numeric:
+        """Whether participants' means differ far less than chance would make them. A sample would hide that."""
+        data = self.roles.data
+        if not (self.roles.columns[name].numeric and self.people.columns):
             return False
-        own = pd.Series(self.sample.measure(name).scores).groupby(self.sample.people(self.people.columns).codes)
+        own = data[name].astype(float).groupby([data[each] for each in self.people.columns], observed=True)
         return bool(own.mean().var() <= BALANCED * (own.var() / own.count()).mean())
 
     def _repeats_outcome(self, name: str) -> bool:

@@ -49,6 +49,7 @@ def test_conditions(trials, kind, statistic):
     same(each.estimate, own)
     same(table.estimate, over_people(own))
     same(table.n_trials, trials.groupby([*KEYS, "side"]).size())
+    assert "do not serve to compare panels." in picture.caption
     wide = own.xs("old", level="group").unstack(["cond", "side"])
     morey = wide.sub(wide.mean(axis=1), axis=0).sem() * np.sqrt(4 / 3) * stats.t.ppf(0.975, 6)
     same((table.upper - table.estimate)[:4], morey)
@@ -78,7 +79,7 @@ def test_pooled_distributions(trials):
     same(bars.n_trials, [own.between(*ends, inclusive="left").sum() for ends in zip(bars.start, bars.end, strict=True)])
     same(bars.estimate, bars.n_trials / len(own))
     same(cumulative.estimate, [(own <= x).mean() for x in cumulative.x])
-    kernel = stats.gaussian_kde(own, bins.bandwidth(trials.rt.to_numpy()) / own.std())
+    kernel = stats.gaussian_kde(own, bins.bandwidth(trials.rt.to_numpy(), curves=4) / own.std())
     np.testing.assert_allclose(density.estimate, kernel(density.x), atol=2e-5)
 
 
@@ -96,6 +97,10 @@ def test_frame_timed_durations_give_no_comb(frame, timing):
     assert (
         np.abs((bars.n_trials - cubic) / np.sqrt(bars.n_trials + (16 * near + far) / 36 + 1)).max() < 4.5
     )  # Poisson noise
+
+
+def test_one_value_has_a_density_too(trials):
+    assert show(trials.assign(rt=1), "density").table.estimate.gt(0).all()
 
 
 def test_quantiles_and_their_differences(trials):

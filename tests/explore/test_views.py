@@ -101,7 +101,7 @@ def test_a_chart_of_many_people_with_long_names_stays_small():
 @pytest.mark.parametrize("kind", [kind for kind in RECIPES if kind != "previous"])
 def test_model_this_is_understood_by_the_model(kind):
     explorer = Explorer(experiments(people=4, each=30))
-    model, given = actions.model_for(explorer.suggest(kind=kind, **given_for(kind)), explorer.roles, answered=True)
+    model, given = actions.model_for(explorer.suggest(kind=kind, **given_for(kind)), explorer, answered=True)
     assert psycore.suggest(explorer.roles.data, model, **given).roles["numbered_within"] == ["Exp"]
 
 
@@ -110,7 +110,7 @@ def test_the_model_of_two_measures_gives_the_correlation_that_is_drawn(given):
     data = experiments().query("Exp == 'one'")
     explorer = Explorer(data)
     picture = explorer.show("measures", **given)
-    model, roles = actions.model_for(picture.view, explorer.roles, answered=True)
+    model, roles = actions.model_for(picture.view, explorer, answered=True)
     fit = psycore.fit_scores(data, **psycore.suggest(data, model, **roles).choices)
     drawn = re.search(r"r\(6\) = \S+", picture.caption)[0]
     assert any(drawn in finding.sentence for finding in fit.report().findings)
@@ -120,13 +120,26 @@ def test_the_model_of_two_measures_gives_the_correlation_that_is_drawn(given):
 def test_no_model_is_offered_that_lacks_the_horizontal_axis(kind):
     explorer = Explorer(experiments())
     with pytest.raises(InputError, match="A model needs"):
-        actions.model_for(explorer.suggest(kind=kind, trial=None), explorer.roles, answered=True)
+        actions.model_for(explorer.suggest(kind=kind, trial=None), explorer, answered=True)
 
 
 def test_what_all_were_given_equally_is_no_second_measure():
-    data = experiments()[["Exp", "NSub", "rt", "correct"]].astype({"correct": float})
+    data = experiments(each=1600)[["Exp", "NSub", "rt", "correct"]].astype({"correct": float})
     data.insert(2, "prevalence", np.tile([0.5, 0.9], len(data) // 2))
     assert Explorer(data.rename(columns={"correct": "corr"})).suggest(kind="measures").against == "corr"
+
+
+def test_only_a_number_that_varies_within_people_leads_to_a_psychometric_curve():
+    data = experiments().query("Exp == 'one'")
+    explorer = Explorer(data.assign(age=20 + 3 * data.NSub))
+    views = [explorer.suggest(kind="trend", outcome="correct", along=name) for name in ("soa", "age")]
+    assert [actions.model_for(view, explorer, answered=True)[0] for view in views] == ["psychometric", "regression"]
+
+
+@pytest.mark.parametrize("kind", ["quantiles", "accuracy"])
+def test_a_trial_or_two_have_no_quantiles(kind):
+    with pytest.raises(InputError, match="at least 5 trials"):
+        Explorer(experiments(each=2)).show(kind, participant="NSub", numbered_within=["Exp"], accuracy="correct")
 
 
 def test_ratings_in_words_are_an_outcome_in_their_own_order():

@@ -110,10 +110,10 @@ def _comb(values: Array, low: float, high: float) -> tuple[float, float] | None:
     return first_peak(max(CLEAR_COMB, noise))[0], first_peak(0.8 * strength.max())[1]
 
 
-def bandwidth(values: Array) -> float:
-    """Silverman's rule, 0.9 min(SD, IQR / 1.34) n^(−1/5)."""
+def bandwidth(values: Array, curves: int = 1) -> float:
+    """Silverman's rule, 0.9 min(SD, IQR / 1.34) n^(−1/5), with the n of one of the `curves`."""
     lower, upper = np.quantile(values, [0.25, 0.75])
-    return 0.9 * min(values.std(), (upper - lower) / 1.34 or math.inf) * len(values) ** -0.2
+    return 0.9 * min(values.std(), (upper - lower) / 1.34 or math.inf) * (len(values) / curves) ** -0.2
 
 
 def kernel(at: Array, x: Array, width: float) -> Array:

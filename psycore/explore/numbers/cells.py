@@ -1,7 +1,6 @@
 """A value for each participant in each cell, as arrays of (participants, panels, colours, positions)."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -27,15 +26,15 @@ class PersonCells:
         return np.sqrt(ratio(self.sums(deviations**2), self.counts - 1))
 
     def centres(self, values: Array, statistic: str) -> Array:
-        return self.means(values) if statistic == "mean" else self.quantiles(values, [0.5])[..., 0]
+        return self.means(values) if statistic == "mean" else self.quantiles(values, np.array([0.5]))[..., 0]
 
-    def quantiles(self, values: Array, shares: Sequence[float] | Array) -> Array:
+    def quantiles(self, values: Array, shares: Array) -> Array:
         """Along a further axis; interpolated as R and pandas do by default."""
         order = np.argsort(values)
         ordered = values[order[np.argsort(self.codes[order], kind="stable")]]
         counts = self.counts.ravel()
         filled = counts > 0
-        place = (np.cumsum(counts) - counts)[filled, None] + (counts[filled, None] - 1) * np.asarray(shares)
+        place = (np.cumsum(counts) - counts)[filled, None] + (counts[filled, None] - 1) * shares
         below, above = ordered[np.floor(place).astype(int)], ordered[np.ceil(place).astype(int)]
         found = np.full((len(counts), len(shares)), np.nan)
         found[filled] = below + (above - below) * (place % 1)

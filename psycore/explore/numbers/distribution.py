@@ -58,7 +58,7 @@ class Distribution:
 
 def histogram(rows: ViewRows) -> Distribution:
     y, low, high = _scaled(rows)
-    edges, step = bins.edges(y[rows.kept], low, high, len(pd.unique(rows.series[rows.kept])))
+    edges, step = bins.edges(y[rows.kept], low, high, _curves(rows))
     counts = _Counts(rows, np.searchsorted(edges, y, side="right"), len(edges) + 1)
     own = f" Bars hold whole steps of {step:.3g}, the data's own." if step and not rows.view.log else ""
     return counts.distribution(edges, np.eye(len(edges) + 1)[:, 1:-1], "Share of trials", own, bars=True)
@@ -66,8 +66,9 @@ def histogram(rows: ViewRows) -> Distribution:
 
 def density(rows: ViewRows) -> Distribution:
     y, low, high = _scaled(rows)
-    step = bins.edges(y[rows.kept], low, high)[1]
-    width = max(bins.bandwidth(y[rows.kept]), step / 2, (high - low) / POINTS)  # a narrower kernel shows the comb
+    bars, step = bins.edges(y[rows.kept], low, high)
+    finest = max(step / 2, np.ptp(bars) / POINTS)  # a narrower kernel shows the comb
+    width = max(bins.bandwidth(y[rows.kept], _curves(rows)), finest)
     at = np.linspace(low - 2 * width, high + 2 * width, POINTS)
     edges = np.linspace(at[0], at[-1], SLICES + 1)
     counts = _Counts(rows, np.searchsorted(edges, y, side="right"), SLICES + 2)
@@ -82,6 +83,10 @@ def cumulative(rows: ViewRows) -> Distribution:
     counts = _Counts(rows, np.searchsorted(at, y), len(at) + 1)
     found = counts.distribution(at, np.tri(len(at), len(at) + 1).T, "Share of trials at or below")
     return replace(found, stepped=values is not None)
+
+
+def _curves(rows: ViewRows) -> int:
+    return len(pd.unique(rows.series[rows.kept]))
 
 
 def _scaled(rows: ViewRows) -> tuple[Array, float, float]:

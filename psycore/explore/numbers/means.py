@@ -63,7 +63,7 @@ def paired(rows: ViewRows, condition: str) -> tuple[ViewRows, PersonCells, list[
     if len(chosen) != 2 or len(set(chosen) & set(spelled)) != 2:
         raise InputError(f"Choose two levels of {name}. It has {words.listing(spelled)}.")
     pair = [spelled.index(level) for level in chosen]
-    has_both = rows.own(PersonCells(rows, codes, len(levels)).counts[..., pair].all(axis=-1))
+    has_both = rows.own(PersonCells(rows, codes, len(levels)).counts[..., pair].min(axis=-1) > 0)
     if not has_both[rows.kept].any():
         raise InputError(
             f"Nobody has trials in both levels of {name}. Choose a factor that varies within participants."

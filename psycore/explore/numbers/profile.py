@@ -76,7 +76,8 @@ class ConditionMeans:
         if not any((table.sum(axis=1) > 1).any() for table in tables):
             return f"{self.about} Means over participants have 95% intervals."
         groups = any((table.T.astype(float) @ table == 0)[np.ix_(*[table.any(axis=0)] * 2)].any() for table in tables)
-        limit = ", which do not serve to compare different people" if groups else ""
+        apart = " or ".join(["different people"] * groups + ["panels"] * (self.rows.shape[1] > 1))
+        limit = f", which do not serve to compare {apart}" if apart else ""
         return f"{self.about} Means over participants have 95% within-participant intervals (Cousineau–Morey){limit}."
 
     def _families(self) -> list[tuple[Any, ...]]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from psycore.core.errors import InputError
 from psycore.explore.numbers.cells import PersonCells, over_people, ratio
 from psycore.explore.numbers.means import paired
 from psycore.explore.numbers.profile import ConditionMeans, title
@@ -9,13 +10,13 @@ from psycore.explore.rows import ViewRows
 from psycore.numerics.arrays import Array, Index
 
 SHARES = np.array([0.1, 0.3, 0.5, 0.7, 0.9])  # the usual ones for response times
-FIFTHS = (0.2, 0.4, 0.6, 0.8)
+FIFTHS = np.array([0.2, 0.4, 0.6, 0.8])
 MOST_RATINGS = 12
 
 
 def quantiles(rows: ViewRows) -> ConditionMeans:
     cells = PersonCells(rows)
-    values = cells.quantiles(rows.y, SHARES)[..., 0, :]
+    values = _quantiles(cells, rows.y, SHARES)[..., 0, :]
     return ConditionMeans(
         rows=rows,
         values=values,
@@ -31,7 +32,7 @@ def quantiles(rows: ViewRows) -> ConditionMeans:
 def delta(rows: ViewRows, condition: str) -> ConditionMeans:
     """The second level's quantiles less the first's, against their mean."""
     rows, cells, (name_a, name_b) = paired(rows, condition)
-    a, b = np.moveaxis(cells.quantiles(rows.y, SHARES), -2, 0)
+    a, b = np.moveaxis(_quantiles(cells, rows.y, SHARES), -2, 0)
     return ConditionMeans(
         rows=rows,
         values=b - a,
@@ -62,8 +63,18 @@ def accuracy_by_speed(rows: ViewRows, accuracy: str) -> ConditionMeans:
 
 def own_fifths(cells: PersonCells, values: Array) -> Index:
     """Which fifth of its own cell each value is in. Shared bins would fill the slow end with the slow people."""
-    limits = cells.quantiles(values, FIFTHS).reshape(-1, len(FIFTHS))
+    limits = _quantiles(cells, values, FIFTHS).reshape(-1, len(FIFTHS))
     return np.sum([values > limit[cells.codes] for limit in limits.T], axis=0)
+
+
+def _quantiles(cells: PersonCells, values: Array, shares: Array) -> Array:
+    """Those of a trial or two would draw a flat line, as if the distribution had no spread."""
+    if cells.counts.max() < len(SHARES):
+        raise InputError(
+            f"This view needs at least {len(SHARES)} trials of a participant in a cell, and nobody has so many. "
+            "Drop a colour or the panels, or look at the histogram."
+        )
+    return cells.quantiles(values, shares)
 
 
 def ratings(rows: ViewRows) -> ConditionMeans:
