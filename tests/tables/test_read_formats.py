@@ -335,6 +335,8 @@ def test_a_chosen_encoding_is_simply_used():
     assert cells(read("słowo,n\nżółć,1\n".encode("iso8859_2"), encoding="latin2"))["słowo"] == ["żółć"]
     assert cells(read("w,n\na,1\n".encode("utf-16-be")))["w"] == ["a"]
     assert cells(read(("w,n\n" + "a,1\n" * 10**5 + "Ä,2\n").encode("cp1252")))["w"][-1] == "Ä"
+    with pytest.raises(InputError, match="not utf-8"):
+        read(b"w,n\n" + b"a,1\n" * 10**4 + b"\xc4,1\n", encoding="utf-8")
     for encoding, named in (("klingon", "no text encoding"), ("rot13", "no text encoding"), ("utf-8", "not utf-8")):
         with pytest.raises(InputError, match=named):
             read(b"w,n\n\xc4,1\n", encoding=encoding)

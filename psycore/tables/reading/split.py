@@ -1,6 +1,7 @@
 """The rows of a text table, cut into columns of cells."""
 
 import io
+import itertools
 import re
 
 import pandas as pd
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from psycore.core.errors import InputError
-from psycore.tables.reading.raw import lengths, may_hold, occurrences
+from psycore.tables.reading.raw import is_ascii, lengths, may_hold, occurrences
 
 BLOCK = 1 << 22  # bytes that are parsed at a time
 SPARE = 20  # columns, for stray separators at the ends of rows
@@ -33,11 +34,13 @@ def _rectangle(text: bytes, offset: int, separator: str, width: int) -> list[pa.
             pyarrow.csv.ParseOptions(
                 delimiter=" " if spaces else separator, newlines_in_values=True, ignore_empty_lines=False
             ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=not text.isascii()),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
+        columns = [column.combine_chunks() for column in table.columns]
+        for column in itertools.filterfalse(is_ascii, columns):  # the parser would check all the others too
+            column.validate(full=True)
     except pa.ArrowInvalid:
         return None
-    columns = [column.combine_chunks() for column in table.columns]
     if spaces:  # several in a row are one separator
         return columns if all(lengths(column).all() for column in columns) else None
     return None if quotes and any(map(_quoted_after_a_space, columns)) else columns
