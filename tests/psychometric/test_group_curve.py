@@ -315,3 +315,22 @@ def test_differences_between_observers_are_named_in_words(ordinary):
     assert table["SD of the effect of cond (as a contrast) on log sigma"] == pytest.approx(sds[3])
     correlation = table["Correlation of the midpoint with the effect of cond[2] on the midpoint"]
     assert correlation == pytest.approx(covariance[0, 1] / sds[0] / sds[1])
+
+
+def test_a_small_variable_group_is_judged_as_by_welchs_test():
+    rng, midpoints = np.random.default_rng(0), [np.linspace(4.8, 5.2, 12), np.array([4.2, 5.2, 6, 7])]
+    people = [(cond, midpoint) for cond, group in enumerate(midpoints) for midpoint in group]
+    parts = (
+        Observer(midpoint, 0.4, 0.02, 0.02).counts(np.linspace(2, 9, 11), 40, rng).assign(id=who, cond=cond)
+        for who, (cond, midpoint) in enumerate(people)
+    )
+    fit = fitted(pd.concat(parts))
+    ours, welch = fit.group().contrasts.iloc[0], stats.ttest_ind(*midpoints, equal_var=False)
+    sds = fit.report().tables["Differences between observers (SDs and correlations)"]["estimate"]
+    assert sds["SD of the midpoint in cond 1"] == pytest.approx(midpoints[1].std(), rel=0.1)
+    assert_allclose([ours["p"], ours["df"]], [welch.pvalue, welch.df], rtol=0.2)
+
+
+def test_the_band_of_a_forced_choice_stays_above_chance():
+    fit = fitted(experiment(Observer(5, 0.4, 0.5, 0.02), people=4), guess=0.5)
+    assert fit.group_curve.band(0, np.linspace(2, 8, 50)).min() == 0.5

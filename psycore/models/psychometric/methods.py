@@ -87,6 +87,8 @@ def _rates(spec: CurveSpec, bounded: bool) -> str:
         return "equal to it" if value == "lapse" else f"fixed at {value:.3g}"
 
     lapse, guess = rate(spec.lapse, spec.max_lapse), rate(spec.guess, spec.max_guess)
+    if lapse == guess:
+        return f"The lapse and guess rates were {'each ' * (spec.lapse == 'free')}{lapse}."
     return f"The lapse rate was {lapse}, and the guess rate {guess}."
 
 

@@ -129,7 +129,7 @@ class GroupCurve:
         values, rows = self.mixed.effects.linearised(odds, self.cells.loc[[place] * len(x)].reset_index(drop=True))
         linear = self.mixed.effects.joint.table(rows, pd.RangeIndex(len(x)))
         ends = wald_table(values, linear["se"].fillna(0), linear["df"].fillna(np.inf), linear.index)
-        return expit(ends[ENDS].to_numpy().T)
+        return np.clip(expit(ends[ENDS].to_numpy().T), self.family.form.guess[0], 1 - self.family.form.lapse[0])
 
     def proportions(self, curves: Index, x: Array) -> Array:
         """(curves, levels), with each observer's effects."""

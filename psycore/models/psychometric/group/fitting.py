@@ -14,7 +14,7 @@ from psycore.models.psychometric.curve import CurveForm
 from psycore.models.psychometric.experiment import Experiment
 from psycore.models.psychometric.group.curve import GroupCurve
 from psycore.models.psychometric.group.family import CurveFamily
-from psycore.models.psychometric.group.formulas import Formulas, candidates, contrast_columns, unused
+from psycore.models.psychometric.group.formulas import Formulas, Usual, contrast_columns, unused
 from psycore.models.psychometric.group.rates import freer_rates, is_better
 from psycore.models.psychometric.optimum import Criterion, fit_curves
 from psycore.numerics.arrays import Array, Mask
@@ -65,7 +65,8 @@ def fit_one_curve(experiment: Experiment, include_marked: bool) -> GroupCurve:
     people = len(np.unique(experiment.person[used]))
     # Beside the standard errors of so few people, the error of Laplace's method is nothing.
     points = spec.quadrature_points or (1 if people < FEW_GROUPS else None)
-    for formulas in candidates(experiment, factors, {name: list(each) for name, each in contrasts.items()}, people):
+    usual = Usual(experiment, used, factors, {name: list(each) for name, each in contrasts.items()})
+    for formulas in usual.candidates():
         found = attempt(formulas, points)
         if not found.converged and points is None and _can_integrate(found):
             found = attempt(formulas, FEWEST_POINTS)

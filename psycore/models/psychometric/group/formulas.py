@@ -6,7 +6,10 @@ uncorrelated, along orthonormal contrasts, so that no level is singled out: the 
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,13 +21,15 @@ from psycore.mixed.problem import MOST_SLOPES
 from psycore.models.psychometric.curve import CurveForm
 from psycore.models.psychometric.experiment import Experiment
 from psycore.models.psychometric.spec import CurveSpec, columns_of
-from psycore.numerics.arrays import Array
+from psycore.numerics.arrays import Array, Index, Mask
+from psycore.numerics.t_tests import UNEVEN
 from psycore.present import words
 from psycore.tables import columns
 
 PEOPLE_A_CELL = 2  # that a whole covariance needs
 MOST_CORRELATED = 8  # cells: it has the square of their number in parameters
 LEAST_FOR_A_SIZE = 30  # trials a curve: with fewer, its error in size drowns how an effect on it differs by person
+FEWEST_FOR_A_VARIANCE = 3  # people in a group
 SIDES = ("sigma_left", "sigma_right")
 
 
@@ -45,39 +50,85 @@ def unused(name: str, taken: Sequence[str]) -> str:
     return unused(f"{name}_", taken) if name in taken else name
 
 
-def candidates(
-    experiment: Experiment, factors: Sequence[str], contrasts: dict[str, list[str]], people: int
-) -> Iterator[Formulas]:
-    """The usual ones, then simpler ones. `factors` vary, and those that do so within observers have `contrasts`."""
-    spec = experiment.spec
-    names = CurveForm.of(spec).predicted
-    _check(spec, names)
-    of_trials = [quoted(name) for name in spec.predictors if experiment.varies_within(name)]
-    of_people = [name for name in map(quoted, spec.predictors) if name not in of_trials]
-    sums = [" + ".join(map(quoted, each)) for each in contrasts.values()]
-    apart = " * ".join(f"({each})" if " + " in each and len(sums) > 1 else each for each in sums)
-    cells = math.prod(len(each) + 1 for each in contrasts.values())
+@dataclass(frozen=True)
+class Usual:
+    """Writes the formulas of one experiment. `factors` vary, and those that do so within observers have `contrasts`."""
 
-    def formula(predictors: Sequence[str], slopes: Sequence[str], correlated: bool) -> str:
-        terms = " + ".join(filter(None, slopes))
-        bar = "|" if correlated or not contrasts else "||"
-        random = f"({terms or 1} {bar} {quoted(spec.participant)})" if spec.participant and people > 1 else ""
-        return " + ".join(filter(None, [" * ".join(map(quoted, factors)), *predictors, random])) or "1"
+    experiment: Experiment
+    used: Mask  # each curve
+    factors: Sequence[str]
+    contrasts: dict[str, list[str]]
 
-    place, *sizes = (name for name in names if name not in ("guess", "lapse"))
-    enough = cells <= 2 or (cells <= MOST_CORRELATED and people >= PEOPLE_A_CELL * cells)
-    long_enough = bool(np.median([counts.n.sum() for counts in experiment.tallies]) >= LEAST_FOR_A_SIZE)
-    tried = []
-    for usual in (True, False)[cells * (1 + len(sizes)) > MOST_SLOPES :]:
-        whole = usual and enough
-        slopes = " * ".join(map(quoted, contrasts)) if whole else apart
-        found = dict.fromkeys(names, "1") | dict.fromkeys(sizes, formula(of_people, [apart * long_enough], False))
-        found[place] = formula([*of_people, *of_trials], [slopes, *of_trials], whole)
-        if not usual:
-            found |= {name: "1" for name in SIDES if name in found}
-        if (found := found | spec.parameters) not in tried:
-            tried.append(found)
-            yield Formulas(found, whole and place not in spec.parameters)
+    def candidates(self) -> list[Formulas]:
+        """In the order in which to try them: each is simpler than the one before."""
+        names = CurveForm.of(self.experiment.spec).predicted
+        _check(self.experiment.spec, names)
+        found = []
+        if self._long_enough and self._groups_may_differ and len(self._members) * self._cells <= MOST_CORRELATED:
+            found.append(self._formulas(by_group=True))
+        if self._cells * 2 * CurveForm.of(self.experiment.spec).edges <= MOST_SLOPES:
+            found.append(self._formulas())
+        found.append(self._formulas(simple=True))
+        return [each for place, each in enumerate(found) if all(each.of != earlier.of for earlier in found[:place])]
+
+    def _formulas(self, by_group: bool = False, simple: bool = False) -> Formulas:
+        spec = self.experiment.spec
+        of_trials = [quoted(name) for name in spec.predictors if self.experiment.varies_within(name)]
+        of_people = [name for name in map(quoted, spec.predictors) if name not in of_trials]
+        sums = [" + ".join(map(quoted, each)) for each in self.contrasts.values()]
+        apart = " * ".join(f"({each})" if " + " in each and len(sums) > 1 else each for each in sums)
+
+        people = self._members.min() if by_group else self._members.sum()
+        enough = self._cells <= 2 or (self._cells <= MOST_CORRELATED and people >= PEOPLE_A_CELL * self._cells)
+        whole = enough and not simple
+        of_place = [" * ".join(map(quoted, self.contrasts)) if whole else apart, *of_trials]
+        of_size = [apart] if self._long_enough else []
+
+        place, size, *others = CurveForm.of(spec).predicted
+        found = {
+            place: self._formula([*of_people, *of_trials], of_place, whole, by_group),
+            size: self._formula(of_people, of_size, False, by_group),
+        }
+        for name in others:
+            found[name] = self._formula(of_people, of_size, False, False) if name in SIDES and not simple else "1"
+        return Formulas(found | spec.parameters, whole and place not in spec.parameters)
+
+    def _formula(self, predictors: Sequence[str], slopes: Sequence[str], correlated: bool, by_group: bool) -> str:
+        participant, terms = self.experiment.spec.participant, " + ".join(filter(None, slopes))
+        if by_group:
+            groups = ":".join(map(quoted, self._between))
+            terms = f"0 + {groups} + {groups}:({terms})" if terms else f"0 + {groups}"
+        bar = "|" if correlated or not (self.contrasts or by_group) else "||"
+        random = f"({terms or 1} {bar} {quoted(participant)})" if participant and self._members.sum() > 1 else ""
+        return " + ".join(filter(None, [" * ".join(map(quoted, self.factors)), *predictors, random])) or "1"
+
+    @property
+    def _between(self) -> list[str]:
+        return [name for name in self.factors if name not in self.contrasts]
+
+    @property
+    def _cells(self) -> int:
+        """That one observer has."""
+        return math.prod(len(each) + 1 for each in self.contrasts.values())
+
+    @cached_property
+    def _members(self) -> Index:
+        """How many observers each group has."""
+        experiment = self.experiment
+        places = [experiment.spec.conditions.index(name) for name in self._between]
+        condition = dict(zip(experiment.person[self.used], experiment.condition[self.used], strict=True))
+        groups = Counter(tuple(experiment.conditions[each][place] for place in places) for each in condition.values())
+        return np.array(list(groups.values()))
+
+    @property
+    def _groups_may_differ(self) -> bool:
+        """Patients often vary more than controls. Equal sizes protect a comparison of two groups, but not of three."""
+        fewest, most = self._members.min(), self._members.max()
+        return bool(fewest >= FEWEST_FOR_A_VARIANCE and (most > UNEVEN * fewest or len(self._members) > 2))
+
+    @cached_property
+    def _long_enough(self) -> bool:
+        return bool(np.median([counts.n.sum() for counts in self.experiment.tallies]) >= LEAST_FOR_A_SIZE)
 
 
 def _check(spec: CurveSpec, names: Sequence[str]) -> None:

@@ -43,10 +43,12 @@ def _effect(curve: GroupCurve, term: str, owner: int, labels: Labels) -> str:
     name, link, _ = curve.family.parameters[owner][:3]
     parameter = ON_ITS_SCALE.get(link.name, "the logit of the {} rate").format(name)
     term = term.removeprefix(f"{name}: ") if owner else term
-    if term == "Intercept":
-        return parameter
     for factor in curve.spec.conditions:
+        group = re.search(rf"(?<![^:])`?{re.escape(factor)}`?\[(.*?)\](:|$)", term)
+        if group and not curve.experiment.varies_within(factor):  # its levels have variances of their own
+            parameter += f" in {labels.column(factor)} {labels.level(factor, group[1])}"
+            term = term.replace(group[0], "").removesuffix(":")
         numbered = " (contrast \\1)" if curve.cells[factor].nunique() > 2 else " (as a contrast)"
         contrast = rf"(?<![^:])`?{re.escape(factor)}\.(\d+)_*`?(?![^:])"
         term = re.sub(contrast, labels.column(factor).replace("\\", "\\\\") + numbered, term)
-    return f"the effect of {labels.term(term)} on {parameter}"
+    return parameter if term in ("Intercept", "") else f"the effect of {labels.term(term)} on {parameter}"
