@@ -52,7 +52,7 @@ def _expert(page: Page, predictors: list[str]) -> None:
     page.choice("family").segments("Residuals", FAMILIES, "Heavy tails keep a few extreme trials from deciding.")
     if not page.value("items"):
         page.choice("errors").segments("Errors", ERRORS, "Clustered ones come from how much participants disagree.")
-    if len(page.value("predictors") or ()) > 1:
+    if len(predictors) > 1:
         _role(page, "interactions", "predictors", "covariates").switch(
             "Interactions", "Whether one predictor's effect may depend on another."
         )

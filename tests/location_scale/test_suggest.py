@@ -158,3 +158,20 @@ def test_heavy_tails_are_not_chosen_where_they_would_shrink_onto_a_few_trials():
     assert default_fit(at_ceiling, "cond").converged
     assert choices(at_ceiling, "cond")["family"] == "gaussian"
     assert choices(experiment(0, 200, 6, noise=outliers), "load")["family"] == "gaussian"
+
+
+def test_a_group_difference_in_one_slope_does_not_leak_into_a_correlated_one():
+    def mean(d, own):
+        chance = pd.Series(own(0.3))
+        chance -= chance.groupby(d.group).transform("mean")
+        return (chance + 0.6 * (d.group == "old")) * d.x + 3 * chance * (d.cond == "hard")
+
+    fit = default_fit(experiment(0, 24, 120, mean), "cond", "group", covariates=["x"])
+    p = {each.about: each.p for each in fit.report().findings}
+    assert p["mean: group:x"] < 0.001 and p["mean: cond:group"] > 0.2
+
+
+def test_a_group_is_guessed_into_both_equations():
+    data = experiment(0).rename(columns={"x": "duration"}).drop(columns="load")
+    roles = psycore.suggest(data, "location_scale").roles
+    assert (roles["predictors"], roles["covariates"]) == (["duration", "group"], ["cond"])

@@ -14,7 +14,7 @@ def test_the_page_says_what_the_default_fit_says_through_every_change():
     me.set("Residuals", "student")
     assert "The spread of y was" in me.text and "Laplace" in me.text
     me.set("Residuals", "gaussian").set("Predictors of the mean alone", ["x"]).set("Random scale slopes", [])
-    chosen = {"location_slope": ["cond", "x"], "mean": ["cond", "x"], "scale": ["cond"], "errors": "clustered"}
+    chosen = {"location_slope": ["cond", "x"], "mean": ["cond*x"], "scale": ["cond"], "errors": "clustered"}
     assert psycore.fit_location_scale(data, "y", "id", **chosen).report().answer in me.text
     assert "quadrature" in me.text
 

@@ -13,7 +13,7 @@ from scipy.linalg import block_diag
 from scipy.special import fdtrc
 
 from psycore.mixed.inference.linear import DEPENDENT, Inference
-from psycore.models.location_scale.layout import Part, SpreadLayout, varies_within
+from psycore.models.location_scale.layout import Part, SpreadLayout
 from psycore.numerics.arrays import Array, GroupSums, Index, pseudo_inverse, spans_of
 from psycore.tables import columns
 
@@ -152,11 +152,7 @@ def _by_participant(layout: SpreadLayout, model: Linearised, weights: Array) -> 
 
 def _groups(layout: SpreadLayout) -> Index:
     people = layout.people
-    between = [
-        name
-        for name in layout.spec.predictors
-        if layout.levels(name) and not varies_within(layout.frame[name], people.codes).any()
-    ]
+    between = [name for name in layout.spec.predictors if layout.levels(name) and layout.between(name)]
     found = np.zeros(len(people.labels), np.intp)
     if between:
         found[people.codes] = columns.combinations(layout.frame[between])[0]

@@ -17,7 +17,7 @@ from psycore.models.location_scale.ladder import constant_variance
 from psycore.models.location_scale.layout import Part
 from psycore.models.location_scale.recovery import Recovery
 from psycore.models.location_scale.spec import columns_of
-from psycore.present import charts, theme
+from psycore.present import charts, theme, words
 from psycore.present.phrases import capital
 from psycore.tables import columns
 
@@ -102,6 +102,9 @@ def panels(fit: Estimates, name: str, page: int = 0) -> go.Figure:
         trials = theme.points(x[drawn] + jitter, layout.outcome[drawn], theme.GREY, "Trials", size=4, opacity=0.5)
         traces[people.labels[code]] = [trials, *fitted]
     note += f" At most {MOST_TRIALS} trials of each are drawn." * thinned
+    others = [each for each in columns_of(fit.spec.mean) if each != name and not layout.between(each)]
+    if unseen := words.listing(map(fit.labels.column, [*others, *fit.spec.items])):
+        note += f" The trials also differ in {unseen}, so they scatter more widely than the model's band."
     axes = fit.labels.axis(name), fit.labels.axis(fit.spec.outcome)
     return theme.panels(traces, *axes, note.strip(), xaxis=_axis(fit, name))
 

@@ -89,6 +89,9 @@ class SpreadLayout:
         """Of a predictor; None for a number."""
         return self.equations["mean"].design.source[Name(name)].levels
 
+    def between(self, name: str) -> bool:
+        return not varies_within(self.frame[name], self.people.codes).any()
+
     def constant_for(self, name: str) -> list[Any]:
         """The participants within whom a predictor never changes."""
         people = self.people

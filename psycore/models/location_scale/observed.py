@@ -10,6 +10,7 @@ from psycore.formula.parser import quoted
 from psycore.mixed.fit import fit_mixed
 from psycore.mixed.shrinkage import shrinkage
 from psycore.mixed.spec import MixedSpec
+from psycore.models.common.round_step import FEW_VALUES
 from psycore.models.location_scale.effects import RoundStep, fitted_values, one_step, step_rows
 from psycore.models.location_scale.estimates import Estimates
 from psycore.models.location_scale.layout import Part, terms_text
@@ -17,8 +18,7 @@ from psycore.models.location_scale.solution import loadings
 from psycore.numerics.arrays import Array, Index
 from psycore.tables import columns
 
-MOST_VALUES = 12  # of a number that are shown one by one; more are put in bins
-BINS = 8
+BINS = 8  # of a number with too many values to show one by one
 LEAST_TAIL_DF = 1.5  # near ν = 1 the mean size of a residual is infinite
 LEAST_LEFT = 0.05  # of a row's variance, that its own participant's effects are taken to leave
 NORMAL_DF = 1e8  # Student's t with so many df is the normal distribution, to rounding
@@ -31,7 +31,7 @@ def places(fit: Estimates, name: str) -> tuple[Index, Array]:
         return columns.positions(column, fit.labels.ordered(name, levels)), np.arange(len(levels), dtype=float)
     values = columns.numbers(column)
     distinct, codes = np.unique(values, return_inverse=True)
-    if len(distinct) > MOST_VALUES:
+    if len(distinct) > FEW_VALUES:
         edges = np.quantile(values, np.arange(1, BINS) / BINS)
         codes = np.unique(np.searchsorted(edges, values), return_inverse=True)[1]
     return codes, np.bincount(codes, values) / np.bincount(codes)

@@ -67,7 +67,10 @@ def suggest(data: pd.DataFrame, **given: Any) -> Advice:
             "covariates": covariates,
             "interactions": roles.interactions,
         },
-        reasons=[*(f"{name} holds codes, so it is taken as a factor." for name in coded), *proposal.reasons],
+        reasons=[
+            *(f"{name} holds codes, so it is taken as a factor." for name in coded),
+            *dict.fromkeys(proposal.reasons),
+        ],
         cautions=[*doubts(frame[outcome], proposal.heaped), *proposal.cautions],
     )
 
@@ -84,11 +87,8 @@ def _find_roles(
         table, first = Roles(data), find_people(data, outcome or None, design, given)
         outcome = outcome or guess_measurement(table, first, [*first.columns, *first.items, *design])
         if predictors is None:
-            # One of the design's columns is asked about, a number if there is one. The mean needs them all.
-            varied = guess_predictors(table, first, [outcome, *(roles.covariates or ())])
-            varied.sort(key=lambda name: not table.columns[name].numeric)
-            predictors = tuple(varied[:1])
-            covariates += varied[1:] if roles.covariates is None and "mean" not in given else []
+            predictors, others = _guess_predictors(table, first, [outcome, *(roles.covariates or ())])
+            covariates += others if roles.covariates is None and "mean" not in given else []
     covariates = [name for name in dict.fromkeys(covariates) if name not in predictors]
     people = find_people(data, outcome, [*predictors, *covariates], given)
     if not people.participant:
@@ -99,22 +99,39 @@ def _find_roles(
     return outcome, list(predictors), covariates, people
 
 
+def _guess_predictors(table: Roles, people: People, taken: list[str]) -> tuple[tuple[str, ...], list[str]]:
+    """Of the spread, and of the mean alone. One column that varies within participants is asked about: the most
+    graded number, if there is one.
+
+    What differs between participants is in both equations. A person's mean and spread are correlated, so a group
+    whose spread is left out would have its mean misjudged.
+    """
+    varied = guess_predictors(table, people, taken)
+    within = [name for name in varied if not people.between(name)]
+    within.sort(key=lambda name: -table.columns[name].distinct * table.columns[name].numeric)
+    return (*within[:1], *filter(people.between, varied)), within[1:]
+
+
 def _completed(spec: LocationScaleSpec, proposal: Proposal, interactions: bool, given: Given) -> LocationScaleSpec:
     """The terms and the family. The mean must fit before anything is said of the spread, so it comes first."""
     mean, scale = products(spec.mean), products(spec.scale)
+    sloped = mean
     if interactions:
         full = proposal.with_interactions(columns_of(spec.scale))
-        mean = mean if "mean" in given else products([*mean, *full])
         scale = scale if "scale" in given else full
-    location = products(spec.location_slope) if "location_slope" in given else proposal.slopes(mean)
+        if "mean" not in given:  # a missing interaction would pass for spread, or shift a correlated effect
+            sloped = products([*mean, *full])
+            mean = products([*sloped, *proposal.with_interactions(columns_of(spec.mean))])
+    errors = spec.errors if "errors" in given else proposal.errors(mean, scale)
+    sloped = sloped if errors == "clustered" else mean  # the model's own errors hold only for terms with slopes
+    location = products(spec.location_slope) if "location_slope" in given else proposal.slopes(sloped)
     spread = products(spec.scale_slope)
     if "scale_slope" not in given and spec.scale_intercept:
         spread = proposal.slopes(scale)
-    errors = spec.errors if "errors" in given else proposal.errors(mean, scale)
+    missing = [] if "location_slope" in given else proposal.without_slopes(sloped, location)
     if errors == "model" and "scale_slope" not in given and spec.scale_intercept:
-        proposal.note_missing_slopes(scale, spread, "their p values are too small")
-    elif "location_slope" not in given:
-        proposal.note_missing_slopes(mean, location, "that counts as spread")
+        missing += proposal.without_slopes(scale, spread)
+    proposal.note_missing_slopes(products(missing), errors)
 
     if "mean" not in given:
         mean = proposal.curved_mean(ScreenedTerms(mean, location))

@@ -123,9 +123,13 @@ class Proposal:
         straight = self.straight_within(predictors, self.people)
         return sorted(each[0] for each in straight if len(each) == 1 and not self.variables[Name(each[0])].levels)
 
-    def note_missing_slopes(self, fixed: Sequence[Product], own: Sequence[Product], harm: str) -> None:
+    def without_slopes(self, fixed: Sequence[Product], own: Sequence[Product]) -> list[Product]:
         have = [sorted(product) for product in own]
-        if missing := [each for each in self.straight_within(fixed, self.people) if sorted(each) not in have]:
+        return [each for each in self.straight_within(fixed, self.people) if sorted(each) not in have]
+
+    def note_missing_slopes(self, missing: Sequence[Product], errors: str) -> None:
+        if missing:
+            harm = "their p values are too small" if errors == "model" else "that counts as spread"
             text = (
                 f"Participants have no slopes of their own for {words.listing(map(spelled, missing))}: there are too "
                 f"many effects for their trials. If participants do differ in these, {harm}. "
