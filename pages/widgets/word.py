@@ -26,6 +26,7 @@ def word_button(title: str, name: str, help: str, make: Callable[[], Manuscript]
     with display.explained():
         if pressed:
             manuscript = st.session_state[WAITING] = make()
+            st.toast("Drawing the figures for Word. Stay on this page.")
             task = {"sheets": [_sheet(figure) for figure in manuscript.figures]}
         elif pictures is not None and WAITING in st.session_state:
             file = word.word_document(st.session_state.pop(WAITING), list(map(base64.b64decode, pictures)))

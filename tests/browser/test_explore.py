@@ -27,7 +27,7 @@ def test_a_click_excludes_a_participant_and_a_drag_trims(visitor):
     visitor.click("Exclude").sees("From 660 rows of 11 participants")
 
     page.get_by_text("What shape has it?").click()
-    visitor.settle().sees("Drag across the chart")
+    visitor.settle().sees("Drag over what to keep")
     area = page.locator(".js-plotly-plot:visible .nsewdrag").bounding_box()
     page.mouse.move(area["x"] + 0.25 * area["width"], area["y"] + 100)
     page.mouse.down()
