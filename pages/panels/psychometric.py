@@ -31,12 +31,12 @@ def pickers(page: Page) -> None:
     numbers = [name for name in roles.numeric if name != stimulus]
     responses = numbers if counted else list(dict.fromkeys([*roles.responses([stimulus]), *numbers]))
     response = choice("response", resets=["positive", "trials", *SHAPE]).one(
-        "Response", responses, "A column with two possible answers, or with the count of one of them."
+        "Response", responses, "A column with two possible answers, or with the count or proportion of one of them."
     )
     trials = choice("trials", resets=["positive", *([] if counted else ["response"]), *SHAPE]).one(
         "Number of trials",
         [name for name in numbers if name != response],
-        "If the response is a count: out of how many.",
+        "If the response is a count or a proportion: out of how many.",
         none="None: each row is one trial",
     )
     if not trials and response in page.data:

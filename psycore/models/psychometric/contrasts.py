@@ -12,6 +12,7 @@ from psycore.core import progress
 from psycore.core.errors import InputError
 from psycore.models.psychometric.counts import keyed, pooled
 from psycore.models.psychometric.curve import CurveForm
+from psycore.models.psychometric.experiment import MOST_CONDITIONS
 from psycore.models.psychometric.naming import condition_of, level_kind, participant_of, spelled
 from psycore.models.psychometric.observer import Curve
 from psycore.models.psychometric.optimum import Criterion
@@ -20,7 +21,6 @@ from psycore.numerics.arrays import Array, Index
 from psycore.numerics.newton import minimise
 from psycore.present import words
 
-MOST_CONDITIONS = 30
 PAIRINGS = 40_000
 SETTLED = 1e-6  # of log-likelihood: far below the two decimals of a χ²
 # What a test calls the places of a form's edges, and their slopes

@@ -19,7 +19,8 @@ from psycore.present.labels import NO_LABELS
 def fit_psychometric(data: pd.DataFrame, stimulus: str, response: str, **choices: Any) -> PsychometricFit:
     """Fit a curve to each combination of the columns `by`, and one curve to the whole group.
 
-    positive: the response that counts; or trials: the column with the number of trials, if `response` holds counts.
+    positive: the response that counts; or trials: the column with the number of trials, if `response` holds counts
+        or proportions.
     participant: the column of observers, for group results. numbered_within: columns within which its labels restart.
     leave_out, flip: participants, or dicts of columns' values, to drop or to count the other response of.
     standard: a number or a column, for shifts and Weber fractions. proportion: where the threshold is read.
