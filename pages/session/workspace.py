@@ -26,7 +26,8 @@ from psycore.tables.prepare import read_steps
 from psycore.tables.reading.sheet import ReadOptions
 
 T = TypeVar("T")
-CACHE_SIZES = {"tables": 4, "kept": 4, "joined": 8, "prepared": 12, "advice": 60, "fits": 24}
+# The Report page needs all analyses at once, and would refit each on every click if they did not fit in together.
+CACHE_SIZES = {"tables": 4, "kept": 4, "joined": 8, "prepared": 24, "advice": 60, "fits": 80}
 ELSEWHERE = "This project was changed in another tab or window. You now see those changes too."
 
 

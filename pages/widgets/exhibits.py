@@ -119,7 +119,7 @@ class Exhibits:
         if name := self._usual_names(item.kind).get(next(iter(contents))):
             new, contents = Item(kind=item.kind, analysis=item.analysis, source=name), {}
         held = self.space.project.items
-        same = [each for each in held if each.subject in (new.subject, item.subject)]
+        same = [each for each in held if each.subject in (new.subject, item.subject) or _is_copy(each, new)]
         stale = [each for each in held if each.snapshot and each.snapshot.basis != self._basis and alike(each, item)]
         return new.but(id=[*same, *stale, new][0].id), contents
 
@@ -158,6 +158,10 @@ def alike(one: Item, other: Item) -> bool:
     """Whether two snapshots have the same title, but for labels."""
     named = one.title == other.title or one.source.casefold() == other.source.casefold()
     return named and (one.kind, one.analysis) == (other.kind, other.analysis)
+
+
+def _is_copy(one: Item, other: Item) -> bool:
+    return bool(one.snapshot) and _state(one) == _state(other) and alike(one, other)
 
 
 def _state(item: Item) -> object:

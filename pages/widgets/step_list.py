@@ -66,7 +66,7 @@ class StepList:
         last = slot == self.slots[-1]
         yield "Move down", "arrow_downward", change("Move", partial(edits.moved, id=slot.id, by=1)), last
         if self.analysis:
-            share = partial(edits.share_step, analysis=self.analysis, slot=slot)
+            share = partial(edits.share_step, slot=slot)
             yield (
                 "Apply to all analyses",
                 "share",

@@ -149,9 +149,12 @@ def update_step(project: Project, id: str, **changes: Any) -> Project:
     return project.but(steps=updated(project.steps, id, **changes), analyses=analyses)
 
 
-def share_step(project: Project, analysis: NamedAnalysis, slot: Slot) -> Project:
-    project = in_steps(project, analysis, lambda steps: without(steps, slot.id))
-    return project.but(steps=(*without(project.steps, slot.id), slot))
+def share_step(project: Project, slot: Slot) -> Project:
+    """It leaves every analysis that has it, such as a copy, which would otherwise apply it twice."""
+    analyses = tuple(
+        each.but(steps=tuple(own for own in each.steps if own.step != slot.step)) for each in project.analyses
+    )
+    return project.but(steps=(*without(project.steps, slot.id), slot), analyses=analyses)
 
 
 def reordered(project: Project, analysis: NamedAnalysis | None, ids: list[str]) -> Project:

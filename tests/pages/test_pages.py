@@ -158,6 +158,14 @@ def test_a_change_that_cannot_be_saved_is_refused_aloud(sleep, monkeypatch):
     assert "No space left" in me.set("Estimation", "ml").errors[0] and me["Estimation"].value == "reml"
 
 
+def test_a_guest_without_room_is_told_and_keeps_the_project(sleep, monkeypatch):
+    monkeypatch.setattr("psycore.project.store.GUEST_ROOM", 20_000)
+    me = User("data")
+    me.app.session_state["store"] = Store.of_guest("a" * 32)
+    me.upload(("sleep.csv", sleep)).upload(("more.csv", pd.concat([sleep] * 10)))
+    assert "A guest's projects can take" in me.errors[0] and "1 file, 180 rows" in me.text
+
+
 def test_home_renames_copies_and_deletes_projects(sleep):
     me = User("home").upload(("sleep.csv", sleep))
     id = me.app.session_state["open"]

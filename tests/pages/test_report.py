@@ -96,7 +96,8 @@ def test_a_plan_is_still_there_after_a_look_at_another_example():
 
 
 def test_a_button_that_is_pressed_twice_adds_once(me):
-    me.click_in("finding", "Add to report")
+    me.tab("Effects").click_in("figure.Effect of", "Add to report").set("Effect of", "b").set("Effect of", "a")
+    assert me.offers("In the report")
     project, copy = me.project, edits.copy_of(me.project.analyses[0])
     assert edits.put_item(project, project.items[0].but(id="again")) == project
     assert len(edits.add_analysis(edits.add_analysis(project, copy), copy).analyses) == 2

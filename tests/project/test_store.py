@@ -316,3 +316,9 @@ def test_moving_an_own_step_before_a_shared_one_changes_no_other_analysis(seed):
     moved = edits.reordered(project, project.analyses[1], [own.id, shared.id])
     steps = [[slot.step for slot in moved.slots(each)] for each in moved.analyses]
     assert steps == [[shared.step], [own.step, shared.step]]
+
+
+def test_a_step_that_is_shared_is_not_applied_twice_in_a_copy(seed):
+    early = seed.project.analyses[1]
+    shared = edits.share_step(edits.add_analysis(seed.project, edits.copy_of(early)), early.steps[0])
+    assert [shared.slots(each) for each in shared.analyses] == [seed.project.slots(early)] * 3
