@@ -137,6 +137,26 @@ def test_a_spread_for_each_group_gives_welchs_test():
     assert row["df"] == pytest.approx(shares.sum() ** 2 / (shares**2 @ [1 / 4, 1 / 14]), rel=1e-3)
 
 
+@pytest.mark.parametrize("apart", [0.3, 5])
+def test_a_spread_for_each_group_beside_random_intercepts_has_the_df_of_dense_algebra(apart):
+    rng, who = np.random.default_rng(1), np.repeat(np.arange(32), 2)
+    patient, after = (who < 8) * 1.0, np.tile([0, 1], 32)
+    y = rng.normal(0, apart, 32)[who] + rng.normal(0, 1 + 2 * patient)
+    data = pd.DataFrame({"id": who, "patient": patient, "after": after, "y": y})
+    fit = fit_regression(data, "y ~ patient * after + (1 | id)", parameters={"sigma": "patient"}, quadrature_points=1)
+
+    x = np.column_stack([np.ones(64), patient, after, patient * after])
+    parts = np.array([who[:, None] == who, np.diag(1 - patient), np.diag(patient)])
+    noise = np.exp(2 * fit.parameter_coefficients["sigma"]["estimate"].cumsum())
+    weight = np.linalg.inv(np.tensordot([fit.random_covariance["id"].iloc[0, 0], *noise], parts, 1))
+    phi = np.linalg.inv(x.T @ weight @ x)
+    projected = (weight - weight @ x @ phi @ x.T @ weight) @ parts
+    information = np.einsum("aij,bji->ab", projected, projected) / 2
+    slopes = (phi @ x.T @ weight @ parts @ weight @ x @ phi).diagonal(0, 1, 2)
+    df = 2 * phi.diagonal() ** 2 / (slopes * np.linalg.solve(information, slopes)).sum(axis=0)
+    assert_allclose(fit.coefficients["df"], df, rtol=2e-3)
+
+
 def test_groups_that_share_no_effect_get_a_covariance_each(crossed):
     fit = fit_regression(crossed, "y ~ group * x + (0 + group + group:x | subject)")
     apart = [fit_regression(part, "y ~ x + (x | subject)") for _, part in crossed.groupby("group")]

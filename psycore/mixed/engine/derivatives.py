@@ -87,10 +87,18 @@ class Derivatives:
             target[...] = part.reshape(target.shape)
         return flat @ self.traces @ flat.mT
 
+    @cached_property
+    def _linear_directions(self) -> list[Array]:
+        return [root.directions(linear=True) for root in self.system.roots]
+
+    @property
+    def taught(self) -> Array:
+        """tr((I − Ω)E): the slope of the log-determinant in each of the covariances' own entries."""
+        pairs = zip(self._linear_directions, self.learned, strict=True)
+        return np.concatenate([np.einsum("zjab,zab->zj", *pair) for pair in pairs], axis=1)
+
     def linear_information(self, df: Array | float) -> tuple[list[Array], Array]:
         """Directions of the covariances' own entries, and twice their information with log σ² as the last parameter."""
-        directions = [root.directions(linear=True) for root in self.system.roots]
-        pairs = zip(directions, self.learned, strict=True)
-        scale = np.concatenate([np.einsum("zjab,zab->zj", *pair) for pair in pairs], axis=1)[:, None]
+        directions, scale = self._linear_directions, self.taught[:, None]
         corner = np.broadcast_to(df, len(scale))[:, None, None]
         return directions, np.block([[self.information(directions), scale.mT], [scale, corner]])

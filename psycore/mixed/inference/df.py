@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import block_diag
 
 from psycore.core.errors import InputError
 from psycore.core.threads import one_thread
 from psycore.mixed.engine.solution import Solution
 from psycore.mixed.estimate import fitted_predictors, row_terms
 from psycore.mixed.inference.linear import Inference, Sensitivity
+from psycore.mixed.inference.noise import unequal_noise
 from psycore.mixed.parameters import joint_whitening
 from psycore.mixed.problem import Problem
 from psycore.numerics.arrays import Array, pseudo_inverse
@@ -107,9 +107,10 @@ def _small_sample(problem: Problem, solution: Solution) -> tuple[Sensitivity, Ar
     used = np.einsum("rab,ab->r", slopes, system.gram[0])
     phi = phi + solution.covariance[0] * np.outer(solution.aside, solution.aside)
     if problem.family.dispersed:
-        unequal, unequal_used, unequal_information = _unequal_noise(problem, solution, phi)
-        slopes, used = np.concatenate([slopes, phi[None], unequal]), np.concatenate([used, [p], unequal_used])
-        information = block_diag(information, unequal_information)
+        noise = unequal_noise(problem, solution, phi)
+        slopes, used = np.concatenate([slopes, phi[None], noise.slopes]), np.concatenate([used, [p], noise.used])
+        shared = np.pad(noise.shared, [(0, 0), (0, 1)])
+        information = np.block([[information, shared.T], [shared, noise.information]])
     else:
         information = information[:-1, :-1]
     inverse = pseudo_inverse(information)
@@ -117,28 +118,6 @@ def _small_sample(problem: Problem, solution: Solution) -> tuple[Sensitivity, Ar
     growth = axes * np.maximum(values, 0) @ axes.T
     most = max((n if problem.family.dispersed else problem.outcome.trials.sum()) - p, 1)
     return Sensitivity(phi[None], slopes[None], 2 * inverse[None], most), solution.covariance[0] + growth
-
-
-def _unequal_noise(problem: Problem, solution: Solution, phi: Array) -> tuple[Array, Array, Array]:
-    """Φᵣ, tr(Φ⁻¹Φᵣ) and information for the ways in which the noise may differ between rows.
-
-    Each is a column of the second parameter's design, centred so that it says nothing about the overall noise.
-    For two groups this gives Welch's t, and his df at the fitted variances.
-    """
-    noise, own = problem.predictors[1], problem.spans[0]
-    if noise.constant:
-        return np.zeros((0, *phi.shape)), np.zeros(0), np.zeros((0, 0))
-    layout, system, x = problem.layout, solution.derivatives.system, problem.first.x
-    if 0 in layout.random:
-        x = x - layout.to_rows(system.scale(system.modes[:, own])[0])[0]
-    weight = row_terms(problem, fitted_predictors(problem, solution)).weight[0][0] * problem.first.unit**2
-    pulled = x @ phi[own]
-    leverage = weight * np.vecdot(pulled[:, own], x)
-    left = np.maximum(1 - leverage, 0)
-    ways = noise.x - left @ noise.x / left.sum()
-    ways = ways[:, np.abs(ways).max(axis=0) > 1 - WHOLE_LEVERAGE]
-    slopes = np.array([(pulled.T * (weight * way)) @ pulled for way in ways.T]).reshape(-1, *phi.shape)
-    return slopes, leverage @ ways, (ways.T * left) @ ways
 
 
 def _sandwich(problem: Problem, solution: Solution) -> tuple[Array, float]:
