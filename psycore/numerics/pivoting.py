@@ -27,4 +27,4 @@ def triangle_in(order: Index | tuple[int, ...]) -> Mask:
 
 def unpivoted(root: Array) -> Array:
     """The factor that is triangular with the effects as they stand."""
-    return np.linalg.qr(root.T, mode="r").T
+    return np.linalg.qr(root.T)[1].T

@@ -62,3 +62,12 @@ def test_items_keep_the_models_errors():
     assert choices(data, "x", items=["word"])["errors"] == "model"
     with pytest.raises(psycore.InputError, match="ignore the items"):
         psycore.fit_location_scale(data, "y", "id", items=["word"], errors="clustered")
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e9])
+def test_the_outcomes_unit_changes_no_test(unit):
+    data = experiment(4, 10, 40).sample(frac=0.7, random_state=0)
+    plain, scaled = (default_fit(data.assign(y=data["y"] * each), "cond", "group") for each in (1, unit))
+    for name in ("mean_coefficients", "scale_coefficients"):
+        columns = [getattr(fit, name)[["statistic", "df"]].iloc[1:].to_numpy() for fit in (plain, scaled)]
+        assert columns[1] == pytest.approx(columns[0], rel=0.01)

@@ -14,7 +14,7 @@ from scipy.special import fdtrc
 
 from psycore.mixed.inference.linear import DEPENDENT, Inference
 from psycore.models.location_scale.layout import Part, SpreadLayout
-from psycore.numerics.arrays import Array, GroupSums, Index, pseudo_inverse, spans_of
+from psycore.numerics.arrays import Array, GroupSums, Index, batches, pseudo_inverse, spans_of
 from psycore.tables import columns
 
 ALONE = 1 - 1e-6  # a participant with this share of the information decides alone, and nobody can disagree
@@ -34,7 +34,7 @@ class Linearised(NamedTuple):
 
 
 class Information(NamedTuple):
-    """In the whitened coefficients of both equations."""
+    """In the whitened coefficients of both equations. The mean's are in residual SDs, so that all are of one size."""
 
     scores: Array  # of each participant, with their own effects integrated out
     own: Array  # their information, likewise
@@ -50,7 +50,7 @@ class Clustered(Inference):
     influences: Array  # each participant's corrected score, (participants, unit)
     shares: Array  # H: each participant's information, (participants, unit, unit)
     pulls: Array  # H(I − H)^−½: how the others' corrected scores move with theirs
-    noise: Array  # the covariance of beta if participants did not differ
+    noise: Array  # the covariance of beta if participants did not differ, up to a factor
 
     def pooled_test(self, rows: Array) -> tuple[float, float, float, float]:
         """F, its two df and p. Contrasts are pooled as in an ANOVA with Huynh and Feldt's correction, which, unlike
@@ -70,7 +70,9 @@ class Clustered(Inference):
         return f, df1, df1 * df_each, float(fdtrc(df1, df1 * df_each, f))
 
     def _df(self, white: Array) -> Array:
-        return np.minimum(self._joint_df((white @ self.to_unit)[:, None])[0], len(self.shares) - 1)
+        unit, (count, size, _) = (white @ self.to_unit)[:, None], self.shares.shape
+        parts = [self._joint_df(unit[part])[0] for part in batches(len(unit), (count + size) * size)]
+        return np.minimum(np.concatenate(parts), count - 1)
 
     @np.errstate(invalid="ignore", divide="ignore")  # a contrast of nothing has no df
     def _joint_df(self, unit: Array) -> tuple[Array, Array]:
@@ -111,10 +113,11 @@ def clustered(layout: SpreadLayout, coefficients: dict[Part, Array], model: Line
 
     corrected = np.matvec(with_values(growth), scores)
     by_model = with_values(alone).sum(axis=0) + LEAST_DISAGREEMENT * np.eye(len(to_unit))
-    covariance = to_unit @ (corrected.T @ corrected + by_model) @ to_unit.T
     shares, pulls = with_values(share * ~alone), with_values(share * growth)
     groups, noise = _groups(layout), pseudo_inverse(expected.of_rows)
     spans = spans_of(len(equation.back) for equation in layout.equations.values())
+    to_unit[spans[0]] *= layout.lines.sd  # from the outcome's own units
+    covariance = to_unit @ (corrected.T @ corrected + by_model) @ to_unit.T
     return {
         part: Clustered(
             equation.whitening,
@@ -135,13 +138,14 @@ def clustered(layout: SpreadLayout, coefficients: dict[Part, Array], model: Line
 def _by_participant(layout: SpreadLayout, model: Linearised, weights: Array) -> Information:
     people = layout.people
     mean, scale = (equation.white for equation in layout.equations.values())
-    design = np.vstack([mean.T / model.scale, scale.T])
+    design = np.vstack([mean.T * layout.lines.sd / model.scale, scale.T])
     owner = np.repeat([0, 1], [mean.shape[1], scale.shape[1]])
     sums = GroupSums(people.codes, len(people.labels))
     weighted = [(design * row[owner]).T.copy() for row in weights]
     given = np.stack([sums(weighted[own] * column[:, None]) for own, column in zip(owner, design, strict=True)], 1)
 
-    embed = block_diag(*(each.whitening.root[:, people.columns[part]] for part, each in layout.equations.items()))
+    of_mean, of_scale = (each.whitening.root[:, people.columns[part]] for part, each in layout.equations.items())
+    embed = block_diag(of_mean / layout.lines.sd, of_scale)
     scores = sums((design * model.scores[owner]).T) + np.matvec(given, model.effects @ embed.T)  # with no effects
     root = embed @ model.root
     moved = given @ root

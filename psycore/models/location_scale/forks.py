@@ -148,5 +148,5 @@ def _slopes(fit: LocationScaleFit, data: pd.DataFrame) -> Fork:
         Option(each, choosing(**choices, quadrature_points=None), usual=each == "all slopes")
         for each, choices in reversed(structures.items())
     ]
-    help = "Intercepts alone make false positives likelier, so they are tried only if you add them."
+    help = "With intercepts alone, participants' own effects pass for spread, so that is tried only if you add it."
     return Fork("random", "Random effects", own_first(name, options), help)

@@ -6,6 +6,7 @@ from psycore.models.location_scale.layout import right_side
 
 FAMILIES = {"gaussian": "gaussian()", "student": "glmmTMB::t_family()"}
 LAPLACE = "glmmTMB uses Laplace's approximation and z tests, so its log-likelihood and p values differ a little."
+CLUSTERED = "psycore clustered its errors by participant. glmmTMB takes them from the model, so they differ."
 SEPARATE = (
     "glmmTMB cannot correlate the random effects of the mean with those of the log SD, which psycore does.",
     "So this is the nearest model that it fits. The brms call below states the very same one, with priors.",
@@ -26,8 +27,9 @@ def r_files(fit: Estimates) -> dict[str, bytes]:
         f"  dispformula = ~ {scale}, family = {FAMILIES[spec.family]}, data = d)",
         "print(summary(model))",
     ]
+    notes = [LAPLACE, *[CLUSTERED] * (spec.errors == "clustered")]
     if not spec.scale_intercept:
-        return script.files(lines, [LAPLACE])
+        return script.files(lines, notes)
     mean, scale = (right_side(layout, part, names.__getitem__, bar="|{}|") for part in layout.equations)
     joint = f'# brms::brm(brms::bf({outcome} ~ {mean}, sigma ~ {scale}), d, family = "{spec.family}")'
-    return script.files([*lines, joint], [*SEPARATE, LAPLACE])
+    return script.files([*lines, joint], [*SEPARATE, *notes])

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from msgspec import structs
 
 from psycore.core import progress
 from psycore.core.errors import InputError
@@ -36,11 +37,12 @@ class Recovery(NamedTuple):
 
 def recover(groups: int, rows: int, samples: int, **settings: Any) -> Recovery:
     """Simulate, fit the true model, and set its estimates beside the truth. `settings` are the simulator's."""
+    spec = structs.replace(true_model(), errors="clustered")  # as the page has them
     tables, singular = [], 0
     for seed in range(samples):
         data = simulate_location_scale(groups, rows, seed, **settings)
         with progress.step(seed / samples, "Fitting simulated samples"):
-            fit = fitting.fit(data, true_model())
+            fit = fitting.fit(data, spec)
         if fit.converged:
             parts = [
                 fit.mean_coefficients.rename(index="mean: {}".format),

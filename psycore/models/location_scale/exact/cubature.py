@@ -12,7 +12,7 @@ from psycore.numerics.quadrature import product_rule
 # Stroud's (1971) rules of degree 7. An orbit is the squared coordinates of a node, and the weight of each of its
 # mirror images and permutations.
 _R5, _R15 = sqrt(5), sqrt(15)
-ORBITS = {
+ORBITS: dict[int, list[tuple[tuple[float, ...], float]]] = {
     2: [
         ((6, 0), 1 / 36),
         (((9 - 3 * _R5) / 4,) * 2, (5 + 2 * _R5) / 45),
@@ -30,12 +30,9 @@ ORBITS = {
 @cache
 def cubature(degree: int, dimensions: int) -> tuple[Array, Array]:
     """Nodes (dimensions, count) and positive weights, for polynomials of degree 3 or 7."""
-    if degree == 3:
-        orbits = [((dimensions, *[0] * (dimensions - 1)), 1 / (2 * dimensions))]
-    elif dimensions in ORBITS:
-        orbits = ORBITS[dimensions]
-    else:
+    if degree > 3 and dimensions not in ORBITS:
         return product_rule(4, dimensions)
+    orbits = ORBITS[dimensions] if degree > 3 else [((dimensions, *[0] * (dimensions - 1)), 1 / (2 * dimensions))]
     weights = {
         tuple(np.sqrt(order) * signs): weight
         for squares, weight in orbits
