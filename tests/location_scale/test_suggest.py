@@ -175,3 +175,8 @@ def test_a_group_is_guessed_into_both_equations():
     data = experiment(0).rename(columns={"x": "duration"}).drop(columns="load")
     roles = psycore.suggest(data, "location_scale").roles
     assert (roles["predictors"], roles["covariates"]) == (["duration", "group"], ["cond"])
+
+
+def test_a_small_experiment_gets_no_more_scale_slopes_than_it_can_carry():
+    fit = default_fit(experiment(0, 9, 30), "load", "x")
+    assert fit.converged and fit.spec.scale_slope == ("load",) and len(fit.spec.location_slope) == 3

@@ -3,12 +3,13 @@
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
+from psycore.core.choices import Label
 from psycore.core.results import Test
 from psycore.mixed.inference.linear import Inference
 from psycore.models.common.round_step import FEW_VALUES, bulk, round_step
@@ -36,8 +37,13 @@ class RoundStep(NamedTuple):
     """From one value of a predictor to another."""
 
     name: str
-    start: Any
-    end: Any
+    start: Label
+    end: Label
+
+    @property
+    def size(self) -> float:
+        """Of a number."""
+        return float(self.end) - float(self.start)
 
 
 def effects(fit: Estimates, part: Part) -> list[Effect]:
@@ -69,13 +75,13 @@ def _test(inference: Inference, rows: Array, own: bool) -> tuple[float, float, f
     return f, count, df, p
 
 
-def design_rows(layout: SpreadLayout, part: Part, settings: Mapping[str, Sequence[Any]]) -> Array:
+def design_rows(layout: SpreadLayout, part: Part, settings: Mapping[str, Sequence[Label]]) -> Array:
     """A row for each combination of the settings, averaged over all other predictors."""
     cells = pd.DataFrame(list(itertools.product(*settings.values())), columns=list(settings))
     return layout.equations[part].grid.rows(cells)
 
 
-def fitted_values(fit: Estimates, part: Part, settings: Mapping[str, Sequence[Any]]) -> pd.DataFrame:
+def fitted_values(fit: Estimates, part: Part, settings: Mapping[str, Sequence[Label]]) -> pd.DataFrame:
     """A typical participant's mean or σ at each combination of the settings, with its interval."""
     rows = design_rows(fit.layout, part, settings)
     table = fit.contrasts(part, rows)[["estimate", "lower", "upper"]]
@@ -92,19 +98,19 @@ def one_step(fit: Estimates, part: Part, name: str) -> RoundStep | None:
         step = RoundStep(name, *levels)
         rises = step_rows(layout, part, step)[0] @ fit.solution.coefficients[part] >= 0
         return step if rises else RoundStep(name, step.end, step.start)
-    low = landmarks(layout, name)[0]
+    low = float(landmarks(layout, name)[0])
     return RoundStep(name, low, low + round_step(columns.numbers(layout.frame[name])))
 
 
 def step_rows(
-    layout: SpreadLayout, part: Part, step: RoundStep, at: Mapping[str, Sequence[Any]] | None = None
+    layout: SpreadLayout, part: Part, step: RoundStep, at: Mapping[str, Sequence[Label]] | None = None
 ) -> Array:
     """The contrast of a step, for each combination of `at`."""
     start, end = np.split(design_rows(layout, part, {step.name: [step.start, step.end], **(at or {})}), 2)
     return end - start
 
 
-def landmarks(layout: SpreadLayout, name: str) -> list[Any]:
+def landmarks(layout: SpreadLayout, name: str) -> list[Label]:
     """The levels of a factor; a low, a middle and a high value of a number."""
     if levels := layout.levels(name):
         return list(levels)
@@ -117,7 +123,7 @@ def landmarks(layout: SpreadLayout, name: str) -> list[Any]:
     return [round(float(value), digits) + 0.0 for value in (low, (low + high) / 2, high)]
 
 
-def _spanning(layout: SpreadLayout, part: Part, name: str, effect: tuple[str, ...]) -> list[Any]:
+def _spanning(layout: SpreadLayout, part: Part, name: str, effect: tuple[str, ...]) -> list[Label]:
     """Just enough values to show all that the equation lets a predictor do in an effect."""
     if levels := layout.levels(name):
         return list(levels)

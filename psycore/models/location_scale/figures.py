@@ -1,7 +1,6 @@
 """Charts of a location–scale model."""
 
 import itertools
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -169,6 +168,6 @@ def recovery(found: Recovery) -> go.Figure:
     return theme.panels(traces, "Estimate", "Samples", shared=False, bargap=0.05)
 
 
-def _axis(fit: Estimates, name: str) -> dict[str, Any]:
+def _axis(fit: Estimates, name: str) -> dict[str, object]:
     levels = fit.layout.levels(name)
     return theme.ticks(look.name for look in theme.looks(fit.labels, name, levels)) if levels else {}

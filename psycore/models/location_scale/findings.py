@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from psycore.core.choices import Label
 from psycore.core.results import ALPHA, Finding, Headline, Test
 from psycore.models.location_scale.differences import Differences
 from psycore.models.location_scale.effects import (
@@ -81,7 +82,7 @@ def step_words(fit: Estimates, step: RoundStep) -> str:
     name, labels = fit.labels.column(step.name), fit.labels
     if fit.layout.levels(step.name):
         return f"for {name} {labels.level(step.name, step.end)} than for {labels.level(step.name, step.start)}"
-    return f"for each increase of {labels.amount(step.name, _plain(step.end - step.start, 3))} in {name}"
+    return f"for each increase of {labels.amount(step.name, _plain(step.size, 3))} in {name}"
 
 
 def step_title(fit: Estimates, step: RoundStep) -> str:
@@ -89,7 +90,7 @@ def step_title(fit: Estimates, step: RoundStep) -> str:
     labels = fit.labels
     if fit.layout.levels(step.name):
         return f"{labels.level(step.name, step.end)} vs {labels.level(step.name, step.start)}"
-    size = labels.amount(step.name, _plain(step.end - step.start, 3))
+    size = labels.amount(step.name, _plain(step.size, 3))
     return f"per {'unit' if size == '1' else size} of {labels.column(step.name)}"
 
 
@@ -210,16 +211,16 @@ def _where(fit: Estimates) -> str:
     return f" ({', '.join(parts)})" if parts else ""
 
 
-def _in_order(fit: Estimates, name: str) -> list[Any]:
+def _in_order(fit: Estimates, name: str) -> list[Label]:
     values = list(dict.fromkeys(landmarks(fit.layout, name)))
     return fit.labels.ordered(name, values) if fit.layout.levels(name) else values
 
 
-def _at(fit: Estimates, name: str, value: Any) -> str:
+def _at(fit: Estimates, name: str, value: Label) -> str:
     labels = fit.labels
     if fit.layout.levels(name):
         return f"for {labels.column(name)} {labels.level(name, value)}"
-    return f"at {labels.column(name)} = {labels.amount(name, _plain(value, 6))}"
+    return f"at {labels.column(name)} = {labels.amount(name, _plain(float(value), 6))}"
 
 
 def _plain(value: float, digits: int) -> str:

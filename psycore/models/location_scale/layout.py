@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from psycore.core.choices import Label
 from psycore.core.errors import InputError
 from psycore.formula.design import Design
 from psycore.formula.grid import Grid
@@ -56,7 +57,7 @@ class SpreadGrouping(NamedTuple):
 
     name: str
     codes: Index
-    labels: list[Any]
+    labels: list[Label]
     slopes: dict[Part, list[Product]]
     columns: dict[Part, list[int]]  # of each design, that have random effects. The intercept is first
     effects: list[str]  # their names: the mean's, then the log SD's
@@ -85,14 +86,14 @@ class SpreadLayout:
     def people(self) -> SpreadGrouping:
         return self.groupings[0]
 
-    def levels(self, name: str) -> tuple[Any, ...] | None:
+    def levels(self, name: str) -> tuple[Label, ...] | None:
         """Of a predictor; None for a number."""
         return self.equations["mean"].design.source[Name(name)].levels
 
     def between(self, name: str) -> bool:
         return not varies_within(self.frame[name], self.people.codes).any()
 
-    def constant_for(self, name: str) -> list[Any]:
+    def constant_for(self, name: str) -> list[Label]:
         """The participants within whom a predictor never changes."""
         people = self.people
         return [people.labels[code] for code in np.flatnonzero(~varies_within(self.frame[name], people.codes))]

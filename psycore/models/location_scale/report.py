@@ -201,7 +201,7 @@ def _parameters(fit: Estimates) -> dict[str, pd.DataFrame]:
     return {
         "Mean equation": fit.mean_coefficients,
         f"Scale equation (log {findings.noun(fit, 'scale')})": fit.scale_coefficients,
-        "Random effects": fit.variance_components,
+        "Random effects": fit.variance_components.dropna(axis=1, how="all"),  # at a boundary there are no intervals
         "Covariance of the random effects": kinds.typed(fit.random_covariance.rename_axis("Effect")),
-        "Fit and convergence": kinds.typed(pd.DataFrame([diagnostics])),
+        "Fit and convergence": kinds.typed(pd.DataFrame([diagnostics]), Rows=kinds.COUNT, Participants=kinds.COUNT),
     }

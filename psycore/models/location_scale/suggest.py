@@ -127,7 +127,7 @@ def _completed(spec: LocationScaleSpec, proposal: Proposal, interactions: bool, 
     location = products(spec.location_slope) if "location_slope" in given else proposal.slopes(sloped)
     spread = products(spec.scale_slope)
     if "scale_slope" not in given and spec.scale_intercept:
-        spread = proposal.slopes(scale)
+        spread = proposal.scale_slopes(scale, errors)
     missing = [] if "location_slope" in given else proposal.without_slopes(sloped, location)
     if errors == "model" and "scale_slope" not in given and spec.scale_intercept:
         missing += proposal.without_slopes(scale, spread)

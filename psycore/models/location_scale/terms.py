@@ -23,6 +23,7 @@ MOST_DEGREE = 8
 MOST_ITEM_EFFECTS = 4
 ANY_SIGN = 1.0  # in SDs above normal data without the slope, which about one in six would pass
 MOST_EFFECTS = 6  # of the participants in one equation. Twice this many make 78 variances and correlations
+ROWS_AN_EFFECT, PEOPLE_AN_EFFECT = 8, 2  # with fewer for each scale effect, Laplace's method often has no optimum
 SPARE_ROWS = 4  # that a participant needs beyond their own effects before these show a curve, or the tails
 
 
@@ -51,10 +52,16 @@ class Proposal:
                 self.reasons.append(f"The interaction {spelled(product)} is left out: the data lack cells for it.")
         return found
 
-    def slopes(self, predictors: Sequence[Product]) -> list[Product]:
+    def slopes(self, predictors: Sequence[Product], most: float = MOST_EFFECTS) -> list[Product]:
         """All that vary within participants, with no test of whether they are needed, as far as the rows allow."""
         wanted = sorted(self.straight_within(predictors, self.people), key=lambda each: (len(each), sorted(each)))
-        return self._affordable(wanted, self.people, MOST_EFFECTS)
+        return self._affordable(wanted, self.people, most)
+
+    def scale_slopes(self, predictors: Sequence[Product], errors: str) -> list[Product]:
+        """Clustered errors hold without them, so there are several only where the data can carry them."""
+        rows = np.bincount(self.people)
+        carried = np.clip(min(np.median(rows) / ROWS_AN_EFFECT, len(rows) / PEOPLE_AN_EFFECT), 2, MOST_EFFECTS)
+        return self.slopes(predictors, carried if errors == "clustered" else MOST_EFFECTS)
 
     def item_slopes(self, item: str, predictors: Sequence[Product], residuals: Residuals) -> list[Product]:
         """Those of which the residuals show any sign, the clearest first. Crossed slopes are slow to fit."""
@@ -137,7 +144,7 @@ class Proposal:
             )
             self.cautions.append(Caution("missing_slopes", text))
 
-    def _affordable(self, slopes: Sequence[Product], codes: Index, most: int) -> list[Product]:
+    def _affordable(self, slopes: Sequence[Product], codes: Index, most: float) -> list[Product]:
         room = min(most, np.median(np.bincount(codes)) - 1)
         found: list[Product] = []
         for product in slopes:
@@ -160,7 +167,7 @@ class Proposal:
         return found
 
     def _spare_rows(self, own: Sequence[Product]) -> float:
-        return float(np.median(np.bincount(self.people))) - self._width(own)
+        return float(np.bincount(self.people).mean()) - self._width(own)
 
     def _width(self, predictors: Sequence[Product]) -> int:
         return len(design_of(list(predictors), self.variables).names)
