@@ -65,10 +65,16 @@ def pickers(page: Page) -> None:
         _coding(page)
 
 
+def type_formula(page: Page, formula: str) -> None:
+    """What only the pickers would choose stays as it is shown. A slow tail's formula follows the typed one."""
+    spreads = {"parameters": page.value("parameters")} if page.value("parameters") and not page.value("tail") else {}
+    page.choose(formula=formula, **_shown(page, "factors", "kind"), **spreads)
+
+
 def _typing(page: Page) -> bool:
     def switch(on: bool) -> None:
         if on:
-            page.choose((), formula=page.value("formula") or "", **_shown(page, "factors"))
+            type_formula(page, page.value("formula") or "")
         else:
             page.choose(["formula", *OF_PREDICTORS], **_shown(page, "outcome", "predictors"))
 

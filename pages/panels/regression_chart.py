@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import streamlit as st
 
+from pages.panels.regression import type_formula
 from pages.widgets import display
 from pages.widgets.page import Page, Result
 from pages.widgets.pickers import Form
@@ -66,8 +67,9 @@ def _singular(page: Page, result: Result[RegressionFit]) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         display.note(". ".join(once) + ".")
         if simpler := result.get(simpler_formula):
-            choices = {"formula": simpler, "factors": page.value("factors"), "family": result.fit.spec.family}
-            st.button("Fit the simpler model", help=display.literal(simpler), on_click=page.choose, kwargs=choices)
+            st.button(
+                "Fit the simpler model", help=display.literal(simpler), on_click=type_formula, args=(page, simpler)
+            )
 
 
 def _layout(form: Form, fit: RegressionFit, usual: str) -> layout.ChartLayout:

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+COUNTER = r"^n?t$|trial|durchgang|\bthis "
 # Matched against the name in lower case, with its words set apart: "NSub" is "n sub", "key_resp.rt" is "key resp rt".
 HINTS = {
     "participant": r"partici|subj(?!ecti)|observer|person\b|worker|prolific|proband|respondent|sujet|private id|^p?id$"
@@ -19,7 +20,7 @@ HINTS = {
     "latency": r"\b(rts?|rtms|rz)\b|rea[ck]tion|resp(onse)? ?time|latenc",
     "rating": r"\brat(ing|ed)|likert|confiden|\bconf\b|\bsure|agree|scale|liking|pleasant|valence|arousal|judge?ment",
     "count": r"counts?\b|^(n|num|number|no) |\b(errors|fixations|saccades|blinks|spikes|clicks|intrusions)\b",
-    "stimulus": r"contr|level|stim|intens|coher|dur|speed|phase|soa|days|^x$|orient|offset|strength|morph",
+    "stimulus": r"contr|level|stim|intens|coher|dur(?!ch)|speed|phase|soa|days|^x$|orient|offset|strength|morph",
     "response": r"resp|answer|corr|acc|choice|said|^rp$|^k$|yes|faster|key",
     "accuracy": r"corr|acc",
     "successes": r"^((n|num) )?(yes|hits?|correct|right|success(es)?)$",
@@ -28,10 +29,10 @@ HINTS = {
     "standard": r"standard|reference|^ref",
     "condition": r"(?<!se)cond|(?<!up)(?<!down)load|size|congru|task|group|surround|cue|^file$"
     r"|prime|freq|treat|\btrt\b|bedingung",
-    "bookkeeping": r"^n?t$|trial|\bthis |\b(started|stopped|ran)$|index|^row$|^column|\bdate|version|frame|valid$",
-    "counter": r"^n?t$|trial|\bthis ",
+    "bookkeeping": rf"{COUNTER}|\b(started|stopped|ran)$|index|^row$|^column|\bdate|version|frame|valid$",
+    "counter": COUNTER,
     "occasion": r"block|sess|^run( n[or])?$|\bround|^rep$"
-    r"|\b(day|wave|visit|phase|part|order|time|repetition|position)\b",
+    r"|\b(day|wave|visit|phase|part|order|time|repetition|position|node)\b",
     "cohort": r"^(exp|expt|experiment|study|studie|cohort|site|lab|data ?set)( ?(name|id|nr|no|number))?$"
     r"|gr(ou|u)pp?e?\b|^grp$|diagnos|patient|population",
     "source": r"^(file|sheet)$",  # where the reader found the rows

@@ -66,8 +66,8 @@ def _may_be_items(table: Groupings, column: Partition, people: Partition | None,
     word_list &= column.stem == "?" or not column.named("bookkeeping")
     if table.names_cells(column, [] if named or column.named("material") else table.labelled):
         return False
-    if not people and nested and column.together and not column.is_smooth(rest):
-        return True  # one observer's blocks, or sittings that are known only by their time
+    if not people and nested and _are_sittings(column, rest):
+        return True
     if column.named(*NOT_ITEMS) and not (named or word_list):
         return False
     if people and column.determines(people):
@@ -82,6 +82,13 @@ def _may_be_items(table: Groupings, column: Partition, people: Partition | None,
         return column.clusters(_rough(column, rest), LIKELY if nested else CLEAR)
     # Where a predictor is a property of the items, a pretest of their variance would cost false positives.
     return nested or (column.assigned and (column.clusters(rest) or table.changes_an_effect(column, rest)))
+
+
+def _are_sittings(column: Partition, rest: Array) -> bool:
+    """One observer's blocks, or people who are known only by a date. Whatever their name, a test rests on them."""
+    measured = column.named("stimulus", "outcome", "rating")
+    planned = column.together or (not measured and (column.balanced or column.clusters(rest)))
+    return planned and not column.is_smooth(rest)
 
 
 def _fewest(column: Partition, nested: bool) -> int:

@@ -37,6 +37,8 @@ def _may_be_people(table: Groupings, column: Partition, lenient: bool = False) -
     enough = column.count >= FEWEST_PEOPLE
     if hinted(column.name, "source") or (together and hinted(column.name, "sitting")):
         return enough
+    if lenient and together and not coded and column.named("occasion"):  # the time at which each began
+        return column.clusters(table.residuals) and not column.numeric
     if column.named(*NOT_PEOPLE) or table.names_cells(column) or column.is_smooth(table.residuals):
         return False
     if column.named(*SELDOM_PEOPLE):

@@ -223,3 +223,11 @@ def test_zero_beside_the_keys_one_and_two_is_no_rating(files):
     data = files.assign(response=np.where(files.index % 50, files.index % 2 + 1, 0))
     (question,) = suggest(data, "regression", outcome="response", predictors=["cond"]).questions
     assert question.answers[0].advice.choices["family"] == "binomial"
+
+
+def test_people_who_are_known_only_by_a_time_or_a_date_are_a_grouping():
+    data = experiment()[["participant", "cond", "y"]]
+    who = data.pop("participant")
+    assert found(data.assign(start_time=who.map("2026-03-{:02} 10:15".format))).groups == [("start_time",)]
+    dated = data.assign(date=20260300 + who, cond=who % 2).sample(frac=1, random_state=0)
+    assert found(dated).groups == [("date",)]

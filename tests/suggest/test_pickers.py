@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.regression_defaults import crossed, latent
+from benchmarks.regression_defaults import crossed, hits_out_of_forty, latent, patients_before_and_after
 from tests.pages.user import User
 
 
@@ -51,3 +51,18 @@ def test_no_answer_is_shown_until_it_is_known_who_is_who(trials):
     assert "Is participant 1 of Exp1 the same person" in user.text and "rt ~" not in user.text
     assert "(cond | Exp:ppn)" in user.click("No, each Exp has its own people").text
     assert "(cond | ppn)" in user.set("Numbered afresh in each", []).text
+
+
+def test_typing_the_formula_keeps_the_spread_of_each_group():
+    data = patients_before_and_after(np.random.default_rng(0)).data.drop(columns="trial")
+    user = User("regression").upload(("trials.csv", data)).set("Predictors", ["group", "time"])
+    answer = user.answer
+    assert "sigma ~ group" in user.text and user.set("Type the formula", True).answer == answer
+
+
+def test_hits_are_counted_beside_misses_or_out_of_a_total():
+    data = hits_out_of_forty(np.random.default_rng(0)).data.drop(columns="trial").rename(columns={"n": "shown"})
+    data = data.assign(hits=data["y"], misses=40 - data["y"]).drop(columns="y")
+    user = User("regression").upload(("counts.csv", data))
+    assert "cbind(hits, misses) ~" in user.text and user["Count of the other answer"].value == "misses"
+    assert "cbind(hits, shown - hits) ~" in user.choose("Out of", "shown").text

@@ -14,6 +14,7 @@ from psycore.core.choices import Label
 from psycore.formula.inverse import inverse
 from psycore.formula.parser import Name, columns_in
 from psycore.formula.variables import Variable
+from psycore.mixed.grouping import Grouping
 from psycore.mixed.inference import means
 from psycore.mixed.inference.effects import Predictions
 from psycore.mixed.inference.linear import JointTest
@@ -131,6 +132,14 @@ def _contrast(cells: Predictions, order: int) -> pd.Series:
 def transformed(fit: MixedFit) -> bool:
     """Whether the outcome is a function of a column that can be undone, such as log(rt)."""
     return not fit.family.discrete and inverse(fit.spec.parsed.outcome[0]) is not None
+
+
+def sampled(fit: MixedFit) -> dict[str, list[Grouping]]:
+    """What was sampled, such as participants and items. (1 | id:cond) is part of how the participants differ."""
+    found: dict[frozenset[str], list[Grouping]] = {}
+    for grouping in sorted(fit.problem.groupings, key=lambda each: len(each.columns)):
+        found.setdefault(frozenset(grouping.columns) - set(fit.effects.grid.names), []).append(grouping)
+    return {groupings[0].name: groupings for groupings in found.values()}
 
 
 def is_bent(fit: MixedFit, parameter: str | None = None) -> bool:

@@ -13,7 +13,14 @@ from psycore.formula.parser import Call, columns_in
 from psycore.mixed.inference.linear import JointTest
 from psycore.mixed.inference.means import means_table
 from psycore.mixed.result import MixedFit
-from psycore.models.regression.effects import ComparedValues, RegressionEffect, is_bent, is_typical_apart, transformed
+from psycore.models.regression.effects import (
+    ComparedValues,
+    RegressionEffect,
+    is_bent,
+    is_typical_apart,
+    sampled,
+    transformed,
+)
 from psycore.present import words
 from psycore.present.labels import Labels
 from psycore.present.phrases import capital, with_interval
@@ -77,11 +84,7 @@ class Wording:
         """A sentence for where a reader would wrongly take the model's means for those of the data."""
         if not is_typical_apart(self.fit):
             return ""
-        groups = [set(each.columns) for each in self.fit.problem.groupings]
-        sampled = [
-            each for each in self.fit.problem.groupings if not any(other < set(each.columns) for other in groups)
-        ]
-        names = words.listing(self.labels.column(each.columns[-1]) for each in sampled)
+        names = words.listing(self.labels.column(own.columns[-1]) for own, *_ in sampled(self.fit).values())
         return f" The values are for a typical {names}, and differ from the plain averages."
 
     def subject(self, parameter: str | None) -> str:
@@ -128,6 +131,8 @@ class Wording:
         """An effect size that needs no units, where the model has a customary one."""
         fit, test, row = self.fit, effect.test, effect.linked
         link = fit.effects.part(effect.parameter).predictor.parameter.link.name
+        if fit.problem.outcome.categories and effect.parameter == fit.problem.first.parameter.name:
+            return ""  # where the latent spreads differ, the odds ratio changes from cutpoint to cutpoint
         if row is not None and link in ("logit", "log"):
             name = "odds ratio" if link == "logit" else "ratio"
             name = f"ratio of {name}s" if len(effect.columns) > 1 else name

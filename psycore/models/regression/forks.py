@@ -146,7 +146,7 @@ def _distribution(fit: RegressionFit, data: pd.DataFrame) -> Fork:
             options += [transformed("log", True), transformed("reciprocal", timed), transformed("square root", False)]
             options += [option("gamma"), option("inverse-gaussian", usual=False)]
         options += [option("ex-gaussian", usual=False)] * timed
-    if fit.spec.errors != "model":  # robust and clustered errors are for least squares
+    if fit.spec.exact and fit.spec.errors != "model":  # no other family of measurements has such errors
         options = [each for each in options if each.name in ("normal", *TRANSFORMATIONS)]
     own = _title(fit.spec.family, fit.family.link, formula.outcome[0] if measured else None)
     help = "Every effect is taken back to the outcome's own units."
@@ -186,6 +186,8 @@ def _distributed(fit: RegressionFit, data: pd.DataFrame, family: str, link: str 
     choices = {"formula": written, "family": family, "link": link, "quadrature_points": None}
     if not fit.spec.exact:
         choices["method"] = "reml"  # such a fit is made by ML, whatever was asked
+    if fit.family.discrete and kind.others:
+        choices |= {"errors": "model", "cluster": None}  # its own dispersion takes their place
     spreads = [text for name, text in fit.spec.parameters.items() if name in SPREADS]
     own = [each.name for each in kind(kind.links[0]).parameters if each.name in SPREADS]
     parameters = dict(zip(own, spreads, strict=False))

@@ -2,6 +2,7 @@
 
 from psycore.mixed.result import MixedFit
 from psycore.mixed.singular import singularity
+from psycore.models.regression.effects import sampled
 from psycore.present import words
 from psycore.present.labels import Labels
 
@@ -26,7 +27,7 @@ def formulas(fit: MixedFit) -> str:
 
 
 def method(fit: MixedFit, labels: Labels) -> list[str]:
-    groups = (f"{len(g.levels):,} levels of {labels.term(g.name)}" for g in fit.problem.groupings)
+    groups = (f"{len(g.levels):,} levels of {labels.term(g.name)}" for g, *_ in sampled(fit).values())
     sizes = f" ({words.listing(groups)})" if fit.problem.groupings else ""
     article = "an" if kind(fit)[0] in "aeiou" else "a"
     rows = words.count(fit.n_obs, "observation")

@@ -12,6 +12,7 @@ from psycore.formula.parser import columns_in
 from psycore.formula.terms import Formula, spelled_formula
 from psycore.mixed.grouping import Grouping
 from psycore.models.regression import fit as fitting
+from psycore.models.regression.effects import sampled
 from psycore.models.regression.group_lines import is_between
 from psycore.models.regression.result import RegressionFit
 from psycore.present import kinds, words
@@ -39,7 +40,7 @@ def against_pooled(fit: RegressionFit) -> tuple[pd.DataFrame, str]:
     plain = pooled(fit)
     for each in (fit, plain):
         each.require_converged("its standard errors compared")
-    ours, theirs, samples = fit.coefficients, plain.coefficients, _samples(fit)
+    ours, theirs, samples = fit.coefficients, plain.coefficients, sampled(fit)
     errors = {name: _errors(pooled(fit, each)) if len(samples) > 1 else theirs["se"] for name, each in samples.items()}
     ratio = ours["se"] / theirs["se"]
     shown = {"Pooled estimate": theirs["estimate"], "Pooled SE": theirs["se"]}
@@ -86,14 +87,6 @@ def _refit(fit: RegressionFit, frame: pd.DataFrame, **changes: object) -> Regres
 
 def _errors(fit: RegressionFit) -> pd.Series:
     return fit.coefficients["se"] * (1 if fit.converged else np.nan)
-
-
-def _samples(fit: RegressionFit) -> dict[str, list[Grouping]]:
-    """What was sampled, such as participants and items. (1 | id:cond) is part of how the participants differ."""
-    found: dict[frozenset[str], list[Grouping]] = {}
-    for grouping in sorted(fit.problem.groupings, key=lambda each: len(each.columns)):
-        found.setdefault(frozenset(grouping.columns) - set(fit.effects.grid.names), []).append(grouping)
-    return {groupings[0].name: groupings for groupings in found.values()}
 
 
 def _reason(fit: RegressionFit, sample: list[Grouping], coefficient: str, larger: bool) -> str:

@@ -9,6 +9,7 @@ from psycore.formula.parser import columns_in
 from psycore.models.regression.result import RegressionFit
 from psycore.numerics.arrays import Array, Index
 from psycore.present import charts, theme
+from psycore.tables import columns
 
 MOST_LINES = 12  # in colours of their own
 MOST_BY = 40  # levels within which another predictor's effect is listed
@@ -58,8 +59,16 @@ def usual_layout(fit: RegressionFit) -> ChartLayout | None:
     """Along the first predictor, or along a number whose slope that one changes."""
     if not (names := predictors(fit)):
         return None
-    x = next((name for name in names if not is_factor(fit, name) and interact(fit, name, names[0])), names[0])
+    numbers = [name for name in names if not is_factor(fit, name) or _is_a_series(fit, name, names[0])]
+    x = next((name for name in numbers if interact(fit, name, names[0])), names[0])
     return ChartLayout(x, usual_split(fit, x))
+
+
+def _is_a_series(fit: RegressionFit, name: str, first: str) -> bool:
+    """Numbered levels, such as six weeks, that would make more lines than the first predictor has points."""
+    grid = fit.effects.grid
+    more = is_factor(fit, first) and len(grid.settings(name)) > len(grid.settings(first))
+    return more and columns.is_number(fit.problem.frame[name])
 
 
 def usual_split(fit: RegressionFit, x: str) -> str | None:

@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-from typing import NamedTuple
 
 import pandas as pd
 from msgspec import UNSET
@@ -10,7 +9,6 @@ from msgspec import UNSET
 from psycore.core.advice import Given
 from psycore.core.errors import InputError
 from psycore.core.results import Caution
-from psycore.formula.parser import quoted
 from psycore.models.common.outcomes import OutcomeKind, guess_failures, guess_kind, guess_outcome, guess_trials
 from psycore.models.common.people import find_people
 from psycore.models.common.predictors import Names, guess_predictors, is_factor, usual_interactions
@@ -21,7 +19,16 @@ from psycore.models.regression.suggest.outcome import (
     underdispersed,
 )
 from psycore.models.regression.suggest.plan import SpecBuilder
-from psycore.models.regression.suggest.slopes import RandomTerms, Slopes, bar, possible_slopes, row_effect, written_sum
+from psycore.models.regression.suggest.response import Response
+from psycore.models.regression.suggest.slopes import (
+    RandomTerms,
+    Slopes,
+    bar,
+    possible_slopes,
+    row_effect,
+    trend,
+    written_sum,
+)
 from psycore.models.regression.suggest.variances import (
     FEWEST_FOR_A_VARIANCE,
     FEWEST_FOR_RATINGS,
@@ -39,36 +46,6 @@ from psycore.tables.roles import Roles
 NORMAL = ("gaussian", "lognormal")
 
 
-class Response(NamedTuple):
-    """The outcome's column. If it counts successes, another counts either the trials or the failures."""
-
-    outcome: str
-    trials: str | None
-    failures: str | None
-
-    @property
-    def counted(self) -> bool:
-        return bool(self.trials or self.failures)
-
-    def total(self, data: pd.DataFrame) -> pd.Series:
-        names = [self.outcome, self.failures] if self.failures else [self.trials]
-        return pd.Series(sum(columns.numbers(data[name]) for name in names), data.index)
-
-    def values(self, data: pd.DataFrame) -> pd.Series:
-        if not self.counted:
-            return data[self.outcome]
-        total = self.total(data)
-        return (columns.numbers(data[self.outcome]) / total.where(total > 0)).rename(self.outcome)
-
-    def written(self, as_share: bool) -> str:
-        own, other = quoted(self.outcome), quoted(self.trials or self.failures or "")
-        if not self.counted:
-            return own
-        if as_share:
-            return f"I({own} / {other})" if self.trials else f"I({own} / ({own} + {other}))"
-        return f"cbind({own}, {other} - {own})" if self.trials else f"cbind({own}, {other})"
-
-
 class PickedPlan(SpecBuilder):
     def __init__(self, data: pd.DataFrame, given: Given) -> None:
         super().__init__(data, given)
@@ -77,10 +54,8 @@ class PickedPlan(SpecBuilder):
         self.choose_factors(predictors, [name for name in predictors if is_factor(self.people, name)])
         terms = [*((name,) for name in predictors), *self._interactions(predictors)]
 
-        rows, outcome = self.people.table.data, response.outcome
-        self.counts = counts = (rows[outcome], response.total(rows) if response.counted else None)
-        self.at_limit = False
-        self.choose_family(outcome, self._kind(response, terms), counts if columns.is_number(counts[0]) else None)
+        self.response, self.at_limit = response, False
+        self.choose_family(response.outcome, self._kind(terms), response.counts(self.people.table.data))
 
         fixed, (by_people, others) = written_sum(terms), self._random_terms(terms)
         right = " + ".join(dict.fromkeys([fixed, *by_people, *others]))
@@ -116,9 +91,9 @@ class PickedPlan(SpecBuilder):
         trials = guess_trials(free, outcome)
         return Response(outcome, trials, None if trials else guess_failures(free, outcome))
 
-    def _kind(self, response: Response, terms: list[Names]) -> OutcomeKind:
+    def _kind(self, terms: list[Names]) -> OutcomeKind:
         """What the values look like; but a measurement where that kind's distributions cannot describe them."""
-        people, table = self.people, self.people.table
+        response, people, table = self.response, self.people, self.people.table
         column = response.values(table.data)
         kind = "two_answers" if response.counted else guess_kind(column)
         numeric = columns.is_number(column) or column.dtype in (bool, "boolean")
@@ -158,10 +133,8 @@ class PickedPlan(SpecBuilder):
         by_rows = not people.groups and self.spec.family in (*NORMAL, "ordinal")
         between = [name for name in self.factors if by_rows or (people.repeated and people.between(name))]
         self.roles |= {"slopes": {}, "variances": [], "between": between}
-        numbers = [name for name in self.roles["predictors"] if name not in self.factors]
-        least_squares = by_rows and self.spec.exact and not self.at_limit and "variances" not in self.given
-        if least_squares and numbers and scatter_changes(table, numbers, self.factors):
-            self.choose_robust_errors(f"The scatter changes with {words.listing(map(repr, numbers), last='or')}")
+        if by_rows and self.spec.exact:
+            self._allow_for_widening()
         if self.spec.errors != "model" or self.spec.cluster:  # these stand in for random terms
             return [], []
         random = RandomTerms(table, self.factors, self._events())
@@ -174,22 +147,33 @@ class PickedPlan(SpecBuilder):
         else:
             self._spread_by([by] * bool(by))
         others = [term for item in people.items for term in random.written((item,), slopes[(item,)])]
-        if self.overdispersed and self.spec.family in OVERDISPERSED and "family" in self.given:
-            within = [name for name in self.factors if not people.between(name)]
-            effects = (row_effect(table, known) for known in (people.columns, (*people.columns, *within)))
-            if effect := next(filter(None, effects), None):
-                others.append(effect)
+        return by_people, [*others, *self._row_effect()]
+
+    def _allow_for_widening(self) -> None:
+        numbers = [name for name in self.roles["predictors"] if name not in self.factors]
+        free = not self.at_limit and "variances" not in self.given
+        if free and numbers and scatter_changes(self.people.table, numbers, self.factors):
+            self.choose_robust_errors(f"The scatter changes with {words.listing(map(repr, numbers), last='or')}")
+
+    def _row_effect(self) -> list[str]:
+        """Where the user insists on Poisson or binomial, and columns tell the rows apart."""
+        people = self.people
+        if not (self.overdispersed and self.spec.family in OVERDISPERSED and "family" in self.given):
+            return []
+        within = [name for name in self.factors if not people.between(name)]
+        for known in (people.columns, (*people.columns, *within)):
+            if effect := row_effect(people.table, known):
                 self.reasons.append(f"{effect} gives each row an effect, since counts may vary by more than chance.")
-        return by_people, others
+                return [effect]
+        return []
 
     def _events(self) -> float:
         """How often the rarer answer was given, or how many events were counted. Other outcomes have no such limit."""
-        (outcome, total), kind = self.counts, self.roles["kind"]
-        if kind == "two_answers" and total is None:
-            return float(outcome.value_counts().sum() - outcome.value_counts().max())
-        if kind not in ("two_answers", "count") or not columns.is_number(outcome):
-            return math.inf
-        return float(outcome.sum() if total is None else min(outcome.sum(), (total - outcome).sum()))
+        rows, kind = self.people.table.data, self.roles["kind"]
+        if kind == "two_answers":
+            return self.response.rarer(rows)
+        counts = self.response.counts(rows)
+        return float(counts[0].sum()) if counts and kind == "count" else math.inf
 
     def _slopes(self, random: RandomTerms, terms: list[Names]) -> Slopes:
         table, groups = self.people.table, self.people.groups
@@ -249,7 +233,7 @@ class PickedPlan(SpecBuilder):
             if is_spherical(table, people.columns, (name,), self.factors):
                 continue
             if table[name].numeric and trends_differ(table, people.columns, name, self.factors):
-                trends.append(f"(0 + centre({quoted(name)}) | {':'.join(map(quoted, people.columns))})")
+                trends.append(trend(name, people.columns))
                 self.reasons.append(f"Each participant has a trend over {name!r} of their own.")
             elif self.spec.family in NORMAL and all_vary(table, [name]):
                 spread.append((name,))

@@ -131,6 +131,10 @@ def bar(slopes: Sequence[Names], group: Names, by: Sequence[str] = ()) -> str:
     return f"(0 + {terms} {'|' if slopes else '||'} {_product(group)})"
 
 
+def trend(name: str, group: Names) -> str:
+    return f"(0 + centre({quoted(name)}) | {_product(group)})"
+
+
 def row_effect(table: Groupings, known: Names) -> str | None:
     """A random intercept for each row, named by the `known` columns and as few others as tell the rows apart."""
     cells = table.crossing(known)
