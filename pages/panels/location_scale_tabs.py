@@ -45,6 +45,9 @@ def participants_tab(page: Page, result: Shown) -> None:
     for step in result.get(observed.own_steps):
         display.note("The model draws each participant towards the average, and more so where their trials say little.")
         result.chart(f"Shrinkage of scale slopes on {step.name}", result.get(figures.shrinkage, step))
+    display.note(
+        "These intervals take the fitted variances as known, so they are no test of whether participants differ."
+    )
     result.chart("Group effects", result.get(figures.caterpillar))
     if len(fit.layout.people.effects) > 1:
         display.note("Each ellipse holds 95% of the fitted population. Estimates are shrunk, so they fill less of it.")
