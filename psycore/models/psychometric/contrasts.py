@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from psycore.core.errors import InputError
 from psycore.models.psychometric.counts import keyed, pooled
 from psycore.models.psychometric.curve import CurveForm
 from psycore.models.psychometric.experiment import MOST_CONDITIONS
-from psycore.models.psychometric.naming import condition_of, level_kind, participant_of, spelled
+from psycore.models.psychometric.naming import Key, condition_of, level_kind, participant_of, spelled
 from psycore.models.psychometric.observer import Curve
 from psycore.models.psychometric.optimum import Criterion
 from psycore.models.psychometric.spec import CurveSpec
@@ -27,8 +26,8 @@ SETTLED = 1e-6  # of log-likelihood: far below the two decimals of a χ²
 ASPECTS = {"sigmoid": ("midpoint", "slope"), "bell": ("centre", "window"), "window": ("sides", "slope")}
 
 
-def _by_observer(members: Sequence[Curve]) -> dict[tuple[Any, ...], list[Curve]]:
-    found: dict[tuple[Any, ...], list[Curve]] = {}
+def _by_observer(members: Sequence[Curve]) -> dict[Key, list[Curve]]:
+    found: dict[Key, list[Curve]] = {}
     for curve in members:
         found.setdefault((participant_of(curve.counts, curve.spec),), []).append(curve)
     if max(map(len, found.values())) > MOST_CONDITIONS:

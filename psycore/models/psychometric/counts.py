@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -40,7 +40,7 @@ class Axis(NamedTuple):
 
 
 class Tally(NamedTuple):
-    key: tuple[Any, ...]  # the values of the `by` columns
+    key: tuple[object, ...]  # the values of the `by` columns
     x: Array  # the levels, in order
     k: Array
     n: Array
@@ -210,7 +210,7 @@ def pooled(curves: Sequence[Tally]) -> Tally:
 
 
 def keyed(
-    keys: Sequence[tuple[Any, ...]], names: Sequence[str], table: pd.DataFrame, /, **known: kinds.Kind
+    keys: Sequence[tuple[object, ...]], names: Sequence[str], table: pd.DataFrame, /, **known: kinds.Kind
 ) -> pd.DataFrame:
     """`table` with the key columns in front."""
     return kinds.keyed(pd.DataFrame(list(keys) if names else None, range(len(table)), list(names)), table, **known)

@@ -1,6 +1,6 @@
 """The numbers of fitted curves. Each observer's own curve is fitted when something first asks for it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeVar
 
@@ -28,7 +28,7 @@ from psycore.numerics.importance import SHARES
 from psycore.present import kinds, words
 from psycore.tables import columns
 
-Row = dict[str, Any]
+Row = Mapping[str, object]
 T = TypeVar("T")
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -61,7 +60,7 @@ class Experiment:
         """Whether there are several observers, in few enough conditions to compare."""
         return self.person.max() > 0 and len(self.conditions) <= MOST_CONDITIONS
 
-    def choosing(self, **choices: Any) -> "Experiment":
+    def choosing(self, **choices: object) -> "Experiment":
         """The same curves under other choices, of those that do not change how the rows are read."""
         spec = structs.replace(self.spec, **choices)
         log = spec.axis == "log" or spec.sigmoid == "weibull"

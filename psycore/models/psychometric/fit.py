@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
@@ -16,7 +15,7 @@ from psycore.models.psychometric.spec import CurveSpec
 from psycore.present.labels import NO_LABELS
 
 
-def fit_psychometric(data: pd.DataFrame, stimulus: str, response: str, **choices: Any) -> PsychometricFit:
+def fit_psychometric(data: pd.DataFrame, stimulus: str, response: str, **choices: object) -> PsychometricFit:
     """Fit a curve to each combination of the columns `by`, and one curve to the whole group.
 
     positive: the response that counts; or trials: the column with the number of trials, if `response` holds counts

@@ -1,7 +1,5 @@
 """Fitting one curve to a whole experiment, with a formula for each of its parameters."""
 
-from typing import Any
-
 import pandas as pd
 from msgspec.structs import replace
 
@@ -14,7 +12,7 @@ from psycore.models.psychometric.spec import CurveSpec, formula_of
 from psycore.tables import columns
 
 
-def fit_group_curve(data: pd.DataFrame, stimulus: str, response: str, **choices: Any) -> GroupCurveFit:
+def fit_group_curve(data: pd.DataFrame, stimulus: str, response: str, **choices: object) -> GroupCurveFit:
     """Fit one mixed-effects psychometric curve to all trials. It takes every choice of `fit_psychometric`.
 
     parameters: the right side of a formula for any of the curve's parameters, such as
@@ -27,7 +25,7 @@ def fit_group_curve(data: pd.DataFrame, stimulus: str, response: str, **choices:
     """
     spec = validated({"stimulus": stimulus, "response": response, **choices}, CurveSpec, "these choices")
     if spec.parameters and not spec.participant:
-        spec = _roles_from_formulas(data, spec, choices.get("include_marked", True))
+        spec = _roles_from_formulas(data, spec, spec.include_marked or "include_marked" not in choices)
     return with_group_curve(read_experiment(data, replace(spec, pooling="curve")))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -62,7 +62,7 @@ def compare_shapes(
     *,
     degree: int = USUAL_DEGREE,
     bounded: bool = True,
-    **choices: Any,
+    **choices: object,
 ) -> pd.DataFrame:
     """A row a curve and shape: its PSE, squared error, cross-validated error, and whether it leaves [0, 1].
 

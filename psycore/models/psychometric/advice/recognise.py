@@ -66,11 +66,12 @@ def form(experiment: Experiment) -> Recognised:
     if not (way := next((way for way in (1, -1) if profile.turns(way)), 0)):
         return Recognised("sigmoid")
     seen = f"Responses {'rise and fall' if way > 0 else 'fall and rise'} again along {spec.stimulus}"
-    if spec.sigmoid == "gauss":
-        bell, window = (_forms(spec, way, kind) for kind in ("bell", "window"))
-        few = np.median([len(counts.x) for counts in curves]) < LEAST_FOR_A_WINDOW
-        if few or _score(bell, curves) >= _score(window, curves):
-            return Recognised("bell", f"{seen}, so the curve is a bell.")
+    if spec.sigmoid != "gauss":  # which a bell is
+        return Recognised("window", f"{seen}, so the curve is a window with two sides.")
+    bell, window = (_forms(spec, way, kind) for kind in ("bell", "window"))
+    few = np.median([len(counts.x) for counts in curves]) < LEAST_FOR_A_WINDOW
+    if few or _score(bell, curves) >= _score(window, curves):
+        return Recognised("bell", f"{seen}, so the curve is a bell.")
     return Recognised("window", f"{seen}, so the curve is a window with two sides, which fits better than a bell.")
 
 

@@ -67,7 +67,8 @@ def fit_one_curve(experiment: Experiment, include_marked: bool) -> GroupCurve:
     points = spec.quadrature_points or (1 if people < FEW_GROUPS else None)
     usual = Usual(experiment, used, factors, {name: list(each) for name, each in contrasts.items()})
     for formulas in usual.candidates():
-        found = attempt(formulas, points)
+        # Quadrature would run over every group's effects for each observer, and such curves are long enough without.
+        found = attempt(formulas, points or (1 if formulas.by_group and not spec.parameters else None))
         if not found.converged and points is None and _can_integrate(found):
             found = attempt(formulas, FEWEST_POINTS)
         if found.converged:

@@ -36,6 +36,7 @@ SIDES = ("sigma_left", "sigma_right")
 class Formulas(NamedTuple):
     of: dict[str, str]  # each parameter
     whole: bool  # whether the place has the usual whole covariance
+    by_group: bool  # whether each group of observers has variances of its own
 
 
 def contrast_columns(frame: pd.DataFrame, factor: str) -> dict[str, Array]:
@@ -91,7 +92,7 @@ class Usual:
         }
         for name in others:
             found[name] = self._formula(of_people, of_size, False, False) if name in SIDES and not simple else "1"
-        return Formulas(found | spec.parameters, whole and place not in spec.parameters)
+        return Formulas(found | spec.parameters, whole and place not in spec.parameters, by_group)
 
     def _formula(self, predictors: Sequence[str], slopes: Sequence[str], correlated: bool, by_group: bool) -> str:
         participant, terms = self.experiment.spec.participant, " + ".join(filter(None, slopes))
