@@ -1,26 +1,22 @@
 """Bringing a saved document and data together again: to run it, or to go on with it as a project."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
-
-import pandas as pd
 
 from psycore.core.choices import plain
 from psycore.core.errors import InputError
 from psycore.models.common.fit import Fit
 from psycore.present import words
 from psycore.present.labels import NO_LABELS, Labels
-from psycore.project import format_1
+from psycore.project import format_1, format_1_files
 from psycore.project.analysis import Analysis, Inputs, Sources, Study, run, sort_files
 from psycore.project.bench import Bench, usual_name
 from psycore.project.document import Document, Dossier, Json, Opened, read_dossier
 from psycore.project.journal import Seed
 from psycore.project.value import NamedAnalysis, Project, Slot, base_name, stored
 from psycore.tables import columns
-from psycore.tables.read import Table
-from psycore.tables.reading.format_1 import earlier_readings, revisions
 from psycore.tables.steps import AnyStep
 from psycore.tables.steps.base import Tables
 
@@ -28,27 +24,15 @@ from psycore.tables.steps.base import Tables
 class Reunion(NamedTuple):
     analysis: Analysis
     inputs: Inputs
-    remark: str = ""  # on a fault of reading that has been mended since the document was made
+    remark: str = ""  # on what has changed in reading since the document was made
 
 
 def reunite(document: Document, data: Sources, tables: Tables | None = None) -> Reunion:
-    """Files are read as the document says. If psycore 0.1 misread them, they are read as it did, with a remark."""
+    """Files are read as the document says. Those of format 1 are read as psycore 0.1 read them, with a remark."""
     analysis = Analysis.of(document)
-    data = list(data) if isinstance(data, Iterator) else data
-    inputs = Inputs.of(data, analysis, tables)
-    if document.format != 1 or not (revised := revisions(inputs.table, document.data.columns)):
-        return Reunion(analysis, inputs)
-    if _holds_the_data(document, analysis, inputs):
-        return Reunion(analysis, inputs)
-    readings = () if isinstance(data, pd.DataFrame | Table) else earlier_readings(inputs.table, document.data.columns)
-    for options, notes in readings:
-        with suppress(InputError):
-            earlier = analysis._replace(read=options)
-            if _holds_the_data(document, earlier, then := Inputs.of(data, earlier, tables)):
-                remark = "It rests on a misreading of these files by psycore 0.1, which is repeated here. Today: "
-                return Reunion(earlier, then, remark + " ".join(map(str, notes)))
-    remark = "These files are read differently since it was made, which may be why the data differ. Today: "
-    return Reunion(analysis, inputs, remark + " ".join(map(str, revised)))
+    if document.format != 1:
+        return Reunion(analysis, Inputs.of(data, analysis, tables))
+    return Reunion(*format_1_files.reunite(analysis, document.data, data, tables or {}))
 
 
 def rerun(opened: Opened, data: Sources, tables: Tables | None = None) -> tuple[Study, list[str]]:
@@ -80,10 +64,9 @@ def as_project(dossier: Dossier, files: list[tuple[str, bytes]], name: str) -> S
     """It opens whether or not its steps and columns suit these files: the pages then show what does not apply."""
     first = dossier.analyses[0].document
     analyses = [Analysis.of(each.document) for each in dossier.analyses]
-    read, remark = first.read, ""
+    remark = ""
     with suppress(InputError):
-        analysis, _, remark = reunite(first, files)
-        read = analysis.read
+        analyses[0], _, remark = reunite(first, files)
     beside = {name for analysis in analyses for name in analysis.beside}
     every = sort_files(files, beside)
     as_they_came = beside.intersection(every.by_name) <= {base_name(name) for name, _ in files}
@@ -97,8 +80,8 @@ def as_project(dossier: Dossier, files: list[tuple[str, bytes]], name: str) -> S
         name=dossier.project or name,
         files=trials,
         joined=joined,
-        read=read,
-        steps=_slots(first.steps[:shared]),
+        read=analyses[0].read,
+        steps=_slots(analyses[0].steps[:shared]),
         labels=first.labels or NO_LABELS,
     )
     bench = Bench(project, (contents | more).__getitem__)
@@ -126,13 +109,6 @@ def _given(analysis: Analysis, bench: Bench) -> Json:
         declared = columns.declared_levels(data, [name for name in given["levels"] if name in data], {})
         given["levels"] = {name: order for name, order in given["levels"].items() if plain(declared.get(name)) != order}
     return given
-
-
-def _holds_the_data(document: Document, analysis: Analysis, inputs: Inputs) -> bool:
-    try:
-        return inputs.fingerprint(analysis).sha256 == document.data.sha256
-    except InputError:
-        return False
 
 
 def _common_start(lists: Iterable[tuple[AnyStep, ...]]) -> int:

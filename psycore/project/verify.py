@@ -85,9 +85,9 @@ def compare(dossier: Dossier, data: Sources, tables: Tables | None = None) -> Ve
 
 def _compare(opened: Opened, data: Sources, tables: Tables | None) -> Verification:
     document, study = opened.document, None
-    analysis, inputs, misreading = reunite(document, data, tables)
+    analysis, inputs, reading = reunite(document, data, tables)
     damage = "The document is undamaged." if opened.intact else "The document was changed after it was written."
-    checks, remarks, stage = [Check("Checksum", opened.intact, damage)], [origin(opened), misreading], "Data"
+    checks, remarks, stage = [Check("Checksum", opened.intact, damage)], [origin(opened), reading], "Data"
     same_data = False
     try:
         checks += _data_checks(document, analysis, inputs)

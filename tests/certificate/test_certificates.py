@@ -13,8 +13,11 @@ from hypothesis import strategies as st
 
 import psycore
 from psycore import InputError, certify, prepare, read_table, run_analysis, save_analysis, verify
+from psycore.project.bench import Bench
+from psycore.project.certificate import certificate
 from psycore.project.claims import claims
 from psycore.project.document import digest, read_dossier, schema
+from psycore.project.reopen import as_project
 from psycore.project.verify import compare
 
 FIXTURES = Path(__file__).parent / "format_1"
@@ -171,12 +174,25 @@ def test_a_fit_that_did_not_converge_gets_no_certificate(crossed):
 
 @pytest.mark.parametrize(
     ("name", "said"),
-    [("misread", "misreading of these files by psycore 0.1"), ("spelled", "30 of 40 rows would instead be given")],
+    [("misread", "way that psycore 0.1 read these files"), ("spelled", "30 of 40 rows would instead be given")],
 )
 def test_a_released_certificate_that_rests_on_a_mended_fault_verifies_and_says_so(name, said):
     folder = FIXTURES.with_name("mended")  # written by psycore 0.1
     found = verify((folder / f"{name}.json").read_text(), folder / f"{name}.csv")
     assert found.valid and said in " ".join(found.remarks)
+
+
+def test_a_released_certificate_of_a_folder_and_a_joined_table_is_read_as_it_was():
+    """Among the trials are a restarted run and a MATLAB file, conditions are percentages, and the ages have a mean."""
+    folder = FIXTURES.with_name("mended")
+    written = (folder / "folder.json").read_text()
+    files = [(path.name, path.read_bytes()) for path in (folder / "folder").iterdir()]
+    found = verify(written, files)
+    assert found.valid
+    assert all(said in found.remarks[1] for said in ("Skipped p1.mat", "p2_1.csv", "percentages", "read ages.csv"))
+    assert verify(certificate(found.study), files).valid  # as `psycore run` writes it
+    project, contents = as_project(read_dossier(written), files, "Reopened")[:2]
+    assert len(Bench(project, contents.__getitem__).prepared().data) == found.study.data.rows
 
 
 def test_a_certificate_of_format_1_for_a_fit_that_is_not_sound_fails_and_says_why(crossed):

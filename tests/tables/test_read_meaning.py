@@ -9,9 +9,10 @@ import pytest
 from psycore import InputError, fit_regression, prepare, read_table
 from psycore.core.choices import plain
 from psycore.present.labels import Labels
+from psycore.tables.fingerprint import fingerprint
 from psycore.tables.offers import find_offers
 from psycore.tables.overview import overview
-from psycore.tables.reading.format_1 import earlier_readings, revisions
+from psycore.tables.reading.format_1 import as_read_then
 from psycore.tables.steps.join import read_joined
 
 
@@ -299,7 +300,19 @@ def test_the_list_of_columns_has_a_late_level_and_marks_what_it_omits():
 
 def test_the_reading_of_format_1_can_be_restored():
     files = [csv("a.csv", trials(1, 31, block=["practice", *[1, 2, 3] * 10])), csv("info.csv", AGES)]
-    table = read_table(files)
-    found = [read_table(files, **plain(options)).data for options, _ in earlier_readings(table, ["block", "rt"])]
-    assert (34, 4) in [(len(data), data["block"].isna().sum()) for data in found]
-    assert revisions(read_table(files[0]), ["cond", "rt"]) == []
+    then = read_table(files, keep_all_files=True, as_number=["block"]).data[["block", "rt"]]
+    found = as_read_then(read_table(files), lambda options: read_table(files, **plain(options)), fingerprint(then))
+    assert found.repeated and (len(found.table.data), found.table.data["block"].isna().sum()) == (34, 4)
+    assert [note.option for note in found.differences] == ["keep_all_files", "as_number"]
+
+
+def test_a_last_word_that_format_1_took_for_a_summary_is_named_as_the_cause():
+    table = read_table(("a.csv", b"word,rt\ndog,500\ncat,510\nelm,620\nrange,480\nmean,555\n"))
+    found = as_read_then(table, lambda _: table, fingerprint(table.data.head(4)))
+    assert not found.repeated and "The last row, 'mean', is read as data" in str(*found.differences)
+
+
+@pytest.mark.parametrize("name", ["Max", "SE"])
+def test_a_last_participant_who_is_named_like_a_statistic_may_be_of_average_age(name):
+    text = f"name,age,sex\nIda,20,f\nJo,31,m\nBen,24,m\nEva,29,f\n{name},26,m\n"
+    assert len(read_table(("a.csv", text.encode())).data) == 5

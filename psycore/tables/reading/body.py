@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ from psycore.core.errors import InputError
 from psycore.numerics.arrays import Mask
 from psycore.present import words
 from psycore.tables.reading.cells import tidy, trimmed
-from psycore.tables.reading.closing import closing_rows
+from psycore.tables.reading.closing import TOTAL, closing_rows
 from psycore.tables.reading.layout import HEAD, NUMBER, Header, Row, find_start, shown
 from psycore.tables.reading.raw import first_bytes, lengths
 from psycore.tables.reading.sheet import Note, ReadOptions, Sheet, check_size
@@ -42,6 +42,7 @@ def finish(columns: list[pa.Array], start: Header, options: ReadOptions) -> Shee
             text = f"Skipped {words.count(len(closing), 'row')} of summaries or remarks, from {first}."
             notes.append(Note(text, "keep_all_rows", earlier=True))
         keep[repeats] = keep[closing] = False
+        notes += _last_word(columns[0].filter(keep) if closing else columns[0])
     found, seen, kept = {}, Counter[str](), None if keep.all() else pa.array(keep)
     for index, (name, column) in enumerate(zip(tidy(pa.array(names, pa.string())).to_pylist(), columns, strict=True)):
         if not name and not filled[index].any():
@@ -54,6 +55,13 @@ def finish(columns: list[pa.Array], start: Header, options: ReadOptions) -> Shee
             notes.append(Note(f"More than one column is headed {name!r}; a later one is now {title!r}."))
         found[title] = column if kept is None else column.filter(kept)
     return Sheet(found, notes)
+
+
+def _last_word(labels: pa.Array) -> Iterator[Note]:
+    """Such as mean, at the end of a list of words."""
+    last = labels[-1].as_py() if len(labels) else ""
+    if TOTAL.fullmatch(last) and pc.sum(pc.equal(labels, last)).as_py() == 1:
+        yield Note(f"The last row, {last!r}, is read as data. If it is a summary, remove it.", earlier=True)
 
 
 def _repeated_headers(columns: list[pa.Array], names: list[str], numeric: set[int]) -> Mask:

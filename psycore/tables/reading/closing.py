@@ -26,6 +26,7 @@ STATISTIC = re.compile(
     r"(?i)(m|mw|md|mdn|n|s\.?d|s\.?e\.?m?|st(an)?d?\.? ?(dev|abw|err)?|min(imum)?|max(imum)?|range|count|var(iance)?"
     r"|(95 ?% ?)?ci|standard ?(deviation|error|abweichung|fehler)|iqr|[eé]cart.type|[øØ∅σ])[:.]?"
 )
+SHORT_MEAN = re.compile(r"(?i)(m|mw|[øØ∅])[:.]?")
 SD = partial(np.std, ddof=1)
 STATISTICS = (np.mean, np.sum, np.median, np.min, np.max, SD)
 
@@ -143,8 +144,9 @@ class _End:
         cells = list(self._against_the_rows_above(row, (np.mean, np.sum)))
         if not cells or not all(fits for fits, _ in cells):
             return False
-        # One participant may be average by chance, but not to several digits.
-        return _is_statistic(self._label(row)) or not self.labelled[row] or _chance(cells) < COINCIDENCE
+        # One participant may be average by chance, also one called Max or SD, but not to several digits.
+        named = TOTAL.fullmatch(self._label(row)) or SHORT_MEAN.fullmatch(self._label(row))
+        return bool(named) or not self.labelled[row] or _chance(cells) < COINCIDENCE
 
     def _against_the_rows_above(
         self, row: int, statistics: Sequence[Callable], end: int | None = None
