@@ -1,12 +1,11 @@
 """Planning a study that has no pilot."""
 
 from collections.abc import Callable
-from typing import Any
 
 import streamlit as st
 
 from pages.panels.plan import stated_design
-from pages.panels.power import plan_study
+from pages.panels.power import T, plan_study
 from pages.session.cache import session
 from pages.widgets import bar, display
 from pages.widgets.exhibits import Exhibits
@@ -17,7 +16,7 @@ with display.explained():
     with st.container(border=True):
         design = stated_design(space.view("plan"))
 
-    def get(work: Callable[..., Any], **options: Any) -> Any:
+    def get(work: Callable[..., T], **options: object) -> T:
         return session("plans", 40).get((work.__name__, design, options), lambda: work(design, **options))
 
     plan_study(space.view("plan"), get, Exhibits(space))

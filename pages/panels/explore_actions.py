@@ -1,9 +1,9 @@
 """What the Explore page's charts do: a click follows a participant, and a drag proposes a trim."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import streamlit as st
+from streamlit.typing import PlotlyState
 
 from pages.session import place
 from pages.session.workspace import Workspace
@@ -13,7 +13,7 @@ from psycore.core.errors import InputError
 from psycore.explore import Explorer, Picture, actions
 from psycore.explore.numbers.distribution import Distribution
 from psycore.present import words
-from psycore.tables.steps import Trim
+from psycore.tables.steps import AnyStep, Trim
 
 GESTURES = "explore.gestures"  # counted, since only a chart with a new key forgets its selection
 DRAGGED = "explore.dragged"
@@ -26,13 +26,13 @@ class Actions:
     explorer: Explorer
     picture: Picture
 
-    def listening(self) -> dict[str, Any]:
+    def listening(self) -> dict[str, object]:
         """The options that make a chart report clicks, or drags."""
         key = f"explore.chart.{st.session_state.get(GESTURES, 0)}"
         return {
             "key": key,
             "selection_mode": "box" if self.pooled else "points",
-            "on_select": lambda: self._selected(st.session_state[key].selection),
+            "on_select": lambda: self._selected(st.session_state[key]),
         }
 
     @property
@@ -68,10 +68,11 @@ class Actions:
         if self.pooled and dragged and dragged[0] == view.outcome:
             self._trim(*dragged[1:])
 
-    def _add(self, step: object) -> None:
+    def _add(self, step: AnyStep) -> None:
         self.space.add_steps(step)
 
-    def _selected(self, selection: Any) -> None:
+    def _selected(self, event: PlotlyState) -> None:
+        selection = event.selection
         st.session_state[GESTURES] = st.session_state.get(GESTURES, 0) + 1
         if selection.box and isinstance(self.picture.numbers, Distribution):
             st.session_state[DRAGGED] = self.picture.view.outcome, *self.picture.numbers.rounded(*selection.box[0]["x"])

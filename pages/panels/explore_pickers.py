@@ -1,7 +1,6 @@
 """The choices of the Explore page. Each starts from what the explorer suggests, given those before it."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -9,6 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 from pages.widgets import display
 from pages.widgets.paging import pick_page
 from pages.widgets.pickers import Form
+from psycore.core.choices import Json
 from psycore.explore import Explorer
 from psycore.explore.numbers.means import MOST_CONDITIONS
 from psycore.explore.recipes import QUESTIONS, RECIPES
@@ -41,10 +41,10 @@ class Pickers:
 
     def __init__(self, explorer: Explorer, form: Form, labels: Labels) -> None:
         self.explorer, self.roles, self.form, self.labels = explorer, explorer.roles, form, labels
-        self.given: dict[str, Any] = {}
+        self.given: Json = {}
         self.answered = False  # whether the user has said if one label is one person
 
-    def show(self) -> dict[str, Any]:
+    def show(self) -> Json:
         """Draws them all, and gives the arguments of `Explorer.show`."""
         columns, people = st.sidebar.container(), st.sidebar.container()
         usual = self.explorer.suggest().outcome
@@ -109,7 +109,7 @@ class Pickers:
             if len(kinds) > 1:
                 self.given["kind"] = self.form.given(question).segments("View", kinds, usual, "", **hidden)
 
-    def _choice(self, field: str) -> Any:
+    def _choice(self, field: str) -> object:
         view = self.explorer.suggest(**self.given)
         usual = getattr(view, field)
         # What suits one question seldom suits another: a colour for each condition, say, where they are the axis.

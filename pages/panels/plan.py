@@ -1,11 +1,10 @@
 """Stating a design by its means and SDs."""
 
-from typing import Any
-
 import streamlit as st
 
 from pages.widgets import display
 from pages.widgets.pickers import Form
+from psycore.core.choices import Json
 from psycore.planning.stated import StatedDesign, read_factors, state_design
 
 OUTCOMES = {"gaussian": "A measurement", "binomial": "Right or wrong"}
@@ -36,8 +35,9 @@ def stated_design(form: Form) -> StatedDesign:
     return state_design(factors, means, between=between, family=family, **spreads)
 
 
-def _spreads(form: Form, binomial: bool, factors: list[str], repeated: bool) -> dict[str, Any]:
-    scale, found = " In log-odds." if binomial else "", dict[str, Any]()
+def _spreads(form: Form, binomial: bool, factors: list[str], repeated: bool) -> Json:
+    scale = " In log-odds." if binomial else ""
+    found: Json = {}
     display.subtitle("How much they vary")
     with st.container(horizontal=True):
         help = f"Of participants' means in one cell. With noise from trials, of their true means.{scale}"

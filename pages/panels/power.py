@@ -1,14 +1,15 @@
 """The Power tab of every model that has one, and the same controls for a design without a pilot."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Protocol, TypeVar
 
 import streamlit as st
 
 from pages.widgets import display
 from pages.widgets.exhibits import Exhibits
-from pages.widgets.page import Page, Result
+from pages.widgets.page import F, Page, Result
 from pages.widgets.pickers import Form
+from psycore.core.choices import Json
 from psycore.core.errors import InputError
 from psycore.planning.aims import scenarios
 from psycore.planning.figure import plan_chart
@@ -18,7 +19,7 @@ from psycore.planning.scenario import Scenario
 from psycore.present import words
 from psycore.present.phrases import capital
 
-Get = Callable[..., Any]  # get(work, **options) is work(pilot, **options), done once
+T = TypeVar("T")
 PEOPLE = (8, 12, 16, 20, 24, 30, 40, 50, 60, 80, 100, 150, 200)
 TRIALS = (10, 20, 30, 40, 60, 80, 120, 160, 240, 400)
 SIMULATIONS = (100, 200, 400, 1000, 4000, 10_000)
@@ -26,7 +27,12 @@ MOST_GROUPS = 12  # whose sizes can be set
 ANY = "Type any number."
 
 
-def power_tab(page: Page, result: Result[Any]) -> None:
+class Get(Protocol):
+    def __call__(self, work: Callable[..., T], **options: object) -> T:
+        """`work(pilot, **options)`, done once."""
+
+
+def power_tab(page: Page, result: Result[F]) -> None:
     display.note("Plans the next study, with these data as its pilot: it is simulated and analysed many times.")
     plan_study(page.view, result.get, result)
     st.page_link("pages/plan.py", label="Plan from means and SDs, without a pilot", icon=":material/calculate:")
@@ -45,19 +51,18 @@ def plan_study(form: Form, get: Get, exhibits: Exhibits) -> None:
     wants_power = effect is not None or bool(scenario.stated) or scenario.aim.equivalence
     if not scenario.quick and not _asked(form, repr([choices, sizes, effect, scenario.aim])):
         return
-    plan = (
-        get(simulate_power, effect=effect, **choices, **sizes)
-        if wants_power
-        else get(smallest_effect, **choices, **sizes)
-    )
+    plan: Plan
+    if wants_power:
+        plan = get(simulate_power, effect=effect, **choices, **sizes)
+    else:
+        plan = get(smallest_effect, **choices, **sizes)
     display.answer(plan.sentence())
     display.cautions(caution.text for caution in plan.cautions)
     aim = plan.basis.aim
-    title = (
-        f"Power for {aim.title}, at a size of {plan.basis.amount(plan.effect, not plan.observed)}"
-        if wants_power
-        else f"Smallest detectable size of {aim.title}"
-    )
+    if isinstance(plan, Power):
+        title = f"Power for {aim.title}, at a size of {plan.basis.amount(plan.effect, not plan.observed)}"
+    else:
+        title = f"Smallest detectable size of {aim.title}"
     exhibits.chart(title, plan_chart(plan))
     exhibits.table(f"{title}, from {plan.basis.simulations:,} simulations each", plan.table)
     _paragraph(form, get, plan, choices)
@@ -74,14 +79,13 @@ def _effect(form: Form, scenario: Scenario) -> float | None:
         empty = f"In the pilot: {seen}"
         help = "An observed effect is usually too large. Leave it empty to see the smallest that can be detected."
     label = "True effect" if aim.equivalence else "Smallest effect of interest"
-    found: float | None = form.number(label, None, f"Given as {aim.measure}. {help}", step=0.01, placeholder=empty)
-    return found
+    return form.number(label, None, f"Given as {aim.measure}. {help}", step=0.01, placeholder=empty)
 
 
-def _sizes(form: Form, scenario: Scenario) -> dict[str, tuple[Any, ...] | None]:
+def _sizes(form: Form, scenario: Scenario) -> dict[str, tuple[int | str, ...] | None]:
     dimensions, usual = scenario.dimensions, scenario.dimensions.usual
 
-    def counts(label: str, options: tuple[int, ...], help: str, empty: str) -> tuple[Any, ...] | None:
+    def counts(label: str, options: tuple[int, ...], help: str, empty: str) -> tuple[int | str, ...] | None:
         return form.several(label, options, (), f"{help} {ANY}", accept_new_options=True, placeholder=empty) or None
 
     with st.container(horizontal=True):
@@ -97,7 +101,7 @@ def _sizes(form: Form, scenario: Scenario) -> dict[str, tuple[Any, ...] | None]:
     return found
 
 
-def _method(form: Form, scenario: Scenario) -> dict[str, Any]:
+def _method(form: Form, scenario: Scenario) -> Json:
     with st.popover(
         "Groups, alpha and simulations" if scenario.group_levels else "Alpha and simulations", icon=":material/tune:"
     ):
@@ -121,7 +125,7 @@ def _asked(form: Form, choices: str) -> bool:
     return choices in asked
 
 
-def _paragraph(form: Form, get: Get, plan: Plan, choices: dict[str, Any]) -> None:
+def _paragraph(form: Form, get: Get, plan: Plan, choices: Json) -> None:
     display.subtitle("For a preregistration")
     designs = {place: plan.basis.design(row) for place, row in plan.table.iterrows()}
     place = form.given(*designs.values()).one("Design", designs, plan.planned().name, "The one that you will run.")

@@ -1,13 +1,13 @@
 """The pickers of one score: the page's own, or the one that it is correlated with."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import streamlit as st
 
 from pages.widgets.page import Page
 from pages.widgets.pickers import Field
+from psycore.core.choices import Json
 from psycore.models.scores.measures import MEASURES
 from psycore.models.scores.naming import ESTIMATES
 from psycore.present.phrases import capital
@@ -21,8 +21,8 @@ GUESS_RATES = {"lapse": "Which of two (PSE)", 0.5: "Choice of two", 1 / 3: "Choi
 @dataclass(frozen=True)
 class ScorePickers:
     page: Page
-    values: Mapping[str, Any]  # as they are shown
-    given: Mapping[str, Any]
+    values: Json  # as they are shown
+    given: Json
     choose: Callable[..., None]  # as `Page.choose`
     second: bool = False
 
@@ -157,11 +157,13 @@ class ScorePickers:
         return f"{label} (second)" if self.second else label
 
 
-def _as_score(correlate: Any) -> Mapping[str, Any]:
-    return {"column": correlate} if isinstance(correlate, str) else correlate or {}
+def _as_score(correlate: object) -> Json:
+    if isinstance(correlate, str):
+        return {"column": correlate}
+    return correlate if isinstance(correlate, dict) else {}
 
 
-def _shown(advised: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+def _shown(advised: Json, given: Json) -> Json:
     """The user's choices over the advice; of a difference or a curve, entry by entry."""
     shown = {**advised, **given}
     for key in ("difference", "curve"):

@@ -1,6 +1,5 @@
 """The tabs of the page of scores."""
 
-from collections.abc import Callable
 from functools import partial
 
 import pandas as pd
@@ -8,8 +7,9 @@ import streamlit as st
 
 from pages.panels.power import power_tab
 from pages.widgets import display
-from pages.widgets.page import Page, Result
+from pages.widgets.page import Page, Result, Tab
 from pages.widgets.pickers import Form
+from psycore.core.choices import Label
 from psycore.core.errors import InputError
 from psycore.export.tables import csv_bytes
 from psycore.models.scores import figures
@@ -17,10 +17,8 @@ from psycore.models.scores.result import ScoresFit
 from psycore.models.scores.trial_level import regression_roles
 from psycore.present import words
 
-Tab = Callable[[Page, Result[ScoresFit]], None]
 
-
-def tabs(fit: ScoresFit) -> dict[str, Tab]:
+def tabs(fit: ScoresFit) -> dict[str, Tab[ScoresFit]]:
     tested = fit.effects or fit.paired or fit.null is not None
     offered = {
         "Tests": _tests,
@@ -84,7 +82,7 @@ def _new_contrast(page: Page, fit: ScoresFit, first: str) -> None:
     display.subtitle("A contrast with your own weights")
     form = Form(page.key("contrast")).given(fit.spec.by, first, len(fit.spec.contrasts))
     help = "With several factors the weights are multiplied, which gives an interaction contrast."
-    weights = {}
+    weights: dict[str, dict[Label, float]] = {}
     for factor in form.several("Weights for", fit.spec.by, [first], help):
         with st.container(horizontal=True):
             weights[factor] = {

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import msgspec
 import streamlit as st
 from cachetools import LRUCache, TTLCache
+from streamlit.delta_generator import DeltaGenerator
 
 from pages.session import visitors
 from psycore.core import progress
@@ -70,7 +71,7 @@ def stoppable(key: bytes) -> Iterator[None]:
         st.button("Resume", on_click=resume)
         st.stop()
     due, state = time.monotonic() + PATIENCE, (0.0, "Working")
-    shown: list[Any] = []  # the whole row, and the bar in it
+    shown: list[DeltaGenerator] = []  # the whole row, and the bar in it
 
     def listen(fraction: float | None, doing: str) -> None:
         nonlocal due, state

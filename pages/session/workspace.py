@@ -3,14 +3,15 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import streamlit as st
 
 from pages.session import answers, place, visitors
 from pages.session.cache import session
 from pages.widgets.pickers import Form, Saved
-from psycore.core.choices import plain
+from psycore.core.advice import Given
+from psycore.core.choices import Json, plain
 from psycore.core.errors import InputError
 from psycore.present import words
 from psycore.present.labels import Labels
@@ -24,6 +25,7 @@ from psycore.project.store import EXAMPLE
 from psycore.project.value import Contents, Item, NamedAnalysis, Project, Slot, StoredFile, stored
 from psycore.tables.prepare import read_steps
 from psycore.tables.reading.sheet import ReadOptions
+from psycore.tables.steps.base import Step
 
 T = TypeVar("T")
 # The Report page needs all analyses at once, and would refit each on every click if they did not fit in together.
@@ -40,7 +42,7 @@ class Drawn:
     """What a run of a page has drawn so far."""
 
     uses_data: bool = True
-    choices: dict[str, Any] = field(default_factory=dict)  # the user's view choices, on which the next chart may rest
+    choices: Json = field(default_factory=dict)  # the user's view choices, on which the next chart may rest
     exhibits: list[tuple[Item, Exhibit]] = field(default_factory=list)  # each as the report would list it
 
 
@@ -129,7 +131,7 @@ class Workspace(KeptBench):
 
     def add_steps(
         self,
-        *steps: Any,
+        *steps: Step | Given,
         files: Mapping[str, bytes] | None = None,
         analysis: NamedAnalysis | None = None,
         before: str | None = None,

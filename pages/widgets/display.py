@@ -95,14 +95,13 @@ def table_body(content: "pd.DataFrame", labels: "Labels | None" = None) -> None:
     copying.copyable(f'<div class="table">{written}</div>', "table")
 
 
-def chart(title: str, figure: "go.Figure", **options: Any) -> Any:
-    """Gives the selection, if `on_select` asks for one."""
+def chart(title: str, figure: "go.Figure", **options: Any) -> None:
     from psycore.present import theme
 
     config = theme.toolbar("chart") | options.pop("config", {})
     options.setdefault("height", figure.layout.height)
     options.setdefault("key", f"chart.{title}")
-    return st.plotly_chart(figure, alt=title, config=config, **options)
+    st.plotly_chart(figure, alt=title, config=config, **options)
 
 
 def icon_button(label: str, icon: str, key: str, action: Callable[[], Any], disabled: bool = False) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -48,18 +48,18 @@ class Exhibits:
             self.offer(f"table.{title}", Shown(title, content))
         display.table_body(content, self.space.labels)
 
-    def chart(self, title: str, figure: go.Figure, main: bool = False, **options: Any) -> Any:
+    def chart(self, title: str, figure: go.Figure, main: bool = False, **options: object) -> None:
         """The main chart needs no title, and has its button below it."""
         self.charts[title] = figure
-        if not main:
+        if main:
+            present.chart(title, figure, **options)
+            with st.container(key=f"corner.{title}", horizontal=True, horizontal_alignment="right"):
+                self.offer(f"figure.{title}", Shown(title, figure))
+        else:
             with _heading():
                 display.subtitle(title)
                 self.offer(f"figure.{title}", Shown(title, figure))
-        event = (present.chart if main else display.chart)(title, figure, **options)
-        if main:
-            with st.container(key=f"corner.{title}", horizontal=True, horizontal_alignment="right"):
-                self.offer(f"figure.{title}", Shown(title, figure))
-        return event
+            display.chart(title, figure, **options)
 
     def text_button(self, kind: Literal["finding", "paragraph"], source: str, key: str = "") -> None:
         item = Item(kind=kind, analysis=self._owner, source=source)

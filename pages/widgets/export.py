@@ -1,12 +1,12 @@
 """Download buttons, and the Export tab of every model page."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import streamlit as st
 
 from pages.widgets import copying, display
-from pages.widgets.page import Page, Result
+from pages.widgets.page import F, Page, Result
 from pages.widgets.printing import for_print
 from psycore.models.registry import MODELS
 from psycore.present import italics
@@ -30,7 +30,7 @@ def downloads(found: Mapping[str, "Export"]) -> None:
             )
 
 
-def export_tab(page: Page, result: Result[Any]) -> None:
+def export_tab(page: Page, result: Result[F]) -> None:
     from psycore.export.bundle import exports
 
     fit = result.fit

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -13,7 +12,7 @@ from pages.session.workspace import Workspace
 from pages.widgets import bar, display
 from pages.widgets.analyses import pick_analysis
 from pages.widgets.export import downloads, export_tab
-from pages.widgets.page import Page, Panel, Result
+from pages.widgets.page import F, Page, Panel, Result, Tab
 from pages.widgets.robustness import robustness_tab
 from pages.widgets.step_list import StepList, match_columns, show_failure
 from psycore.core.advice import Advice, Answer, Given, Question
@@ -29,7 +28,7 @@ from psycore.tables.prepare import read_steps
 Draw = Callable[[], None]
 
 
-def show(panel: Panel[Any]) -> None:
+def show(panel: Panel[F]) -> None:
     space = bar.show(MODELS[panel.model].title, panel.example, panel.model)
     analysis = space.current(panel.model)
     with st.sidebar:
@@ -57,10 +56,10 @@ def show(panel: Panel[Any]) -> None:
             panel.below(page, result)
 
 
-def parts(panel: Panel[Any], page: Page, result: Result[Any]) -> tuple[Draw, dict[str, Draw]]:
+def parts(panel: Panel[F], page: Page, result: Result[F]) -> tuple[Draw, dict[str, Draw]]:
     """What draws the main chart, and each tab. None of them rests on the view choices of another."""
 
-    def draw(fill: Callable[[Page, Result[Any]], None]) -> None:
+    def draw(fill: Tab[F]) -> None:
         page.space.drawn.choices.clear()
         fill(page, result)
 
@@ -83,7 +82,7 @@ def _ever_fewer(given: Given) -> Iterator[Given]:
     yield {}
 
 
-def _result(panel: Panel[Any], page: Page) -> Result[Any] | None:
+def _result(panel: Panel[F], page: Page) -> Result[F] | None:
     """Everything down to the cautions. There is no result while a question is open, or a choice cannot apply."""
     if page.analysis.origin:
         _origin(page)

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import pandas as pd
 
 from pages.session.cache import Memo, session
 from pages.session.workspace import Workspace
 from pages.widgets.exhibits import Exhibits
-from pages.widgets.pickers import Field, Form, Saved
+from pages.widgets.pickers import Field, Form, Picked, Saved
 from psycore.core.advice import Advice
-from psycore.core.choices import Spec
+from psycore.core.choices import Json, Spec
 from psycore.core.results import Report
 from psycore.models.common.fit import Fit
 from psycore.present import words
@@ -38,7 +38,7 @@ class Result(Exhibits, Generic[F]):
     def report(self) -> Report:
         return self.memo.get("report", self.fit.report)
 
-    def get(self, work: Callable[..., T], *arguments: Any, **options: Any) -> T:
+    def get(self, work: Callable[..., T], *arguments: object, **options: object) -> T:
         """`work(fit, ...)`, done once."""
         key = work.__module__, work.__qualname__, repr(arguments), repr(options)
         return self.memo.get(key, lambda: work(self.fit, *arguments, **options))
@@ -57,7 +57,7 @@ class Page:
     advice: Advice  # where a choice cannot apply, the advice without that choice
 
     @property
-    def given(self) -> Mapping[str, Any]:
+    def given(self) -> Json:
         return self.analysis.given
 
     @property
@@ -83,7 +83,7 @@ class Page:
         """For a widget of this analysis."""
         return f"{self.space.journal.id}.{self.analysis.id}.{name}"
 
-    def value(self, key: str) -> Any:
+    def value(self, key: str) -> Picked:
         """As the user chose it, or else as `suggest` did."""
         return next((each[key] for each in (self.given, self.advice.roles, self.advice.choices) if key in each), None)
 
@@ -91,19 +91,17 @@ class Page:
         """A keyword of `suggest`, or one `entry` of it. A change forgets the choices in `resets`."""
         whole, forget = self.value(key), list(resets)
 
-        def keep(new: Any) -> None:
-            if entry is not None:
-                others = {name: each for name, each in (whole or {}).items() if name != entry}
-                self.choose(forget, **{key: others if new in (None, "") else others | {entry: new}})
-            else:
-                self.choose(forget, **{key: new})
+        def keep(new: object) -> None:
+            self.choose(forget, **{key: new})
 
-        def clear() -> None:
-            self.choose([*forget, key])
+        if entry is None:
+            return Field(self.key(key), whole, keep, clear=lambda: self.choose([*forget, key]))
 
-        if entry is not None:
-            return Field(self.key(f"{key}.{entry}"), (whole or {}).get(entry), keep)
-        return Field(self.key(key), whole, keep, clear=clear)
+        def keep_entry(new: object) -> None:
+            others = {name: each for name, each in (whole or {}).items() if name != entry}
+            keep(others if new in (None, "") else others | {entry: new})
+
+        return Field(self.key(f"{key}.{entry}"), (whole or {}).get(entry), keep_entry)
 
     def choose(self, forget: Iterable[str] = (), **choices: object) -> None:
         names = list(forget)
@@ -113,7 +111,7 @@ class Page:
     def change(self, description: str, edit: Callable[[NamedAnalysis], NamedAnalysis]) -> None:
         self.space.change(description, lambda now: edits.in_analysis(now, self.analysis, edit))
 
-    def once(self, work: Callable[..., T], *arguments: Any) -> T:
+    def once(self, work: Callable[..., T], *arguments: object) -> T:
         """`work(data, ...)`, done once for these data."""
         key = self.space.prepared(self.analysis).key, work.__module__, work.__qualname__, repr(arguments)
         return session("choices", 50).get(key, lambda: work(self.data, *arguments))
@@ -125,6 +123,9 @@ class Page:
         return Result(self.space, self.analysis, study, memo)
 
 
+Tab: TypeAlias = Callable[[Page, Result[F]], None]  # draws a tab, or another part of the page
+
+
 @dataclass(frozen=True, kw_only=True)
 class Panel(Generic[F]):
     """All that differs from one model's page to the next."""
@@ -132,9 +133,9 @@ class Panel(Generic[F]):
     model: str
     example: str  # is shown until the user has data
     pickers: Callable[[Page], None]
-    chart: Callable[[Page, Result[F]], None]
-    tabs: Callable[[F], Mapping[str, Callable[[Page, Result[F]], None]]]
+    chart: Tab[F]
+    tabs: Callable[[F], Mapping[str, Tab[F]]]
     summary: Callable[[Any], str] | None = None  # of the spec: a line of code above the answer
-    above: Callable[[Page, Result[F]], None] | None = None  # what must be read before the answer
-    below: Callable[[Page, Result[F]], None] | None = None  # slow work under the chart, which the tabs do not wait for
+    above: Tab[F] | None = None  # what must be read before the answer
+    below: Tab[F] | None = None  # slow work under the chart, which the tabs do not wait for
     shown_above: tuple[str, ...] = ()  # the codes of the cautions that `above` shows itself

@@ -2,7 +2,7 @@
 
 import html
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import streamlit as st
 
@@ -33,17 +33,18 @@ def presenting() -> bool:
     return st.session_state.get("present", st.query_params.get("present") == "true")
 
 
-def chart(title: str, figure: "go.Figure", **options: Any) -> Any:
+def chart(title: str, figure: "go.Figure", **options: object) -> None:
     """A page's main chart. When presented, it takes the room that the words leave."""
     if not presenting():
-        return display.chart(title, figure, **options)
+        display.chart(title, figure, **options)
+        return
     from psycore.present.projector import enlarged
 
     large, least = enlarged(figure), round(LEAST_HEIGHT * figure.layout.height)
     large.layout.height = None
     st.html(f"<style>.st-key-presented {{ min-height: {least}px !important; }}</style>")
     with st.container(key="presented", height="stretch"):
-        return display.chart(title, large, height="stretch", **options)
+        display.chart(title, large, height="stretch", **options)
 
 
 @st.dialog("Open psycore on your own device", width="medium")

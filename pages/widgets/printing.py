@@ -41,7 +41,7 @@ def for_print(form: Form, charts: Mapping[str, go.Figure]) -> None:
         across = 1
         if len(chosen) > 1:
             across = form.number("Side by side", 2, "How many panels stand in a row.", min_value=1, max_value=3)
-        inks = {"colour": "Colour", "grey": "Greys"}
+        inks: dict[press.Ink, str] = {"colour": "Colour", "grey": "Greys"}
         style = press.Style(points, form.segments("Ink", inks, "colour", "In both, levels differ by marker too."))
         tallest = max(press.usual_height(charts[name], style) for name in chosen)
         height = form.given(tallest).number("Height (mm)", tallest, "Of each chart.", min_value=20, max_value=400)

@@ -1,7 +1,6 @@
 """How the files were read: the table itself, what the reader assumed, its options, and the obvious cleaning."""
 
 from pathlib import PurePosixPath
-from typing import Any
 
 import streamlit as st
 
@@ -9,7 +8,7 @@ from pages.session.cache import session
 from pages.session.workspace import Workspace
 from pages.widgets import display
 from pages.widgets.pickers import Form
-from psycore.core.choices import validated
+from psycore.core.choices import Json, validated
 from psycore.present import words
 from psycore.tables.offers import Offer, find_offers
 from psycore.tables.overview import overview
@@ -111,7 +110,7 @@ def options_form(form: Form, now: ReadOptions, table: Table | None) -> ReadOptio
     return None
 
 
-def _text_options(form: Form, now: ReadOptions) -> dict[str, Any]:
+def _text_options(form: Form, now: ReadOptions) -> Json:
     marks = {".": "Point: 0.5", ",": "Comma: 0,5"}
     encodings = "Change it if accents look wrong: utf-8, cp1252, cp1250, mac-roman, shift-jis, gb18030 or any other."
     return {
@@ -128,7 +127,7 @@ def _text_options(form: Form, now: ReadOptions) -> dict[str, Any]:
     }
 
 
-def _which_table(form: Form, now: ReadOptions, table: Table | None) -> dict[str, Any]:
+def _which_table(form: Form, now: ReadOptions, table: Table | None) -> Json:
     chosen = {}
     if table and len(table.sheets) > 1:
         chosen["sheet"] = form.one("Sheet or table", table.sheets, now.sheet, "Of each file.", none=AUTOMATIC)

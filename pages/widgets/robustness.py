@@ -1,12 +1,10 @@
 """The Robustness tab of every model's page."""
 
-from typing import Any
-
 import streamlit as st
 
 from pages.widgets import display
 from pages.widgets.exhibits import Shown
-from pages.widgets.page import Page, Result
+from pages.widgets.page import F, Page, Result
 from pages.widgets.pickers import Form
 from psycore.models.common.forks import Fork
 from psycore.present.phrases import capital
@@ -18,7 +16,7 @@ from psycore.project.robustness.result import Variants, WithoutEach, shaky
 ACROSS = 2  # pickers in a row
 
 
-def robustness_tab(page: Page, result: Result[Any]) -> None:
+def robustness_tab(page: Page, result: Result[F]) -> None:
     garden = result.memo.get("garden", lambda: Garden(result.study))
     known: Known = result.memo.get("refitted", dict)
     titles = {about: capital(target.title) for about, target in garden.targets.items()}

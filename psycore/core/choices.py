@@ -11,6 +11,7 @@ import pandas as pd
 from psycore.core.errors import InputError
 
 T = TypeVar("T")
+Json = dict[str, Any]  # an object of plain JSON. What it may hold is checked where it is `validated`
 Label = str | bool | int | float  # a cell value that a choice can name
 Levels = dict[str, tuple[Label, ...]]  # the columns that are factors, each with its level order
 
@@ -46,7 +47,7 @@ def validated(value: object, kind: type[T], what: str) -> T:
         raise InputError(f"Cannot use {what}: {str(error).replace('`$.', '`')}.") from None
 
 
-def _builtins(value: object) -> Any:
+def _builtins(value: object) -> object:
     return msgspec.to_builtins(value, enc_hook=_unwrap)
 
 

@@ -1,15 +1,14 @@
 """The choices that the user has not made, so that every view opens on something worth seeing."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
+from psycore.core.choices import Json
 from psycore.explore.numbers.quantiles import MOST_RATINGS
 from psycore.explore.rows import impossible_counts
 from psycore.explore.survey import Survey, can_average
 from psycore.tables.hints import hinted
 from psycore.tables.roles import FEW
 
-Chosen = Mapping[str, Any]
 COLUMNS = ("condition", "along", "across", "previous", "against", "colour", "panels")  # no column serves twice
 BEAR_MANY_COLOURS = ("density", "cumulative", "quantiles", "ratings", "counts")
 ONE_DOT_EACH = ("odd", "measures", "pairs")
@@ -28,32 +27,32 @@ def first_kind(survey: Survey) -> str:
     return "rainclouds" if survey.factors(most=FEW) else "histogram"
 
 
-def guess(field: str, survey: Survey, chosen: Chosen) -> Any:
+def guess(field: str, survey: Survey, chosen: Json) -> object:
     """`chosen` holds the kind, what the user gave, and the guesses before this one."""
     return GUESSES[field](survey, chosen)
 
 
-def _taken(chosen: Chosen) -> list[str | None]:
+def _taken(chosen: Json) -> list[str | None]:
     return [chosen.get(field) for field in (*COLUMNS, "out_of")]
 
 
-def _condition(survey: Survey, chosen: Chosen) -> str | None:
+def _condition(survey: Survey, chosen: Json) -> str | None:
     names = survey.factors(_taken(chosen), FEW)
     if chosen["kind"] in ("delta", "pairs", "counts"):
         names = [name for name in names if not survey.people.between(name)]
     return min(names, key=lambda name: (survey.people.between(name), survey.is_graded(name)), default=None)
 
 
-def _along(survey: Survey, chosen: Chosen) -> str | None:
+def _along(survey: Survey, chosen: Json) -> str | None:
     numbers = survey.roles.numbers("stimulus", but=[survey.outcome, *survey.people.columns])
     return next(iter([*filter(survey.is_graded, survey.predictors), *numbers]), None)
 
 
-def _across(survey: Survey, chosen: Chosen) -> str | None:
+def _across(survey: Survey, chosen: Json) -> str | None:
     return next(filter(survey.is_graded, survey.predictors[:1]), None)
 
 
-def _colour(survey: Survey, chosen: Chosen) -> str | None:
+def _colour(survey: Survey, chosen: Json) -> str | None:
     names = survey.factors(_taken(chosen))
     if chosen["kind"] in ONE_DOT_EACH:
         names = [name for name in names if survey.people.between(name)]
@@ -63,23 +62,23 @@ def _colour(survey: Survey, chosen: Chosen) -> str | None:
     return next(iter(few or (names if chosen["kind"] in BEAR_MANY_COLOURS else [])), None)
 
 
-def _panels(survey: Survey, chosen: Chosen) -> str | None:
+def _panels(survey: Survey, chosen: Json) -> str | None:
     """Separate experiments are not averaged."""
     apart = [name for name in survey.people.numbered_within if name not in _taken(chosen)]
     few = [name for name in apart if survey.roles.columns[name].distinct <= MOST_USUAL_PANELS]
     return next(iter(few), None) if chosen["kind"] != "counts" else None
 
 
-def _previous(survey: Survey, chosen: Chosen) -> str | None:
+def _previous(survey: Survey, chosen: Json) -> str | None:
     varying = [name for name in survey.predictors if not survey.people.between(name)]
     return next(iter(varying), survey.outcome)
 
 
-def _accuracy(survey: Survey, chosen: Chosen) -> str | None:
+def _accuracy(survey: Survey, chosen: Json) -> str | None:
     return survey.roles.guess("accuracy", survey.roles.two_valued([survey.outcome]))
 
 
-def _out_of(survey: Survey, chosen: Chosen) -> str | None:
+def _out_of(survey: Survey, chosen: Json) -> str | None:
     """Only where the names and the numbers both speak of counts: a column n may be the load of an n-back task."""
     outcome, found = survey.outcome, survey.roles.columns
     if found[outcome].distinct <= 2 or not (hinted(outcome, "response") or hinted(outcome, "count")):
@@ -92,11 +91,11 @@ def _out_of(survey: Survey, chosen: Chosen) -> str | None:
     return None
 
 
-def _identity(survey: Survey, chosen: Chosen) -> bool:
+def _identity(survey: Survey, chosen: Json) -> bool:
     return chosen["kind"] == "pairs" or bool(chosen.get("along") and survey.reproduces(chosen["along"]))
 
 
-GUESSES: dict[str, Callable[[Survey, Chosen], Any]] = {
+GUESSES: dict[str, Callable[[Survey, Json], object]] = {
     "condition": _condition,
     "along": _along,
     "across": _across,

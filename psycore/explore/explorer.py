@@ -10,7 +10,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from msgspec.structs import replace
 
-from psycore.core.choices import plain, validated
+from psycore.core.choices import Json, plain, validated
 from psycore.core.errors import InputError
 from psycore.explore import defaults
 from psycore.explore.numbers.distribution import Distribution
@@ -106,7 +106,7 @@ class Explorer:
         self._surveys: dict[str, Survey] = {}
         self._problems: dict[tuple[str, ...], list[Flaw]] = {}
 
-    def show(self, kind: str | None = None, labels: Labels = NO_LABELS, **given: Any) -> Picture:
+    def show(self, kind: str | None = None, labels: Labels = NO_LABELS, **given: object) -> Picture:
         """With no arguments, the most telling view. `given` are fields of `View`; the others are guessed."""
         view = self.suggest(**given, **({"kind": kind} if kind else {}))
         recipe = RECIPES[view.kind]
@@ -136,7 +136,7 @@ class Explorer:
         """Of such an outcome the median would be 0 or 1."""
         return bool(view.out_of) or self.roles.columns[view.outcome].distinct == 2
 
-    def first_answer(self, question: str, **given: Any) -> str:
+    def first_answer(self, question: str, **given: object) -> str:
         """The first kind of view for a question that this table has the columns for."""
         kinds = [kind for kind, recipe in RECIPES.items() if recipe.question == question]
         views = (self.suggest(**given | {"kind": kind}) for kind in kinds)
@@ -151,7 +151,7 @@ class Explorer:
         if "outcome" not in given and not self.outcomes:
             raise InputError("No column holds numbers, or just two values, so there is nothing to draw.")
         outcome = given["outcome"] if "outcome" in given else self.outcomes[0]
-        who: dict[str, Any] = {field: given[field] for field in ("participant", "numbered_within") if field in given}
+        who: Json = {field: given[field] for field in ("participant", "numbered_within") if field in given}
         if (key := repr(plain([outcome, who]))) not in self._surveys:
             people = find_people(self.roles.data, outcome, [], who)
             survey = self._surveys[key] = Survey(self.roles, outcome, people)

@@ -1,13 +1,15 @@
 """The views: which question each answers, which choices it reads, what it computes and how that is drawn."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import plotly.graph_objects as go
 
 from psycore.explore.drawing import conditions, curves
 from psycore.explore.drawing import people as portraits
 from psycore.explore.numbers import distribution, means, people, quantiles, scatter, sequence
+from psycore.explore.numbers.distribution import Distribution
+from psycore.explore.numbers.profile import ConditionMeans
 from psycore.explore.rows import ViewRows
 
 QUESTIONS = {
@@ -21,12 +23,15 @@ QUESTIONS = {
 SPLIT = ("colour", "panels")
 
 
-class Recipe(NamedTuple):
+N = TypeVar("N")  # the numbers of a view
+
+
+class Recipe(NamedTuple, Generic[N]):
     question: str
     title: str
     choices: tuple[str, ...]  # the fields of a View that it reads, in the order in which they are chosen
-    compute: Callable[[ViewRows], Any]
-    draw: Callable[[Any], go.Figure]
+    compute: Callable[[ViewRows], N]
+    draw: Callable[[N], go.Figure]
     needs: tuple[str, ...] = ()  # the choices that cannot be None
     shows_trials: bool = False  # and so can show single excluded trials
     complete: bool = True  # every row must have its measures, as numbers
@@ -37,16 +42,16 @@ class Recipe(NamedTuple):
         return self.question == "shape" and self.complete
 
 
-def _differ(title: str, draw: Callable[[Any], go.Figure]) -> Recipe:
+def _differ(title: str, draw: Callable[[ConditionMeans], go.Figure]) -> Recipe[ConditionMeans]:
     choices = ("condition", "out_of", *SPLIT, "statistic")
     return Recipe("differ", title, choices, lambda rows: means.by_condition(rows, rows.view.condition), draw)
 
 
-def _pooled(title: str, compute: Callable[[ViewRows], Any]) -> Recipe:
+def _pooled(title: str, compute: Callable[[ViewRows], Distribution]) -> Recipe[Distribution]:
     return Recipe("shape", title, (*SPLIT, "log"), compute, curves.distribution, shows_trials=True)
 
 
-RECIPES = {
+RECIPES: dict[str, Recipe] = {
     "rainclouds": _differ("Rainclouds", conditions.rainclouds),
     "bars": _differ("Bars", conditions.bars),
     "trend": Recipe(

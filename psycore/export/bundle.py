@@ -1,10 +1,10 @@
 """Every export by its file name, for the pages, the command line and the API alike."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -24,6 +24,7 @@ from psycore.project.bench import Bench
 from psycore.project.certificate import analysis_file, certificate, project_certificate, study_of
 from psycore.project.document import as_text
 from psycore.project.value import NamedAnalysis
+from psycore.tables.prepare import GivenSteps
 from psycore.tables.read import Table
 from psycore.tables.steps.base import Tables
 
@@ -135,7 +136,7 @@ def write_exports(
     fit: Fit,
     folder: str | os.PathLike[str],
     source: pd.DataFrame | Table | None = None,
-    steps: Iterable[Any] = (),
+    steps: GivenSteps = (),
     tables: Tables | None = None,
 ) -> list[Path]:
     """Write the report, tables, scripts and certificate into `folder`. The other arguments are as for `certify`."""

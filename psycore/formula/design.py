@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -67,7 +67,7 @@ class Design:
         return self.rows({variable: self.source.values(variable, frame) for variable in self.variables}, len(frame))
 
     def rows(
-        self, values: Mapping[Variable, Any], count: int, along: Collection[Variable] = (), spare: int = 0
+        self, values: Mapping[Variable, Array], count: int, along: Collection[Variable] = (), spare: int = 0
     ) -> Array:
         """Design rows from the variables' values. A factor is given as codes, or as weights (rows, levels).
 

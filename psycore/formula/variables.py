@@ -1,11 +1,11 @@
 """The values of a formula's variables: columns, factors, and a fixed list of functions of them."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from psycore.core.choices import Levels
+from psycore.core.choices import Label, Levels
 from psycore.core.errors import InputError
 from psycore.formula.parser import Call, Chain, Name, Node, Number, columns_in, spelled
 from psycore.numerics.arrays import Array, Mask
@@ -45,7 +45,7 @@ def check_functions(node: Node, outermost: bool = True) -> None:
 class Variable(NamedTuple):
     name: str
     node: Node
-    levels: tuple[Any, ...] | None  # None for a number
+    levels: tuple[Label, ...] | None  # None for a number
 
 
 class Variables:
@@ -54,15 +54,16 @@ class Variables:
     def __init__(self, frame: pd.DataFrame, levels: Levels) -> None:
         self.frame, self._levels = frame, levels
         self._known: dict[Node, Variable] = {}
-        self._learned: dict[Node, Any] = {}
-        self.fitted: dict[Variable, Any] = {}  # codes (rows,) of a factor, values (rows, width) of a number
+        self._moments: dict[Node, tuple[float, float]] = {}  # mean and SD, as learned from the fitted rows
+        self._bases: dict[Node, Array] = {}  # and orthogonal polynomials
+        self.fitted: dict[Variable, Array] = {}  # codes (rows,) of a factor, values (rows, width) of a number
 
     def __getitem__(self, node: Node) -> Variable:
         if node not in self._known:
             self._known[node] = self._learn(node)
         return self._known[node]
 
-    def values(self, variable: Variable, frame: pd.DataFrame) -> Any:
+    def values(self, variable: Variable, frame: pd.DataFrame) -> Array:
         """As in `fitted`, for other rows, which must be complete."""
         if variable.levels is None:
             return self.numbers(variable.node, frame)
@@ -108,9 +109,9 @@ class Variables:
     def centred(self, node: Call, frame: pd.DataFrame) -> tuple[Array, float]:
         """The node's argument less its mean over the fitted rows, (rows, 1), and its SD over those rows."""
         values = self.numbers(node.arguments[0], frame)
-        if node not in self._learned:
-            self._learned[node] = values.mean(), values.std(ddof=min(len(values) - 1, 1))
-        mean, sd = self._learned[node]
+        if node not in self._moments:
+            self._moments[node] = values.mean(), values.std(ddof=min(len(values) - 1, 1))
+        mean, sd = self._moments[node]
         return values - mean, sd
 
     def _polynomials(self, node: Call, frame: pd.DataFrame) -> Array:
@@ -120,13 +121,13 @@ class Variables:
         key, degree = Call("basis", (node,)), node.arguments[1]
         assert isinstance(degree, Number)
         powers = z ** np.arange(degree.value + 1)
-        if key not in self._learned:
+        if key not in self._bases:
             kept, _, back = whiten(powers)
             if not kept.all():
                 raise InputError(f"{spelled(node)} needs more distinct values than its degree. Lower the degree.")
             white = powers @ back
-            self._learned[key] = back @ np.linalg.inv(np.linalg.cholesky(white.T @ white).T)
-        return (powers @ self._learned[key])[:, 1:]
+            self._bases[key] = back @ np.linalg.inv(np.linalg.cholesky(white.T @ white).T)
+        return (powers @ self._bases[key])[:, 1:]
 
 
 class _Numbers(Evaluator):

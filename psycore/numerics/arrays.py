@@ -48,7 +48,7 @@ class GroupSums:
         return self._members.T
 
 
-def _times(matrix: Any, values: Array) -> Array:
+def _times(matrix: csc_array | csr_array, values: Array) -> Array:
     product = matrix @ values.reshape(len(values), math.prod(values.shape[1:]))
     return product.reshape(len(product), *values.shape[1:])
 

@@ -113,7 +113,7 @@ def _measure(fit: ScoresFit, effect: ScoreEffect) -> str:
     if effect.f.df1 > 1:
         return largest_in_words(len(effect.factors))
     parts = [
-        naming.subtraction(name, *layout.levels[name], labels)  # type: ignore[call-arg]
+        naming.direction(name, layout.levels[name], labels)
         if name in layout.levels
         else f"the change for each unit of {labels.column(name)}"
         for name in effect.factors

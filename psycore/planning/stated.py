@@ -2,13 +2,14 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
 from msgspec import Meta
+from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 
 from psycore.core.choices import Choices, Label, validated
@@ -63,7 +64,9 @@ class StatedDesign(Choices, frozen=True, kw_only=True):
         return math.prod(len(self.factors[name]) for name in names)
 
 
-def state_design(factors: dict[str, Any], means: Any, sd: float, **choices: Any) -> StatedDesign:
+def state_design(
+    factors: Mapping[str, Sequence[Label]], means: ArrayLike, sd: float, **choices: object
+) -> StatedDesign:
     """A design to plan for without a pilot, such as `state_design({"load": ["low", "high"]}, [600, 630], 80)`.
 
     means: one for each cell, with the last factor varying fastest. sd: of participants' means in one cell.

@@ -1,7 +1,6 @@
 """The kinds of chart that more than one model draws."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -120,9 +119,9 @@ def _upright(x: float, rows: int) -> theme.Trace:
     return theme.line([x, x], [-0.6, rows - 0.4], theme.GREY, dash="dash", width=1.5)
 
 
-def _row_axis(labels: pd.Index) -> dict[str, Any]:
+def _row_axis(labels: pd.Index) -> theme.Settings:
     return theme.ticks(labels, LETTERS_OF_NAME) if len(labels) <= MOST_LABELS else {"showticklabels": False}
 
 
-def _row_height(axis: dict[str, Any]) -> int:
+def _row_height(axis: theme.Settings) -> int:
     return 18 * (1 + max((name.count("<br>") for name in axis.get("ticktext", ())), default=0))

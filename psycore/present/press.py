@@ -3,7 +3,7 @@
 import html
 import math
 import re
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import plotly.graph_objects as go
 
@@ -22,7 +22,7 @@ ONE_ROW = 0.8  # of its height on screen, which suits a much wider chart
 MARK_SHARE = 0.8  # marks that are easy to click are clumsy on paper
 THINNEST = 0.5 * PX_PER_POINT  # journals refuse hairlines
 
-Layout = dict[str, Any]
+Ink = Literal["colour", "grey"]
 Limits = tuple[float | None, float | None]
 
 
@@ -30,7 +30,7 @@ class Style(NamedTuple):
     """What the panels of one figure share."""
 
     points: float = 8
-    ink: Literal["colour", "grey"] = "colour"  # in either, levels also differ by their markers
+    ink: Ink = "colour"  # in either, levels also differ by their markers
 
     @property
     def type_size(self) -> float:
@@ -112,7 +112,7 @@ def texts(chart: go.Figure) -> Edits:
     return Edits(x=x, y=y)
 
 
-def _title(holder: Layout) -> str:
+def _title(holder: theme.Settings) -> str:
     return html.unescape(holder.get("title", {}).get("text", "").replace("<br>", " "))
 
 
@@ -127,16 +127,19 @@ def _row_names(chart: go.Figure) -> list[str]:
     return [html.unescape(line) for name in names for line in name.split("<br>")]
 
 
-def _axes(layout: Layout, side: str) -> list[str]:
+def _axes(layout: theme.Settings, side: str) -> list[str]:
     return [name for name in layout if name.startswith(f"{side}axis")]
 
 
-def _axis(axis: Layout, font: Layout, letters: int, title: str | None, limits: Limits) -> Layout:
+def _axis(
+    axis: theme.Settings, font: theme.Settings, letters: int, title: str | None, limits: Limits
+) -> theme.Settings:
     text = _title(axis)
     if title is not None and (text or "domain" not in axis):  # inner panels stay without one
         text = title
     text = theme.in_lines(text, letters)
     rule = {"showline": True, "linecolor": "black", "ticks": "outside", "ticklen": 3, "tickcolor": "black"}
+    now = axis.get("range", [None, None])
     axis = axis | rule | {"showgrid": False, "tickfont": font, "title": {"text": text, "font": font, "standoff": 4}}
     low, high = limits
     if low is not None and high is not None and low >= high:
@@ -147,11 +150,10 @@ def _axis(axis: Layout, font: Layout, letters: int, title: str | None, limits: L
         low, high = (None if limit is None else math.log10(limit) for limit in limits)
     if low is None and high is None:
         return axis
-    now: Any = axis.get("range", [None, None])
     return axis | {"range": [now[0] if low is None else low, now[1] if high is None else high]}
 
 
-def _rearrange_panels(layout: Layout, style: Style) -> None:
+def _rearrange_panels(layout: theme.Settings, style: Style) -> None:
     """Titles wrap anew at this width, and take more or less room."""
     titles = [note for note in layout["annotations"] if note.get("name") == "panel"]
     if not titles:

@@ -13,7 +13,8 @@ from psycore.numerics.arrays import Index
 from psycore.present import facets, words
 from psycore.present.labels import Labels
 
-Trace = dict[str, Any]
+Settings = dict[str, Any]  # any part of a Plotly figure, such as an axis, as nested dicts
+Trace = Settings  # one series of marks
 T = TypeVar("T")
 
 BLUE, ORANGE, GREEN, PINK, SKY, AMBER = PALETTE = ("#1F83C4", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00")
@@ -117,7 +118,7 @@ def page_count(panels: int) -> int:
     return max(math.ceil(panels / MOST_PANELS), 1)
 
 
-def line(x: ArrayLike, y: ArrayLike, colour: str = BLUE, name: object = None, **style: Any) -> Trace:
+def line(x: ArrayLike, y: ArrayLike, colour: str = BLUE, name: object = None, **style: object) -> Trace:
     """`style` is Plotly's line style (width, dash). A two-dimensional `y` draws a line a row, as one trace."""
     x, y = (np.asarray(values, float) for values in np.broadcast_arrays(x, y))
     if y.ndim == 2:
@@ -130,7 +131,7 @@ def band(x: ArrayLike, lower: ArrayLike, upper: ArrayLike, colour: str = BLUE) -
     return outline | {"fill": "toself", "fillcolor": faded(colour, 0.18), "hoverinfo": "skip"}
 
 
-def points(x: ArrayLike, y: ArrayLike, colour: str = BLUE, name: object = None, **style: Any) -> Trace:
+def points(x: ArrayLike, y: ArrayLike, colour: str = BLUE, name: object = None, **style: object) -> Trace:
     """`style` is Plotly's marker style (size, symbol, opacity)."""
     marker = {"color": colour, "size": 8} | style
     return _trace(np.asarray(x), np.asarray(y), name) | {"mode": "markers", "marker": marker}
@@ -151,20 +152,20 @@ def with_labels(trace: Trace, labels: Iterable[object]) -> Trace:
     return trace | {"hovertext": [literal(label) for label in labels]}
 
 
-def ticks(labels: Iterable[object], letters: int = LETTERS_ACROSS) -> dict[str, Any]:
+def ticks(labels: Iterable[object], letters: int = LETTERS_ACROSS) -> Settings:
     """Axis settings that write `labels` at 0, 1, 2, …, in lines of so many `letters`."""
     text = [in_lines(label, letters) for label in labels]
     return {"tickmode": "array", "tickvals": list(range(len(text))), "ticktext": text, "range": [-0.6, len(text) - 0.4]}
 
 
-def whole_ticks(values: ArrayLike) -> dict[str, Any]:
+def whole_ticks(values: ArrayLike) -> Settings:
     """Settings for an axis over a few whole numbers, between which Plotly would put ticks such as 4.5."""
     numbers = np.asarray(values, float)
     numbers = numbers[np.isfinite(numbers)]
     return {"dtick": 1} if len(numbers) and np.ptp(numbers) <= MOST_TICKS and not (numbers % 1).any() else {}
 
 
-def log_ticks(values: ArrayLike) -> dict[str, Any]:
+def log_ticks(values: ArrayLike) -> Settings:
     """Settings for a log axis over `values`, with whole numbers as ticks where Plotly would write 2, 5, 0.1, 2, 5."""
     numbers = np.asarray(values, float)
     numbers = numbers[np.isfinite(numbers) & (numbers > 0)]
@@ -187,7 +188,7 @@ def figure(traces: Iterable[Trace], x: object, y: object, note: str = "", **layo
     axes = {"xaxis": axis(x) | layout.pop("xaxis", {}), "yaxis": axis(y, letters=LETTERS_UP) | layout.pop("yaxis", {})}
     written = in_lines(note, LETTERS_OF_NOTE)
     above = 58 + NOTE_LINE * written.count("<br>") if note else 30
-    base: dict[str, Any] = {
+    base: Settings = {
         "template": {},
         "height": 400,
         "font": {"size": TYPE_SIZE},
@@ -214,7 +215,7 @@ def figure(traces: Iterable[Trace], x: object, y: object, note: str = "", **layo
 
 
 def panels(
-    traces: Mapping[Any, Sequence[Trace]], x: object, y: object, note: str = "", shared: bool = True, **layout: Any
+    traces: Mapping[T, Sequence[Trace]], x: object, y: object, note: str = "", shared: bool = True, **layout: Any
 ) -> go.Figure:
     """Small multiples, one for each title. Settings given as `xaxis` or `yaxis` apply to every panel."""
     count = len(traces)
@@ -253,23 +254,23 @@ def panels(
     return figure(placed, x, y, note, **{"height": height, "annotations": titles} | layout)
 
 
-def panel_title(place: facets.Facet) -> dict[str, Any]:
+def panel_title(place: facets.Facet) -> Settings:
     where = {"x": sum(place.across) / 2, "y": place.up[1], "xref": "paper", "yref": "paper", "showarrow": False}
     text = "<br>".join(map(literal, place.lines))
     return where | {"name": "panel", "text": text, "xanchor": "center", "yanchor": "bottom"}
 
 
-def _trace(x: Any, y: Any, name: object) -> Trace:
+def _trace(x: ArrayLike, y: ArrayLike, name: object) -> Trace:
     text = "" if name is None else literal(name)
     return {"type": "scatter", "x": x, "y": y, "name": text, "legendgroup": text, "showlegend": name is not None}
 
 
-def axis(title: object, size: float = 1, letters: int = LETTERS_ACROSS) -> dict[str, Any]:
+def axis(title: object, size: float = 1, letters: int = LETTERS_ACROSS) -> Settings:
     text = {"text": in_lines(title, letters), "font": {"size": 15 * size}, "standoff": 12}
     return {"title": text, "tickfont": {"size": 13 * size}, "zeroline": False, "automargin": True}
 
 
-def toolbar(name: str) -> dict[str, Any]:
+def toolbar(name: str) -> Settings:
     """Plotly's settings for a toolbar whose camera saves the chart as it is on screen."""
     return {
         "displaylogo": False,

@@ -1,42 +1,41 @@
 """Writing certificates and saved analyses."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from importlib.metadata import version
-from typing import Any
 
 import pandas as pd
 from msgspec.structs import replace
 
-from psycore.core.choices import plain
+from psycore.core.choices import Json, plain
 from psycore.core.errors import InputError
 from psycore.models.common.fit import Fit
 from psycore.present.labels import Labels
 from psycore.project import claims
 from psycore.project.analysis import Analysis, Inputs, Study, not_stacked
 from psycore.project.changes import people_of
-from psycore.project.document import FORMAT, Document, Json, sealed
+from psycore.project.document import FORMAT, Document, sealed
 from psycore.tables import columns
 from psycore.tables.fingerprint import fingerprint
-from psycore.tables.prepare import read_steps
+from psycore.tables.prepare import GivenSteps, read_steps
 from psycore.tables.read import Table
 from psycore.tables.steps.base import Tables
 
 
 def certify(
-    fit: Fit, source: pd.DataFrame | Table | None = None, steps: Iterable[Any] = (), tables: Tables | None = None
+    fit: Fit, source: pd.DataFrame | Table | None = None, steps: GivenSteps = (), tables: Tables | None = None
 ) -> Json:
     """A certificate, as a dict that json can write. With `steps`, `source` is the table before them."""
     return certificate(study_of(fit, source, steps, tables))
 
 
 def save_analysis(
-    fit: Fit, source: pd.DataFrame | Table | None = None, steps: Iterable[Any] = (), tables: Tables | None = None
+    fit: Fit, source: pd.DataFrame | Table | None = None, steps: GivenSteps = (), tables: Tables | None = None
 ) -> Json:
     """The same without results, for `run_analysis`, the command line or the app to open."""
     return analysis_file(study_of(fit, source, steps, tables))
 
 
-def study_of(fit: Fit, source: pd.DataFrame | Table | None, steps: Iterable[Any], tables: Tables | None) -> Study:
+def study_of(fit: Fit, source: pd.DataFrame | Table | None, steps: GivenSteps, tables: Tables | None) -> Study:
     analysis = Analysis(fit.model, fit.spec, read_steps(steps))
     if source is None and analysis.steps:
         raise InputError("With `steps`, also give `source`: the table before them.")

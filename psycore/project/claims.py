@@ -82,7 +82,10 @@ def _numbers(finding: Finding, leeway: float) -> Iterator[tuple[str, Claim]]:
 
 
 def _as_json(values: Any) -> Any:
+    """Lists within lists, as deep as `values` are. JSON has no NaN and no infinity."""
     if np.ndim(values):
         return [_as_json(value) for value in values]
     value = np.asarray(values).item()
-    return None if np.isnan(value) else str(value) if np.isinf(value) else value
+    if np.isnan(value):
+        return None
+    return str(value) if np.isinf(value) else value

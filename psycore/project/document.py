@@ -2,12 +2,12 @@
 
 import hashlib
 import json
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 from msgspec import UNSET, Meta, UnsetType, field
 
-from psycore.core.choices import Choices, plain, validated
+from psycore.core.choices import Choices, Json, plain, validated
 from psycore.core.errors import InputError
 from psycore.models.registry import MODELS
 from psycore.present import words
@@ -22,7 +22,6 @@ FORMAT: Literal[2] = 2
 MOST_BYTES = 50_000_000
 Value = int | float | Literal["inf", "-inf"] | None  # null stands for "no value"
 Results = dict[str, Value | list[Value | list[Value]]]
-Json = dict[str, Any]
 
 
 class Stated(Choices, frozen=True, kw_only=True):

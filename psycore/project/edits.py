@@ -1,9 +1,9 @@
 """Changes to a project. Each finds its target by id, so it does the right thing on a project that has moved on."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from psycore.core.choices import plain
+from psycore.core.choices import Json, plain
 from psycore.project.value import (
     Identified,
     Item,
@@ -26,7 +26,7 @@ def without(parts: tuple[Listed, ...], id: str) -> tuple[Listed, ...]:
     return tuple(part for part in parts if part.id != id)
 
 
-def updated(parts: tuple[Listed, ...], id: str, **changes: Any) -> tuple[Listed, ...]:
+def updated(parts: tuple[Listed, ...], id: str, **changes: object) -> tuple[Listed, ...]:
     return tuple(part.but(**changes) if part.id == id else part for part in parts)
 
 
@@ -74,7 +74,7 @@ def without_file(project: Project, file: StoredFile) -> Project:
     return project.but(files=tuple(each for each in project.files if each != file))
 
 
-def noted(view: Mapping[str, Any], key: str, value: object) -> dict[str, Any]:
+def noted(view: Json, key: str, value: object) -> Json:
     others = [(name, kept) for name, kept in view.items() if name != key]
     return dict([*others, (key, plain(value))][-MOST_VIEW_CHOICES:])
 
@@ -143,7 +143,7 @@ def yield_levels(project: Project, analysis: NamedAnalysis | None, slots: Iterab
     return project.but(analyses=tuple(map(yielded, project.analyses)))
 
 
-def update_step(project: Project, id: str, **changes: Any) -> Project:
+def update_step(project: Project, id: str, **changes: object) -> Project:
     """In whichever list it is."""
     analyses = tuple(each.but(steps=updated(each.steps, id, **changes)) for each in project.analyses)
     return project.but(steps=updated(project.steps, id, **changes), analyses=analyses)

@@ -1,12 +1,13 @@
 """The simulated examples, and two published data sets to download. Running this module remakes data/."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
+from psycore.core.advice import Given
 from psycore.core.errors import InputError
 from psycore.core.locations import APP
 from psycore.present import words
@@ -24,8 +25,8 @@ class Example(NamedTuple):
     credit: str
     files: dict[str, str | None]  # names, with the SHA-256 of those that are downloaded
     model: str
-    given: Mapping[str, Any]  # the roles, as JSON; `suggest` makes the rest, as for anyone's data
-    steps: tuple[Mapping[str, Any], ...] = ()
+    given: Given  # the roles, as JSON; `suggest` makes the rest, as for anyone's data
+    steps: tuple[Given, ...] = ()
     labels: Labels = NO_LABELS
     folder: str = ""  # under HOST, pinned to a commit
 

@@ -1,8 +1,8 @@
 """Documents of format 1, which psycore 0.1 wrote. They keep their method, and are held to the claims that they made."""
 
 import re
-from typing import Any
 
+from psycore.core.choices import Json
 from psycore.core.errors import InputError
 from psycore.models.registry import MODELS
 from psycore.tables.steps.format_1 import steps_from_format_1
@@ -19,7 +19,7 @@ TERMS = {"regression": "fixed|random .*", "psychometric": "curves by", "location
 REMARK = "It was made by psycore 0.1, and keeps the method of that version, which need not be today's default."
 
 
-def with_todays_steps(content: dict[str, Any]) -> dict[str, Any]:
+def with_todays_steps(content: Json) -> Json:
     """Plain JSON, before it is validated. Every joined file was beside the trials."""
     if not isinstance(steps := content.get("steps"), list):
         return content
@@ -27,7 +27,7 @@ def with_todays_steps(content: dict[str, Any]) -> dict[str, Any]:
     return content | {"steps": steps_from_format_1(steps), "beside": joined}
 
 
-def todays_spec(model: str, spec: dict[str, Any]) -> tuple[dict[str, Any], tuple[str, ...]]:
+def todays_spec(model: str, spec: Json) -> tuple[Json, tuple[str, ...]]:
     """Today's choices for the very same method, and the names of those that had to be added for that."""
     if model not in RESULTS:
         raise InputError(f"Format 1 has no model {model!r}, so this document has been altered.")

@@ -4,7 +4,6 @@ import ipaddress
 import secrets
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 import psutil
 
@@ -45,15 +44,15 @@ def is_own_connection(client: Address, server: Address) -> bool:
 
 def _holders(*ends: object) -> Iterator[int]:
     """The processes that hold the socket with these two ends, of those that this account may look at."""
-    sockets: list[tuple[int | None, Any]] = []
+    sockets: list[tuple[int | None, Address | tuple[()], Address | tuple[()]]] = []
     try:
-        sockets += [(socket.pid, socket) for socket in psutil.net_connections("tcp")]
+        sockets += [(each.pid, each.laddr, each.raddr) for each in psutil.net_connections("tcp")]
     except psutil.AccessDenied:  # macOS lists sockets only for one process at a time
         for process in psutil.process_iter():
             with suppress(psutil.Error, OSError, RuntimeError):  # its protected processes fail in all these ways
-                sockets += [(process.pid, socket) for socket in process.net_connections("tcp")]
-    for pid, socket in sockets:
-        if pid and socket.raddr and (_plain(socket.laddr), _plain(socket.raddr)) == ends:
+                sockets += [(process.pid, each.laddr, each.raddr) for each in process.net_connections("tcp")]
+    for pid, local, remote in sockets:
+        if pid and local and remote and (_plain(local), _plain(remote)) == ends:
             yield pid
 
 

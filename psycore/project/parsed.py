@@ -7,7 +7,6 @@ import io
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import pandas as pd
@@ -94,7 +93,7 @@ def _pack(table: Table, key: str) -> bytes:
         return buffer.getvalue()
 
     beside = [(each.file, each.sheet, arrow(each.data)) for each in table.beside]
-    parts: dict[str, Any] = {**vars(table), "data": arrow(table.data), "beside": beside}
+    parts = vars(table) | {"data": arrow(table.data), "beside": beside}
     return msgspec.msgpack.encode(_Packed(key=key, **parts))
 
 

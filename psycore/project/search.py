@@ -1,16 +1,16 @@
 """How an exported script finds its data again."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
-from typing import Any
 
+from psycore.core.advice import Given
 from psycore.core.errors import InputError
 from psycore.present import words
 from psycore.project.analysis import sort_files
 from psycore.project.value import base_name
-from psycore.tables.prepare import read_steps
+from psycore.tables.prepare import GivenSteps, read_steps
 from psycore.tables.read import Table, read_table
 from psycore.tables.reading.files import collect
 from psycore.tables.steps import Join
@@ -22,8 +22,8 @@ MOST_FOLDERS = 2000  # that are searched, nearest first
 
 def read_inputs(
     files: Sequence[str],
-    read: Mapping[str, Any],
-    steps: Iterable[Any],
+    read: Given,
+    steps: GivenSteps,
     paths: Sequence[str] = (),
     near: str | os.PathLike[str] = ".",
 ) -> tuple[Table, Tables]:

@@ -4,12 +4,13 @@ A figure's numbers are plain lists, not Plotly's packed arrays. A setting that a
 """
 
 import json
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
 import pandas as pd
 
+from psycore.core.choices import Json
 from psycore.core.errors import InputError
 from psycore.present import kinds, words
 from psycore.present.kinds import Kind
@@ -75,7 +76,7 @@ def _cells(values: pd.Series | pd.Index) -> list[Cell]:
     return [cell if isinstance(cell, Cell) else None if pd.isna(cell) is True else words.label(cell) for cell in cells]
 
 
-def _without_images(layout: dict[str, Any]) -> dict[str, Any]:
+def _without_images(layout: Json) -> Json:
     """Buttons and sliders go too, since they can put an image back."""
     kept = {key: value for key, value in layout.items() if key not in ("images", "updatemenus", "sliders")}
     return {key: _without_images(value) if isinstance(value, dict) else value for key, value in kept.items()}

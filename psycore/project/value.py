@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from itertools import count
 from pathlib import PurePosixPath
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import msgspec
 from msgspec import Meta, field
 
-from psycore.core.choices import Choices
+from psycore.core.choices import Choices, Json
 from psycore.present.labels import Labels
+from psycore.tables.prepare import MOST_STEPS
 from psycore.tables.reading.sheet import ReadOptions
 from psycore.tables.steps import AnyStep, Join
 
@@ -20,7 +21,7 @@ from psycore.tables.steps import AnyStep, Join
 Digest = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
 Id = Annotated[str, Meta(pattern=r"\A[0-9a-z][0-9a-z_-]{0,59}\Z")]
 Contents = Mapping[str, bytes]  # by digest
-MOST_ANALYSES, MOST_STEPS, MOST_ITEMS = 200, 200, 1000
+MOST_ANALYSES, MOST_ITEMS = 200, 1000
 
 
 def new_id() -> str:
@@ -66,7 +67,7 @@ def unused(name: str, taken: Iterable[str]) -> str:
 
 
 class Part(Choices, frozen=True, kw_only=True):
-    def but(self, **changes: Any) -> Self:
+    def but(self, **changes: object) -> Self:
         return msgspec.structs.replace(self, **changes)
 
 
@@ -106,16 +107,16 @@ class Pin(Part, frozen=True, kw_only=True):
     """A model that is set aside for comparison."""
 
     name: str
-    spec: dict[str, Any]
+    spec: Json
 
 
 class NamedAnalysis(Identified, frozen=True, kw_only=True):
     name: str
     model: str
-    given: dict[str, Any] = field(default_factory=dict)  # what the user chose; `suggest` makes the rest
+    given: Json = field(default_factory=dict)  # what the user chose; `suggest` makes the rest
     steps: Slots = ()  # its own, which follow the shared ones
     pins: tuple[Pin, ...] = ()
-    view: dict[str, Any] = field(default_factory=dict)
+    view: Json = field(default_factory=dict)
     origin: str = ""  # what to know about the document that it was opened from
     inherited: tuple[str, ...] = ()  # the choices that keep it to that document's older method
 
@@ -128,7 +129,7 @@ class Snapshot(Part, frozen=True, kw_only=True):
     wording: str  # the key of the labels
     page: Id
     tab: str = ""
-    view: dict[str, Any] = field(default_factory=dict)  # what the user had chosen above it
+    view: Json = field(default_factory=dict)  # what the user had chosen above it
 
 
 class Item(Identified, frozen=True, kw_only=True):
@@ -163,7 +164,7 @@ class Project(Part, frozen=True, kw_only=True):
     labels: Labels = field(default_factory=Labels)
     analyses: Annotated[tuple[NamedAnalysis, ...], Meta(max_length=MOST_ANALYSES)] = ()
     items: Annotated[tuple[Item, ...], Meta(max_length=MOST_ITEMS)] = ()
-    view: dict[str, Any] = field(default_factory=dict)
+    view: Json = field(default_factory=dict)
 
     def analysis(self, id: str | None) -> NamedAnalysis | None:
         return next((each for each in self.analyses if each.id == id), None)

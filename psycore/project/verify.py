@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from psycore.core.choices import Json
 from psycore.core.errors import InputError
 from psycore.present import words
 from psycore.project import claims, format_1
 from psycore.project.analysis import Analysis, Inputs, Sources, Study, run
 from psycore.project.changes import what_changed
-from psycore.project.document import Document, Dossier, Json, Opened, read_dossier
+from psycore.project.document import Document, Dossier, Opened, read_dossier
 from psycore.project.numbers import disagreement
 from psycore.project.reopen import origin, reunite
 from psycore.tables.steps.base import Tables

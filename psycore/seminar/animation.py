@@ -1,7 +1,6 @@
 """A scene as one Plotly chart, with a frame for each position of its slider."""
 
 import textwrap
-from typing import Any
 
 import plotly.graph_objects as go
 
@@ -37,7 +36,7 @@ def animate(scene: Scene, start: int, large: bool = False) -> go.Figure:
     return enlarged(figure) if large else figure
 
 
-def _frame(position: Position, lines: list[str]) -> dict[str, Any]:
+def _frame(position: Position, lines: list[str]) -> theme.Settings:
     data = [
         trace | {"xaxis": "x" + suffix, "yaxis": "y" + suffix}
         for suffix, traces in zip(SUFFIXES, position.traces, strict=True)
@@ -48,7 +47,7 @@ def _frame(position: Position, lines: list[str]) -> dict[str, Any]:
     return {"name": position.label, "data": data, "layout": {"title": title}}
 
 
-def _axes(scene: Scene) -> dict[str, Any]:
+def _axes(scene: Scene) -> theme.Settings:
     axes = {}
     for suffix, panel, domain in zip(SUFFIXES, scene.panels, DOMAINS, strict=True):
         across = {"domain": domain, "anchor": "y" + suffix, "fixedrange": True, "tickangle": 0}
@@ -57,7 +56,7 @@ def _axes(scene: Scene) -> dict[str, Any]:
     return axes
 
 
-def _titles(scene: Scene) -> list[dict[str, Any]]:
+def _titles(scene: Scene) -> list[theme.Settings]:
     above = {"y": 1, "xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom", "showarrow": False}
     return [
         above | {"text": f"<b>{panel.title}</b>", "x": domain[0], "font": {"size": 14}}
@@ -65,7 +64,7 @@ def _titles(scene: Scene) -> list[dict[str, Any]]:
     ]
 
 
-def _slider(scene: Scene, start: int) -> dict[str, Any]:
+def _slider(scene: Scene, start: int) -> theme.Settings:
     """Its rail and grip are solid, so that they show on light and dark pages."""
     labels = [position.label for position in scene.positions]
     return {
@@ -78,7 +77,7 @@ def _slider(scene: Scene, start: int) -> dict[str, Any]:
     }
 
 
-def _player(frames: int) -> dict[str, Any]:
+def _player(frames: int) -> theme.Settings:
     return {
         "type": "buttons",
         "buttons": [
@@ -90,5 +89,5 @@ def _player(frames: int) -> dict[str, Any]:
     }
 
 
-def _move(milliseconds: int) -> dict[str, Any]:
+def _move(milliseconds: int) -> theme.Settings:
     return {"mode": "immediate", "frame": {"duration": milliseconds, "redraw": True}, "transition": {"duration": 0}}

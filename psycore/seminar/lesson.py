@@ -6,7 +6,7 @@ A takeaway states only what was counted in them, so it is true whatever the seed
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,8 +18,8 @@ class Plot(NamedTuple):
     title: str
     x: str
     y: str
-    xaxis: dict[str, Any]  # with a fixed range, so that only the data move
-    yaxis: dict[str, Any]
+    xaxis: theme.Settings  # with a fixed range, so that only the data move
+    yaxis: theme.Settings
 
 
 class Position(NamedTuple):
@@ -63,5 +63,5 @@ class Lesson(NamedTuple):
         return self.build(np.random.default_rng(sample), **usual | settings)
 
 
-def span(lower: float, upper: float, **more: Any) -> dict[str, Any]:
+def span(lower: float, upper: float, **more: object) -> theme.Settings:
     return {"range": [float(lower), float(upper)], **more}

@@ -1,7 +1,6 @@
 """How the lessons draw what happens over many samples."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +17,7 @@ def truth(x: ArrayLike, y: ArrayLike, name: str | None = "Truth") -> theme.Trace
     return theme.line(x, y, theme.GREEN, name, dash="dash")
 
 
-def course(values: ArrayLike, place: int, colour: str, name: str | None = None, **style: Any) -> list[theme.Trace]:
+def course(values: ArrayLike, place: int, colour: str, name: str | None = None, **style: object) -> list[theme.Trace]:
     """A value at each position of the slider, with a point at the present one."""
     heights = np.asarray(values)
     return [
@@ -49,6 +48,6 @@ def nominal(places: int, name: str = "5%, as promised") -> theme.Trace:
     return truth([-1, places], [ALPHA] * 2, name)
 
 
-def share_axis(shares: ArrayLike) -> dict[str, Any]:
+def share_axis(shares: ArrayLike) -> theme.Settings:
     """Up to the next tenth that leaves room for a label, so that most samples have the same axis."""
     return span(0, np.ceil(11 * np.max(shares)) / 10, tickformat=".0%")

@@ -11,7 +11,7 @@ from pandas.api.types import is_any_real_numeric_dtype, is_bool_dtype, is_string
 from psycore.core.choices import Levels
 from psycore.core.errors import InputError
 from psycore.core.results import Caution
-from psycore.numerics.arrays import Array, Index
+from psycore.numerics.arrays import Array, Index, Mask
 from psycore.present import words
 from psycore.tables.reading.vocabulary import FEW_LEVELS, names_a_level
 
@@ -195,7 +195,7 @@ def _parsed(column: pd.Series) -> pd.Series:
     return pd.to_numeric(column.astype(object), errors="coerce")
 
 
-def _first(column: pd.Series, bad: Any) -> str:
+def _first(column: pd.Series, bad: Mask | pd.Series) -> str:
     cells = column[bad]
     return (
         f"{len(cells):,} of {words.count(len(column), 'cell')} {'is' if len(cells) == 1 else 'are'} not "

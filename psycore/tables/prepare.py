@@ -1,11 +1,12 @@
 """Applying steps in order, with an account of every row that they remove."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 import pandas as pd
 from msgspec import Meta
 
+from psycore.core.advice import Given
 from psycore.core.choices import validated
 from psycore.core.errors import InputError
 from psycore.present.labels import NO_LABELS, Labels
@@ -20,10 +21,12 @@ from psycore.tables.steps.base import Step, StepResult, Tables
 from psycore.tables.steps.format_1 import spelling_fault
 from psycore.tables.steps.order import misplaced
 
-Steps = Annotated[tuple[AnyStep, ...], Meta(max_length=200)]
+MOST_STEPS = 200  # in one list
+Steps = Annotated[tuple[AnyStep, ...], Meta(max_length=MOST_STEPS)]
+GivenSteps = Iterable[Step | Given]  # as a caller gives them: objects, or plain JSON
 
 
-def prepare(data: pd.DataFrame, steps: Iterable[Any], tables: Tables | None = None) -> pd.DataFrame:
+def prepare(data: pd.DataFrame, steps: GivenSteps, tables: Tables | None = None) -> pd.DataFrame:
     """The table after `steps`, such as {"op": "trim", "column": "rt", "lower": 0.2}. `data` is left as it is."""
     for number, step in enumerate(read_steps(steps), 1):
         data = _numbered_outcome(number, step, data, tables or {}).data
@@ -32,7 +35,7 @@ def prepare(data: pd.DataFrame, steps: Iterable[Any], tables: Tables | None = No
 
 def exclusions(
     data: pd.DataFrame,
-    steps: Iterable[Any],
+    steps: GivenSteps,
     participant: str | None = None,
     tables: Tables | None = None,
     labels: Labels = NO_LABELS,
@@ -41,7 +44,7 @@ def exclusions(
     return sentence([entry for _, entry in replay(data, read_steps(steps), tables or {}, participant)], labels)
 
 
-def read_steps(steps: Iterable[Any]) -> tuple[AnyStep, ...]:
+def read_steps(steps: GivenSteps) -> tuple[AnyStep, ...]:
     return validated(steps if isinstance(steps, dict | str) else list(steps), Steps, "these steps")
 
 

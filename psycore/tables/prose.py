@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
+from psycore.core.choices import Label
 from psycore.present import words
 from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables.expressions.wording import MOST_VALUES
@@ -112,7 +113,7 @@ def _size(rows: int, entry: Entry, people_gone: int = 0) -> str:
     return words.count(rows, "row") + (f" from {words.count(people, 'participant')}" if people else "")
 
 
-def _names(column: str, values: list[object], labels: Labels) -> str:
+def _names(column: str, values: list[Label], labels: Labels) -> str:
     return words.listing((labels.level(column, value) for value in values), MOST_VALUES)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -54,7 +54,7 @@ class Table:
         return "\n".join([repr(self.data), *map(str, self.notes)])
 
 
-def read_table(files: Source | Iterable[Source], **options: Any) -> Table:
+def read_table(files: Source | Iterable[Source], **options: object) -> Table:
     """Read files, folders or ZIP archives, stacked by column name, with each file's name in the column `file`.
 
     A file is a path, or a pair of a name and bytes. The options are those of `ReadOptions`.

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TypeVar
 
 import pandas as pd
 import streamlit as st
 
 from pages.widgets import display
-from pages.widgets.pickers import Form
+from pages.widgets.pickers import Form, Picked, titled
+from psycore.core.choices import Json, Label
 from psycore.present import words
 from psycore.tables import columns
 from psycore.tables.expressions.evaluate import USAGES
@@ -16,7 +17,8 @@ from psycore.tables.expressions.parser import named
 from psycore.tables.roles import Roles
 from psycore.tables.steps.base import several
 
-Filled = dict[str, Any] | None  # a step's fields as plain JSON, or None while they are incomplete
+T = TypeVar("T")
+Filled = Json | None  # a step's fields as plain JSON, or None while they are incomplete
 MOST_LABELS = 2000  # that a list offers; others can be typed
 WHOLE_LINE = 4000  # pixels: wider than any page, so that what follows wraps to the next line
 SIGNS = "+ - * / ^ %%, the comparisons == != < <= > >= and in (…), and & (and), | (or), ! (not)"
@@ -26,7 +28,7 @@ SIGNS = "+ - * / ^ %%, the comparisons == != < <= > >= and in (…), and & (and)
 class Fields:
     form: Form
     roles: Roles
-    start: dict[str, Any]
+    start: Json
     files: Mapping[str, bytes]
     typed: str = ""  # the expression as it was typed, to point into
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
@@ -38,25 +40,31 @@ class Fields:
         return replace(self, form=self.form.given(*chosen.values()), start=self.start if unchanged else {})
 
     def one(
-        self, name: str, label: str, options: Iterable[Any], help: str, default: Any = None, none: str | None = None
-    ) -> Any:
+        self,
+        name: str,
+        label: str,
+        options: Iterable[object],
+        help: str,
+        default: object = None,
+        none: str | None = None,
+    ) -> Picked:
         kept = [self.start[name]] if self.start.get(name) is not None else []
         return self.form.one(label, _offered(options, kept), self.start.get(name, default), help, none=none)
 
     def several(
-        self, name: str, label: str, options: Iterable[Any], help: str, default: Iterable[Any] = ()
-    ) -> tuple[Any, ...]:
+        self, name: str, label: str, options: Iterable[object], help: str, default: Iterable[object] = ()
+    ) -> tuple[Picked, ...]:
         was = self.start.get(name, [])
         kept = was if isinstance(was, list) else several(was)
         return self.form.several(label, _offered(options, kept), kept if name in self.start else default, help)
 
-    def segments(self, name: str, label: str, options: Mapping[Any, str], help: str) -> Any:
+    def segments(self, name: str, label: str, options: Mapping[T, str], help: str) -> T:
         return self.form.segments(label, options, self.start.get(name, next(iter(options))), help)
 
     def switch(self, name: str, label: str, help: str) -> bool:
         return self.form.switch(label, self.start.get(name, False), help)
 
-    def number(self, name: str, label: str, help: str, default: float | None = None, **limits: Any) -> Any:
+    def number(self, name: str, label: str, help: str, default: float | None = None, **limits: float) -> Picked:
         was = self.start.get(name)
         value = self.form.field(label, default if was is None else was).number(label, help, **limits)
         return default if value is None else value  # only one without a default, such as a bound, can be left empty
@@ -81,12 +89,14 @@ class Fields:
         options = self.roles.groups("participant")
         return self.several("within", "Within each", options, "Such as participant and condition.", default)
 
-    def values(self, name: str, column: str, label: str = "Values", help: str = "Pick them, or type one.") -> list[Any]:
+    def values(
+        self, name: str, column: str, label: str = "Values", help: str = "Pick them, or type one."
+    ) -> list[Label]:
         """Labels of a column. Those that the step already has keep their type."""
         known = self.roles.columns.get(column)
         offered = columns.level_labels(self.roles.data, column, ()) if known and known.distinct <= MOST_LABELS else []
-        kept = {words.label(value): value for value in self.start.get(name, ())}
-        chosen = self.form.several(label, _offered(offered, kept), kept, help, accept_new_options=True)
+        kept: dict[str, Label] = {words.label(value): value for value in self.start.get(name, ())}
+        chosen: tuple[str, ...] = self.form.several(label, _offered(offered, kept), kept, help, accept_new_options=True)
         return [kept.get(each, each) for each in chosen]
 
     def listed(self, name: str, label: str, help: str) -> list[str]:
@@ -112,7 +122,7 @@ class Fields:
         return self.typed if self.typed.strip() else ""
 
 
-def _offered(options: Iterable[Any], kept: Iterable[Any]) -> dict[Any, str]:
+def _offered(options: Iterable[object], kept: Iterable[object]) -> dict[object, str]:
     """What the edited step holds is always on offer, so that opening its form changes nothing."""
-    titles = dict(options) if isinstance(options, Mapping) else {each: words.label(each) for each in options}
+    titles = titled(options)
     return titles | {each: words.label(each) for each in kept if each not in titles}

@@ -1,8 +1,7 @@
 """The forms of steps that compute a column."""
 
-from typing import Any
-
 from pages.widgets.step_forms.fields import Fields, Filled
+from psycore.core.choices import Json
 from psycore.core.errors import InputError
 from psycore.tables.steps.computed import MOST_BINS, TRANSFORMS
 
@@ -46,7 +45,7 @@ def centre(fields: Fields) -> Filled:
 
 
 def bins(fields: Fields) -> Filled:
-    step: dict[str, Any] = {"column": fields.numeric_column()}
+    step: Json = {"column": fields.numeric_column()}
     ways = {"quantiles": "Quantiles", "edges": "Edges"}
     usual = "edges" if fields.start.get("edges") else "quantiles"
     if fields.form.segments("By", ways, usual, "Quantiles give bins with equally many rows.") == "quantiles":

@@ -1,8 +1,7 @@
 """The forms of steps that remove rows."""
 
-from typing import Any
-
 from pages.widgets.step_forms.fields import Fields, Filled
+from psycore.core.choices import Json, Label
 
 TESTS = {"is": "is one of", "is missing": "is missing"}
 ORDERS = {"<": "is below", "<=": "is at most", ">": "is above", ">=": "is at least"}
@@ -15,7 +14,7 @@ def by_column(fields: Fields) -> Filled:
     numeric = bool(known and known.numeric)
     usual = "<" if known and numeric and known.distinct > PICKED else "is"
     test = tested.one("test", "Test", TESTS | ORDERS if numeric else TESTS, "A gap passes only “is missing”.", usual)
-    values: list[Any] = []
+    values: list[Label] = []
     if test == "is":
         values = tested.after(test=test).values("values", column)
     elif test in ORDERS:
@@ -35,7 +34,7 @@ def by_expression(fields: Fields) -> Filled:
 
 def trim(fields: Fields) -> Filled:
     methods = {"bounds": "Fixed bounds", "sd": "SDs from the mean", "mad": "MADs from the median"}
-    step: dict[str, Any] = {
+    step: Json = {
         "column": fields.numeric_column(),
         "method": fields.one("method", "By", methods, "The MAD is scaled to match a normal SD."),
     }

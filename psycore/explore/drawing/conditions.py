@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import plotly.graph_objects as go
@@ -67,7 +67,7 @@ class _Grid:
             cells = [marks.grouped(trace, series.look) for series in self._series(panel) for trace in draw(series)]
             x, values = self._as_lines(panel)
             panels.append([*self._joins(x, values), *cells, *self._singled_out(x, values)])
-        layout: dict[str, Any] = {"xaxis": level_axis(profile), "barmode": "overlay"}
+        layout: theme.Settings = {"xaxis": level_axis(profile), "barmode": "overlay"}
         return marks.chart(self.rows, panels, profile.x_title, profile.y_title, note, **layout)
 
     def raincloud(self, series: _Series) -> Iterator[theme.Trace]:

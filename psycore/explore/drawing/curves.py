@@ -1,7 +1,6 @@
 """Means along a horizontal axis, and distributions."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -94,7 +93,7 @@ def distribution(found: Distribution) -> go.Figure:
                 ink = look.colour if rows.view.colour else marks.FOLLOWED
                 traces.append(marks.in_legend(curve(own, ink, fill=False, dash="dot"), marks.followed_name(rows)))
         panels.append(traces)
-    axes: dict[str, Any] = {
+    axes: theme.Settings = {
         "xaxis": {"type": "log"} if rows.view.log else theme.whole_ticks(rows.y),
         "yaxis": {"rangemode": "tozero"} | ({} if rows.view.kind == "density" else {"tickformat": ".1~%"}),
     }

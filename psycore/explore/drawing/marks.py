@@ -77,7 +77,7 @@ def excluded_people(rows: ViewRows, values: Array) -> Index:
 
 
 def people(
-    rows: ViewRows, who: Index, x: Array, y: Array, colour: str, joined: bool = True, **marker: Any
+    rows: ViewRows, who: Index, x: Array, y: Array, colour: str, joined: bool = True, **marker: object
 ) -> theme.Trace:
     """Dots, of which a click gives the participant. `x` and `y` are (participants in `who`, places)."""
     x, y = np.broadcast_arrays(x, y)

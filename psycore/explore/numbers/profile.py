@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from psycore.core.choices import Label
 from psycore.explore.rows import ViewRows
 from psycore.numerics.arrays import Array
 from psycore.numerics.within import CellMeans, mean_intervals
@@ -23,7 +23,7 @@ class ConditionMeans:
     y_title: str
     about: str  # a sentence on what a participant's value is
     column: str | None = None  # the factor whose levels the positions are
-    levels: list[Any] | None = None
+    levels: list[Label] | None = None
     own_x: Array | None = None  # like `values`, where participants' places differ
     smooth: tuple[Array, Array] | None = None  # x and y, each (panels, colours, points)
     # Positions this far apart are compared within participants, as the colours are. None: nothing is.
@@ -80,7 +80,7 @@ class ConditionMeans:
         limit = f", which do not serve to compare {apart}" if apart else ""
         return f"{self.about} Means over participants have 95% within-participant intervals (Cousineau–Morey){limit}."
 
-    def _families(self) -> list[tuple[Any, ...]]:
+    def _families(self) -> list[tuple[int | slice, ...]]:
         """The sets of cells that share one table of intervals."""
         panels, colours, positions = self.values.shape[1:]
         if self.stride is None:

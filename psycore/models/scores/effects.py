@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from psycore.core.choices import Label
 from psycore.core.errors import InputError
 from psycore.core.results import Test
 from psycore.models.scores.layout import ScoreLayout, Weights
@@ -72,7 +73,7 @@ def _difference(layout: ScoreLayout, factors: tuple[str, ...]) -> TTest | None:
     return slope._replace(estimate=slope.estimate / sd, se=slope.se / sd, sd=slope.sd / sd)
 
 
-def levels_of(layout: ScoreLayout, factor: str) -> list[object]:
+def levels_of(layout: ScoreLayout, factor: str) -> list[Label]:
     if factor not in layout.levels:
         known = f"Choose {words.listing(map(repr, layout.levels), last='or')}." if layout.levels else "It has none."
         raise InputError(f"{factor!r} is not a factor of this design. {known}")
@@ -106,7 +107,7 @@ def trend_weights(layout: ScoreLayout, factor: str, ordered: bool) -> dict[str, 
     return {name: {factor: column} for name, column in zip(TRENDS, weights.T[1:], strict=False)}
 
 
-def _numbers_in(levels: list[object]) -> Array | None:
+def _numbers_in(levels: list[Label]) -> Array | None:
     """Of labels that differ only in one number, such as 50ms and 100ms."""
     found = [match for level in levels if (match := NUMBERED.fullmatch(words.label(level)))]
     numbers = [float(match[2]) for match in found]

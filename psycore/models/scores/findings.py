@@ -67,8 +67,7 @@ class Teller:
         return f"{words.test(*effect.test, effect.p)}{epsilon}, ηp² = {size}{bayes}"
 
     def direction(self, factor: str) -> str:
-        a, b = self.layout.levels[factor]
-        return naming.subtraction(factor, a, b, self.labels)
+        return naming.direction(factor, self.layout.levels[factor], self.labels)
 
     def _claim(self, effect: ScoreEffect) -> tuple[str, str]:
         """The verdict, and the size of the difference where one number says it."""

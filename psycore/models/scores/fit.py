@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from msgspec import structs
 
+from psycore.core.choices import Label
 from psycore.core.errors import InputError
 from psycore.core.results import Caution
 from psycore.core.threads import one_thread
@@ -69,7 +69,7 @@ def _settled(
     return frame, structs.replace(score, curve=curve), dropped
 
 
-def _absent(rows: pd.DataFrame, spec: ScoresSpec, scored: Cells) -> list[Any]:
+def _absent(rows: pd.DataFrame, spec: ScoresSpec, scored: Cells) -> list[Label]:
     everybody = columns.factor(people_in(rows[list(spec.person_columns)].dropna(), spec)).levels
     present = set(scored.people.levels)
     return [person for person in everybody if person not in present]

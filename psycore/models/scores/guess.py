@@ -3,12 +3,11 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
 
 import pandas as pd
 
 from psycore.core.advice import Answer, Question
-from psycore.core.choices import plain, validated
+from psycore.core.choices import Json, plain, validated
 from psycore.core.errors import InputError
 from psycore.models.common.outcomes import guess_outcome, guess_trials
 from psycore.models.common.people import People
@@ -21,7 +20,6 @@ from psycore.tables import columns
 from psycore.tables.hints import hinted
 from psycore.tables.roles import SAMPLE, Roles
 
-Picks = dict[str, Any]  # choices as plain JSON
 TURNS = {
     "Degrees, 360 to a turn": 360,
     "Orientations in degrees, 180 to a turn": 180,
@@ -32,7 +30,7 @@ MOSTLY_BOTH = 1.5  # answers that go with each rating, on average
 ROUNDED = 1.01  # angles may overshoot a turn by this much
 
 
-def guess_columns(peers: Peers, roles: Roles, picks: Picks, taken: list[str]) -> Picks:
+def guess_columns(peers: Peers, roles: Roles, picks: Json, taken: list[str]) -> Json:
     """With the column to score: the usual outcome, unless the score is made of answers or of ratings."""
     score = picks.get("score", "mean")
     if score == "curve":
@@ -57,8 +55,8 @@ def answer_behind(roles: Roles, rating: str) -> str | None:
 
 
 def complete_score(
-    peers: Peers, roles: Roles, picks: Picks, taken: Sequence[str | None], people: People
-) -> tuple[Picks, list[Question]]:
+    peers: Peers, roles: Roles, picks: Json, taken: Sequence[str | None], people: People
+) -> tuple[Json, list[Question]]:
     """`picks` name at least the column. Where the table cannot be read so, they stay open and the fit says why."""
     data, column = roles.data, picks["column"]
     questions: list[Question] = []
@@ -101,7 +99,7 @@ def _second_column(roles: Roles, kind: str, column: str, taken: Sequence[str | N
     return gaps.idxmax() if len(gaps) else None
 
 
-def _ends(data: pd.DataFrame, difference: Picks, levels: Picks) -> Picks:
+def _ends(data: pd.DataFrame, difference: Json, levels: Json) -> Json:
     """From the first level to the last."""
     name = difference["column"]
     found = columns.level_labels(data, name, levels.get(name, ()))
@@ -110,7 +108,7 @@ def _ends(data: pd.DataFrame, difference: Picks, levels: Picks) -> Picks:
     return {"a": free[0], "b": free[-1]} | given if free else difference
 
 
-def _with_levels(data: pd.DataFrame, picks: Picks) -> Picks:
+def _with_levels(data: pd.DataFrame, picks: Json) -> Json:
     """The signal is the stimulus that draws more yeses or higher ratings: the order of the alphabet says nothing."""
     score = validated({key: picks[key] for key in Score.__struct_fields__ if key in picks}, Score, "this score")
     source = columns.select(data, score.scored_columns)
@@ -123,7 +121,7 @@ def _with_levels(data: pd.DataFrame, picks: Picks) -> Picks:
     return picks | {"positive": settled.positive, "signal": signal}
 
 
-def _curve(peers: Peers, data: pd.DataFrame, picks: Picks, people: People) -> tuple[Picks, list[Question]]:
+def _curve(peers: Peers, data: pd.DataFrame, picks: Json, people: People) -> tuple[Json, list[Question]]:
     """As the psychometric model would choose, and with its question about the task."""
     own = picks.get("curve", {})
     peers.curve_choices(own)  # refuses what a score cannot take

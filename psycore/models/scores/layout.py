@@ -5,10 +5,10 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
+from psycore.core.choices import Label
 from psycore.core.errors import InputError
 from psycore.models.scores import naming
 from psycore.models.scores.cells import Cells
@@ -29,7 +29,7 @@ SURE_DF = 10  # an error on more df is well enough known, however many the poole
 class ScoreLayout:
     people: Index  # their places among all participants
     values: Array  # (people, levels of each within factor)
-    levels: dict[str, list[Any]]  # of every factor, in the order in which they were given
+    levels: dict[str, list[Label]]  # of every factor, in the order in which they were given
     between: dict[str, Index]  # each person's level
     covariate: tuple[str, Array] | None
     welch: bool

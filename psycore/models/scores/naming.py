@@ -73,6 +73,12 @@ def subtraction(column: str, a: object, b: object, labels: Labels) -> str:
     return f"{level_name(column, b, labels)} − {level_name(column, a, labels)}"
 
 
+def direction(column: str, levels: Sequence[object], labels: Labels) -> str:
+    """Of a factor with two levels: hard − easy."""
+    a, b = levels
+    return subtraction(column, a, b, labels)
+
+
 def term_name(factors: Sequence[str], labels: Labels) -> str:
     return " × ".join(map(labels.column, factors))
 

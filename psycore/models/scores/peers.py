@@ -1,11 +1,11 @@
 """The other models, as the registry hands them to this one."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from psycore.core.choices import plain, validated
+from psycore.core.choices import Json, plain, validated
 from psycore.core.errors import InputError
 from psycore.models.common.model import Model
 from psycore.models.scores.spec import Score
@@ -25,7 +25,7 @@ class Peers(NamedTuple):
     curves: Model
     regression: Model
 
-    def curve_choices(self, given: dict[str, Any]) -> dict[str, Any]:
+    def curve_choices(self, given: Json) -> Json:
         """With every default written out, so that a saved analysis keeps its method."""
         spec = validated({**given, "stimulus": "x", "response": "k"}, self.curves.spec, "the curve's choices")
         if not set(given) <= set(CURVE_CHOICES) or isinstance(given.get("standard"), str):

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
-from psycore.core.choices import listed, validated
+from psycore.core.choices import Label, listed, validated
 from psycore.core.results import Claim, Finding, Report
 from psycore.core.values import computed_once
 from psycore.models.common.claims import label_order
@@ -70,7 +70,7 @@ class ScoresFit(TestedScores):
         table = table.drop(columns="p_equivalence", errors="ignore").set_axis(pd.Index(list(weights), name="trend"))
         return kinds.typed(table, kinds.LABEL.headed("Trend"), estimate=kinds.NUMBER.headed("Coefficient"))
 
-    def contrast(self, weights: Mapping[str, Mapping[Any, float]], bayes: bool = True) -> pd.DataFrame:
+    def contrast(self, weights: Mapping[str, Mapping[Label, float]], bayes: bool = True) -> pd.DataFrame:
         """With weights of one's own, such as {"load": {1: -2, 3: 1, 5: 1}}. Those of several factors are multiplied."""
         given = {factor: {words.label(level): w for level, w in each.items()} for factor, each in weights.items()}
         contrast = validated({"name": "given", "weights": given}, Contrast, "these weights")

@@ -1,10 +1,10 @@
 """The choices behind scores and their tests."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from psycore.core.choices import Choices, Label, Levels, Spec
+from psycore.core.choices import Choices, Json, Label, Levels, Spec
 
 ScoreName = Literal[
     "mean", "median", "trimmed-mean", "sd", "cv", "proportion", "inverse-efficiency", "slope", "intercept",
@@ -42,7 +42,7 @@ class Score(Spec, frozen=True, kw_only=True):
     trim: Annotated[float, Meta(ge=0, lt=0.5)] = 0.2  # from each end
     period: Positive = 360
     estimate: str = "pse"  # of a curve
-    curve: dict[str, Any] = {}  # noqa: RUF012 (further choices of fit_psychometric; msgspec copies an empty default)
+    curve: Json = {}  # noqa: RUF012 (further choices of fit_psychometric; msgspec copies an empty default)
     difference: Difference | None = None
 
     @property

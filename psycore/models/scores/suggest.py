@@ -8,13 +8,13 @@ import pandas as pd
 from msgspec.structs import replace
 
 from psycore.core.advice import Advice, Answer, Given, Question
-from psycore.core.choices import Choices, plain, validated
+from psycore.core.choices import Choices, Json, plain, validated
 from psycore.core.errors import InputError
 from psycore.core.results import Caution
 from psycore.models.common.people import People, find_people
 from psycore.models.common.predictors import guess_predictors
 from psycore.models.scores.fit import fit
-from psycore.models.scores.guess import Picks, answer_behind, complete_score, guess_columns
+from psycore.models.scores.guess import answer_behind, complete_score, guess_columns
 from psycore.models.scores.measures import MEASURES
 from psycore.models.scores.peers import Peers
 from psycore.models.scores.spec import Score, ScoresSpec
@@ -38,7 +38,7 @@ class Aliases(Choices, frozen=True, kw_only=True):
 
 def suggest(peers: Peers, data: pd.DataFrame, /, **given: object) -> Advice:
     aliases = validated({key: given[key] for key in Aliases.__struct_fields__ if key in given}, Aliases, "these roles")
-    picks: Picks = {key: value for key, value in given.items() if key not in Aliases.__struct_fields__}
+    picks: Json = {key: value for key, value in given.items() if key not in Aliases.__struct_fields__}
     picks = {"column": aliases.outcome} | picks if aliases.outcome else picks
     stated = validated({"column": ""} | picks, ScoresSpec, "these choices")
     predictors = [] if "by" in picks else list(aliases.predictors or ())
@@ -85,11 +85,11 @@ def _likely_participant(roles: Roles, given: Given) -> list[str]:
     return [roles.participant] if "participant" not in given and roles.participant else []
 
 
-def _placed(roles: Roles, people: People, predictors: list[str], picks: Picks) -> tuple[Picks, list[str]]:
+def _placed(roles: Roles, people: People, predictors: list[str], picks: Json) -> tuple[Json, list[str]]:
     """Each predictor becomes a factor, unless it is a measurement: of the person, or of the trial."""
     if not predictors:
         return picks, []
-    placed: Picks = {"by": []}
+    placed: Json = {"by": []}
     reasons = []
     for name in predictors:
         _, numeric, distinct, _ = roles.columns[name]
@@ -110,12 +110,12 @@ def _placed(roles: Roles, people: People, predictors: list[str], picks: Picks) -
     return placed | picks, reasons
 
 
-def _about_the_other(question: Question, given: Picks) -> Question:
+def _about_the_other(question: Question, given: Json) -> Question:
     answers = (Answer(answer.text, {"correlate": given | dict(answer.given)}) for answer in question.answers)
     return Question(f"correlate: {question.code}", question.text, tuple(answers))
 
 
-def _factors(roles: Roles, people: People, picks: Picks, taken: Sequence[str | None]) -> list[str]:
+def _factors(roles: Roles, people: People, picks: Json, taken: Sequence[str | None]) -> list[str]:
     """Of what the experimenter varied, the columns with few levels that leave the cells filled. Within ones first."""
     stimulus = picks.get("against") if MEASURES[picks["score"]].x == "signal" else None
     inside = [name for name in (stimulus, (picks.get("difference") or {}).get("column")) if name]

@@ -3,11 +3,12 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from psycore.core.choices import Label
 from psycore.models.common.fit import Fit
 from psycore.models.scores.cells import Cells
 from psycore.models.scores.effects import ScoreEffect, find_effects, own_weights
@@ -44,7 +45,7 @@ class TestedScores(Fit):
     other: Cells | None  # of the score to correlate with, over all of a person's trials
     layout: ScoreLayout
     incomplete: Mask  # the participants who are left out for an empty cell
-    absent: list[Any]  # and those who are in the table, but have no trial that could be scored
+    absent: list[Label]  # and those who are in the table, but have no trial that could be scored
     _log_bayes: dict[float, Array] = field(default_factory=dict)  # by the prior's width
 
     @cached_property

@@ -4,12 +4,11 @@ import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from psycore.core.choices import validated
+from psycore.core.choices import Json, validated
 from psycore.core.errors import InputError
 from psycore.core.results import ALPHA
 from psycore.formula.parser import quoted
@@ -31,13 +30,13 @@ UNEVEN_TRIALS = 2  # the ratio of the fullest cell to the emptiest, from which w
 class TrialLevel:
     sentence: str
     table: pd.DataFrame  # a row a term: `p` of the scores, and `p_trials` of the mixed model
-    choices: dict[str, Any]  # of that model, for `fit_regression`
+    choices: Json  # of that model, for `fit_regression`
 
     def __repr__(self) -> str:
         return self.sentence
 
 
-def regression_roles(fit: TestedScores) -> dict[str, Any] | None:
+def regression_roles(fit: TestedScores) -> Json | None:
     """What the mixed model's `suggest` is told. None if it has no such score, or the rows are no trials."""
     spec = fit.spec
     more_rows = fit.n_obs > fit.layout.values.size or fit.incomplete.any() or spec.trials
@@ -47,7 +46,7 @@ def regression_roles(fit: TestedScores) -> dict[str, Any] | None:
     terms = [[crossed[place] for place in term] for term in subsets(len(crossed))]
     within = [term for term in terms if not set(term) & set(fit.layout.between)]
     terms += [[*term, spec.covariate] for term in within] if spec.covariate else []
-    roles: dict[str, Any] = {
+    roles: Json = {
         "outcome": spec.column,
         "trials": spec.trials,
         "predictors": [*crossed, *filter(None, [spec.covariate])],
@@ -62,7 +61,7 @@ def regression_roles(fit: TestedScores) -> dict[str, Any] | None:
     return roles | ({"link": "probit"} if spec.score == "d-prime" else {})
 
 
-def model_of_trials(fit: TestedScores) -> tuple[str, dict[str, Any]] | None:
+def model_of_trials(fit: TestedScores) -> tuple[str, Json] | None:
     """The model that asks the same of the single trials, and what to tell its `suggest`."""
     spec = fit.spec
     if roles := regression_roles(fit):
@@ -117,7 +116,7 @@ def _p_of(tests: pd.Series, factors: list[str]) -> float:
     return next((float(tests[name]) for name in names if name in tests.index), math.nan)
 
 
-def _sentence(fit: TestedScores, table: pd.DataFrame, choices: dict[str, Any]) -> str:
+def _sentence(fit: TestedScores, table: pd.DataFrame, choices: Json) -> str:
     names = [naming.term_name(factors, fit.labels) or f"the {OVERALL}" for factors in _terms(fit)]
     known = table.set_axis(names).dropna()
     if known.empty:
@@ -140,7 +139,7 @@ def _sentence(fit: TestedScores, table: pd.DataFrame, choices: dict[str, Any]) -
     return f"{start} reaches another verdict on {words.listing(parts, 4)}. {why}"
 
 
-def _reasons(fit: TestedScores, choices: dict[str, Any]) -> list[str]:
+def _reasons(fit: TestedScores, choices: Json) -> list[str]:
     """The ways in which the two analyses differ for these data, the weightiest first."""
 
     def found() -> Iterator[str]:

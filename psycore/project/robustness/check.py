@@ -1,8 +1,6 @@
 """Running a check of robustness."""
 
 import itertools
-from collections.abc import Iterable
-from typing import Any
 
 import pandas as pd
 
@@ -14,6 +12,7 @@ from psycore.project.robustness.plan import ForkPlan, Garden, Vary
 from psycore.project.robustness.refit import Known, key_of, refit
 from psycore.project.robustness.result import Choice, Robustness, Variants, WithoutEach
 from psycore.project.robustness.rows import person_of
+from psycore.tables.prepare import GivenSteps
 from psycore.tables.read import Table
 from psycore.tables.steps.base import Tables
 
@@ -24,7 +23,7 @@ MOST_LEFT_OUT = 1000  # each takes a fit, and among so many no one person decide
 def check_robustness(
     fit: Fit,
     source: pd.DataFrame | Table | None = None,
-    steps: Iterable[Any] = (),
+    steps: GivenSteps = (),
     tables: Tables | None = None,
     *,
     finding: str | None = None,

@@ -1,7 +1,6 @@
 """The specification curve, and the estimates without each participant."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -92,7 +91,7 @@ def without_each(
 
 def _estimates(
     x: np.ndarray, answers: Sequence[Answered], verdicts: Sequence[Verdict], names: Sequence[str], size: float
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[theme.Trace]:
     estimate, lower, upper = np.array([each[:3] for each in answers], float).T
     for kind in Verdict:
         own = np.flatnonzero([each == kind for each in verdicts])
@@ -105,13 +104,13 @@ def _estimates(
             yield theme.with_labels(bars, (names[place] for place in own.tolist())) | {"hoverinfo": "y+text"}
 
 
-def _null(target: Target, count: int) -> dict[str, Any]:
+def _null(target: Target, count: int) -> theme.Trace:
     if target.null is None:
         return {}
     return theme.line([-1, count + 1], [target.null] * 2, theme.GREY, width=1, dash="dash") | {"hoverinfo": "skip"}
 
 
-def _scale(target: Target) -> dict[str, Any]:
+def _scale(target: Target) -> theme.Settings:
     title = capital(target.axis) + (f" ({target.unit})" if target.unit else "")
     return theme.axis(title, letters=34)
 

@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 from psycore.core.errors import InputError
 from psycore.present import words
@@ -26,7 +26,7 @@ USUAL_SUFFIX = re.compile(r"(?i)\.(csv|tsv|txt|dat|tab|iqdat|xls[xm]?|ods|z?sav|
 OTHER_SUFFIX = re.compile(r"(?i)\.(mat|rds|rda|rdata|dta|por|sas7bdat|xpt)$")
 PACKED_SUFFIX = re.compile(r"(?i)\.(gz|bz2|xz)$")
 ARCHIVE_SUFFIXES = (".zip", ".jrzip")
-UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {  # by a pattern for a file's first bytes
+UNPACKERS: dict[bytes, Callable[[IO[bytes]], io.BufferedIOBase]] = {  # by a pattern for a file's first bytes
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d1AY&SY": bz2.open,
     rb"\xfd7zXZ": lzma.open,
@@ -50,9 +50,7 @@ class _Entry(NamedTuple):
 
 def collect(sources: Source | Iterable[Source]) -> tuple[list[File], list[Note]]:
     """In the order of their names, so that the order of loading never matters."""
-    pair = isinstance(sources, tuple) and len(sources) == 2 and isinstance(sources[1], bytes)
-    many: Any = sources if isinstance(sources, Iterable) and not (pair or isinstance(sources, str)) else [sources]
-    given = _within_limits(entry for source in many for entry in _entries(source))
+    given = _within_limits(entry for source in _each_source(sources) for entry in _entries(source))
     entries = _within_limits(inner for entry in given for inner in _unpacked(entry))
     notes = []
     try:
@@ -133,7 +131,7 @@ def _loaded(entries: Sequence[_Entry]) -> Iterator[tuple[str, PurePosixPath, byt
         yield entry.path.name, entry.path, content
 
 
-def _inflated(entry: _Entry, stream: IO[bytes], room: int) -> bytes:
+def _inflated(entry: _Entry, stream: io.BufferedIOBase, room: int) -> bytes:
     """A compressed file states no size to be trusted, so unpacking stops where the limit is passed."""
     content = io.BytesIO()
     try:
@@ -154,7 +152,13 @@ def _entry(name: str, size: int, load: Callable[[], bytes]) -> _Entry:
     return _Entry(PurePosixPath(_portable(name)), size, load, _portable(name) != name)
 
 
-def _entries(source: Source) -> Iterator[_Entry]:
+def _each_source(sources: Source | Iterable[Source]) -> Iterable[object]:
+    pair = isinstance(sources, tuple) and len(sources) == 2 and isinstance(sources[1], bytes)
+    single = pair or isinstance(sources, str)
+    return sources if isinstance(sources, Iterable) and not single else [sources]
+
+
+def _entries(source: object) -> Iterator[_Entry]:
     if isinstance(source, tuple):
         yield _entry(source[0], len(source[1]), partial(bytes, source[1]))
         return

@@ -1,7 +1,6 @@
 """What the readers of formats with typed columns share."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -37,7 +36,7 @@ def read_parquet(content: bytes, _: ReadOptions) -> Sheet:
     return from_frame(frame.reset_index() if any(frame.index.names) else frame)
 
 
-def as_elements(parts: Mapping[Any, pd.DataFrame]) -> pd.DataFrame:
+def as_elements(parts: Mapping[int, pd.DataFrame] | Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """A list of tables with the same columns, such as one for each participant, as one."""
     whole = pd.concat(parts.values(), ignore_index=True)
     elements = pd.Series(list(parts)).repeat([len(part) for part in parts.values()])
@@ -71,7 +70,7 @@ def check_choice(names: list[str], options: ReadOptions) -> None:
         raise InputError(f"It has no sheet or table {options.sheet!r}. It has {words.listing(names)}.")
 
 
-def apart(read: Callable[..., Sheet], *arguments: Any) -> Sheet:
+def apart(read: Callable[..., Sheet], *arguments: object) -> Sheet:
     """In another process: a damaged file can crash a library in C, which would end the app and lose everyone's work."""
     import loky  # unlike multiprocessing, it does not run the user's script again
 

@@ -1,19 +1,18 @@
 """Where the trials are within a JSON value."""
 
-from typing import Any
+from typing import TypeGuard
 
+from psycore.core.choices import Json
 from psycore.core.errors import InputError
 from psycore.tables.reading.sheet import REMEDY, free_name
 from psycore.tables.reading.vocabulary import MEASURE
 
-Node = dict[str, Any]  # an object, as JSON has it
 
-
-def are_records(value: object) -> bool:
+def are_records(value: object) -> TypeGuard[list[Json]]:
     return isinstance(value, list) and all(isinstance(item, dict) for item in value)
 
 
-def parts_of(value: Any) -> list[list[Node]]:
+def parts_of(value: object) -> list[list[Json]]:
     """The lists of trials in one value: a list, an object around one, or a list for each session."""
     if isinstance(value, dict):
         return held(value) or [[value]]
@@ -26,7 +25,7 @@ def parts_of(value: Any) -> list[list[Node]]:
     raise InputError(f"It is JSON, but not a list of trials, so it is not a table. {REMEDY}")
 
 
-def held(node: Node) -> list[list[Node]]:
+def held(node: Json) -> list[list[Json]]:
     """The longest list of trials in an object and those like it, each row with what the object says."""
     lists = {key: parts_of(item) for key, item in node.items() if item and are_records(item)}
     if not lists and not _measured([node]):
@@ -45,7 +44,7 @@ def held(node: Node) -> list[list[Node]]:
     ]
 
 
-def _turned(node: Node) -> list[list[Node]]:
+def _turned(node: Json) -> list[list[Json]]:
     """Trials that are kept as a list for each column, or as a record under each of many keys."""
     columns = {key: item for key, item in node.items() if isinstance(item, list)}
     shared = {key: item for key, item in node.items() if key not in columns}
@@ -58,5 +57,5 @@ def _turned(node: Node) -> list[list[Node]]:
     return []
 
 
-def _measured(records: list[Node]) -> bool:
+def _measured(records: list[Json]) -> bool:
     return any(map(MEASURE.search, {name for record in records for name in record}))

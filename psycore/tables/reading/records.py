@@ -4,12 +4,12 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
+from psycore.core.choices import Json
 from psycore.core.errors import InputError
 from psycore.present import words
 from psycore.tables.reading.cells import as_cell
-from psycore.tables.reading.nesting import Node, are_records, held, parts_of
+from psycore.tables.reading.nesting import are_records, held, parts_of
 from psycore.tables.reading.sheet import Note, ReadOptions, Sheet, free_name, from_records
 from psycore.tables.reading.vocabulary import PERSON
 
@@ -42,7 +42,7 @@ def read_json(text: str, options: ReadOptions) -> Sheet:
     return sheet
 
 
-def _list_sizes(values: list[Any]) -> Counter[str]:
+def _list_sizes(values: list[object]) -> Counter[str]:
     """The rows under each name, in the objects that hold lists of records."""
     sizes = Counter[str]()
     for value in (value for value in values if isinstance(value, dict)):
@@ -50,11 +50,11 @@ def _list_sizes(values: list[Any]) -> Counter[str]:
     return sizes
 
 
-def _with_only(node: Node, chosen: str | None) -> Node:
+def _with_only(node: Json, chosen: str | None) -> Json:
     return {key: item for key, item in node.items() if key == chosen or not are_records(item)}
 
 
-def _values(text: str) -> tuple[list[Any], list[Note]]:
+def _values(text: str) -> tuple[list[object], list[Note]]:
     try:
         return list(_in_a_row(text)), []
     except json.JSONDecodeError:
@@ -65,9 +65,9 @@ def _values(text: str) -> tuple[list[Any], list[Note]]:
         return values, [Note(f"Skipped {lines}: no whole session, as when a participant leaves early.")]
 
 
-def _in_a_row(text: str) -> Iterator[Any]:
+def _in_a_row(text: str) -> Iterator[object]:
     """Records that share a line were sent one by one, and are a list."""
-    decoder, place, lines = json.JSONDecoder(), 0, list[list[Any]]()
+    decoder, place, lines = json.JSONDecoder(), 0, list[list[object]]()
     while more := NOT_BLANK.search(text, place):
         if not lines or "\n" in text[place : more.start()]:
             lines.append([])
@@ -77,7 +77,7 @@ def _in_a_row(text: str) -> Iterator[Any]:
         yield from [line] if len(line) > 1 and are_records(line) and not any(map(held, line)) else line
 
 
-def _whole_sessions(text: str) -> tuple[list[Any], list[int]]:
+def _whole_sessions(text: str) -> tuple[list[object], list[int]]:
     """Each begins a line and ends one. Also the numbers of the lines that belong to none."""
     decoder, values, broken = json.JSONDecoder(), [], list[int]()
     done, failures, within_broken = 0, 0, False
@@ -103,7 +103,7 @@ def _whole_sessions(text: str) -> tuple[list[Any], list[int]]:
     return values, broken
 
 
-def _with_introductions(parts: list[list[Node]]) -> list[list[Node]]:
+def _with_introductions(parts: list[list[Json]]) -> list[list[Json]]:
     """Where each list follows a single record, that record is the first of its session."""
     firsts, lists = parts[::2], parts[1::2]
     if len(firsts) == len(lists) and all(len(first) == 1 for first in firsts) and all(len(rest) > 1 for rest in lists):
@@ -111,7 +111,7 @@ def _with_introductions(parts: list[list[Node]]) -> list[list[Node]]:
     return parts
 
 
-def _flat(record: Node, prefix: str = "") -> Record:
+def _flat(record: Json, prefix: str = "") -> Record:
     row: Record = {}
     for key, value in record.items():
         row |= (

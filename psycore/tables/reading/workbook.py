@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +16,9 @@ from psycore.tables.reading.body import from_rows
 from psycore.tables.reading.cells import as_cell
 from psycore.tables.reading.frames import check_choice
 from psycore.tables.reading.sheet import Note, ReadOptions, Sheet, check_bytes, check_size, free_name, stacked
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
 
 
 def read(content: bytes, options: ReadOptions) -> Sheet:
@@ -49,7 +52,7 @@ def read(content: bytes, options: ReadOptions) -> Sheet:
     return sheet
 
 
-def _parsed(pages: dict[str, Any], needed: str, options: ReadOptions) -> dict[str, Sheet]:
+def _parsed(pages: dict[str, "CalamineSheet"], needed: str, options: ReadOptions) -> dict[str, Sheet]:
     """A sheet of notes or charts may fail to be a table; one that begins like the needed sheet may not."""
     sheets, cells = {}, 0
     for name, page in pages.items():

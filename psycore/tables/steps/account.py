@@ -1,10 +1,11 @@
 """The account of a step: which rows and people it removed, and what the user should know about it."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import pandas as pd
 
+from psycore.core.choices import Label
 from psycore.present import words
 from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables import columns
@@ -19,7 +20,7 @@ class Notice(NamedTuple):
 
 class Loss(NamedTuple):
     rows: int
-    whose: list[Any]  # for a step that removes whole participants, files or the like: their labels
+    whose: list[Label]  # for a step that removes whole participants, files or the like: their labels
     lacking: list[str]  # of rows that were removed for a gap: the columns that have it
 
 
@@ -34,7 +35,7 @@ class Entry:
     spared: Loss | None  # the rows that stay because a gap left the rule undecided
     participant: str | None  # the column by which people are counted
     participants_before: int
-    participants_removed: list[Any]
+    participants_removed: list[Label]
     remark: str
     powerless: bool
     notices: tuple[Notice, ...]
@@ -81,8 +82,8 @@ def entry_of(
     spared = None
     if outcome.spared is not None and outcome.spared.any():
         spared = _loss(step, "gap", before.loc[outcome.spared, step.reads()])
-    people: list[Any] = []
-    gone: list[Any] = []
+    people: list[Label] = []
+    gone: list[Label] = []
     if step.changes_rows and participant in before.columns:
         people = columns.factor(before[participant]).levels
         if losses and participant in outcome.data.columns:

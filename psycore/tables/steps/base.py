@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from psycore.tables.columns import extended
 from psycore.tables.expressions.wording import MOST_VALUES
 
 Tables = Mapping[str, pd.DataFrame]
+NewColumn: TypeAlias = np.ndarray | pd.Series | pd.api.extensions.ExtensionArray  # one for each row, in their order
 Some = Annotated[tuple[Label, ...], Meta(min_length=1)]
 Names = Annotated[tuple[str, ...], Meta(min_length=1)]
 NewName = Annotated[str, Meta(min_length=1)]
@@ -92,7 +93,7 @@ class ColumnStep(Step, frozen=True, kw_only=True):
     def default_name(self) -> str:
         raise NotImplementedError
 
-    def values(self, data: pd.DataFrame) -> Any:
+    def values(self, data: pd.DataFrame) -> NewColumn:
         raise NotImplementedError
 
     def replaceable(self) -> list[str]:
@@ -101,7 +102,7 @@ class ColumnStep(Step, frozen=True, kw_only=True):
     def run(self, data: pd.DataFrame, tables: Tables) -> StepResult:
         return StepResult(self.holding(data, self.values(data)))
 
-    def holding(self, data: pd.DataFrame, values: Any) -> pd.DataFrame:
+    def holding(self, data: pd.DataFrame, values: NewColumn) -> pd.DataFrame:
         (name,), result = self.writes(), data.copy(deep=False)
         if name in data.columns and name not in self.replaceable():
             raise InputError(f"There is already a column {name!r}. Choose another name for the new one.")

@@ -1,12 +1,13 @@
 """Steps that compute a column from others."""
 
 from itertools import pairwise
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
 from msgspec import Meta
 
+from psycore.core.choices import Label
 from psycore.core.errors import InputError
 from psycore.numerics.arrays import Array, Index
 from psycore.present import words
@@ -19,6 +20,7 @@ from psycore.tables.expressions.tree import Call, Chain, Name, Node, columns_in,
 from psycore.tables.expressions.values import Value, as_column, numbers_of
 from psycore.tables.steps.base import (
     ColumnStep,
+    NewColumn,
     NewName,
     Number,
     StepResult,
@@ -170,7 +172,7 @@ class Bin(ColumnStep, frozen=True, kw_only=True, tag="bin"):
         values = columns.numbers(data[self.column])
         if self.quantiles:
             codes = _quantile_codes(values, group_codes(data, self.within), self.quantiles)
-            usual: list[Any] = list(range(1, self.quantiles + 1))
+            usual: list[Label] = list(range(1, self.quantiles + 1))
         else:
             codes, usual = np.searchsorted(self.edges, values, side="right"), self._ranges()
         if self.names and not len(set(self.names)) == len(self.names) == len(usual):
@@ -185,7 +187,7 @@ class Bin(ColumnStep, frozen=True, kw_only=True, tag="bin"):
             how = f"into bins at {words.listing(edges, 20)}"
         return f"Divide {labels.column(self.column)} {how}{self.named(labels)}"
 
-    def _ranges(self) -> list[str]:
+    def _ranges(self) -> list[Label]:
         if any(low >= high for low, high in pairwise(self.edges)):
             raise InputError("Give the edges from the lowest to the highest, each once.")
         if self.within:
@@ -214,7 +216,7 @@ class Combine(ColumnStep, frozen=True, kw_only=True, tag="combine"):
     def default_name(self) -> str:
         return "_".join(self.columns) if self.how == "labels" else f"{self.columns[0]}_{self.how}"
 
-    def values(self, data: pd.DataFrame) -> Any:
+    def values(self, data: pd.DataFrame) -> NewColumn:
         names = self.reads()
         if self.how == "labels":
             return self._side_by_side(data[names])
@@ -228,7 +230,7 @@ class Combine(ColumnStep, frozen=True, kw_only=True, tag="combine"):
         start = what.get(self.how, f"Take the {self.how}")
         return f"{start} of {listed(self.columns, labels)}, as {labels.column(self.writes()[0])}"
 
-    def _side_by_side(self, parts: pd.DataFrame) -> Any:
+    def _side_by_side(self, parts: pd.DataFrame) -> NewColumn:
         complete = parts.notna().all(axis=1).to_numpy()
         found = columns.combinations(parts[complete])
         labels = [self.separator.join(map(words.label, level)) for level in found.levels]

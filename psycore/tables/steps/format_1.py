@@ -3,19 +3,20 @@
 They keep that method, so that a certificate gives its old numbers, and are told about wherever it mattered.
 """
 
-from typing import Any
+from typing import TypeGuard
 
 import msgspec
 import numpy as np
 import pandas as pd
 
+from psycore.core.choices import Json
 from psycore.present import words
 from psycore.tables.steps.base import Step, Tables
 
 MATCHING = ("filter", "exclude", "missing", "recode", "arithmetic", "join")
 
 
-def steps_from_format_1(steps: list[Any]) -> list[Any]:
+def steps_from_format_1(steps: list[object]) -> list[object]:
     """Plain JSON, before it is validated."""
     return [{"as_spelled": True} | step if _matches(step) else step for step in steps]
 
@@ -48,7 +49,7 @@ def _labels(column: pd.Series) -> np.ndarray:
     return np.array([*map(words.label, levels.tolist()), None], object)[codes]
 
 
-def _matches(step: object) -> bool:
+def _matches(step: object) -> TypeGuard[Json]:
     if not isinstance(step, dict) or step.get("op") not in MATCHING:
         return False
     return step.get("test", "is") == "is" and step.get("operator", "==") == "=="

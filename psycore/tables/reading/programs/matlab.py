@@ -6,13 +6,12 @@ import tempfile
 import warnings
 import zlib
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from psycore.core.errors import InputError
 from psycore.tables.reading.frames import apart, one_of
-from psycore.tables.reading.programs.matlab_tables import tables_in
+from psycore.tables.reading.programs.matlab_tables import Saved, tables_in
 from psycore.tables.reading.sheet import Note, ReadOptions, Sheet, check_bytes
 
 HEADER = 128  # bytes
@@ -63,7 +62,7 @@ def _checked_hdf5(path: Path) -> dict[str, tuple[int, ...]]:
     import h5py
 
     with h5py.File(path) as file:
-        links: dict[str, Any] = {}
+        links: dict[str, object] = {}
         file.visititems_links(links.__setitem__)
         if not all(isinstance(link, h5py.HardLink) for link in links.values()):
             raise ValueError("it refers to other files")
@@ -74,7 +73,7 @@ def _checked_hdf5(path: Path) -> dict[str, tuple[int, ...]]:
         return {f"/{name}": array.shape for name, array in arrays.items() if array.attrs.get("MATLAB_class") == b"cell"}
 
 
-def _tidied(value: Any, path: str, shapes: dict[str, tuple[int, ...]], unordered: bool) -> Any:
+def _tidied(value: object, path: str, shapes: dict[str, tuple[int, ...]], unordered: bool) -> Saved:
     """As dicts, lists, arrays of numbers and single values, with None for what is empty or cannot be read."""
     if isinstance(value, dict):
         if {"s0", "arr"} <= set(value) or "_TypeSystem" in value:

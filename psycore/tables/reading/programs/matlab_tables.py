@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,18 +10,19 @@ import pandas as pd
 from psycore.tables.reading.frames import as_elements
 from psycore.tables.reading.vocabulary import MEASURE, PERSON, SESSION
 
-Tables = Iterator[tuple[str, pd.DataFrame]]
+Saved: TypeAlias = Any  # a struct, a list, an array of numbers or a single value: only looking at it tells which
+Struct = dict[str, Saved]
+Candidates = Iterator[tuple[str, pd.DataFrame]]  # each under its name
 DEEPEST = 5  # structs within structs
 WIDEST_FIELD = 10  # a field with more values for each trial is a recording, and not columns
 HEADINGS = re.compile(r"(?i)head|label|name|col|var|field")
 
 
-def tables_in(variables: dict[str, Any]) -> dict[str, pd.DataFrame]:
-    """`variables` are dicts, lists, arrays of numbers and single values."""
+def tables_in(variables: Struct) -> dict[str, pd.DataFrame]:
     return dict(_tables(variables, "", {}, DEEPEST))
 
 
-def _tables(value: Any, name: str, about: dict[str, Any], depth: int) -> Tables:
+def _tables(value: Saved, name: str, about: Struct, depth: int) -> Candidates:
     """`about` is what the structs around `value` say of the participant and the session."""
     if isinstance(value, list) and value and all(isinstance(item, dict | None) for item in value) and any(value):
         records = [item for item in value if item]  # a cell array of structs is like an array of them
@@ -56,17 +57,17 @@ def _tables(value: Any, name: str, about: dict[str, Any], depth: int) -> Tables:
         yield from _tables(item, inner, about, depth - 1)
 
 
-def _single(value: Any) -> bool:
+def _single(value: object) -> bool:
     return not isinstance(value, dict | list | np.ndarray)
 
 
-def _vector(value: Any) -> bool:
+def _vector(value: object) -> bool:
     if isinstance(value, list):
         return len(value) > 1 and all(map(_single, value))
     return isinstance(value, np.ndarray) and value.ndim == 1
 
 
-def _details(fields: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+def _details(fields: Struct) -> Iterator[tuple[str, Saved]]:
     """Also from a struct of settings beside the trials."""
     for group in (fields, *(item for item in fields.values() if isinstance(item, dict))):
         for key, item in group.items():
@@ -74,7 +75,7 @@ def _details(fields: dict[str, Any]) -> Iterator[tuple[str, Any]]:
                 yield key, item
 
 
-def _fields(fields: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+def _fields(fields: Struct) -> Iterator[tuple[str, Saved]]:
     """Whatever could be a column, with a value for each trial."""
     lengths = {len(item) for item in fields.values() if _vector(item)}
     for key, item in fields.items():
@@ -91,7 +92,7 @@ def _fields(fields: dict[str, Any]) -> Iterator[tuple[str, Any]]:
             yield from ((f"{key}.{place}", column) for place, column in enumerate(item.T, 1))
 
 
-def _lengthened(fields: dict[str, Any]) -> pd.DataFrame | None:
+def _lengthened(fields: Struct) -> pd.DataFrame | None:
     """An array of structs with an element for each block or participant, which holds vectors of trials."""
     nested = dict(_vectors_of_each(fields))
     if not nested:
@@ -110,7 +111,7 @@ def _lengthened(fields: dict[str, Any]) -> pd.DataFrame | None:
     )
 
 
-def _vectors_of_each(fields: dict[str, Any]) -> Iterator[tuple[str, list[Any]]]:
+def _vectors_of_each(fields: Struct) -> Iterator[tuple[str, list[Saved]]]:
     """The fields in which every element has a vector, or a struct of vectors."""
     for key, item in fields.items():
         if not isinstance(item, list) or not item:
@@ -121,7 +122,7 @@ def _vectors_of_each(fields: dict[str, Any]) -> Iterator[tuple[str, list[Any]]]:
             yield from _vectors_of_each({f"{key}.{inner}": [each.get(inner) for each in item] for inner in item[0]})
 
 
-def _side_by_side(fields: dict[str, Any]) -> pd.DataFrame | None:
+def _side_by_side(fields: Struct) -> pd.DataFrame | None:
     """The design in one struct and the responses in another, with a value for each trial in both."""
     groups = {"": fields} | {key: item for key, item in fields.items() if isinstance(item, dict)}
     found = [(group, key, column) for group, inside in groups.items() for key, column in _fields(inside)]
@@ -133,7 +134,7 @@ def _side_by_side(fields: dict[str, Any]) -> pd.DataFrame | None:
     return pd.DataFrame({key: column for _, key, column in found})
 
 
-def _grid(fields: dict[str, Any]) -> pd.DataFrame | None:
+def _grid(fields: Struct) -> pd.DataFrame | None:
     """An array for each variable, all of one shape, such as blocks × trials."""
     arrays = {key: item for key, item in fields.items() if isinstance(item, np.ndarray) and item.ndim > 1}
     shape = next((item.shape for key, item in arrays.items() if MEASURE.search(key)), None)
@@ -149,7 +150,7 @@ def _grid(fields: dict[str, Any]) -> pd.DataFrame | None:
     return pd.DataFrame({f"index {axis}": place + 1 for axis, place in enumerate(places, 1)} | along | same)
 
 
-def _said_of_each_block(blocks: pd.DataFrame, fields: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+def _said_of_each_block(blocks: pd.DataFrame, fields: Struct) -> Iterator[tuple[str, Saved]]:
     """Where an array of structs has a matrix in each element, its other fields."""
     elements = blocks["element"].to_numpy()
     for key, item in fields.items():
@@ -162,7 +163,7 @@ def _lies_on_its_side(matrix: pd.DataFrame) -> bool:
     return matrix.columns[0] == "column 1" and len(matrix) <= WIDEST_FIELD and matrix.shape[1] >= 2 * WIDEST_FIELD
 
 
-def _matrix(value: Any, beside: dict[str, Any]) -> pd.DataFrame | None:
+def _matrix(value: Saved, beside: Struct) -> pd.DataFrame | None:
     """Its columns are named by its own first row, or by a list of names beside it."""
     if isinstance(value, list) and (blocks := _blocks(value)):
         frames = [_named_columns(pd.DataFrame(block), beside) for block in blocks]
@@ -177,26 +178,26 @@ def _matrix(value: Any, beside: dict[str, Any]) -> pd.DataFrame | None:
     return _named_columns(pd.DataFrame(value), beside)
 
 
-def _blocks(cells: list[Any]) -> list[np.ndarray]:
+def _blocks(cells: list[Saved]) -> list[np.ndarray]:
     """Of a cell array with a matrix for each block or participant."""
     filled = [item for item in cells if item is not None]
     matrices = all(isinstance(item, np.ndarray) and item.ndim == 2 for item in filled)
     return filled if matrices and len({item.shape[1] for item in filled}) == 1 else []
 
 
-def _named_columns(frame: pd.DataFrame, beside: dict[str, Any]) -> pd.DataFrame:
+def _named_columns(frame: pd.DataFrame, beside: Struct) -> pd.DataFrame:
     for names in (item for key, item in beside.items() if HEADINGS.search(key) and _names(item)):
         if len(names) in frame.shape:
             return (frame if len(names) == frame.shape[1] else frame.T).set_axis(names, axis=1)
     return frame.rename(columns=lambda place: f"column {place + 1}")
 
 
-def _names(value: Any) -> bool:
+def _names(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(item, str) for item in value) and len(set(value)) == len(value)
 
 
-def _with(frame: pd.DataFrame, details: dict[str, Any]) -> pd.DataFrame:
-    def per_trial(item: Any) -> bool:
+def _with(frame: pd.DataFrame, details: Struct) -> pd.DataFrame:
+    def per_trial(item: object) -> bool:
         """MATLAB keeps a key for each trial as one text: 'fjjf'."""
         return isinstance(item, str) and len(item) == len(frame) >= 3 * len(set(item))
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,10 @@ from psycore.core.errors import InputError
 from psycore.tables.reading.frames import as_elements, one_of
 from psycore.tables.reading.sheet import ReadOptions, Sheet, free_name
 
+if TYPE_CHECKING:
+    from rdata.parser import RObject
+
+Attributes = dict[str, "RObject"]
 VECTORS = ("REAL", "INT", "LGL", "STR")
 DEEPEST = 3  # lists within lists
 UNREADABLE = (
@@ -30,7 +34,7 @@ def read(content: bytes, options: ReadOptions) -> Sheet:
         return one_of(dict(_tables(saved, "", DEEPEST)), options)
 
 
-def _tables(node: Any, name: str, depth: int) -> Iterator[tuple[str, pd.DataFrame]]:
+def _tables(node: "RObject", name: str, depth: int) -> Iterator[tuple[str, pd.DataFrame]]:
     """Only tables are converted: a workspace also holds functions and fitted models, which no reader knows all of."""
     attributes = dict(_pairs(node.attributes))
     classes = _converted(attributes["class"]).tolist() if "class" in attributes else []
@@ -55,19 +59,20 @@ def _tables(node: Any, name: str, depth: int) -> Iterator[tuple[str, pd.DataFram
         yield from found.items()
 
 
-def _pairs(node: Any) -> Iterator[tuple[str, Any]]:
+def _pairs(node: "RObject | None") -> Iterator[tuple[str, "RObject"]]:
     """Of a pairlist, which holds a workspace's variables or an object's attributes."""
     while node is not None and node.info.type.name == "LIST":
+        assert node.tag, "a pairlist has no names"
         yield str(_converted(node.tag.referenced_object or node.tag)), node.value[0]
         node = node.value[1]
 
 
-def _named(items: list[Any], attributes: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+def _named(items: list["RObject"], attributes: Attributes) -> Iterator[tuple[str, "RObject"]]:
     names = _converted(attributes["names"]) if "names" in attributes else [""] * len(items)
     return ((str(name or place), item) for place, (name, item) in enumerate(zip(names, items, strict=True), 1))
 
 
-def _frame(node: Any, attributes: dict[str, Any]) -> pd.DataFrame:
+def _frame(node: "RObject", attributes: Attributes) -> pd.DataFrame:
     columns = {}
     if (rows := attributes.get("row.names")) and rows.info.type.name == "STR":
         columns["row"] = pd.Series(_converted(rows))
@@ -81,7 +86,7 @@ def _frame(node: Any, attributes: dict[str, Any]) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _matrix(node: Any, attributes: dict[str, Any]) -> pd.DataFrame:
+def _matrix(node: "RObject", attributes: Attributes) -> pd.DataFrame:
     rows, width = attributes["dim"].value[:2]
     values = _values(node)
     names = _converted(attributes["dimnames"].value[1]) if "dimnames" in attributes else None
@@ -90,7 +95,7 @@ def _matrix(node: Any, attributes: dict[str, Any]) -> pd.DataFrame:
     return pd.DataFrame({name: values.array[place * rows : (place + 1) * rows] for place, name in enumerate(names)})
 
 
-def _column(node: Any, attributes: dict[str, Any]) -> pd.Series:
+def _column(node: "RObject", attributes: Attributes) -> pd.Series:
     values = _values(node)
     classes = _converted(attributes["class"]).tolist() if "class" in attributes else []
     if "factor" in classes:
@@ -106,7 +111,7 @@ def _column(node: Any, attributes: dict[str, Any]) -> pd.Series:
     return values
 
 
-def _values(node: Any) -> pd.Series:
+def _values(node: "RObject") -> pd.Series:
     """A vector without its attributes."""
     if node.info.type.name == "STR":
         return pd.Series([_converted(item) for item in node.value], dtype=object)
@@ -115,7 +120,7 @@ def _values(node: Any) -> pd.Series:
     return pd.Series(values.data).astype(kind).mask(np.ma.getmaskarray(values))
 
 
-def _converted(node: Any) -> Any:
+def _converted(node: "RObject") -> Any:
     import rdata
 
     return rdata.conversion.convert(node, default_encoding="utf-8")

@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -12,6 +12,9 @@ from psycore.present import words
 from psycore.present.labels import ColumnLabel, LevelLabel
 from psycore.tables.reading.frames import apart, from_frame
 from psycore.tables.reading.sheet import Note, ReadOptions, Sheet, check_size
+
+if TYPE_CHECKING:
+    from pyreadstat import metadata_container
 
 MOST_LEVELS = 100  # a column with more values is a measure, though some of them may have labels
 SPSS_EPOCH = pd.Timestamp("1582-10-14").as_unit("s")
@@ -27,7 +30,7 @@ def reader(kind: str) -> Callable[[bytes, ReadOptions], Sheet]:
 def _read(kind: str, content: bytes, options: ReadOptions) -> Sheet:
     import pyreadstat
 
-    def load(**how: bool) -> tuple[pd.DataFrame, Any]:
+    def load(**how: bool) -> tuple[pd.DataFrame, "metadata_container"]:
         encoding = {"encoding": options.encoding} if kind in ("dta", "sas7bdat", "xport") else {}
         return getattr(pyreadstat, f"read_{kind}")(io.BytesIO(content), **encoding, **how)
 
@@ -49,7 +52,8 @@ def _read(kind: str, content: bytes, options: ReadOptions) -> Sheet:
         names = about.variable_value_labels.get(name, {})
         values = sorted(frame[name].dropna().unique()) if names else []
         # A rating with labels at its ends only is a number.
-        if names and name not in options.as_number and set(values) <= set(names) and _distinct(names):
+        all_named = set(values) <= set(names) and len(set(names.values())) == len(names)
+        if names and all_named and name not in options.as_number:
             frame[name] = pd.Categorical(frame[name].map(names), [names[value] for value in sorted(names, key=_rank)])
             notes.append(Note(f"Column {name!r} shows its value labels.", "as_number"))
             values = []
@@ -62,19 +66,15 @@ def _read(kind: str, content: bytes, options: ReadOptions) -> Sheet:
     return sheet
 
 
-def _distinct(names: dict[Any, str]) -> bool:
-    return len(set(names.values())) == len(names)
-
-
 def _rank(value: float | str) -> tuple[bool, float | str]:
     """Stata's .a and .b may have labels too, beside the numbers."""
     return isinstance(value, str), value
 
 
-def _mend_dates(frame: pd.DataFrame, about: Any) -> list[Note]:
+def _mend_dates(frame: pd.DataFrame, about: "metadata_container") -> list[Note]:
     notes = []
     for name, form in about.original_variable_types.items():
-        if SPSS_DATE.match(form or ""):
+        if form and SPSS_DATE.match(form):
             possible = frame[name].between(0, LAST_SECOND)
             if lost := int((frame[name].notna() & ~possible).sum()):
                 notes.append(Note(f"In column {name!r}, impossible dates are gaps ({lost:,})."))
