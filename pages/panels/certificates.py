@@ -17,8 +17,8 @@ from psycore.project.document import Dossier, read_dossier
 from psycore.project.reopen import as_project
 from psycore.project.value import digest_of
 from psycore.project.verify import compare
+from psycore.tables.reading.files import NamedFiles
 
-Files = list[tuple[str, bytes]]
 MOST_LISTED = 6
 OPENING = "As a new project, with these data, the steps and every choice. Your other projects stay as they are."
 
@@ -44,7 +44,7 @@ def uploads() -> tuple[list[Held], list[Held]]:
 def _holder(label: str, help: str, many: bool) -> list[Held]:
     held: list[Held] = st.session_state.setdefault(f"held.{label}", [])
 
-    def arrive(files: Files) -> None:
+    def arrive(files: NamedFiles) -> None:
         kept = [each for each in held if many and each.name not in dict(files)]
         held[:] = [*kept, *(Held(name, content, digest_of(content)) for name, content in files)]
 
@@ -103,7 +103,7 @@ def _read(content: bytes) -> tuple[Dossier, Archive | None]:
     return read_dossier(archive.certified()), archive
 
 
-def _open_data() -> tuple[Files, str]:
+def _open_data() -> tuple[NamedFiles, str]:
     """Those of the project or example that is open."""
     if not (journal := place.journal()) or (space := Workspace(journal)).obstacle():
         return [], ""

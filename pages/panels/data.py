@@ -6,7 +6,6 @@ from typing import Any
 
 import streamlit as st
 
-from pages.session.cache import session
 from pages.session.workspace import Workspace
 from pages.widgets import copying, display, reading
 from pages.widgets.export import downloads
@@ -15,7 +14,6 @@ from pages.widgets.labels import edit_labels
 from pages.widgets.pickers import Form
 from pages.widgets.step_list import StepList
 from psycore.tables import prose
-from psycore.tables.health import find_problems
 
 MOST_PROBLEMS = 6
 
@@ -34,10 +32,7 @@ def tabs(space: Workspace) -> dict[str, Callable[[], None]]:
 def problems(space: Workspace) -> None:
     """What is obvious to clean, and what would spoil an analysis, each with the step that mends it."""
     reading.offers(space)
-    prepared = space.prepared()
-    for problem in session("problems", 8).get(prepared.key, lambda: list(find_problems(prepared.roles)))[
-        :MOST_PROBLEMS
-    ]:
+    for problem in space.flaws()[:MOST_PROBLEMS]:
         with st.container(horizontal=True, vertical_alignment="center"):
             display.cautions([problem.text])
             mend: Callable[[], Any] = partial(space.add_steps, problem.step)

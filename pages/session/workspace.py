@@ -23,6 +23,8 @@ from psycore.project.journal import Head, Journal
 from psycore.project.parsed import KeptBench
 from psycore.project.store import EXAMPLE
 from psycore.project.value import Contents, Item, NamedAnalysis, Project, Slot, StoredFile, stored
+from psycore.tables.health import Flaw, find_problems
+from psycore.tables.offers import Offer, find_offers
 from psycore.tables.prepare import read_steps
 from psycore.tables.reading.sheet import ReadOptions
 from psycore.tables.steps.base import Step
@@ -75,6 +77,16 @@ class Workspace(KeptBench):
             return f"{error} The Data page lists the files and the read options."
         self.keep_table()
         return ""
+
+    def offers(self) -> list[Offer]:
+        """The obvious cleaning that is left after the shared steps."""
+        prepared = self.prepared()
+        return session("offers", 8).get(prepared.key, lambda: find_offers(prepared.data, self.table.beside))
+
+    def flaws(self) -> list[Flaw]:
+        """What would still spoil an analysis after them."""
+        prepared = self.prepared()
+        return session("flaws", 8).get(prepared.key, lambda: list(find_problems(prepared.roles)))
 
     def change(self, description: str, edit: Edit, contents: Contents | None = None) -> bool:
         place.dismiss_messages()

@@ -20,8 +20,8 @@ from psycore.project.bench import Bench
 from psycore.project.examples import EXAMPLES, example_seed
 from psycore.project.journal import Seed
 from psycore.project.store import EXAMPLE
-from psycore.project.value import Project, StoredFile, base_name, stored, unused
-from psycore.tables.reading.files import collect, stem
+from psycore.project.value import Project, StoredFile, stored, unused
+from psycore.tables.reading.files import NamedFiles, base_name, collect, stem
 from psycore.tables.reading.sheet import ReadOptions
 
 Way = Literal["add", "replace", "new"]
@@ -34,22 +34,20 @@ NOT_THE_SAME = (
 class Arrival(NamedTuple):
     """Files that are not part of a project yet."""
 
-    files: list[tuple[str, bytes]]
+    files: NamedFiles
     way: Way | None = None  # None until the user has said
     options: ReadOptions | None = None  # in place of the project's
     refusal: str = ""
 
 
 def uploader(label: str, folder: bool = False, way: Way | None = None) -> None:
-    def arrive(files: list[tuple[str, bytes]]) -> None:
+    def arrive(files: NamedFiles) -> None:
         st.session_state["arrival"] = Arrival(files, way)
 
     take_files(label, reading.KINDS, arrive, "directory" if folder else True)
 
 
-def take_files(
-    label: str, help: str, take: Callable[[list[tuple[str, bytes]]], None], many: bool | Literal["directory"]
-) -> None:
+def take_files(label: str, help: str, take: Callable[[NamedFiles], None], many: bool | Literal["directory"]) -> None:
     """An uploader that hands its files on and is empty again, so it never holds files that nothing else has."""
     emptied = st.session_state.setdefault("uploads", Counter())  # for each alone, since another may be in mid-upload
     key = f"upload.{label}.{emptied[label]}"
@@ -97,7 +95,7 @@ def _way(arrival: Arrival, space: Workspace) -> Way | None:
     return "replace" if all(file.name in absent for file in space.project.files) else arrival.way
 
 
-def _open_archives(files: list[tuple[str, bytes]]) -> None:
+def _open_archives(files: NamedFiles) -> None:
     """Each becomes a new project. Other files that came along stay to be taken in, as they may be its data."""
     others = [file for file in files if not file[0].lower().endswith(SUFFIX)]
     st.session_state["arrival"] = Arrival(others) if others else None

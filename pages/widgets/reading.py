@@ -1,7 +1,5 @@
 """How the files were read: the table itself, what the reader assumed, its options, and the obvious cleaning."""
 
-from pathlib import PurePosixPath
-
 import streamlit as st
 
 from pages.session.cache import session
@@ -10,11 +8,11 @@ from pages.widgets import display
 from pages.widgets.pickers import Form
 from psycore.core.choices import Json, validated
 from psycore.present import words
-from psycore.tables.offers import Offer, find_offers
+from psycore.tables.offers import Offer
 from psycore.tables.overview import overview
 from psycore.tables.read import Table
 from psycore.tables.reading.delimited import NAMES
-from psycore.tables.reading.files import collect
+from psycore.tables.reading.files import base_name, collect
 from psycore.tables.reading.sheet import ReadOptions
 from psycore.tables.steps import Join
 
@@ -60,12 +58,11 @@ def notes(space: Workspace) -> None:
 
 def offers(space: Workspace) -> None:
     """The files that were left out, and a button for each obvious step."""
-    table, prepared = space.table, space.prepared()
+    table = space.table
     if table.left_out:
         names = words.listing((f"{file} ({reason})" for file, reason in table.left_out), MOST_NAMED)
         st.info(display.literal(f"Left out {names}. To change that, see “How it was read”."), icon=":material/info:")
-    found = session("offers", 8).get(prepared.key, lambda: find_offers(prepared.data, table.beside))
-    for offer in found:
+    for offer in space.offers():
         with st.container(horizontal=True, vertical_alignment="center", border=True):
             st.markdown(display.literal(offer.text), width="stretch")
             st.button(offer.action, f"once.offer.{offer.step!r}", on_click=_accept, args=(space, offer))
@@ -74,7 +71,7 @@ def offers(space: Workspace) -> None:
 def _accept(space: Workspace, offer: Offer) -> None:
     files = {}
     if isinstance(offer.step, Join):
-        loaded = {PurePosixPath(file.name).name: file.content for file in collect(space.files())[0]}
+        loaded = {base_name(file.name): file.content for file in collect(space.files())[0]}
         files = {offer.step.file_name: loaded[offer.step.file_name]}
     space.add_steps(offer.step, files=files)
 

@@ -7,7 +7,7 @@ from functools import partial
 import streamlit as st
 
 from pages.session import place, visitors
-from pages.session.cache import forget_everything, session
+from pages.session.cache import forget_everything
 from pages.session.workspace import Workspace
 from pages.widgets import display
 from pages.widgets.pickers import Field
@@ -15,8 +15,6 @@ from psycore.core.errors import InputError
 from psycore.present import words
 from psycore.project.store import GUEST_HOURS, Listing
 from psycore.project.value import unused
-from psycore.tables.health import find_problems
-from psycore.tables.offers import find_offers
 
 ROWS_IN_SIGHT, HEIGHT = 3, 150  # more projects are scrolled to
 
@@ -61,9 +59,7 @@ def _state(space: Workspace) -> str:
     prepared = space.prepared()
     if prepared.failure:
         return str(prepared.failure)
-    found = session("to clean", 8).get(
-        prepared.key, lambda: len([*find_offers(prepared.data, space.table.beside), *find_problems(prepared.roles)])
-    )
+    found = len(space.offers()) + len(space.flaws())
     size = f"“{space.project.name}” has {words.count(len(prepared.data), 'row')}."
     return f"{size} psycore found {words.count(found, 'thing')} that you may want to clean." if found else size
 

@@ -15,7 +15,7 @@ from psycore.project.items import make
 from psycore.project.journal import Seed
 from psycore.project.reopen import as_project, rerun
 from psycore.project.verify import Verification, verify
-from psycore.tables.reading.files import collect
+from psycore.tables.reading.files import NamedFiles, collect
 
 
 class Batch(NamedTuple):
@@ -74,7 +74,7 @@ def _whole(content: bytes, data: list[Path]) -> Archive:
     return archive
 
 
-def _files(data: list[Path]) -> list[tuple[str, bytes]]:
+def _files(data: list[Path]) -> NamedFiles:
     return [(file.name, file.content) for file in collect(data)[0]]
 
 

@@ -32,7 +32,7 @@ class Population(NamedTuple):
 
 def population_of(fit: ScoresFit) -> Population:
     layout, scored = fit.layout, fit.scored
-    values, groups = layout.values.reshape(len(layout.values), -1), layout.groups(list(layout.between))
+    values, groups = layout.values.reshape(len(layout.values), -1), layout.group_of
     members = np.eye(groups.max() + 1)[groups]
     covariate = layout.covariate[1] - layout.covariate[1].mean() if layout.covariate else np.zeros(len(values))
     design = np.column_stack([members, covariate])

@@ -10,7 +10,7 @@ import numpy as np
 from psycore.models.common.forks import contrast_name, effect_title
 from psycore.models.scores import naming, ranks
 from psycore.models.scores.effects import ScoreEffect, own_weights
-from psycore.models.scores.findings import OVERALL
+from psycore.models.scores.findings import CONTRAST, CORRELATION, OVERALL
 from psycore.models.scores.layout import ScoreLayout, Weights
 from psycore.models.scores.result import ScoresFit
 from psycore.numerics.anova import crossed
@@ -30,7 +30,7 @@ def of_findings(fit: ScoresFit, population: Population | None = None) -> Iterato
             continue
         prefix, _, name = finding.about.partition(": ")
         prefix, name = (prefix, name) if prefix in ("ranks", "equivalence") and name else ("", finding.about)
-        if fit.paired and name == "correlation":
+        if fit.paired and name == CORRELATION:
             title = f"the correlation of the {naming.score_name(fit.spec, fit.labels)} with {fit.other_name}"
             aim = Aim(finding.about, title, "ρ" if prefix else "r", "", finding.estimate)
             yield CorrelationScenario(aim=aim, fit=fit, ranked=bool(prefix))
@@ -63,7 +63,7 @@ def _of_term(
         null = fit.null or 0.0
         title, measure = f"a difference of {score} from {null:g}", "the mean"
     else:
-        (own,) = (each for each in spec.contrasts if f"contrast: {each.name}" == name)
+        (own,) = (each for each in spec.contrasts if CONTRAST + each.name == name)
         weights = own_weights(layout, own)
         title, measure = f"the contrast “{own.name}”", "the means' weighted sum"
 

@@ -24,19 +24,19 @@ from psycore.planning.population import Population
 from psycore.planning.scenario import Scenario, Size
 from psycore.present import words
 from psycore.present.labels import NO_LABELS
+from psycore.tables.columns import LARGEST, Finite
 
 MOST_CELLS = 64
 MOST_SLOPES = 8  # cells within a person, in a mixed model: their covariance has the square of that in parameters
 PEOPLE_A_GROUP, TRIALS_A_CELL = 16, 20  # in the stand-in for a pilot, whose size is also the default one
 PARTICIPANT, ITEM = "participant", "item"
-Number = Annotated[float, Meta(ge=-1e60, le=1e60)]
-Spread = Annotated[float, Meta(ge=0, le=1e60)]
+Spread = Annotated[float, Meta(ge=0, le=LARGEST)]
 Correlation = Annotated[float, Meta(ge=-1, le=1)]
 
 
 class StatedDesign(Choices, frozen=True, kw_only=True):
     factors: dict[str, tuple[Label, ...]]
-    means: tuple[Number, ...]
+    means: tuple[Finite, ...]
     sd: Spread
     between: tuple[str, ...] = ()
     correlation: Correlation = 0.5

@@ -84,6 +84,10 @@ def test(name: str, df: Iterable[float], statistic: float, p: float) -> str:
     return f"{name}{f'({finite})' if finite else ''} = {statistic:z.2f}, {p_value(p)}".replace("-", "−")
 
 
+def shortened(text: str, letters: int) -> str:
+    return text if len(text) <= letters else f"{text[: letters - 1]}…"
+
+
 def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 

@@ -14,12 +14,12 @@ from psycore.models.registry import MODELS
 from psycore.present import words
 from psycore.project.changes import Data
 from psycore.project.document import Document
-from psycore.project.value import base_name, unused
+from psycore.project.value import unused
 from psycore.tables import columns, prose
 from psycore.tables.fingerprint import Fingerprint, fingerprint
 from psycore.tables.prepare import Entry, prepare, replay, trace
 from psycore.tables.read import Table, read_table
-from psycore.tables.reading.files import Source, collect
+from psycore.tables.reading.files import NamedFiles, Source, base_name, collect
 from psycore.tables.reading.sheet import ReadOptions
 from psycore.tables.roles import Roles
 from psycore.tables.steps import AnyStep, Join
@@ -58,7 +58,7 @@ def not_stacked(names: Iterable[str], table: Table) -> tuple[str, ...]:
 
 
 class Sorted(NamedTuple):
-    trials: list[tuple[str, bytes]]
+    trials: NamedFiles
     by_name: dict[str, bytes]  # every file, for the joins
 
 

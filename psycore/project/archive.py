@@ -20,6 +20,7 @@ from psycore.project.bench import Bench
 from psycore.project.certificate import project_certificate
 from psycore.project.journal import NotSent, Seed, Versioned
 from psycore.project.value import Project, digest_of, stored
+from psycore.tables.reading.files import NamedFiles
 from psycore.tables.reading.sheet import MOST_BYTES
 
 FORMAT = 1
@@ -54,12 +55,12 @@ class Archive(NamedTuple):
             raise InputError("This project holds no certificate: none of its analyses had a result when it was saved.")
         return self.certificate
 
-    def files(self) -> list[tuple[str, bytes]]:
+    def files(self) -> NamedFiles:
         """The data files and the joined tables, if it came with them."""
         project, contents = self.seed
         return [(file.name, contents[file.sha256]) for file in project.inputs() if file.sha256 in contents]
 
-    def on(self, files: list[tuple[str, bytes]]) -> "Archive":
+    def on(self, files: NamedFiles) -> "Archive":
         """With these files in place of its own. Those that are joined tables replace only their namesakes."""
         listed, contents = stored(files)
         project = edits.with_files(self.seed.project, listed, keep_others=False)

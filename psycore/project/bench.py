@@ -17,6 +17,7 @@ from psycore.project.analysis import Analysis, Inputs, Study, not_stacked
 from psycore.project.value import NamedAnalysis, Project, Slot, StoredFile, key_of
 from psycore.tables.prepare import Entry, replay
 from psycore.tables.read import Table, read_table
+from psycore.tables.reading.files import NamedFiles
 from psycore.tables.roles import Roles
 from psycore.tables.steps import AnyStep, Join
 from psycore.tables.steps.base import Tables
@@ -76,7 +77,7 @@ class Bench:
         self.project, self.content, self._remember = project, content, remember or remember_all()
         self._source_key = key_of("/".join(sorted(file.sha256 + file.name for file in project.files)), project.read)
 
-    def files(self, stored: Iterable[StoredFile] | None = None) -> list[tuple[str, bytes]]:
+    def files(self, stored: Iterable[StoredFile] | None = None) -> NamedFiles:
         """By default, the data files."""
         return [(file.name, self.content(file.sha256)) for file in (self.project.files if stored is None else stored)]
 

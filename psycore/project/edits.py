@@ -12,10 +12,10 @@ from psycore.project.value import (
     Slot,
     Slots,
     StoredFile,
-    base_name,
     new_id,
     unused,
 )
+from psycore.tables.reading.files import base_name
 
 Edit = Callable[[Project], Project]
 Listed = TypeVar("Listed", bound=Identified)

@@ -16,6 +16,7 @@ from psycore.project.journal import Seed
 from psycore.project.value import NamedAnalysis, Project, Slot, stored
 from psycore.tables.prepare import read_steps
 from psycore.tables.read import read_table
+from psycore.tables.reading.files import NamedFiles
 
 HOST = "https://raw.githubusercontent.com"
 
@@ -30,7 +31,7 @@ class Example(NamedTuple):
     labels: Labels = NO_LABELS
     folder: str = ""  # under HOST, pinned to a commit
 
-    def load(self, host: str = HOST, kept_in: Path | None = None) -> list[tuple[str, bytes]]:
+    def load(self, host: str = HOST, kept_in: Path | None = None) -> NamedFiles:
         if not self.folder:
             return [(name, (APP / "data" / name).read_bytes()) for name in self.files]
         import pooch

@@ -93,8 +93,8 @@ def _pack(table: Table, key: str) -> bytes:
         return buffer.getvalue()
 
     beside = [(each.file, each.sheet, arrow(each.data)) for each in table.beside]
-    parts = vars(table) | {"data": arrow(table.data), "beside": beside}
-    return msgspec.msgpack.encode(_Packed(key=key, **parts))
+    others = {name: part for name, part in vars(table).items() if name not in ("data", "beside")}
+    return msgspec.msgpack.encode(_Packed(key=key, data=arrow(table.data), beside=beside, **others))
 
 
 def _unpack(packed: _Packed) -> Table:

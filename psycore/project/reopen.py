@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from psycore.core.choices import plain
+from psycore.core.choices import Json, plain
 from psycore.core.errors import InputError
 from psycore.models.common.fit import Fit
 from psycore.present import words
@@ -13,10 +13,11 @@ from psycore.present.labels import NO_LABELS, Labels
 from psycore.project import format_1, format_1_files
 from psycore.project.analysis import Analysis, Inputs, Sources, Study, run, sort_files
 from psycore.project.bench import Bench, usual_name
-from psycore.project.document import Document, Dossier, Json, Opened, read_dossier
+from psycore.project.document import Document, Dossier, Opened, read_dossier
 from psycore.project.journal import Seed
-from psycore.project.value import NamedAnalysis, Project, Slot, base_name, stored
+from psycore.project.value import NamedAnalysis, Project, Slot, stored
 from psycore.tables import columns
+from psycore.tables.reading.files import NamedFiles, base_name
 from psycore.tables.steps import AnyStep
 from psycore.tables.steps.base import Tables
 
@@ -60,7 +61,7 @@ def origin(opened: Opened) -> str:
     return f"{format_1.REMARK} The choices that keep it: {choices}." if kept else format_1.REMARK
 
 
-def as_project(dossier: Dossier, files: list[tuple[str, bytes]], name: str) -> Seed:
+def as_project(dossier: Dossier, files: NamedFiles, name: str) -> Seed:
     """It opens whether or not its steps and columns suit these files: the pages then show what does not apply."""
     first = dossier.analyses[0].document
     analyses = [Analysis.of(each.document) for each in dossier.analyses]

@@ -9,10 +9,9 @@ from psycore.core.advice import Given
 from psycore.core.errors import InputError
 from psycore.present import words
 from psycore.project.analysis import sort_files
-from psycore.project.value import base_name
 from psycore.tables.prepare import GivenSteps, read_steps
 from psycore.tables.read import Table, read_table
-from psycore.tables.reading.files import collect
+from psycore.tables.reading.files import base_name, collect
 from psycore.tables.steps import Join
 from psycore.tables.steps.base import Tables
 from psycore.tables.steps.join import read_joined

@@ -5,7 +5,6 @@ import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from itertools import count
-from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self
 
 import msgspec
@@ -53,10 +52,6 @@ def essentials(value: object) -> object:
 def _defaults(kind: type[msgspec.Struct]) -> dict[str, object]:
     optional = (each for each in msgspec.structs.fields(kind) if not each.required)
     return {each.name: each.default_factory() if callable(each.default_factory) else each.default for each in optional}
-
-
-def base_name(name: str) -> str:
-    return PurePosixPath(name).name
 
 
 def unused(name: str, taken: Iterable[str]) -> str:

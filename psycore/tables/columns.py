@@ -2,10 +2,11 @@
 
 import difflib
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from msgspec import Meta
 from pandas.api.types import is_any_real_numeric_dtype, is_bool_dtype, is_string_dtype
 
 from psycore.core.choices import Levels
@@ -16,6 +17,8 @@ from psycore.present import words
 from psycore.tables.reading.vocabulary import FEW_LEVELS, names_a_level
 
 LARGEST = 1e60  # sums of squares and products of such numbers still fit a float
+Finite = Annotated[float, Meta(ge=-LARGEST, le=LARGEST)]  # a number among a user's choices
+LARGEST_COUNT = 1e12  # sums of thousands of such counts are still exact in a float
 
 
 class Factor(NamedTuple):
@@ -95,7 +98,7 @@ def numbers(column: pd.Series) -> Array:
 def counts(column: pd.Series) -> Array:
     """A complete column that must hold 0, 1, 2, …"""
     values = numbers(column)
-    if (bad := (values < 0) | (values != np.round(values)) | (values > 1e12)).any():
+    if (bad := (values < 0) | (values != np.round(values)) | (values > LARGEST_COUNT)).any():
         raise InputError(f"Column {column.name!r} must hold counts (0, 1, 2, …), but {_first(column, bad)}.")
     return values
 

@@ -24,10 +24,6 @@ def _described(column: pd.Series) -> tuple[str, int, int, str]:
     if number and len(present) > MOST_LISTED:
         values = f"{present.min():.6g} to {present.max():.6g}"
     else:
-        values = words.listing(map(_shortened, columns.factor(present).levels), MOST_LISTED)
+        levels = map(words.label, columns.factor(present).levels)
+        values = words.listing((words.shortened(level, LONGEST) for level in levels), MOST_LISTED)
     return "number" if number else "factor", len(present), int(column.isna().sum()), values
-
-
-def _shortened(value: object) -> str:
-    text = words.label(value)
-    return text if len(text) <= LONGEST else f"{text[: LONGEST - 1]}…"

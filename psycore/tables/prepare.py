@@ -94,5 +94,4 @@ def _numbered_outcome(number: int, step: Step, data: pd.DataFrame, tables: Table
 
 def _participant_in(steps: Sequence[Step]) -> str | None:
     """Leaving out a file, such as a copy, does not say that files are people."""
-    named = (getattr(step, "participant", "file") for step in steps)
-    return next((column for column in named if column != "file"), None)
+    return next((step.removes_whole for step in steps if step.removes_whole not in ("", "file")), None)

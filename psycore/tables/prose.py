@@ -75,7 +75,7 @@ def _clause(entry: Entry, cause: Cause, loss: Loss, labels: Labels) -> str:
     reason = step.reason.strip().rstrip(".") if isinstance(step, RowStep) and cause == "rule" else ""
     if loss.whose:
         subject = words.count(len(loss.whose), _unit(entry, labels))
-        who = _names(getattr(step, "participant", ""), loss.whose, labels)
+        who = _names(step.removes_whole, loss.whose, labels)
         details = [f"{who}: {reason}" if reason else who, f"{rows}, {entry.share(loss.rows)}"]
     else:
         subject, details = rows, [reason, entry.share(loss.rows)]
@@ -100,12 +100,12 @@ def _powerless(entry: Entry, rule: ExcludeByRule, labels: Labels) -> str:
 
 
 def _of_people(entry: Entry) -> bool:
-    return getattr(entry.step, "participant", "") == entry.participant
+    return entry.step.removes_whole == entry.participant
 
 
 def _unit(entry: Entry, labels: Labels) -> str:
     """What a step removes whole."""
-    return "participant" if _of_people(entry) else labels.column(getattr(entry.step, "participant", "")) or "row"
+    return "participant" if _of_people(entry) else labels.column(entry.step.removes_whole) or "row"
 
 
 def _size(rows: int, entry: Entry, people_gone: int = 0) -> str:

@@ -1,7 +1,5 @@
 """The forms of steps that reshape the table or join another to it."""
 
-import hashlib
-
 import streamlit as st
 
 from pages.session.cache import session
@@ -10,6 +8,7 @@ from pages.widgets.reading import options_form
 from pages.widgets.step_forms.fields import WHOLE_LINE, Fields, Filled
 from psycore.core.choices import plain, validated
 from psycore.core.errors import InputError
+from psycore.project.value import digest_of
 from psycore.tables.read import Table, read_table
 from psycore.tables.reading.sheet import ReadOptions
 from psycore.tables.steps.shape import STATISTICS
@@ -80,8 +79,8 @@ def _table(fields: Fields, name: str, content: bytes) -> Table:
     options = st.session_state.get(place) or validated(fields.start.get("read", {}), ReadOptions, "these read options")
     table = None
     try:
-        key = name, hashlib.sha256(content).hexdigest(), options
-        table = session("joined", 4).get(key, lambda: read_table((name, content), **plain(options)))
+        key = name, digest_of(content), options
+        table = session("tables to join", 4).get(key, lambda: read_table((name, content), **plain(options)))
     except InputError as error:
         refusal = error
     with st.popover("Sheet and read options"):

@@ -13,14 +13,13 @@ from psycore.models.scores.effects import find_effects
 from psycore.models.scores.measures import MEASURES
 from psycore.models.scores.tested import TestedScores
 from psycore.present import words
-from psycore.present.labels import NO_LABELS
 
 UNLIKE_VARIANCES = 2  # the ratio of SDs past which groups of unequal size bias the usual F
 HALF_TURN = 0.5
 BIASED = ("median", "sd", "cv", "circular-sd", "d-prime", "criterion")  # the median, where times are skewed
 UNEVEN_TRIALS = 2  # the ratio of the fullest level to the emptiest, from which their biases differ
 FEW_TRIALS = 20  # with more, the bias of a median or an SD is under about 2% of the SD
-OFTEN = 0.2
+OFTEN = 0.2  # the share of rates at 0 or 1 from which their correction moves the mean
 
 
 def find_cautions(fit: TestedScores) -> Iterator[Caution]:
@@ -70,14 +69,9 @@ def _left_out(fit: TestedScores) -> Iterator[Caution]:
         return f"{len(names):,} of {everybody} ({words.listing(names, 12)})"
 
     if fit.incomplete.any() or fit.absent:
-        sides = f" at both levels of {spec.difference.column!r}" if spec.difference else ""
-        needs = naming.filled(MEASURES[spec.score].needs, spec, NO_LABELS)
+        left_out = who(np.flatnonzero(fit.incomplete), fit.absent)
         offer = " A mixed model of the trials can keep those who have some." if fit.incomplete.any() else ""
-        yield Caution(
-            "empty_cells",
-            f"Left out {who(np.flatnonzero(fit.incomplete), fit.absent)} with an empty cell: each needs {needs}{sides}."
-            + offer,
-        )
+        yield Caution("empty_cells", f"Left out {left_out} with an empty cell: each needs {naming.needs(spec)}.{offer}")
     if len(lacking := np.setdiff1d(np.flatnonzero(~fit.incomplete), fit.layout.people)):
         yield Caution("no_covariate", f"Left out {who(lacking)} with no value of {spec.covariate!r}.")
     if fit.paired and spec.other_score and len(lacking := np.delete(fit.layout.people, fit.paired.rows)):
@@ -92,10 +86,11 @@ def _uneven_trials(fit: TestedScores) -> Iterator[Caution]:
     conditions = {name: factor.codes[cells.of_trial] for name, factor in cells.factors.items()}
     conditions |= {spec.difference.column: cells.trials.side} if spec.difference else {}
     sets = cells.of_trial * 2 + cells.trials.side
-    if spec.score in ("d-prime", "criterion"):  # each stimulus has a rate of its own
+    of_rates = spec.score in ("d-prime", "criterion")
+    if of_rates:  # each stimulus has a rate of its own
         sets = sets * 2 + cells.trials.x.astype(np.intp)
     _, first, sets, n = np.unique(sets, return_index=True, return_inverse=True, return_counts=True)
-    extreme = spec.score in ("d-prime", "criterion") and np.mean(np.bincount(sets, cells.trials.y) % n == 0) > OFTEN
+    extreme = of_rates and np.mean(np.bincount(sets, cells.trials.y) % n == 0) > OFTEN
     for name, codes in conditions.items():
         means = pd.Series(n).groupby(codes[first]).mean()
         if means.max() >= UNEVEN_TRIALS * means.min() and (extreme or means.min() < FEW_TRIALS):
@@ -113,7 +108,7 @@ def _uneven_trials(fit: TestedScores) -> Iterator[Caution]:
 def _unequal_variances(fit: TestedScores) -> Iterator[Caution]:
     """Only where the test for unequal variances reaches another verdict, and the groups' spreads are the reason."""
     layout = fit.layout
-    groups = layout.groups(list(layout.between))
+    groups = layout.group_of
     if not layout.between or layout.welch or layout.is_t_test or layout.sizes.min() < 2:
         return
     strata = {stratum.within: stratum.scores for stratum in layout.anova.strata}

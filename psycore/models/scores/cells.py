@@ -55,6 +55,11 @@ class Cells:
     def count(self) -> int:
         return len(self.people.codes)
 
+    @property
+    def first_of_each(self) -> Index:
+        """Each person's first cell."""
+        return np.searchsorted(self.people.codes, np.arange(len(self.people.levels)))
+
     @cached_property
     def n(self) -> Index:
         """Trials in each cell."""

@@ -97,7 +97,7 @@ def covariate(fit: ScoresFit) -> go.Figure:
 def _scatter(fit: ScoresFit, rows: Index, x: Array, title: str) -> go.Figure:
     """The score, averaged over its cells, with a line for each group. The lines share a slope, as in the tests."""
     layout = fit.layout
-    y, groups = layout.person_scores({})[rows], layout.groups(list(layout.between))[rows]
+    y, groups = layout.person_scores({})[rows], layout.group_of[rows]
     dx = x - pd.Series(x).groupby(groups).transform("mean").to_numpy()
     slope = dx @ y / (dx @ dx) if dx.any() else np.nan
     shown, note = theme.thin(len(rows), "participants")

@@ -13,6 +13,7 @@ from psycore.present import words
 from psycore.present.phrases import capital
 
 OVERALL, CORRELATION = "overall mean", "correlation"  # what those findings are about
+RANKS, CONTRAST = "ranks: ", "contrast: "  # and how the others that are no terms begin
 NO_VARIANCE = "the scores leave no error variance to test it against"
 SPEARMAN_INFLATION = 1.06  # of the variance of Fisher's z, for a correlation of ranks
 
@@ -107,7 +108,7 @@ class Teller:
         return _with_estimate(Finding(about=OVERALL, sentence=sentence, test=t_test(test), p=test.p), test)
 
     def _contrast(self, name: str, test: TTest) -> Finding:
-        about = f"contrast: {name}"
+        about = CONTRAST + name
         (contrast,) = (each for each in self.fit.spec.contrasts if each.name == name)
         weights = " by ".join(
             ", ".join(f"{naming.level_name(factor, level, self.labels)}: {_plain(w)}" for level, w in levels.items())
@@ -124,7 +125,7 @@ class Teller:
         assert fit.paired
         other = fit.other_name
         groups = f" within {naming.column_names([*self.layout.between], self.labels)}" if self.layout.between else ""
-        about, found = f"ranks: {CORRELATION}" if ranked else CORRELATION, fit.paired.correlation(ranked)
+        about, found = RANKS + CORRELATION if ranked else CORRELATION, fit.paired.correlation(ranked)
         if math.isnan(found.r):
             obstacle = "one of them does not vary, or too few participants have both"
             return _untestable(about, f"The correlation of {self.score} with {other}{groups}", obstacle)
@@ -163,7 +164,7 @@ class Teller:
         }
         if fit.null is not None:
             tests[OVERALL] = f"the distance of {self.score} from {_plain(fit.null)}", fit.overall
-        tests |= {f"contrast: {name}": (f"the contrast “{name}”", test) for name, test in fit.own_contrasts.items()}
+        tests |= {CONTRAST + name: (f"the contrast “{name}”", test) for name, test in fit.own_contrasts.items()}
         for name, (subject, test) in tests.items():
             if not bound or math.isnan(test.p):
                 continue
@@ -179,7 +180,7 @@ class Teller:
 
 
 def _ranked(name: str, claim: str, found: ranks.RankTest, way: str) -> Finding:
-    about = f"ranks: {name}"
+    about = RANKS + name
     if math.isnan(found.p):
         return _untestable(about, f"Whether {claim}", "all the scores are tied")
     r, lower, upper = found.estimate, found.lower, found.upper

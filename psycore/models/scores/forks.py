@@ -30,7 +30,7 @@ from psycore.models.common.forks import (
 )
 from psycore.models.scores import naming, ranks
 from psycore.models.scores.effects import ScoreEffect
-from psycore.models.scores.findings import CORRELATION, OVERALL, SPEARMAN_INFLATION
+from psycore.models.scores.findings import CONTRAST, CORRELATION, OVERALL, SPEARMAN_INFLATION
 from psycore.models.scores.result import ScoresFit
 from psycore.models.scores.trial_level import regression_roles
 from psycore.numerics.t_tests import TTest
@@ -52,7 +52,7 @@ def targets(fit: ScoresFit) -> list[Target]:
     if fit.null is not None or not found:
         found.append(_with_carriers(fit, about=OVERALL, title=score, contrast="", null=fit.null))
     for name in fit.own_contrasts:
-        about, title = f"contrast: {name}", f"the contrast “{name}”"
+        about, title = CONTRAST + name, f"the contrast “{name}”"
         found.append(Target(about=about, title=title, axis=title, unit=_unit(fit), quantity=about))
     return found
 
@@ -62,8 +62,8 @@ def answer(fit: ScoresFit, target: Target) -> Answered:
     if target.quantity == CORRELATION and fit.paired:
         found = fit.paired.correlation(spec.ranks)
         return Answered(found.r, *found.interval(SPEARMAN_INFLATION if spec.ranks else 1), found.p)
-    if target.quantity.startswith("contrast: "):
-        return _answered(fit.own_contrasts[target.quantity.removeprefix("contrast: ")])
+    if target.quantity.startswith(CONTRAST):
+        return _answered(fit.own_contrasts[target.quantity.removeprefix(CONTRAST)])
 
     settings = target.settings
     weights = {name: signs(layout.levels[name], pair) for name, pair in settings.items() if name in layout.levels}
@@ -209,7 +209,7 @@ def _of_curve(variant: Variant, **choices: object) -> Variant:
 def _test(fit: ScoresFit, target: Target) -> Fork:
     spec, layout, correlated = fit.spec, fit.layout, target.quantity == CORRELATION
     factors = [name for name in target.columns if name in layout.levels]
-    plain = not (spec.covariate or target.quantity.startswith("contrast: "))
+    plain = not (spec.covariate or target.quantity.startswith(CONTRAST))
     has_ranks = plain and len(factors) < 2 and target.null is not None
     has_welch = bool(layout.between) and not (layout.is_t_test or correlated)
     unequal = has_welch and spec.variances == "unequal"  # pooling the variances would then be careless

@@ -12,13 +12,11 @@ from psycore.core.choices import Label
 from psycore.core.errors import InputError
 from psycore.models.scores import naming
 from psycore.models.scores.cells import Cells
-from psycore.models.scores.measures import MEASURES
 from psycore.numerics import t_tests
 from psycore.numerics.anova import Anova, FTest, crossed
 from psycore.numerics.arrays import Array, Index, Mask
 from psycore.numerics.bayes_anova import log_bayes_factors
 from psycore.present import words
-from psycore.present.labels import NO_LABELS
 
 Weights = Mapping[str, Array]  # for the levels of some factors. The others are averaged over
 UNLIKE_ERRORS = 2  # the ratio of a term's own error variance to the pooled one, past which the latter will not do
@@ -44,10 +42,20 @@ class ScoreLayout:
         return not self.covariate and math.prod(map(len, self.levels.values())) <= 2
 
     @property
+    def is_brown_forsythe(self) -> bool:
+        """Whether the terms have F tests that allow for unequal variances."""
+        return self.anova.welch and not self.is_t_test
+
+    @property
+    def group_of(self) -> Index:
+        """Each person's combination of all the between factors."""
+        return self.groups(list(self.between))
+
+    @property
     def sizes(self) -> Index:
         """Of the groups."""
         count = math.prod(len(self.levels[name]) for name in self.between)
-        return np.bincount(self.groups(list(self.between)), minlength=count)
+        return np.bincount(self.group_of, minlength=count)
 
     @property
     def pooling_misleads(self) -> bool:
@@ -124,7 +132,7 @@ class ScoreLayout:
                 f"With {words.count(len(self.values), 'participant')} nothing is left to estimate the error from. "
                 "Check the participant column. The trials of one person can be analysed by regression."
             )
-        if self.covariate and len(set(zip(self.groups(names), self.covariate[1], strict=True))) == len(sizes):
+        if self.covariate and len(set(zip(self.group_of, self.covariate[1], strict=True))) == len(sizes):
             raise InputError(f"The covariate {self.covariate[0]!r} does not vary within the groups. Leave it out.")
         return self
 
@@ -147,7 +155,7 @@ class ScoreLayout:
 def arrange(cells: Cells, covariate: tuple[str, Array] | None, welch: bool) -> tuple[ScoreLayout, Mask]:
     """The layout, and who is left out of it for an empty cell. `covariate` has a value, or NaN, for everybody."""
     person, count = cells.people.codes, len(cells.people.levels)
-    first = np.searchsorted(person, np.arange(count))
+    first = cells.first_of_each
     changing = {name: np.unique(person[f.codes != f.codes[first][person]]) for name, f in cells.factors.items()}
     within = {name: factor for name, factor in cells.factors.items() if len(changing[name])}
     values = np.full([count, *(len(factor.levels) for factor in within.values())], np.nan)
@@ -175,10 +183,10 @@ def _why_so_few(cells: Cells, changing: dict[str, Index], complete: int) -> str:
             who = words.listing(cells.people.levels[person] for person in people)
             return f"{start} {name!r} is constant for most, but changes within {who}. Correct that, or exclude them."
     if np.isnan(cells.values).any():
-        needs = naming.filled(MEASURES[score.score].needs, score, NO_LABELS)
-        sides = f" at both levels of {score.difference.column!r}" if score.difference else ""
-        remedy = "If it tells groups of people apart, make it a condition." if sides else "Choose another score."
-        return f"{start} This score needs {needs}{sides} for each participant and condition. {remedy}"
+        remedy = (
+            "If it tells groups of people apart, make it a condition." if score.difference else "Choose another score."
+        )
+        return f"{start} This score needs {naming.needs(score)} for each participant and condition. {remedy}"
     return (
         f"{start} Participants did not all have every combination of {words.listing(map(repr, changing))}. "
         "Leave out a factor, combine them into one column, or fit a mixed model, which needs no complete cells."

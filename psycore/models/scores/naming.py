@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from psycore.models.scores.measures import MEASURES
 from psycore.models.scores.spec import Score
 from psycore.present import words
-from psycore.present.labels import Labels
+from psycore.present.labels import NO_LABELS, Labels
 from psycore.present.phrases import capital
 
 # The estimates of a curve that a page offers, and those among them that are levels of the stimulus.
@@ -46,9 +46,8 @@ def score_axis(score: Score, labels: Labels) -> str:
 def filled(template: str, score: Score, labels: Labels) -> str:
     """One of a measure's texts, with the score's columns and options in their places."""
     y, x = labels.column(score.column), labels.column(score.against or "")
-    positive = labels.level(
-        score.against or "" if score.score == "inverse-efficiency" else score.column, score.positive
-    )
+    answers = score.against if score.score == "inverse-efficiency" else score.column
+    positive = labels.level(answers or "", score.positive)
     return template.format(
         y=y,
         x=x,
@@ -60,6 +59,12 @@ def filled(template: str, score: Score, labels: Labels) -> str:
         period=f"{score.period:g}",
         estimate=ESTIMATES.get(score.estimate, score.estimate),
     )
+
+
+def needs(score: Score) -> str:
+    """What a cell must hold to have this score."""
+    sides = f" at both levels of {score.difference.column!r}" if score.difference else ""
+    return filled(MEASURES[score.score].needs, score, NO_LABELS) + sides
 
 
 def level_name(column: str, value: object, labels: Labels) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 from psycore.core.results import ALPHA
 from psycore.models.common.r_script import RScript, literal
 from psycore.models.scores.effects import own_weights
+from psycore.models.scores.findings import CONTRAST, CORRELATION, OVERALL, RANKS
 from psycore.models.scores.measures import MEASURES
 from psycore.models.scores.result import ScoresFit
 from psycore.numerics.anova import subsets
@@ -132,20 +133,20 @@ def _tests(fit: ScoresFit, names: dict[str, str]) -> Iterator[tuple[str, str]]:
         if crossed and not effect.by_t and (len(factors) == 1 or (len(factors) == 2 and effect.p < ALPHA)):
             yield f"pairs: {effect.name}", f"pairs.of({', '.join(map(literal, factors))})"
     for factor in spec.by if spec.ranks else ():
-        yield f"ranks: {factor}", f'ranks.of("{names[factor]}")'
+        yield RANKS + factor, f'ranks.of("{names[factor]}")'
         if len(layout.levels[factor]) > 2:
             yield f"ranks of pairs: {factor}", f'pairs.of("{names[factor]}", test = wilcoxon.of)'
     if fit.null is not None or not (fit.effects or fit.paired):
-        yield "overall mean", f"t.of(list(), null = {fit.null or 0!r}, model = TRUE)"
+        yield OVERALL, f"t.of(list(), null = {fit.null or 0!r}, model = TRUE)"
     if fit.null is not None and spec.ranks:
-        yield "ranks: overall mean", f"wilcoxon.of(list(), null = {fit.null!r})"
+        yield RANKS + OVERALL, f"wilcoxon.of(list(), null = {fit.null!r})"
     if fit.paired and not np.isnan(fit.paired.correlation().r):
-        yield "correlation", f'correlation.of("{names["other score"]}")'
+        yield CORRELATION, f'correlation.of("{names["other score"]}")'
         if spec.ranks:
-            yield "ranks: correlation", f'correlation.of("{names["other score"]}", ranks = TRUE)'
+            yield RANKS + CORRELATION, f'correlation.of("{names["other score"]}", ranks = TRUE)'
     for contrast in spec.contrasts:
         own = {names[factor]: each for factor, each in own_weights(layout, contrast).items()}
-        yield f"contrast: {contrast.name}", f"t.of({_weights(own)})"
+        yield CONTRAST + contrast.name, f"t.of({_weights(own)})"
 
 
 def _weights(weights: Mapping[str, Iterable[float]]) -> str:
@@ -161,7 +162,7 @@ def _comments(fit: ScoresFit, from_trials: bool) -> Iterator[str]:
         yield "Yes, signal, correct and the level b of a difference are coded 1, the others 0; ratings by their order."
     if len(fit.layout.people) < len(fit.incomplete):
         yield "Participants who were left out of the tests are not in the data."
-    if fit.layout.anova.welch and not fit.layout.is_t_test:
+    if fit.layout.is_brown_forsythe:
         yield "afex gives the effect sizes. Its F tests assume equal variances, so psycore reports those of f.of."
     if fit.spec.bayes and fit.layout.covariate:
         yield "BayesFactor gives all terms with the covariate one prior, so its Bayes factors differ a little."

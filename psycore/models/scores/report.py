@@ -9,7 +9,7 @@ import pandas as pd
 from psycore.core.results import ALPHA, Finding, Headline, Report
 from psycore.models.scores import naming, tables
 from psycore.models.scores.effects import ScoreEffect
-from psycore.models.scores.findings import Teller
+from psycore.models.scores.findings import RANKS, Teller
 from psycore.models.scores.measures import MEASURES
 from psycore.models.scores.tested import TestedScores, bayes_factor
 from psycore.numerics.bayes_anova import FIXED_SCALE
@@ -75,7 +75,7 @@ def _headlines(teller: Teller, findings: tuple[Finding, ...]) -> Iterator[Headli
     unit = f" ({teller.unit})" if teller.unit else ""
     correlation = next((each for each in findings if each.scale == "r"), None)
     log_bf, of = math.nan, ""
-    if (main := findings[0]).about.startswith("ranks: "):
+    if (main := findings[0]).about.startswith(RANKS):
         yield Headline(capital(main.scale or "rank test"), main.estimate, main.lower, main.upper, style="share")
         correlation = None
     elif fit.effects:
@@ -138,7 +138,7 @@ def _method(fit: TestedScores) -> Iterator[str]:
         yield f"A further {words.count(lacking, 'participant')} had no {covariate} and {_was(lacking)} left out."
     if fit.effects or fit.null is not None:
         yield _test_sentence(fit)
-    if layout.anova.welch and not layout.is_t_test:
+    if layout.is_brown_forsythe:
         yield "The F tests are Brown and Forsythe's with Box's df, which assume neither equal variances nor sphericity."
     elif any(len(layout.levels[name]) > 2 for name in layout.within):
         yield "Degrees of freedom have Greenhouse and Geisser's correction."
@@ -182,7 +182,7 @@ def _priors(fit: TestedScores) -> str:
     sentences = [f"Bayes factors had Cauchy priors of scale {' and '.join(scales)}."] if scales else []
     if layout.pooling_misleads and has_t:
         sentences.append("Those of Welch's tests were computed from his t and df.")
-    if layout.anova.welch and not layout.is_t_test:
+    if layout.is_brown_forsythe:
         sentences.append("Those of the terms assume equal variances.")
     if fit.paired:
         sentences.append(f"The correlation's Bayes factor had a beta prior of width {CORRELATION_SCALE * width:.3g}.")
@@ -238,7 +238,7 @@ def _follow_up(teller: Teller, effect: ScoreEffect) -> Iterator[str]:
 
 def _tables(fit: TestedScores) -> dict[str, pd.DataFrame]:
     layout, bayes, found = fit.layout, fit.spec.bayes, {}
-    if layout.anova.welch and not layout.is_t_test:
+    if layout.is_brown_forsythe:
         found["ANOVA (allowing for unequal variances)"] = tables.anova(fit, bayes).drop(columns="epsilon")
     elif not layout.is_t_test:
         found["ANOVA (df before the correction by ε)"] = tables.anova(fit, bayes)

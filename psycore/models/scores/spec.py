@@ -5,13 +5,13 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from psycore.core.choices import Choices, Json, Label, Levels, Spec
+from psycore.tables.columns import LARGEST, Finite
 
 ScoreName = Literal[
     "mean", "median", "trimmed-mean", "sd", "cv", "proportion", "inverse-efficiency", "slope", "intercept",
     "d-prime", "criterion", "auc", "circular-mean", "circular-sd", "curve",
 ]  # fmt: skip
-Finite = Annotated[float, Meta(ge=-1e60, le=1e60)]
-Positive = Annotated[float, Meta(gt=0, le=1e60)]
+Positive = Annotated[float, Meta(gt=0, le=LARGEST)]
 
 
 class Difference(Choices, frozen=True, kw_only=True):

@@ -18,6 +18,7 @@ from psycore.present import kinds, words
 
 Setting = tuple[object, ...]  # some levels
 WIDTHS = (0.5, 1.0, math.sqrt(2), 2.0)  # of the prior: narrow, and the usual medium, wide and ultrawide
+F_COLUMNS = ["F", "df1", "df2", "epsilon", "p", "partial_eta2", "partial_eta2_lower", "partial_eta2_upper"]
 
 
 def long_scores(fit: TestedScores) -> pd.DataFrame:
@@ -31,7 +32,7 @@ def long_scores(fit: TestedScores) -> pd.DataFrame:
 def wide_scores(fit: TestedScores) -> pd.DataFrame:
     """A row a participant, those with an empty cell included, and a column for each within cell."""
     cells, layout = fit.scored, fit.layout
-    first = np.searchsorted(cells.people.codes, np.arange(len(cells.people.levels)))
+    first = cells.first_of_each
     factors = {fit.spec.participant or "row": cells.people, **{name: cells.factors[name] for name in layout.between}}
     keys = pd.DataFrame({name: pd.Index(factor.levels)[factor.codes[first]] for name, factor in factors.items()})
     values = np.full((len(first), *layout.values.shape[1:]), np.nan)
@@ -91,9 +92,6 @@ def anova(fit: TestedScores, bayes: bool) -> pd.DataFrame:
     return kinds.typed(
         table.assign(bf10=[bayes_factor(fit.log_bf10(each)) for each in fit.effects]) if bayes else table
     )
-
-
-F_COLUMNS = ["F", "df1", "df2", "epsilon", "p", "partial_eta2", "partial_eta2_lower", "partial_eta2_upper"]
 
 
 def _f_row(layout: ScoreLayout, effect: ScoreEffect) -> list[float]:

@@ -82,7 +82,7 @@ class TestedScores(Fit):
         places = pd.Index(self.other.people.levels).get_indexer(pd.Index(self.scored.people.levels)[layout.people])
         other = np.append(self.other.values, np.nan)[places]
         rows = np.flatnonzero(~np.isnan(other))
-        groups = layout.groups(list(layout.between))
+        groups = layout.group_of
         return Paired(layout.person_scores({})[rows], other[rows], groups[rows], rows, places[rows])
 
     @cached_property
@@ -90,7 +90,7 @@ class TestedScores(Fit):
         """Of the score and, if there is one, of the other score; among the people who are correlated."""
         layout = self.layout
         if not (self.paired and self.other):
-            return [split_half(self.scored, layout.people, layout.groups(list(layout.between)))]
+            return [split_half(self.scored, layout.people, layout.group_of)]
         own = split_half(self.scored, layout.people[self.paired.rows], self.paired.groups)
         if self.other.is_trait:
             return [own]

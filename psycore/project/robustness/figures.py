@@ -6,13 +6,14 @@ import numpy as np
 import plotly.graph_objects as go
 
 from psycore.models.common.forks import Answered, Target
-from psycore.present import theme
+from psycore.present import theme, words
 from psycore.present.phrases import capital
 from psycore.project.robustness.verdicts import Verdict
 
 CURVE_HEIGHT, ROW_HEIGHT = 300, 21  # px
 LETTERS = 44  # of an option's name on the axis
 MOST_NAMED = 40  # participants on an axis
+COLOURS = {Verdict.UNCLEAR: theme.GREY, Verdict.OPPOSITE: theme.ORANGE, Verdict.FAILED: theme.AMBER}
 # Shapes as well as colours, for print in grey.
 SYMBOLS = {Verdict.UNCLEAR: "circle-open", Verdict.OPPOSITE: "triangle-down", Verdict.FAILED: "x"}
 
@@ -26,7 +27,7 @@ def specification_curve(
 ) -> go.Figure:
     """Variants stand in the order of their estimates, above the options that make them. Failed ones come last."""
     x = np.argsort(np.argsort([each.estimate for each in answers], kind="stable")) + 1
-    size = float(np.clip(700 / len(x), 4, 9))
+    size = _dot_size(len(x))
     names = [f"Variant {place + 1}: {', '.join(filter(None, each))}" for place, each in enumerate(picks)]
     traces = [*_estimates(x, answers, verdicts, names, size), _null(target, len(x))]
     yours = theme.points(x[:1], [answers[0].estimate], theme.PINK, "your analysis", symbol="diamond-open", size=17)
@@ -54,7 +55,8 @@ def specification_curve(
     height = CURVE_HEIGHT + ROW_HEIGHT * len(rows)
     split = ROW_HEIGHT * len(rows) / height
     text = [
-        theme.literal(_short(name)) if name else f"<b>{theme.literal(choices[place][1])}</b>" for place, name in rows
+        theme.literal(words.shortened(name, LETTERS)) if name else f"<b>{theme.literal(choices[place][1])}</b>"
+        for place, name in rows
     ]
     ticks = {"tickmode": "array", "tickvals": list(range(len(rows))), "ticktext": text, "showgrid": False}
     return theme.figure(
@@ -80,7 +82,7 @@ def without_each(
     names = [f"Without {noun} {name}" for name in people]
     traces = [
         theme.line([-1, len(x)], [own.estimate] * 2, theme.PINK, "with everyone", width=2),
-        *_estimates(x, answers, verdicts, names, float(np.clip(700 / len(x), 4, 9))),
+        *_estimates(x, answers, verdicts, names, _dot_size(len(x))),
         _null(target, len(x)),
     ]
     axis = theme.ticks(people) | {"showticklabels": len(x) <= MOST_NAMED, "showgrid": False}
@@ -115,11 +117,10 @@ def _scale(target: Target) -> theme.Settings:
     return theme.axis(title, letters=34)
 
 
+def _dot_size(count: int) -> float:
+    """In px: side by side they fill the narrowest chart, unless they would then be specks or blots."""
+    return float(np.clip(theme.NARROWEST / count, 4, 9))
+
+
 def _colour(kind: Verdict) -> str:
-    return {Verdict.UNCLEAR: theme.GREY, Verdict.OPPOSITE: theme.ORANGE, Verdict.FAILED: theme.AMBER}.get(
-        kind, theme.BLUE
-    )
-
-
-def _short(name: str) -> str:
-    return name if len(name) <= LETTERS else f"{name[: LETTERS - 1]}…"
+    return COLOURS.get(kind, theme.BLUE)

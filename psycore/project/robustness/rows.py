@@ -114,7 +114,7 @@ def _exclusions(study: Study, trim: Trim | None, trials: Trials, data: pd.DataFr
     labels, steps = study.fit.labels, study.analysis.steps
     biting = [entry.step for entry in study.entries if entry.rows_removed]
     rules = [step for step in steps if isinstance(step, RowStep) and step is not trim and step in biting]
-    judged = [step for step in rules if not isinstance(step, Filter) and getattr(step, "participant", "") != "file"]
+    judged = [step for step in rules if not isinstance(step, Filter) and step.removes_whole != "file"]
     options = [Option("your rules" if rules else "none")]
     for step in rules:
         title = structs.replace(step, reason="").describe(labels)

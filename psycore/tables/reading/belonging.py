@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from psycore.present import words
-from psycore.tables.reading.files import OTHER_SUFFIX, PACKED_SUFFIX, USUAL_SUFFIX, stem
+from psycore.tables.reading.files import OTHER_SUFFIX, PACKED_SUFFIX, USUAL_SUFFIX, base_name, stem
 from psycore.tables.reading.sheet import Sheet
 from psycore.tables.reading.vocabulary import MEASURE, NOT_TRIALS, PERSON, SESSION, SET_APART, shape
 
@@ -74,11 +74,11 @@ def sheets_of_trials(sheets: Sheets) -> list[str]:
 
 
 def named_alike(name: str, other: str) -> bool:
-    return shape(PurePosixPath(name).name) == shape(PurePosixPath(other).name)
+    return shape(base_name(name)) == shape(base_name(other))
 
 
 def not_trials(name: str) -> bool:
-    return bool(NOT_TRIALS.search(PurePosixPath(name).name)) or _is_named_apart(name)
+    return bool(NOT_TRIALS.search(base_name(name))) or _is_named_apart(name)
 
 
 def _set_apart(name: str, model: str, lacking: bool) -> bool:
@@ -87,7 +87,7 @@ def _set_apart(name: str, model: str, lacking: bool) -> bool:
 
 
 def _is_named_apart(name: str) -> bool:
-    return bool(SET_APART.search(PurePosixPath(name).name))
+    return bool(SET_APART.search(base_name(name)))
 
 
 def _is_measured(sheet: Sheet) -> bool:
@@ -129,10 +129,10 @@ def _unlike(sheets: Sheets, model: str) -> Reasons:
     columns = _layout(sheets[model])
     measures = {name.casefold() for name in sheets[model].columns if MEASURE.search(name)}
     people = {name for name in columns if PERSON.search(name)}
-    shapes = {shape(PurePosixPath(name).name) for name, sheet in sheets.items() if _layout(sheet) == columns}
+    shapes = {shape(base_name(name)) for name, sheet in sheets.items() if _layout(sheet) == columns}
     for name, sheet in sheets.items():
         own = _layout(sheet)
-        if own == columns or shape(PurePosixPath(name).name) in shapes:
+        if own == columns or shape(base_name(name)) in shapes:
             continue
         if measures:  # a list of conditions shares columns with the trials too, but not what was measured
             belongs = bool(own & measures) and len(own & columns) > min(len(own), len(columns)) / 2

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from psycore.numerics.arrays import Index, Mask
+from psycore.tables.columns import LARGEST
 from psycore.tables.reading.cells import GAPS, matches, to_numbers
 from psycore.tables.reading.layout import NUMBER, Header
 from psycore.tables.reading.vocabulary import no_value, shape
@@ -156,7 +157,7 @@ class _End:
             cell = self.columns[place][row].as_py().replace(",", ".")
             if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", cell):
                 above = self._numbers(place)[: end or row]
-                above = above[np.abs(above) < 1e60]
+                above = above[np.abs(above) < LARGEST]
                 if len(above) > 2 and np.ptp(above) > 0:
                     step = max(10.0 ** -len(cell.partition(".")[2]), 1e-9 * np.abs(above).max())
                     fits = any(abs(float(cell) - statistic(above)) <= step / 2 for statistic in statistics)

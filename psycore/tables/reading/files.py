@@ -34,6 +34,7 @@ UNPACKERS: dict[bytes, Callable[[IO[bytes]], io.BufferedIOBase]] = {  # by a pat
 CHUNK = 1 << 24  # bytes unpacked at a time
 UTF8_NAME = 0x800  # the flag of a ZIP member whose name's encoding is known
 Source = str | os.PathLike[str] | tuple[str, bytes]
+NamedFiles = list[tuple[str, bytes]]  # names and contents, as they were uploaded
 
 
 class File(NamedTuple):
@@ -82,6 +83,10 @@ def collect(sources: Source | Iterable[Source]) -> tuple[list[File], list[Note]]
 def file_labels(names: Sequence[str]) -> list[str]:
     """The values of the file column: no extension, and only as much of the folder as tells the files apart."""
     return _numbered([stem(name) for name in _shortest([PurePosixPath(name) for name in names])])
+
+
+def base_name(name: str) -> str:
+    return PurePosixPath(name).name
 
 
 def stem(name: str) -> str:

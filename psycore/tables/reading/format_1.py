@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -12,13 +11,13 @@ from psycore.core.errors import InputError
 from psycore.tables.fingerprint import Fingerprint, fingerprint
 from psycore.tables.read import Table
 from psycore.tables.reading.cells import GAPS
-from psycore.tables.reading.files import USUAL_SUFFIX
+from psycore.tables.reading.files import USUAL_SUFFIX, base_name
 from psycore.tables.reading.sheet import Note, ReadOptions
 
 MOST_TRIES = 8  # each reads the files again
 BY_COLUMN = ("as_text", "as_number")
 GAPS_THEN = GAPS - {"."}
-Reader = Callable[[ReadOptions], Table]
+Rereader = Callable[[ReadOptions], Table]
 
 
 class Reading(NamedTuple):
@@ -29,11 +28,11 @@ class Reading(NamedTuple):
 
 def unread_then(names: Collection[str]) -> list[str]:
     """Beside files of the usual kinds, all others were skipped, such as MATLAB's and compressed ones."""
-    others = [name for name in names if not USUAL_SUFFIX.search(PurePosixPath(name).name)]
+    others = [name for name in names if not USUAL_SUFFIX.search(base_name(name))]
     return others if len(others) < len(names) else []
 
 
-def as_read_then(table: Table, read: Reader, stated: Fingerprint) -> Reading:
+def as_read_then(table: Table, read: Rereader, stated: Fingerprint) -> Reading:
     """The table with that fingerprint, if some options give it. Otherwise today's."""
     if not _differing(table, stated):
         return Reading(table)
@@ -60,7 +59,7 @@ def _about_columns(table: Table, columns: Collection[str]) -> list[Note]:
     return [note for note in table.notes if note.option in BY_COLUMN and note.earlier in columns]
 
 
-def _other_rows(table: Table, read: Reader) -> Iterator[tuple[Table, list[Note]]]:
+def _other_rows(table: Table, read: Rereader) -> Iterator[tuple[Table, list[Note]]]:
     """With each choice of files, sheets and rows that the notes undo, the smallest changes first."""
     yield table, []
     notes = [note for note in _about_rows(table) if note.option]
@@ -72,7 +71,7 @@ def _other_rows(table: Table, read: Reader) -> Iterator[tuple[Table, list[Note]]
             yield read(replace(table.options, **dict(choice))), undone
 
 
-def _retyped(table: Table, read: Reader, stated: Fingerprint) -> tuple[Table, list[Note]]:
+def _retyped(table: Table, read: Rereader, stated: Fingerprint) -> tuple[Table, list[Note]]:
     """With the columns that differ as text or as numbers, where a note says that they were."""
     if not (notes := _about_columns(table, _differing(table, stated))):
         return table, notes

@@ -105,7 +105,7 @@ def entry_of(
 
 
 def _loss(step: Step, cause: Cause, rows: pd.DataFrame) -> Loss:
-    whole = getattr(step, "participant", None)
+    whole = step.removes_whole
     gaps = {} if cause == "rule" else {name: rows[name].isna() for name in step.deciding()}
     throughout = [name for name, gap in gaps.items() if gap.all()]
     lacking = throughout[:1] or [name for name, gap in gaps.items() if gap.any()]

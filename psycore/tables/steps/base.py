@@ -21,7 +21,6 @@ NewColumn: TypeAlias = np.ndarray | pd.Series | pd.api.extensions.ExtensionArray
 Some = Annotated[tuple[Label, ...], Meta(min_length=1)]
 Names = Annotated[tuple[str, ...], Meta(min_length=1)]
 NewName = Annotated[str, Meta(min_length=1)]
-Number = Annotated[float, Meta(ge=-1e60, le=1e60)]
 # Why a row was removed: it broke the rule, a gap left the rule undecided, or it belonged to no participant.
 Cause = Literal["rule", "gap", "nameless"]
 
@@ -62,6 +61,11 @@ class Step(Choices, frozen=True, kw_only=True, tag_field="op"):
     def typed(self) -> str | None:
         """The step's expression, if it has one."""
         return getattr(self, "expression", None) or getattr(self, "where", None)
+
+    @property
+    def removes_whole(self) -> str:
+        """The column of participants, files or the like whose rows go together. Empty for most steps."""
+        return getattr(self, "participant", "")
 
     @property
     def needs_row_order(self) -> bool:

@@ -13,16 +13,15 @@ from psycore.numerics.arrays import Array, Index
 from psycore.present import words
 from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables import columns
-from psycore.tables.expressions import tree
+from psycore.tables.columns import Finite
 from psycore.tables.expressions.evaluate import Evaluator, settled
 from psycore.tables.expressions.parser import read_expression
-from psycore.tables.expressions.tree import Call, Chain, Name, Node, columns_in, spelled
+from psycore.tables.expressions.tree import Call, Chain, Name, Node, Number, columns_in, spelled
 from psycore.tables.expressions.values import Value, as_column, numbers_of
 from psycore.tables.steps.base import (
     ColumnStep,
     NewColumn,
     NewName,
-    Number,
     StepResult,
     Tables,
     distinct,
@@ -91,7 +90,7 @@ class Transform(_Evaluated, frozen=True, kw_only=True, tag="transform"):
     @property
     def node(self) -> Node:
         if self.function == "reciprocal":
-            return Chain(tree.Number(1.0), (("/", Name(self.column)),))
+            return Chain(Number(1.0), (("/", Name(self.column)),))
         return Call(self.function, (Name(self.column),))
 
     def default_name(self) -> str:
@@ -104,12 +103,12 @@ class Transform(_Evaluated, frozen=True, kw_only=True, tag="transform"):
 class Arithmetic(_Evaluated, frozen=True, kw_only=True, tag="arithmetic"):
     column: str
     operator: Literal["+", "-", "*", "/", "=="]
-    right: str | Number  # a column or a number
+    right: str | Finite  # a column or a number
     as_spelled: bool = False
 
     @property
     def node(self) -> Node:
-        right = Name(self.right) if isinstance(self.right, str) else tree.Number(self.right)
+        right = Name(self.right) if isinstance(self.right, str) else Number(self.right)
         return Chain(Name(self.column), ((self.operator, right),))
 
     def default_name(self) -> str:
@@ -150,7 +149,7 @@ class Bin(ColumnStep, frozen=True, kw_only=True, tag="bin"):
     """Numbers as a factor: cut at `edges`, or into a number of `quantiles` that hold equally many rows."""
 
     column: str
-    edges: Annotated[tuple[Number, ...], Meta(max_length=MOST_BINS - 1)] = ()  # a value on one goes to the bin above
+    edges: Annotated[tuple[Finite, ...], Meta(max_length=MOST_BINS - 1)] = ()  # a value on one goes to the bin above
     quantiles: Annotated[int, Meta(ge=2, le=MOST_BINS)] | None = None  # a value on one goes to the bin below
     within: tuple[str, ...] = ()
     names: tuple[NewName, ...] = ()  # of the bins, from the lowest

@@ -13,15 +13,14 @@ from psycore.numerics.arrays import Array, Mask
 from psycore.present import words
 from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables import columns
+from psycore.tables.columns import Finite
 from psycore.tables.expressions.evaluate import Evaluator
 from psycore.tables.expressions.parser import read_expression
-from psycore.tables.expressions.tree import Call, Chain, Name, Node, Text, columns_in
-from psycore.tables.expressions.tree import Number as Numeral
+from psycore.tables.expressions.tree import Call, Chain, Name, Node, Number, Text, columns_in
 from psycore.tables.expressions.values import Truth, numbers_of
 from psycore.tables.expressions.wording import MOST_VALUES, worded
 from psycore.tables.steps.base import (
     Cause,
-    Number,
     Some,
     Step,
     StepResult,
@@ -74,7 +73,7 @@ class Filter(RowStep, frozen=True, kw_only=True, tag="filter"):
             return Chain(Name(self.column), (("in", Call("", tuple(Text(words.label(each)) for each in self.values))),))
         if len(self.values) != 1 or isinstance(self.values[0], str):
             raise InputError(f"The test {self.test} compares with one number.")
-        return Chain(Name(self.column), ((self.test, Numeral(float(self.values[0]))),))
+        return Chain(Name(self.column), ((self.test, Number(float(self.values[0]))),))
 
     def reads(self) -> list[str]:
         return distinct(columns_in(self.condition))
@@ -118,8 +117,8 @@ class ExcludeByRule(RowStep, frozen=True, kw_only=True, tag="exclude_by_rule"):
     participant: str
     column: str
     statistic: Literal["mean", "median", "count"] = "mean"
-    lower: Number | None = None
-    upper: Number | None = None
+    lower: Finite | None = None
+    upper: Finite | None = None
     where: str | None = None  # an expression for the rows that they are judged by, such as catch trials
 
     def reads(self) -> list[str]:
@@ -165,8 +164,8 @@ class ExcludeByRule(RowStep, frozen=True, kw_only=True, tag="exclude_by_rule"):
 class Trim(RowStep, frozen=True, kw_only=True, tag="trim"):
     column: str
     method: Literal["bounds", "sd", "mad"] = "bounds"
-    lower: Number | None = None
-    upper: Number | None = None
+    lower: Finite | None = None
+    upper: Finite | None = None
     limit: Annotated[float, Meta(gt=0, le=1000)] = 2.5
     within: tuple[str, ...] = ()
 
