@@ -89,7 +89,8 @@ def check(document: Held, held: list[Held]) -> None:
         return
     display.note(f"{document.name}, against {source}.")
     verdict.show(dossier, found)
-    open_button("Open this project" if archive else "Open these analyses" if dossier.project else "Open this analysis")
+    contents = "these analyses" if dossier.project else "this analysis"
+    open_button("Open this project" if archive else f"Open {contents}")
     parts = zip(dossier.analyses, found.parts or [found], strict=True)
     for opened, part in sorted(parts, key=lambda pair: pair[1].valid):
         with st.container(border=True):

@@ -84,6 +84,7 @@ def _effect(form: Form, scenario: Scenario) -> float | None:
 
 def _sizes(form: Form, scenario: Scenario) -> dict[str, tuple[int | str, ...] | None]:
     dimensions, usual = scenario.dimensions, scenario.dimensions.usual
+    tied = usual.items and not dimensions.repeats_items  # each trial needs an item of its own
 
     def counts(label: str, options: tuple[int, ...], help: str, empty: str) -> tuple[int | str, ...] | None:
         return form.several(label, options, (), f"{help} {ANY}", accept_new_options=True, placeholder=empty) or None
@@ -91,12 +92,10 @@ def _sizes(form: Form, scenario: Scenario) -> dict[str, tuple[int | str, ...] | 
     with st.container(horizontal=True):
         found = {"participants": counts(f"{dimensions.noun.capitalize()}s", PEOPLE, "In all groups.", "Automatic")}
         if dimensions.has_trials:
-            empty = f"{usual.trials}" + (
-                ", or as the items need" if usual.items and not dimensions.repeats_items else ""
-            )
+            empty = f"{usual.trials}, or as the items need" if tied else str(usual.trials)
             found["trials"] = counts("Trials each", TRIALS, "Over all conditions.", empty)
         if usual.items:
-            empty = f"{usual.items}" + ("" if dimensions.repeats_items else ", or as the trials need")
+            empty = f"{usual.items}, or as the trials need" if tied else str(usual.items)
             found["items"] = counts("Items", TRIALS, "In the whole study.", empty)
     return found
 

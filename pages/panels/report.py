@@ -75,11 +75,8 @@ def contents_tab(space: Workspace) -> None:
                 _content(space, made)
             if not made.problem and item.analysis not in cautioned and (own := space.project.analysis(item.analysis)):
                 cautioned.add(item.analysis)
-                display.cautions(
-                    session("report", 100).get(
-                        (space.basis(own), own.given, space.labels), partial(space.cautions, own)
-                    )
-                )
+                key = space.basis(own), own.given, space.labels
+                display.cautions(session("report", 100).get(key, partial(space.cautions, own)))
 
 
 def print_tab(space: Workspace) -> None:

@@ -111,7 +111,9 @@ class Exhibits:
             return ADD  # without the cost of a snapshot
         new, _ = self._entry(item, content)
         old = next((each for each in self.space.project.items if each.id == new.id), None)
-        return ADD if not old else ADDED if _state(old) == _state(new) else UPDATE
+        if not old:
+            return ADD
+        return ADDED if _state(old) == _state(new) else UPDATE
 
     def _entry(self, item: Item, content: Exhibit) -> Entry:
         """Under the id of the item that it would replace: one of its subject, or one like it that no longer holds."""

@@ -40,7 +40,8 @@ class StepList:
 
     def _row(self, slot: Slot, entry: Entry | None, number: int | None) -> None:
         title = slot.step.describe(self.space.labels)
-        effect = entry.effect if entry else "Not applied." if slot.on else "Switched off."
+        why_none = "Not applied." if slot.on else "Switched off."
+        effect = entry.effect if entry else why_none
         with st.container(key=f"row.{slot.id}", horizontal=True, vertical_alignment="center", border=True, wrap=False):
             switch = Field(self._key(f"on.{slot.id}"), slot.on, partial(_switch, self.space, slot))
             switch.switch(f"Apply: {title}", "", label_visibility="collapsed")

@@ -79,10 +79,7 @@ class Design:
                 continue
             block = None
             for variable, coding, _ in term:
-                value = values[variable]
-                coded = (
-                    value.T if coding is None else coding.T.take(value, 1) if value.ndim == 1 else (value @ coding).T
-                )
+                coded = _coded(values[variable], coding)
                 block = coded if block is None else (coded[:, None] * block).reshape(len(coded) * len(block), count)
             matrix[span] = 1 if block is None else block
         return matrix.T
@@ -131,3 +128,10 @@ class Design:
                 f"The limits are {MOST_COLUMNS:,} columns and {MOST_CELLS:,} cells. "
                 "Use a column with many levels as a grouping factor, not as a predictor."
             )
+
+
+def _coded(value: Array, coding: Array | None) -> Array:
+    """(columns, rows), of a number, of a factor's codes, or of weights for its levels."""
+    if coding is None:
+        return value.T
+    return coding.T.take(value, 1) if value.ndim == 1 else (value @ coding).T

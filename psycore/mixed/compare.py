@@ -90,7 +90,9 @@ def _refit(fit: MixedFit, rows: Mask, method: str, points: int) -> MixedFit:
 
 def _name(fit: MixedFit, with_family: bool) -> str:
     others = [f"{name} ~ {formula}" for name, formula in fit.spec.parameters.items()]
-    notes = [fit.spec.family] * with_family + [fit.family.link] * (fit.family.link != fit.family.links[0])
+    notes = [fit.spec.family] if with_family else []
+    if fit.family.link != fit.family.links[0]:
+        notes.append(fit.family.link)
     return "; ".join([fit.spec.formula, *others]) + (f" ({', '.join(notes)})" if notes else "")
 
 

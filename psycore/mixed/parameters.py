@@ -56,14 +56,15 @@ class Parameters:
         fixed = fixed_rows(problem)
         self._to_fixed = fixed.to_numpy() @ joint_whitening(problem).back
         random = [name for g in problem.groupings for name in parameter_names(g.terms, g.block.free, g.name)]
-        self.n_variances = len(random) + problem.spec.exact
-        self.names = pd.Index([*random, *["sigma"] * problem.spec.exact, *fixed.index], name="parameter")
+        variances = [*random, "sigma"] if problem.spec.exact else random
+        self.n_variances = len(variances)
+        self.names = pd.Index([*variances, *fixed.index], name="parameter")
 
     def at(self, roots: list[Array], beta: Array, sigma: Array) -> Array:
         """From the engine's σΛ, β and σ with any leading axes."""
         found = zip(self.problem.groupings, roots, strict=False)
         random = [sds_and_correlations(g.to_user @ root, g.block.free) for g, root in found]
-        residual = [self.problem.first.unit * sigma[..., None]] * self.problem.spec.exact
+        residual = [self.problem.first.unit * sigma[..., None]] if self.problem.spec.exact else []
         return np.concatenate([*random, *residual, self.problem.unscaled(beta) @ self._to_fixed.T], axis=-1)
 
     def of(self, solution: Solution) -> Array:

@@ -78,10 +78,11 @@ class MixedSpec(Spec, frozen=True, kw_only=True):
         mixed = any(formula.random for formula in self.formulas)
         self._check(family, errors, mixed)
         evaluated = (column for each in self.formulas for node in each.variables for column in columns_in(node))
+        if_exact = self.method if mixed else "reml"  # without random effects, that is least squares
         return replace(
             self,
             link=family.link,
-            method="ml" if not self.exact else self.method if mixed else "reml",
+            method=if_exact if self.exact else "ml",
             df="satterthwaite" if self.df == "kenward-roger" and not (self.exact and mixed) else self.df,
             quadrature_points=self.quadrature_points if mixed and not self.exact else None,
             errors=errors,

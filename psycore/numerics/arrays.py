@@ -76,9 +76,12 @@ def invert(matrices: Array) -> tuple[Array, Array]:
     *stack, k, _ = matrices.shape
     count = math.prod(stack)
     flat = matrices.reshape(count, k, k)
-    many_and_small = k <= SMALL and count >= SMALL * k
-    method = _invert_by_halves if k > LARGE else _invert_together if many_and_small else _invert_each
-    inverse, log_determinant = method(flat)
+    if k > LARGE:
+        inverse, log_determinant = _invert_by_halves(flat)
+    elif k <= SMALL and count >= SMALL * k:
+        inverse, log_determinant = _invert_together(flat)
+    else:
+        inverse, log_determinant = _invert_each(flat)
     return inverse.reshape(matrices.shape), log_determinant.reshape(stack)
 
 

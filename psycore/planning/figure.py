@@ -21,8 +21,9 @@ def plan_chart(plan: Plan) -> go.Figure:
         dots = theme.points(x, part[answer], colour, name or None)
         dots = theme.with_intervals(dots, "y", part["lower"], part["upper"]) if is_power else dots
         traces += [theme.line(x, part[answer], colour, width=2), dots]
-    notes = ["Bars: Monte Carlo error."] * is_power
-    notes += [f"Bands: {RANGE:.0%} range for the pilot's uncertainty."] * ("pessimistic" in table)
+    notes = ["Bars: Monte Carlo error."] if is_power else []
+    if "pessimistic" in table:
+        notes.append(f"Bands: {RANGE:.0%} range for the pilot's uncertainty.")
     x_title, note = f"{plan.basis.dimensions.noun.capitalize()}s in all", " ".join(notes)
     if is_power:
         return theme.figure(traces, x_title, "Power", note, yaxis={"range": [0, 1.02], "tickformat": ".0%"})

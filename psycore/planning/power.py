@@ -64,7 +64,8 @@ def simulate_power(
     """
     scenario = _allocated(scenario_for(fit, term, finding, participant), allocation or {})
     aim = scenario.aim
-    size = effect if effect is not None else aim.null if aim.equivalence else aim.observed
+    usual = aim.null if aim.equivalence else aim.observed
+    size = usual if effect is None else effect
     if not abs(size) < columns.LARGEST:
         raise InputError("Give the effect as a finite number.")
     strength = scenario.strength(size)

@@ -254,8 +254,9 @@ def each_has(row: pd.Series) -> str:
 def tidy(table: pd.DataFrame, scenario: Scenario) -> pd.DataFrame:
     """Typed, and without the columns that do not apply."""
     dimensions = scenario.dimensions
-    unused = ["trials"] * (not dimensions.has_trials) + ["items"] * (not dimensions.usual.items)
-    unused += [] if scenario.doubts_pilot else ["pessimistic", "optimistic"]
+    applies = {"trials": dimensions.has_trials, "items": dimensions.usual.items}
+    applies |= dict.fromkeys(["pessimistic", "optimistic"], scenario.doubts_pilot)
+    unused = [name for name in applies if not applies[name]]
     kind = kinds.PERCENT if "power" in table else kinds.NUMBER
     unit = f" ({scenario.aim.unit})" if scenario.aim.unit else ""
     headings = dict(zip(Size._fields, (f"{dimensions.noun.capitalize()}s", "Trials each", "Items"), strict=True))

@@ -84,6 +84,7 @@ def _of_term(
 
     flat, projection = population.means.ravel(), np.linalg.pinv(rows) @ rows
     by_f = effect and not effect.by_t
+    f_method = "an ANCOVA" if layout.covariate else "an ANOVA"
     scenario = ScoresScenario(
         aim=Aim(name, title, measure, labels.unit(naming.unit_column(spec)), amount(flat), null),
         fit=fit,
@@ -92,7 +93,7 @@ def _of_term(
         amount=amount,
         shape=rows[0] if len(rows) == 1 else projection @ flat,
         test=partial(_f_test, effect.place) if effect and by_f else lambda each: _t_test(contrast(each)),
-        method=("an ANCOVA" if layout.covariate else "an ANOVA") if by_f else "a two-sided t test",
+        method=f_method if by_f else "a two-sided t test",
     )
     return scenario, contrast
 

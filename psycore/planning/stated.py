@@ -209,10 +209,13 @@ def _assumptions(design: StatedDesign) -> str:
     cells = (", ".join(cell) for cell in design.cells.to_numpy())
     means = "; ".join(f"{cell}: {mean:g}" for cell, mean in zip(cells, design.means, strict=True))
     parts = [f"an SD of {design.sd:g}{scale} between participants"]
-    parts += [f"a correlation of {design.correlation:g} between a participant's conditions"] * bool(design.within)
-    parts += [f"an SD of {design.item_sd:g}{scale} between items"] * bool(design.item_sd)
-    varied = bool(design.item_sd and design.within_items)
-    parts += [f"a correlation of {design.item_correlation:g} between an item's conditions"] * varied
-    parts += [f"an SD of {design.trial_sd:g} between trials"] * bool(design.trial_sd and not binomial)
+    if design.within:
+        parts.append(f"a correlation of {design.correlation:g} between a participant's conditions")
+    if design.item_sd:
+        parts.append(f"an SD of {design.item_sd:g}{scale} between items")
+    if design.item_sd and design.within_items:
+        parts.append(f"a correlation of {design.item_correlation:g} between an item's conditions")
+    if design.trial_sd and not binomial:
+        parts.append(f"an SD of {design.trial_sd:g} between trials")
     noun = "proportions" if binomial else "means"
     return f"Apart from the effect's size, the {noun} were as stated ({means}), with {words.listing(parts)}."

@@ -19,8 +19,10 @@ def label(value: object) -> str:
 
 def number(value: float, within: float = math.nan) -> str:
     """Three significant digits; more to resolve an uncertainty of `within`, and fewer where it swamps them."""
-    if not math.isfinite(value):
-        return "—" if math.isnan(value) else "∞" if value > 0 else "−∞"
+    if math.isnan(value):
+        return "—"
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
     if value == 0:
         return "0"
     magnitude = math.floor(math.log10(abs(value)))
@@ -75,7 +77,9 @@ def p_value(p: float) -> str:
     """As APA writes it: p = .032, p < .001."""
     if math.isnan(p):
         return "p = —"
-    return "p < .001" if p < 0.001 else "p > .999" if p > 0.999 else f"p = {p:.3f}".replace("0.", ".")
+    if p < 0.001:
+        return "p < .001"
+    return "p > .999" if p > 0.999 else f"p = {p:.3f}".replace("0.", ".")
 
 
 def test(name: str, df: Iterable[float], statistic: float, p: float) -> str:

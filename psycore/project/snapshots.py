@@ -72,8 +72,14 @@ def thawed_figure(content: bytes) -> "go.Figure":
 
 
 def _cells(values: pd.Series | pd.Index) -> list[Cell]:
-    cells = (value.item() if isinstance(value, np.generic) else value for value in values.tolist())
-    return [cell if isinstance(cell, Cell) else None if pd.isna(cell) is True else words.label(cell) for cell in cells]
+    return [_cell(value) for value in values.tolist()]
+
+
+def _cell(value: object) -> Cell:
+    cell = value.item() if isinstance(value, np.generic) else value
+    if isinstance(cell, Cell):
+        return cell
+    return None if pd.isna(cell) is True else words.label(cell)
 
 
 def _without_images(layout: Json) -> Json:

@@ -9,7 +9,7 @@ import pandas as pd
 from msgspec import Meta
 from pandas.api.types import is_any_real_numeric_dtype, is_bool_dtype, is_string_dtype
 
-from psycore.core.choices import Levels
+from psycore.core.choices import Label, Levels
 from psycore.core.errors import InputError
 from psycore.core.results import Caution
 from psycore.numerics.arrays import Array, Index, Mask
@@ -164,12 +164,14 @@ def declared_levels(frame: pd.DataFrame, names: Iterable[str], given: Levels) ->
 
 def combinations(columns: pd.DataFrame, orders: Levels | None = None, labelled: bool = True) -> Factor:
     """The combinations of complete columns that occur, in order, as a factor. If `labelled`, levels are tuples."""
-    codes, levels = np.zeros(len(columns), np.intp), [()] * labelled
+    codes = np.zeros(len(columns), np.intp)
+    levels: list[tuple[Label, ...]] = [()] if labelled else []
     for name, column in columns.items():
         part = factor(column, (orders or {}).get(name, ()))
         size = len(part.levels)
         codes, pairs = pd.factorize(codes * size + part.codes, sort=True)
-        levels = [(*levels[pair // size], part.levels[pair % size]) for pair in pairs.tolist()] if labelled else []
+        if labelled:
+            levels = [(*levels[pair // size], part.levels[pair % size]) for pair in pairs.tolist()]
     return Factor(codes, levels)
 
 

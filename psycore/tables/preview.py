@@ -36,7 +36,9 @@ def preview(step: Step, data: pd.DataFrame, tables: Tables, participant: str | N
         return Preview(summary, outcome.doubts, "The first rows", _text(shown))
     if step.changes_rows:
         removed = data.loc[np.any(list(outcome.removed.values()), axis=0), step.reads()[:WIDEST]]
-        doubts = (*outcome.doubts, *([powerless(step)] if isinstance(step, ExcludeByRule) and entry.powerless else []))
+        doubts = outcome.doubts
+        if isinstance(step, ExcludeByRule) and entry.powerless:
+            doubts += (powerless(step),)
         return Preview(_removal(entry), doubts, "Some of the rows that go", _text(_varied(removed, step.reads())))
     made = step.writes()[:WIDEST]
     sources = {f"{name} (before)" if name in made else name: data[name].array for name in step.reads()[:WIDEST]}

@@ -38,7 +38,8 @@ def _stretch(entries: Sequence[Entry], labels: Labels, every_step: bool) -> Iter
     for changes_rows, alike in groupby(entries, key=lambda entry: entry.step.changes_rows):
         run = list(alike)
         if not changes_rows:
-            yield from [_deeds(run, labels)] if every_step else []
+            if every_step:
+                yield _deeds(run, labels)
             yield from (entry.remark for entry in run if entry.remark)
             continue
         for entry in run:
@@ -93,9 +94,11 @@ def _why(step: Step, cause: Cause, loss: Loss, labels: Labels) -> str:
 def _powerless(entry: Entry, rule: ExcludeByRule, labels: Labels) -> str:
     late = any(notice.code == "misplaced" for notice in entry.notices)
     rows = "every row that was left" if late else "every row"
+    if rule.where:
+        rows += " among those"
     return (
         f"The rule to exclude {_unit(entry, labels)}s {rule.why(labels)} could not exclude anyone by that bound, "
-        f"because {labels.column(rule.column)} had the same value in {rows}{' among those' * bool(rule.where)}."
+        f"because {labels.column(rule.column)} had the same value in {rows}."
     )
 
 
@@ -119,7 +122,7 @@ def _names(column: str, values: list[Label], labels: Labels) -> str:
 
 def _deeds(entries: list[Entry], labels: Labels) -> str:
     *first, last = (_past(entry.step.describe(labels)) for entry in entries)
-    return f"We {''.join(f'{deed}; ' for deed in first)}{'and ' * bool(first)}{last}."
+    return f"We {'; '.join(first)}; and {last}." if first else f"We {last}."
 
 
 def _past(order: str) -> str:

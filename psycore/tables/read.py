@@ -173,11 +173,10 @@ def _merged_notes(sheets: dict[str, Sheet]) -> list[Note]:
     names = dict.fromkeys(name for sheet in sheets.values() for name in sheet.columns)
     where: dict[Note, dict[str, None]] = {}
     for file, sheet in sheets.items():
-        absent = [repr(name) for name in names if name not in sheet.columns]
-        for note in [
-            *sheet.notes,
-            *([Note(f"There is no column {words.listing(absent)}, so those cells are gaps.")] if absent else []),
-        ]:
+        notes = list(sheet.notes)
+        if absent := [repr(name) for name in names if name not in sheet.columns]:
+            notes.append(Note(f"There is no column {words.listing(absent)}, so those cells are gaps."))
+        for note in notes:
             where.setdefault(note, {})[file] = None
     return [
         note if len(files) == len(sheets) else note._replace(text=f"{words.listing(files, 4)}: {note.text}")

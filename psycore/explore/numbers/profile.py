@@ -8,7 +8,7 @@ import pandas as pd
 
 from psycore.core.choices import Label
 from psycore.explore.rows import ViewRows
-from psycore.numerics.arrays import Array
+from psycore.numerics.arrays import Array, Mask
 from psycore.numerics.within import CellMeans, mean_intervals
 from psycore.present import kinds
 
@@ -75,9 +75,10 @@ class ConditionMeans:
         tables = [filled[:, *family].reshape(len(filled), -1) for family in self._families()]
         if not any((table.sum(axis=1) > 1).any() for table in tables):
             return f"{self.about} Means over participants have 95% intervals."
-        groups = any((table.T.astype(float) @ table == 0)[np.ix_(*[table.any(axis=0)] * 2)].any() for table in tables)
-        apart = " or ".join(["different people"] * groups + ["panels"] * (self.rows.shape[1] > 1))
-        limit = f", which do not serve to compare {apart}" if apart else ""
+        apart = ["different people"] if any(map(_has_separate_groups, tables)) else []
+        if self.rows.shape[1] > 1:
+            apart.append("panels")
+        limit = f", which do not serve to compare {' or '.join(apart)}" if apart else ""
         return f"{self.about} Means over participants have 95% within-participant intervals (Cousineau–Morey){limit}."
 
     def _families(self) -> list[tuple[int | slice, ...]]:
@@ -110,3 +111,9 @@ def title(rows: ViewRows, name: str) -> str:
     if success is None:
         return rows.labels.axis(name)
     return f"Proportion {rows.labels.column(name)} = {rows.labels.level(name, success)}"
+
+
+def _has_separate_groups(filled: Mask) -> bool:
+    """Whether two cells that have people share none. `filled` is (people, cells)."""
+    used = filled[:, filled.any(axis=0)].astype(float)
+    return bool((used.T @ used == 0).any())

@@ -15,6 +15,7 @@ from psycore.present.phrases import capital
 OVERALL, CORRELATION = "overall mean", "correlation"  # what those findings are about
 RANKS, CONTRAST = "ranks: ", "contrast: "  # and how the others that are no terms begin
 NO_VARIANCE = "the scores leave no error variance to test it against"
+NEARLY_SPHERICAL = 0.9995  # an ε from here on would be printed as 1.000
 SPEARMAN_INFLATION = 1.06  # of the variance of Fisher's z, for a correlation of ranks
 
 
@@ -62,7 +63,7 @@ class Teller:
 
     def f_statistics(self, effect: ScoreEffect) -> str:
         size = words.estimate(effect.f.partial_eta2, *effect.f.eta2_interval(), write=words.share)
-        corrected = effect.f.epsilon < 0.9995 and not self.layout.anova.welch
+        corrected = effect.f.epsilon < NEARLY_SPHERICAL and not self.layout.anova.welch
         epsilon = f", ε = {words.share(effect.f.epsilon)}" if corrected else ""
         bayes = self._bayes(self.fit.log_bf10(effect)) if self.bayes else ""
         return f"{words.test(*effect.test, effect.p)}{epsilon}, ηp² = {size}{bayes}"
@@ -79,7 +80,8 @@ class Teller:
         elif others:
             claim = f"the effect of {name} on {self.score} depended on {self.labels.column(others[0])}"
         elif difference and first not in self.layout.levels:
-            verb = "changed" if not clear else "rose" if difference.estimate > 0 else "fell"
+            way = "rose" if difference.estimate > 0 else "fell"
+            verb = way if clear else "changed"
             step = f"1 {self.labels.unit(first)}" if self.labels.unit(first) else "unit"
             return _verdict(f"{self.score} {verb} with {name}", clear), f": for each {step}, {self.amount(difference)}"
         elif difference:
@@ -103,7 +105,8 @@ class Teller:
         sentence = f"{subject} averaged {self.amount(test)}"
         if null is None:
             return _with_estimate(Finding(about=OVERALL, sentence=f"{sentence}."), test)
-        way = "not clearly different from" if test.p >= ALPHA else "above" if test.estimate > null else "below"
+        side = "above" if test.estimate > null else "below"
+        way = side if test.p < ALPHA else "not clearly different from"
         sentence += f", which is {way} {_plain(null)}, {self.t_statistics(test)}."
         return _with_estimate(Finding(about=OVERALL, sentence=sentence, test=t_test(test), p=test.p), test)
 
@@ -130,7 +133,8 @@ class Teller:
             obstacle = "one of them does not vary, or too few participants have both"
             return _untestable(about, f"The correlation of {self.score} with {other}{groups}", obstacle)
         lower, upper = found.interval(SPEARMAN_INFLATION if ranked else 1)
-        way = "" if found.p >= ALPHA else " positively" if found.r > 0 else " negatively"
+        sign = " positively" if found.r > 0 else " negatively"
+        way = "" if found.p >= ALPHA else sign
         name = "Spearman's ρ" if ranked else "r"
         bayes = self._bayes(found.log_bf10(spec.prior_width)) if self.bayes and not ranked else ""
         sentence = (

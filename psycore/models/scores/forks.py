@@ -196,7 +196,9 @@ def _centre(fit: ScoresFit) -> Fork:
 
     spec = fit.spec
     options = [Option("mean", choosing(score="mean")), Option("median", choosing(score="median")), trimmed(0.2)]
-    own = spec.score if spec.score != "trimmed-mean" else trimmed(spec.trim).name if spec.trim else "mean"
+    own: str = spec.score
+    if own == "trimmed-mean":
+        own = trimmed(spec.trim).name if spec.trim else "mean"
     return Fork(
         "score", "Score", own_first(own, options), "Type a share, such as 10%, for another trimmed mean.", typed
     )
@@ -216,8 +218,11 @@ def _test(fit: ScoresFit, target: Target) -> Fork:
 
     usual = "Pearson" if correlated else "t test or ANOVA"
     options = [Option(usual, choosing(ranks=False, variances="equal"), usual=not unequal)]
-    options += [Option("unequal variances", choosing(ranks=False, variances="unequal"))] * has_welch
-    options += [Option("ranks", choosing(ranks=True))] * has_ranks
-    own = "ranks" if spec.ranks and has_ranks else "unequal variances" if unequal else usual
+    if has_welch:
+        options.append(Option("unequal variances", choosing(ranks=False, variances="unequal")))
+    if has_ranks:
+        options.append(Option("ranks", choosing(ranks=True)))
+    of_means = "unequal variances" if unequal else usual
+    own = "ranks" if spec.ranks and has_ranks else of_means
     help = "A rank test gives the verdict. The estimate and interval drawn for it are those of the mean."
     return Fork("test", "Test", own_first(own, options), help)

@@ -38,13 +38,17 @@ def report(fit: TestedScores) -> Report:
 
 def design_name(fit: TestedScores) -> str:
     layout = fit.layout
+    if not fit.effects and fit.paired:
+        return "correlation"
     if not fit.effects:
-        return "correlation" if fit.paired else "summary" if fit.null is None else "one-sample t test"
+        return "summary" if fit.null is None else "one-sample t test"
     if layout.is_t_test:
         return "Welch's t test" if layout.between else "paired t test"
     if not layout.levels:
         return "regression"
-    kind = "between-participants" if not layout.within else "mixed" if layout.between else "repeated-measures"
+    kind = "between-participants"
+    if layout.within:
+        kind = "mixed" if layout.between else "repeated-measures"
     shape = " × ".join(str(len(levels)) for levels in layout.levels.values()) if len(layout.levels) > 1 else "one-way"
     return f"{shape} {kind} {'ANCOVA' if layout.covariate else 'ANOVA'}"
 
@@ -120,12 +124,13 @@ def _d(test: TTest) -> Headline:
 def _method(fit: TestedScores) -> Iterator[str]:
     spec, layout, labels = fit.spec, fit.layout, fit.labels
     people, name = len(layout.people), naming.score_name(spec, labels)
-    cells = f" in each {'combination' if len(layout.within) > 1 else 'level'} of " * bool(layout.within)
+    each = "combination" if len(layout.within) > 1 else "level"
+    cells = f" in each {each} of {naming.column_names(layout.within, labels)}" if layout.within else ""
     trials = int(fit.scored.n[pd.Index(fit.scored.people.codes).isin(layout.people)].sum())
     if trials > layout.values.size:
         yield (
             f"For each of {words.count(people, 'participant')} we computed the {name}"
-            f"{cells}{naming.column_names(layout.within, labels)}, from {words.count(trials, 'trial')} in all."
+            f"{cells}, from {words.count(trials, 'trial')} in all."
         )
     else:
         yield f"We analysed the {name} of {words.count(people, 'participant')}."
@@ -161,8 +166,10 @@ def _test_sentence(fit: TestedScores) -> str:
     layout, labels = fit.layout, fit.labels
     if layout.is_t_test:
         name = design_name(fit) if fit.effects else "one-sample t test"
-        d = "uses the pooled SD" if layout.between else "is in SDs of the differences" if layout.within else ""
-        return f"The scores were tested by {'' if layout.between else 'a '}{name}{f'; d {d}' if d else ''}."
+        if layout.between:
+            return f"The scores were tested by {name}; d uses the pooled SD."
+        d = "; d is in SDs of the differences" if layout.within else ""
+        return f"The scores were tested by a {name}{d}."
     roles = {"within participants": layout.within, "between participants": list(layout.between)}
     parts = [f"{naming.column_names(names, labels)} {role}" for role, names in roles.items() if names]
     parts += [f"{labels.column(layout.covariate[0])} as a centred covariate"] if layout.covariate else []

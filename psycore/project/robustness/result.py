@@ -232,7 +232,8 @@ class WithoutEach(Refits):
     def _hanging(self) -> str:
         names, total = self.hangs_on, len(self.people)
         instead, *more = set(self.verdicts) - {self.conclusion, Verdict.FAILED}
-        change = "it changes" if more else f"there is {'a ' * (instead != Verdict.UNCLEAR)}{instead}"
+        article = "" if instead == Verdict.UNCLEAR else "a "
+        change = "it changes" if more else f"there is {article}{instead}"
         listed = words.listing(names, MOST_NAMED)
         if len(names) > max(MANY * total, 2):
             many = f"{len(names):,} of the {total:,} {self.noun}s ({listed})"

@@ -190,7 +190,9 @@ def _restarted_runs(sheets: Sheets) -> Reasons:
         plausible = any(whole == names for whole, names in zip(wholes, runs, strict=True))
     usual_count = max(median_low(map(len, wholes)), 1)
     for names, whole in zip(runs, wholes, strict=True):
-        for name in (name for name in names if plausible and len(whole) >= usual_count and name not in whole):
+        if not plausible or len(whole) < usual_count:
+            continue
+        for name in (name for name in names if name not in whole):
             yield name, f"broken off after {words.count(len(sheets[name]), 'row')}; the whole run is {whole[-1]}"
 
 
@@ -208,7 +210,8 @@ def _who_and_when(sheet: Sheet) -> Iterator[str]:
     for name, cells in sheet.columns.items():
         if PERSON.search(name) or SESSION.search(name):
             values = set(cells[:FIRST_ROWS].to_pylist()) - {""}
-            yield from values if len(values) == 1 else ()
+            if len(values) == 1:
+                yield from values
 
 
 def _share_within(part: Sheet, whole: Sheet) -> float:

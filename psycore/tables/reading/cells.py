@@ -19,7 +19,9 @@ CHOICES = r"\d+(,\d+){2,}"  # several ticked answers, among which 1,2 is no numb
 
 def as_cell(value: object) -> str:
     """A value of a format that has types, as text."""
-    return "" if value is None else json.dumps(value) if isinstance(value, list) else words.label(value).strip()
+    if value is None:
+        return ""
+    return json.dumps(value) if isinstance(value, list) else words.label(value).strip()
 
 
 def tidy(cells: pa.Array) -> pa.Array:

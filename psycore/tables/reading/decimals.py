@@ -43,12 +43,15 @@ def decimal_mark(sheet: Sheet) -> str:
     hundreds, mark = count(matches(shapes.values, r"-?\d{3}")) > 0, "."
     for place in np.unique(column[unclear]):
         cell = cells[int((unclear & (column == place)).argmax())].as_py()
-        if (hundreds[place] == semicolons) if "," in cell else (hundreds[place] and semicolons):
+        both_speak = hundreds[place] and semicolons
+        neither_speaks = not (hundreds[place] or semicolons)
+        if both_speak or (neither_speaks and "," in cell):
             raise InputError(
                 f"Column {list(samples)[place]!r} holds {cell!r}, which could have decimals or thousands. "
                 "Say whether the decimal mark is a point or a comma (the read option `decimal`)."
             )
-        mark = "," if "," in cell and semicolons else mark
+        if "," in cell and semicolons:
+            mark = ","
     return mark
 
 

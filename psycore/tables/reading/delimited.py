@@ -100,14 +100,8 @@ def _separator(lines: list[str]) -> str:
         scores[separator] = max(runs, default=0) if 2 * sum(runs) >= len(rows) else 0
         if separator == "spaces" and max(scores.values()) and rows:  # words in cells also leave regular spaces
             rivals = [name for name, score in scores.items() if score and name != "spaces"]
-            if (
-                any(
-                    name in cell and not NUMBER.fullmatch(cell.rstrip(",") + ("x" if cell.endswith(",") else ""))
-                    for cell in rows[len(rows) // 2]
-                    for name in rivals
-                )
-                or "\t" in rivals
-            ):
+            worded = [cell for cell in rows[len(rows) // 2] if cell.endswith(",") or not NUMBER.fullmatch(cell)]
+            if "\t" in rivals or any(name in cell for cell in worded for name in rivals):
                 scores[separator] = 0
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] else ","

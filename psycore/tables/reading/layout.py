@@ -47,8 +47,8 @@ def find_start(rows: Sequence[Row], options: ReadOptions) -> Header:
             Note(f"Skipped {words.count(len(above), 'row')} above the table, from {shown(above[0])}.", "header_row")
         )
     names = list(rows[header]) if header >= 0 else []
-    if names:
-        names[0] = COMMENT.sub("", names[0], count=1) if COMMENT.match(names[0]) else names[0]
+    if names and COMMENT.match(names[0]):
+        names[0] = COMMENT.sub("", names[0], count=1)
     if options.header_row is None and _kinds(names, numeric)[0]:
         notes.append(
             Note(f"The row from {shown(names)} is taken as column names, though it has numbers.", "header_row")

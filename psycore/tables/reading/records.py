@@ -38,7 +38,7 @@ def read_json(text: str, options: ReadOptions) -> Sheet:
         sheet.sheet_names, longest = list(sizes), max(sizes, key=sizes.__getitem__)
         which = repr(options.sheet) if options.sheet in sizes else f"{longest!r} and any with the same columns"
         text = f"Of the lists {words.listing(sizes)}, read {which}."
-        sheet.notes.append(Note(text, "sheet", earlier=not options.sheet and longest))
+        sheet.notes.append(Note(text, "sheet", earlier=False if options.sheet else longest))
     return sheet
 
 
@@ -61,7 +61,7 @@ def _values(text: str) -> tuple[list[object], list[Note]]:
         values, broken = _whole_sessions(text)
         if not values:
             raise
-        lines = f"line{'s' * (len(broken) > 1)} {words.listing(broken)}"
+        lines = f"{'lines' if len(broken) > 1 else 'line'} {words.listing(broken)}"
         return values, [Note(f"Skipped {lines}: no whole session, as when a participant leaves early.")]
 
 
@@ -74,7 +74,10 @@ def _in_a_row(text: str) -> Iterator[object]:
         value, place = decoder.raw_decode(text, more.start())
         lines[-1].append(value)
     for line in lines:
-        yield from [line] if len(line) > 1 and are_records(line) and not any(map(held, line)) else line
+        if len(line) > 1 and are_records(line) and not any(map(held, line)):
+            yield line
+        else:
+            yield from line
 
 
 def _whole_sessions(text: str) -> tuple[list[object], list[int]]:
@@ -114,11 +117,10 @@ def _with_introductions(parts: list[list[Json]]) -> list[list[Json]]:
 def _flat(record: Json, prefix: str = "") -> Record:
     row: Record = {}
     for key, value in record.items():
-        row |= (
-            _flat(value, f"{prefix}{key}.")
-            if isinstance(value, dict)
-            else {_spelled(prefix + key): _spelled(as_cell(value))}
-        )
+        if isinstance(value, dict):
+            row |= _flat(value, f"{prefix}{key}.")
+        else:
+            row[_spelled(prefix + key)] = _spelled(as_cell(value))
     return row
 
 
@@ -148,7 +150,9 @@ def _tell_apart(sessions: list[list[Record]]) -> list[Note]:
         spread |= set(once)
         for row in rows:
             row |= once | ({column: str(number)} if several else {})
-    notes = [Note(f"The file holds {len(sessions):,} lists of trials, numbered in the column {column!r}.")] * several
+    notes = []
+    if several:
+        notes.append(Note(f"The file holds {len(sessions):,} lists of trials, numbered in the column {column!r}."))
     if spread:
         text = f"Given once in a session, and copied to all its rows: {words.listing(map(repr, sorted(spread)))}."
         notes.append(Note(text, earlier=True))

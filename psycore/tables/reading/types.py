@@ -58,7 +58,7 @@ class Typer:
         self._gap_words |= found
         if gaps.any():
             text = f"Column {name!r} holds numbers; these cells are gaps: {labels.tally(gaps)}."
-            self.notes.append(Note(text, "as_text", earlier="." in found and name))
+            self.notes.append(Note(text, "as_text", earlier=name if "." in found else False))
 
     def _column(self, name: str, written: Distinct) -> Array | Distinct:
         if name in self.options.as_text:
@@ -107,7 +107,7 @@ class Typer:
             return False
         if (codes := numbers & (matches(labels.values, IDENTIFIER) | tenth_items(name, labels, numbers))).any():
             text = f"Column {name!r} is text, so that a code such as {labels.first(codes)!r} keeps all its digits."
-            self.notes.append(Note(text, "as_number", earlier="." in labels.first(codes) and name))
+            self.notes.append(Note(text, "as_number", earlier=name if "." in labels.first(codes) else False))
         return not codes.any()
 
     def _text(self, name: str, labels: Distinct, numeric_gaps: list[Mask]) -> pd.Series:
@@ -137,7 +137,7 @@ class Typer:
             used = word in self._gap_words
             if (used and together) or (not balanced and (used or together or unlike_a_level)):
                 text = f"In column {name!r}, {word!r} is a gap ({count:,})."
-                self.notes.append(Note(text, "as_text", earlier=word == "." and name))
+                self.notes.append(Note(text, "as_text", earlier=name if word == "." else False))
                 yield word
             else:
                 self.notes.append(Note(f"In column {name!r}, {word!r} is a label ({count:,}), not a gap.", "missing"))

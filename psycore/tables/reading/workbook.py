@@ -48,7 +48,8 @@ def read(content: bytes, options: ReadOptions) -> Sheet:
             else f"Stacked the sheets {words.listing(chosen)}. The column {[*sheet.columns][-1]!r} names each row's."
         )
         text += f" Not read: {others}." if len(names) > len(chosen) else ""
-        sheet.notes.insert(0, Note(text, "sheet", earlier=not options.sheet and chosen != [largest] and largest))
+        as_earlier = options.sheet or chosen == [largest]  # format 1 read the largest sheet alone
+        sheet.notes.insert(0, Note(text, "sheet", earlier=False if as_earlier else largest))
     return sheet
 
 

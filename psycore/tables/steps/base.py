@@ -124,7 +124,9 @@ class ColumnStep(Step, frozen=True, kw_only=True):
 
 def several(names: object) -> list[str]:
     """A field that holds a column, several, or something else."""
-    return [names] if isinstance(names, str) else list(names) if isinstance(names, tuple) else []
+    if isinstance(names, str):
+        return [names]
+    return list(names) if isinstance(names, tuple) else []
 
 
 def distinct(names: Iterable[str]) -> list[str]:

@@ -33,18 +33,21 @@ def _read(content: bytes, options: ReadOptions) -> Sheet:
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(record=True, action="always") as caught:
         (path := Path(folder, "file.mat")).write_bytes(content)
         hdf5 = content.startswith(b"MATLAB 7.3")
-        shapes = _checked_hdf5(path) if hdf5 else _checked_classic(content)
+        if not hdf5:
+            _check_classic_size(content)
+        shapes = _checked_hdf5(path) if hdf5 else {}
         variables = _tidied(read_mat(path, ignore_fields=["#subsystem#"]), "", shapes, hdf5)
     objects = any(re.search("Complex objects|string variables", str(warning.message)) for warning in caught)
     tables = tables_in(variables)
     if objects and not tables:
         raise InputError(OBJECTS)
     sheet = one_of(tables, options)
-    sheet.notes += [Note(OBJECTS)] * objects
+    if objects:
+        sheet.notes.append(Note(OBJECTS))
     return sheet
 
 
-def _checked_classic(content: bytes) -> dict[str, tuple[int, ...]]:
+def _check_classic_size(content: bytes) -> None:
     """Each compressed variable begins by stating its size."""
     tag, place, size = struct.Struct("<II" if content[126:HEADER] == b"IM" else ">II"), HEADER, 0
     while place + tag.size <= len(content):
@@ -54,7 +57,6 @@ def _checked_classic(content: bytes) -> dict[str, tuple[int, ...]]:
             size += tag.unpack(zlib.decompressobj().decompress(content[place : place + 1024], tag.size))[1]
         place += length
     check_bytes(size)
-    return {}
 
 
 def _checked_hdf5(path: Path) -> dict[str, tuple[int, ...]]:
