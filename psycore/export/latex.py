@@ -14,6 +14,7 @@ HEIGHT = 430  # points for a table's rows, which leaves that class's page room f
 LEADING = 1.25  # times the type size
 LONGEST_WORD = 20  # ems, in a sentence. A longer one may break anywhere
 RAGGED = 0.75  # how much of a wrapped line is filled, at the least
+ROUNDING = 1e-6  # ems: a cell fits the room that was measured from it
 
 
 class Float(NamedTuple):
@@ -67,7 +68,7 @@ def _floats(part: layout.TablePart) -> Iterator[Float]:
 def _cell(runs: list[Run], room: float, left: bool, anchor: str) -> tuple[str, int]:
     """Its LaTeX, wrapped if it is wider than `room` ems, and how many lines it takes at the most."""
     width = tex.ems(italics.plain(runs))
-    if width <= room + 1e-6:
+    if width <= room + ROUNDING:
         return tex.marked(runs), 1
     side = r"\raggedright" if left else r"\centering"
     box = rf"\psycorecell{{{anchor}}}{{{room:.2f}}}{{{side} {tex.marked(runs, room)}}}"

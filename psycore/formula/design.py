@@ -11,11 +11,13 @@ import pandas as pd
 from psycore.core.errors import InputError
 from psycore.formula.terms import Term
 from psycore.formula.variables import Variable, Variables
-from psycore.numerics.arrays import Array
+from psycore.numerics.arrays import TINY, Array
+from psycore.numerics.whiten import ALIASED
 from psycore.present import words
 
 MOST_COLUMNS = 2000
 MOST_CELLS = 200_000_000
+ROUNDING = 1e-12  # a column of which a smaller share is new has only rounding errors of its own
 
 
 class TermPart(NamedTuple):
@@ -93,9 +95,9 @@ class Design:
         for variable in self.variables:
             values = self.source.fitted[variable]
             if variable.levels is None:
-                share[variable] = min(np.ptp(values) / (abs(values[0, 0]) + 1e-300), 1) if values[0, 0] else 1
+                share[variable] = min(np.ptp(values) / (abs(values[0, 0]) + TINY), 1) if values[0, 0] else 1
         shares = [math.prod(share.get(part.variable, 1) for part in term) for term in self.terms]
-        return np.maximum(1e-7 * np.repeat(shares, [span.stop - span.start for span in self.spans]), 1e-12)
+        return np.maximum(ALIASED * np.repeat(shares, [span.stop - span.start for span in self.spans]), ROUNDING)
 
     def _part(self, variable: Variable, contrasts: str) -> TermPart:
         name, _, levels = variable

@@ -25,6 +25,7 @@ MOST_CELLS = 20_000
 FEW_VALUES = 3  # a number with no more is shown at each of them
 SLOPE_STEP = 1e-3  # in SDs: a central difference then errs by about a millionth
 Values = Mapping[Variable, Array]  # of a factor, codes (rows,) or weights (rows, levels); of a number, (rows, width)
+LEAST_STEP = 1e-12  # of the number itself: a shorter step would be lost in its rounding
 
 
 class Grid:
@@ -78,7 +79,7 @@ class Grid:
             raise InputError(f"A slope needs a numeric predictor of this model, and {name!r} is not one.")
         values = self.numbers[name]
         here = cells.get(name, values.mean())
-        step = max(SLOPE_STEP * values.std(), 1e-12 * abs(values[0])) or 1
+        step = max(SLOPE_STEP * values.std(), LEAST_STEP * abs(values[0])) or 1
         up, down = (cells.assign(**{name: here + side * step}) for side in (1, -1))
         return (self.rows(up) - self.rows(down)) / (up[name] - down[name]).to_numpy()[:, None]
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array
+from scipy.special import ndtri
 
 Array = NDArray[Any]  # of floats
 Index = NDArray[np.intp]
@@ -17,6 +18,9 @@ Mask = NDArray[np.bool_]
 SMALL, LARGE = 12, 64  # sizes of matrix at which, by measurement, another way of inverting becomes the fastest
 NO_CURVATURE = 1e-9  # an eigenvalue of a matrix with unit diagonal that is only the rounding of long sums
 FAINT = 1e-6  # a parameter with less than this share of the largest one's precision is not scaled up any further
+TINY = 1e-300  # stands in for zero in a divisor or a logarithm, and is lost beside any other number
+NO_SIZE = 1e-100  # scales a matrix of zeros; its square is still a float
+Z_95 = float(ndtri(0.975))  # SEs to each side of a 95% interval
 
 
 class GroupSums:
@@ -88,7 +92,7 @@ def invert(matrices: Array) -> tuple[Array, Array]:
 def pseudo_inverse(matrices: Array) -> Array:
     """Invert symmetric matrices along their directions of positive curvature; flat ones carry no information."""
     size = np.sqrt(np.abs(matrices.diagonal(0, -2, -1)))
-    size = np.maximum(size, FAINT * size.max(axis=-1, keepdims=True, initial=1e-100))
+    size = np.maximum(size, FAINT * size.max(axis=-1, keepdims=True, initial=NO_SIZE))
     scale = size[..., :, None] * size[..., None, :]
     values, axes = np.linalg.eigh(np.nan_to_num(matrices / scale))
     return (axes / np.where(values > NO_CURVATURE, values, np.inf)[..., None, :]) @ axes.mT / scale

@@ -30,6 +30,8 @@ TEMPER = 0.9  # widens the slices, since the shape along one axis changes a litt
 LIMIT = 200  # of |log g|, beyond which exp overflows and the prior is nil
 
 LogDensity = Callable[[Array], Array]  # (points, dimensions) to (points,)
+LEAST_MASS = 1e-9  # of a stretch of a slice, so that the proposal is nowhere zero
+NEAR_MODE = 1e-3  # in log density. The mode only centres the proposal, so it need not be exact
 
 
 class _Part(NamedTuple):
@@ -124,7 +126,7 @@ def _log_integral(log_density: LogDensity, dimensions: int) -> float:
     axes = np.linalg.cholesky(np.linalg.inv(curvature)).T
     middles = (REACH[1:] + REACH[:-1]) / 2
     slices = log_density((mode + middles[:, None] * axes[:, None]).reshape(-1, dimensions)).reshape(dimensions, -1)
-    masses = np.exp(TEMPER * (slices - slices.max(axis=1, keepdims=True))) * np.diff(REACH) + 1e-9
+    masses = np.exp(TEMPER * (slices - slices.max(axis=1, keepdims=True))) * np.diff(REACH) + LEAST_MASS
     masses /= masses.sum(axis=1, keepdims=True)
     points = _sobol(dimensions)
     draws, log_proposal = [], np.zeros(points.shape[1])
@@ -147,7 +149,7 @@ def _mode(log_density: LogDensity, dimensions: int) -> tuple[Array, Array]:
         hessian = (both.reshape(dimensions, dimensions) - up[:, None] - up + centre) / STEP**2
         return centre, (up - down)[None] / (2 * STEP), hessian[None]
 
-    found = minimise(objective, np.zeros((1, dimensions)), reach=3.0, tolerance=1e-3)
+    found = minimise(objective, np.zeros((1, dimensions)), reach=3.0, tolerance=NEAR_MODE)
     values, vectors = np.linalg.eigh((found.hessian[0] + found.hessian[0].T) / 2)
     return found.x[0], (vectors * np.maximum(values, 0.1)) @ vectors.T  # a plateau is still sampled on a finite scale
 

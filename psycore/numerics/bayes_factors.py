@@ -12,6 +12,7 @@ D_SCALE = math.sqrt(0.5)  # of the Cauchy prior on d
 CORRELATION_SCALE = 1 / 3  # κ: (ρ + 1) / 2 is beta(1/κ, 1/κ)
 STEP = 0.1
 LOG_G = np.arange(-20, 80, STEP)  # the integrand is smooth, and has died out at both ends
+HIGHEST_R = 1 - 1e-9  # the likelihood of a perfect correlation has no finite integral
 
 
 def log_g_prior(log_g: Array, scale: ArrayLike) -> Array:
@@ -33,7 +34,7 @@ def of_correlation(r: float, n: float, width: float = 1) -> float:
     """The likelihood of ρ is (1 − ρ²)^(n − 1)/2 (1 − ρ r)^−(n − 3/2) ₂F₁(½, ½; n − ½; (1 + ρ r) / 2)."""
     if math.isnan(r):
         return math.nan
-    r = float(np.clip(r, -1 + 1e-9, 1 - 1e-9))
+    r = float(np.clip(r, -HIGHEST_R, HIGHEST_R))
     shape = 1 / (CORRELATION_SCALE * width)
     z, step = np.linspace(-14, 14, int(60 * math.sqrt(n + 2 * shape)), retstep=True)  # Fisher's, of SD 1/√n
     rho = np.tanh(z)

@@ -9,17 +9,20 @@ from numpy.typing import ArrayLike
 
 from psycore.core import progress
 from psycore.core.threads import one_thread
-from psycore.numerics.arrays import Array, Index, Mask, invert
+from psycore.numerics.arrays import TINY, Array, Index, Mask, invert
 
 # Given points (live, k) and which problems they belong to (live,): values (live,), gradients (live, k) and
 # Hessians (live, k, k), exact or approximate. A value that is not finite rejects its point.
 Objective = Callable[[Array, Index], tuple[Array, Array, Array]]
 
+DECREMENT = 1e-9  # with less left to gain in a deviance, each parameter is within 0.0001 SE of its optimum
 STALLED_DECREMENT = 1e-5  # where rounding hides all further gain, this much may be left of a converged fit
 SMALLEST_RADIUS = 1e-9  # parameters are of order 1, so no shorter step changes a reported digit
 GOOD_STEP = 0.75  # a step that gains this share of its promise lets the region grow
 POOR_STEP = 0.1  # and one that gains less than this shrinks it
 FLAT = 1e-13  # a curvature below this share of the largest is rounding
+LEAST_CURVATURE = 1e-30  # so that a Hessian of zeros still gives a step
+ALIGNED = 1e-4  # the squared cosine of a step and the curvature that it missed, below which an update explodes
 NEAR = 4.0  # a step that changes a deviance by less stays within about a standard error, where curvature is steady
 
 
@@ -68,7 +71,7 @@ def minimise(
     bounds: tuple[ArrayLike, ArrayLike] = (-np.inf, np.inf),
     *,
     reach: Array | float = 1.0,
-    tolerance: float = 1e-9,
+    tolerance: float = DECREMENT,
     max_iterations: int = 200,
 ) -> Optimum:
     """Minimise from each row of `start`. A step of length `reach` should be large but not absurd.
@@ -151,7 +154,7 @@ def _edge_step(g: Array, h: Array, radius: Array) -> tuple[Array, Array]:
     """Solve (H + μI)s = −g for |s| = radius in H's eigenvectors (Moré and Sorensen's problem)."""
     curvature, axes = np.linalg.eigh(h)
     slope = np.einsum("bij,bi->bj", axes, g)
-    floor = FLAT * np.abs(curvature).max(axis=1, keepdims=True) + 1e-30
+    floor = FLAT * np.abs(curvature).max(axis=1, keepdims=True) + LEAST_CURVATURE
     # A flat direction counts for what a unit step along it would gain.
     decrement = 0.5 * (slope**2 / np.maximum(np.abs(curvature), np.maximum(np.abs(slope), floor))).sum(axis=1)
     shifted = curvature - np.minimum(curvature[:, :1], 0) + floor
@@ -160,7 +163,7 @@ def _edge_step(g: Array, h: Array, radius: Array) -> tuple[Array, Array]:
         squares = (slope / shifted) ** 2
         length = np.sqrt(squares.sum(axis=1))
         excess = np.maximum(length / radius - 1, 0)
-        shifted += (excess * length**2 / ((squares / shifted).sum(axis=1) + 1e-300))[:, None]
+        shifted += (excess * length**2 / ((squares / shifted).sum(axis=1) + TINY))[:, None]
     step = -slope / shifted
     # At a saddle, such as a variance of zero, the gradient does not show the way down: the curvature does.
     spare = np.sqrt(np.maximum(radius**2 - (step[:, 1:] ** 2).sum(axis=1), 0))
@@ -182,7 +185,7 @@ def secant_corrected(objective: Objective, start: Array) -> Objective:
         step, change = x - last_x[live], gradient - last_gradient[live]
         missing = change - np.matvec((hessian + last_hessian[live]) / 2 + correction[live], step)
         along = np.vecdot(missing, step)
-        aligned = along**2 > 1e-4 * np.vecdot(missing, missing) * np.vecdot(step, step)  # else the update explodes
+        aligned = along**2 > ALIGNED * np.vecdot(missing, missing) * np.vecdot(step, step)
         learn = aligned & (np.abs(np.vecdot(change, step)) < NEAR)
         correction[live[learn]] += missing[learn, :, None] * missing[learn, None] / along[learn, None, None]
         last_x[live], last_gradient[live], last_hessian[live] = x, gradient, hessian

@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from scipy.special import chdtri, ncfdtrinc, nctdtrinc, ndtri
+from scipy.special import chdtri, ncfdtrinc, nctdtrinc
 
-from psycore.numerics.arrays import Array
+from psycore.numerics.arrays import Z_95, Array
 
 TAILS = np.array([0.975, 0.025])
 LARGE = 40  # SciPy's search for an F's noncentrality stops at 100², which a t above this could need
@@ -26,4 +26,4 @@ def f_noncentrality(f: float, df1: float, df2: float) -> Array:
 def _of_large(t: float, df: float) -> Array:
     """δ = t s − Z, where s = √(χ² / df) has most of the spread: the two margins are added in quadrature."""
     low, high, middle = t * np.sqrt(chdtri(df, [*TAILS, 0.5]) / df)
-    return middle + np.array([-1, 1]) * np.hypot([middle - low, high - middle], ndtri(0.975))
+    return middle + np.array([-1, 1]) * np.hypot([middle - low, high - middle], Z_95)

@@ -3,16 +3,18 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import ndtri
 
 from psycore.core import progress
-from psycore.numerics.arrays import Array, Index, batches, pseudo_inverse
+from psycore.numerics.arrays import Z_95, Array, Index, batches, pseudo_inverse
 from psycore.numerics.newton import Objective, minimise
 
-CRITICAL = float(ndtri(0.975))
 STIFFNESS = 20.0  # in deviance per squared standard error: it holds a quantity within 5% of its target
 STRAIGHT = 1e-9  # a quantity that bends by less of its standard error than this is linear but for rounding
 MOST_PULLS = 40  # regula falsi needs under ten; the rest is for widening towards a far end
+NOISE = 1e-7  # in a deviance that is computed exactly
+LEAST_SQUARE = 1e-12  # rounding can take a variance, or a rise in deviance, below zero
+NO_RISE = 1e-9  # stands in for a root deviance of zero, from which the search widens as far as it may
+STEP = 1e-5  # of central differences in parameters of order 1
 
 
 class Profile:
@@ -30,7 +32,7 @@ class Profile:
         optimum: Array,
         quantities: Callable[[Array], Array],
         cost: float,
-        noise: float = 1e-7,
+        noise: float = NOISE,
     ) -> None:
         self.noise = noise
         self.deviance = deviance
@@ -40,7 +42,7 @@ class Profile:
         (self.least,), _, (hessian,) = deviance(optimum[None], np.zeros(1, np.intp))
         values, axes = np.linalg.eigh(2 * pseudo_inverse(hessian))
         jitter = np.random.default_rng(0).normal(size=(400, len(optimum)))
-        self.draws = optimum + jitter * np.sqrt(np.clip(values, 1e-12, 1 + optimum @ optimum)) @ axes.T
+        self.draws = optimum + jitter * np.sqrt(np.clip(values, LEAST_SQUARE, 1 + optimum @ optimum)) @ axes.T
         self.estimate = quantities(optimum)
         self.scale = np.nanstd(quantities(self.draws), axis=0)
         mirrored = (quantities(self.draws[0]) + quantities(2 * optimum - self.draws[0])) / 2
@@ -63,7 +65,7 @@ class Profile:
         """Regula falsi on the distance of the target, in standard errors, after widening until it is bracketed."""
         ends, live = np.full(len(which), np.nan), np.arange(len(which))
         x = np.tile(0.9 * self.optimum + 0.1 * self.draws[0], (len(which), 1))  # off any kink, such as an SD of zero
-        distance = np.full(len(which), CRITICAL)
+        distance = np.full(len(which), Z_95)
         inner, outer = np.zeros((2, len(which))), np.full((2, len(which)), np.nan)  # distance, and root deviance there
         scale, precision = self.scale[which], np.sqrt(self.noise)
         for _ in range(MOST_PULLS):
@@ -76,18 +78,20 @@ class Profile:
             found = minimise(pulled, x[live], tolerance=self.noise, max_iterations=50)
             x[live] = found.x
             value = self.quantities(found.x)[np.arange(len(live)), which[live]]
-            rise = np.sqrt(np.maximum(found.value - stiffness[live] * (value - target[live]) ** 2 - self.least, 1e-12))
-            at_bound = (np.abs(value - bound[live]) < 3 * precision * scale[live]) & (rise < CRITICAL)
-            arrived = np.abs(rise - CRITICAL) < precision
+            rise = np.sqrt(
+                np.maximum(found.value - stiffness[live] * (value - target[live]) ** 2 - self.least, LEAST_SQUARE)
+            )
+            at_bound = (np.abs(value - bound[live]) < 3 * precision * scale[live]) & (rise < Z_95)
+            arrived = np.abs(rise - Z_95) < precision
             ends[live[arrived]] = value[arrived]
             ends[live[at_bound]] = bound[live[at_bound]]
-            for side, chosen in ((inner, rise < CRITICAL), (outer, rise >= CRITICAL)):
+            for side, chosen in ((inner, rise < Z_95), (outer, rise >= Z_95)):
                 side[:, live[chosen]] = distance[live[chosen]], rise[chosen]
             live = live[~(arrived | at_bound) & np.isfinite(rise)]
             if not len(live):
                 break
-            widened = inner[0] * np.minimum(1.02 * CRITICAL / np.maximum(inner[1], 1e-9), 3)
-            share = np.clip((CRITICAL - inner[1]) / (outer[1] - inner[1]), 0.002, 0.998)
+            widened = inner[0] * np.minimum(1.02 * Z_95 / np.maximum(inner[1], NO_RISE), 3)
+            share = np.clip((Z_95 - inner[1]) / (outer[1] - inner[1]), 0.002, 0.998)
             distance = np.where(np.isnan(share), widened, inner[0] + share * (outer[0] - inner[0]))
         return ends
 
@@ -105,7 +109,7 @@ class Profile:
 
         return objective
 
-    def _derivatives(self, x: Array, which: Index, step: float = 1e-5) -> tuple[Array, Array, Array]:
+    def _derivatives(self, x: Array, which: Index, step: float = STEP) -> tuple[Array, Array, Array]:
         """Value, gradient and Hessian of one quantity for each point, by central differences."""
         axes = step * np.eye(x.shape[1])
         parts = []

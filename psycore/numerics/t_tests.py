@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.special import stdtr, stdtrit
 
 from psycore.numerics import bayes_factors
-from psycore.numerics.arrays import Array
+from psycore.numerics.arrays import TINY, Z_95, Array
 from psycore.numerics.noncentral import t_noncentrality
 
 ROUNDING = 1e-11  # a spread below this share of the values' size is rounding error, so nothing can be tested
 FEW_DF = 4  # a variance on fewer df is too often far below the truth for Welch's df to keep their level
 UNEVEN = 1.2  # the ratio of group sizes past which a pooled variance misleads, if the groups' variances differ
+NEARLY_ONE = 1 - 1e-15  # keeps Fisher's z of a perfect correlation finite
 
 
 class TTest(NamedTuple):
@@ -128,13 +129,13 @@ class Correlation(NamedTuple):
 
     @property
     def p(self) -> float:
-        t = self.r * math.sqrt(self.df / max(1 - self.r**2, 1e-300))
+        t = self.r * math.sqrt(self.df / max(1 - self.r**2, TINY))
         return float(2 * stdtr(self.df, -abs(t)))
 
     def interval(self, inflation: float = 1) -> tuple[float, float]:
         """By Fisher's z, whose variance is multiplied by `inflation`."""
-        z = np.arctanh(np.clip(self.r, -1 + 1e-15, 1 - 1e-15))
-        margin = ndtri(0.975) * math.sqrt(inflation / (self.df - 1))
+        z = np.arctanh(np.clip(self.r, -NEARLY_ONE, NEARLY_ONE))
+        margin = Z_95 * math.sqrt(inflation / (self.df - 1))
         return float(np.tanh(z - margin)), float(np.tanh(z + margin))
 
     def log_bf10(self, width: float = 1) -> float:

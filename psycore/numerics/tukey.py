@@ -5,10 +5,11 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import chdtri, log_ndtr, ndtr
 
-from psycore.numerics.arrays import Array
+from psycore.numerics.arrays import TINY, Array
 
 RANGES = np.linspace(0, 50, 5001)
 SCORES = np.linspace(-7.5, 7.5, 121)
+BELOW_ONE = 1 - 1e-16  # the nearest float, which keeps log(1 − share) finite
 
 
 def tukey_p(t: Array, means: int, df: Array) -> Array:
@@ -47,6 +48,6 @@ def _log_range_tail(k: int) -> Array:
     """log P(range > w) = log k ∫ φ(z) {Φ(z)ᵏ⁻¹ − [Φ(z) − Φ(z − w)]ᵏ⁻¹} dz, on a grid that follows w / 2."""
     z = RANGES[:, None] / 2 + np.linspace(-8, 8, 81)
     top = log_ndtr(z)
-    share = np.minimum(np.exp(log_ndtr(z - RANGES[:, None]) - top), 1 - 1e-16)
+    share = np.minimum(np.exp(log_ndtr(z - RANGES[:, None]) - top), BELOW_ONE)
     density = np.exp((k - 1) * top - z**2 / 2) * -np.expm1((k - 1) * np.log1p(-share))
-    return np.log(k * 0.2 / np.sqrt(2 * np.pi) * density.sum(axis=1) + 1e-300)
+    return np.log(k * 0.2 / np.sqrt(2 * np.pi) * density.sum(axis=1) + TINY)

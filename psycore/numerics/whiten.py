@@ -8,6 +8,9 @@ from numpy.typing import ArrayLike
 from psycore.numerics.arrays import Array, Mask
 
 SAMPLE = 2000
+ALIASED = 1e-7  # as in R's lm
+CLEARLY_NEW = 1e-5  # a sample of rows must show more, or all of them decide
+GOLDEN = 0.6180339887  # steps of this share spread evenly, with no period
 
 
 class Whitening(NamedTuple):
@@ -16,12 +19,12 @@ class Whitening(NamedTuple):
     back: Array  # (all, kept): W = X back, so coefficients b on W are back b on X. Zero rows for dropped columns
 
 
-def whiten(x: Array, tolerance: ArrayLike = 1e-7) -> Whitening:
+def whiten(x: Array, tolerance: ArrayLike = ALIASED) -> Whitening:
     """QR of X (rows, columns), dropping a column when less than `tolerance` of its length is new."""
     # Any rows that span the columns give a usable basis, so a long table is first tried by a sample.
     if len(x) > SAMPLE + 20 * x.shape[1]:
-        rows = np.arange(SAMPLE + 10 * x.shape[1]) * 0.6180339887 % 1 * len(x)  # evenly spread, with no period
-        found = _from_rows(x[rows.astype(np.intp)], np.maximum(np.multiply(tolerance, 100), 1e-5))
+        rows = np.arange(SAMPLE + 10 * x.shape[1]) * GOLDEN % 1 * len(x)
+        found = _from_rows(x[rows.astype(np.intp)], np.maximum(np.multiply(tolerance, 100), CLEARLY_NEW))
         if found.kept.all():
             return found
     return _from_rows(x, tolerance)

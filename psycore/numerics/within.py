@@ -7,6 +7,8 @@ from scipy.special import stdtrit
 
 from psycore.numerics.arrays import Array
 
+NULL = 1e-10  # a share of the largest eigenvalue. The cells' common level is lost in the people's, but for rounding
+
 
 class CellMeans(NamedTuple):
     """One value a cell; NaN where there are too few people."""
@@ -46,5 +48,5 @@ def _residuals(values: Array, present: Array) -> Array:
         return (table - table.sum(axis=1, keepdims=True) / cells) * present
 
     information = np.diag(present.sum(axis=0)) - (present / cells).T @ present
-    effects = np.linalg.pinv(information, rtol=1e-10, hermitian=True) @ centred(values).sum(axis=0)
+    effects = np.linalg.pinv(information, rtol=NULL, hermitian=True) @ centred(values).sum(axis=0)
     return centred(values - effects * present) * np.sqrt(cells / (cells - 1))

@@ -7,11 +7,13 @@ import pandas as pd
 import plotly.graph_objects as go
 from scipy.special import ndtri
 
-from psycore.numerics.arrays import Array
+from psycore.numerics.arrays import Z_95, Array
 from psycore.present import theme
 
 MOST_LABELS = 60
 MOST_BINS = 20
+# More of these would run together on a screen.
+MOST_ROWS, MOST_PAIRS, MOST_QUANTILES, MOST_EFFECTS = 500, 300, 1000, 8
 LETTERS_OF_NAME = 32  # in one line of a row's name, which must leave room for the chart
 
 
@@ -24,7 +26,7 @@ def forest(
 ) -> go.Figure:
     """Intervals by row label. Each table has `estimate`, `lower` and `upper`; several are set side by side."""
     labels = pd.Index(dict.fromkeys(label for table in series.values() for label in table.index), tupleize_cols=False)
-    shown, note = theme.thin(len(labels), most=500)
+    shown, note = theme.thin(len(labels), most=MOST_ROWS)
     labels = labels[shown][::-1]
     traces = [] if reference is None else [_upright(reference, len(labels))]
     for index, (name, table) in enumerate(series.items()):
@@ -38,14 +40,14 @@ def forest(
 
 def caterpillar(effects: pd.DataFrame, errors: pd.DataFrame) -> go.Figure:
     """A panel for each kind of group effect, with 95% intervals, and the groups in the order of the first."""
-    shown, note = theme.thin(len(effects), "groups", most=500)
+    shown, note = theme.thin(len(effects), "groups", most=MOST_ROWS)
     rows, traces = np.argsort(effects.iloc[:, 0].to_numpy())[shown], {}
-    for name in effects.columns[:8]:
+    for name in effects.columns[:MOST_EFFECTS]:
         value = effects[name].iloc[rows]
-        margin = ndtri(0.975) * errors[name].iloc[rows]
+        margin = Z_95 * errors[name].iloc[rows]
         table = pd.DataFrame({"estimate": value, "lower": value - margin, "upper": value + margin})
         traces[name] = [_upright(0, len(rows)), _intervals(table, np.arange(len(rows)), theme.BLUE, None)]
-    note += " The first 8 effects are drawn." if effects.shape[1] > 8 else ""
+    note += f" The first {MOST_EFFECTS} effects are drawn." if effects.shape[1] > MOST_EFFECTS else ""
     axis = _row_axis(effects.index[rows])
     height = min(160 + _row_height(axis) * len(rows), 800) * (1 if len(traces) <= 4 else 2)
     return theme.panels(traces, "Difference from average", effects.index.name, note, False, yaxis=axis, height=height)
@@ -55,7 +57,7 @@ def shrinkage(
     separate: pd.Series, model: pd.Series, average: float, quantity: object, colour: str = theme.BLUE
 ) -> go.Figure:
     """Each group's own estimate joined to the model's, which is drawn towards the average."""
-    shown, note = theme.thin(len(model), "groups", most=300)
+    shown, note = theme.thin(len(model), "groups", most=MOST_PAIRS)
     pairs = np.column_stack([separate.reindex(model.index), model])[shown]
     traces = [
         theme.line([-0.3, 1.3], [average, average], theme.GREY, "Average", dash="dash", width=2),
@@ -101,8 +103,8 @@ def normal_quantiles(residuals: Mapping[str, Array]) -> go.Figure:
         expected = ndtri((np.arange(n) + 0.5) / n)
         reach = max(reach, expected[-1])
         shown = np.arange(n)
-        if n > 1000:
-            shown = np.unique(np.searchsorted(expected, np.linspace(expected[0], expected[-1], 1000)))
+        if n > MOST_QUANTILES:
+            shown = np.unique(np.searchsorted(expected, np.linspace(expected[0], expected[-1], MOST_QUANTILES)))
             note = f"{len(shown):,} of {n:,} quantiles are drawn."
         legend = name if len(residuals) > 1 else None
         traces.append(theme.points(expected[shown], np.sort(values)[shown], theme.colour(index), legend, size=5))

@@ -17,6 +17,8 @@ FEWEST_TEETH = 20  # fewer are the modes of a distribution, and worth seeing
 MOST_TEETH = 1500  # with more, a bar holds 25 and one tooth more or less does not show
 CLEAR_COMB = 0.15  # a smaller wave in the counts is not seen
 GLANCE = 2000
+ROUNDING = 1e-12  # the share of a number that arithmetic may get wrong
+OFF_THE_STEP = 1e-6  # in steps: a value that is further from a multiple is not on it
 
 
 def distinct(values: Array, most: int) -> Array | None:
@@ -29,7 +31,7 @@ def distinct(values: Array, most: int) -> Array | None:
 
 def varies(values: Array) -> bool:
     """By more than rounding."""
-    return bool(np.ptp(values) > 1e-12 * np.abs(values).max())
+    return bool(np.ptp(values) > ROUNDING * np.abs(values).max())
 
 
 def grouped(values: Array, basis: Array) -> tuple[Index, int, bool]:
@@ -78,7 +80,7 @@ def _lattice(values: Array, low: float) -> tuple[float, float] | None:
         return None
     step = np.diff(levels).min()
     multiples = (levels - low) / step
-    if multiples[-1] > MOST_TEETH or np.abs(multiples - multiples.round()).max() > 1e-6:
+    if multiples[-1] > MOST_TEETH or np.abs(multiples - multiples.round()).max() > OFF_THE_STEP:
         return None
     # Frames of 16.7 ms that were rounded to whole ms lie on both steps. It is the longer one that makes a comb.
     coarser = _comb(values, low, levels[-1])

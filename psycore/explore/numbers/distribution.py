@@ -14,6 +14,7 @@ from psycore.present import kinds, words
 
 POINTS = 120  # of a curve
 SLICES = 2000  # from which a density is smoothed
+AT_THE_END = 1e-9  # a share of the axis's end, which may have been through a logarithm and back
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,7 +117,7 @@ class _Counts:
         totals = self.kept.sum(axis=-1, keepdims=True)
         x = 10**x if self.rows.view.log else x
         y = self.rows.numbers(self.rows.view.outcome)[self.rows.kept]
-        far = y[(y < x[0] - 1e-9 * abs(x[0])) | (y > x[-1] + 1e-9 * abs(x[-1]))]
+        far = y[(y < x[0] - AT_THE_END * abs(x[0])) | (y > x[-1] + AT_THE_END * abs(x[-1]))]
         if len(far):
             extent = " to ".join(dict.fromkeys(map(words.number, (far.min(), far.max()))))
             about += f" Beyond the axis, but counted in the shares: {words.count(len(far), 'trial')} ({extent})."

@@ -16,6 +16,7 @@ NOTHING_LEARNED = 1e-4  # an axis along which all levels together learn less tha
 SMALL_SD = 0.01  # and its SD is below this, unless it is the design that says nothing about it
 LITTLE_LEARNED = 4.0  # below this many effects' worth, the likelihood may have another optimum
 SAME_OPTIMUM = 1e-6  # two searches that end at one optimum differ by less deviance than this
+LEAST_RELIABILITY = 1e-9  # keeps the spread finite along an axis with no variance
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +79,7 @@ class Solution:
         system = self.derivatives.system
         found = []
         for root, learned, block in zip(system.roots, self.derivatives.learned, system.layout.blocks, strict=True):
-            reliability = np.maximum(learned.diagonal(0, 1, 2) / block.levels, 1e-9)
+            reliability = np.maximum(learned.diagonal(0, 1, 2) / block.levels, LEAST_RELIABILITY)
             found.append(root.matrix / np.sqrt(reliability)[:, None] * self.sigma[:, None, None])
         return found
 

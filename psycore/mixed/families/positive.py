@@ -10,6 +10,8 @@ from psycore.mixed.families.links import LOG
 from psycore.mixed.families.outcomes import Outcome, Written
 from psycore.numerics.arrays import Array
 
+LEAST_MEAN = 1e-3  # of the usual mean: positive, and nothing beside it
+
 
 class PositiveMean(Family):
     links = "log", "identity"
@@ -47,4 +49,4 @@ class PositiveMean(Family):
     def drawn_mean(self, eta: Etas) -> Array:
         """On an identity link, a new group's effects can take the mean below zero. It then stays just above."""
         mean = self.mean(eta)
-        return np.maximum(mean, 1e-3 * np.median(np.abs(mean))) if self.link == "identity" else mean
+        return np.maximum(mean, LEAST_MEAN * np.median(np.abs(mean))) if self.link == "identity" else mean

@@ -23,6 +23,7 @@ from psycore.tables.columns import Factor
 MOST_LEVELS = 50
 MOST_FACTORS = 6
 MOST_COMBINATIONS = 600
+SAME = 1e-9  # a mean of equal values differs from them by a smaller share
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -82,7 +83,7 @@ class Cells:
     def is_trait(self) -> bool:
         """Whether the score only repeats a value that the rows already hold, such as a questionnaire's total."""
         plain = self.score.score == "mean" and not self.score.difference
-        return plain and np.allclose(self.trials.y, self.values[self.of_trial], rtol=1e-9, atol=0)
+        return plain and np.allclose(self.trials.y, self.values[self.of_trial], rtol=SAME, atol=0)
 
     def scores(self, codes: Index, count: int) -> tuple[Array, list[str]]:
         """Of any `count` sets of trials, such as halves of the cells, with NaN for none; and any curves' marks."""

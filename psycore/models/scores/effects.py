@@ -20,6 +20,7 @@ from psycore.present import words
 B_LESS_A = np.array([-1.0, 1.0])
 NUMBERED = re.compile(r"(\D*?)((?:(?<!\w)-)?\d*\.?\d+(?:e[-+]\d\d)?)(\D*)", re.ASCII)  # load-2 has no minus
 TRENDS = ("linear", "quadratic", "cubic")
+BALANCED = 1e-9  # of the largest weight: 0.1 + 0.2 − 0.3 adds up to 0, and 0.333 three times less 1 does not
 
 
 class ScoreEffect(NamedTuple):
@@ -126,7 +127,7 @@ def own_weights(layout: ScoreLayout, contrast: Contrast) -> Weights:
                 f"{words.listing(levels)}."
             )
         found[factor] = np.array([weights.get(level, 0.0) for level in levels])
-    balanced = any(math.isclose(each.sum(), 0, abs_tol=1e-9 * np.abs(each).max()) for each in found.values())
+    balanced = any(math.isclose(each.sum(), 0, abs_tol=BALANCED * np.abs(each).max()) for each in found.values())
     if not balanced or not all(each.any() for each in found.values()):
         raise InputError(
             f"The weights of the contrast {contrast.name!r} must add up to 0 for at least one factor, "

@@ -18,6 +18,7 @@ MOST_PEOPLE = 200
 MOST_CRITERIA = 30  # of an ROC
 MOST_CURVES = 12
 DODGE = 0.35  # the share of a step on the axis over which the colours are spread
+DRAWN_FACTORS = 1e-300, 1e300  # a logarithmic axis has no place for a Bayes factor of 0 or ∞
 
 
 def for_report(fit: ScoresFit) -> dict[str, go.Figure]:
@@ -141,7 +142,7 @@ def prior_sensitivity(fit: ScoresFit) -> go.Figure:
     table = fit.bayes_sensitivity().dropna().head(MOST_CURVES)
     widths = table.columns.astype(float)
     traces = [theme.line(widths[[0, -1]], [level, level], theme.GREY, dash="dot", width=1) for level in (1 / 3, 3)]
-    for index, (term, row) in enumerate(table.clip(1e-300, 1e300).iterrows()):
+    for index, (term, row) in enumerate(table.clip(*DRAWN_FACTORS).iterrows()):
         colour = theme.colour(index)
         traces += [theme.line(widths, row, colour, width=2), theme.points(widths, row, colour, fit.labels.term(term))]
     note = "Between the dotted lines, at ⅓ and 3, the evidence is weak."

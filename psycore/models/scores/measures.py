@@ -14,6 +14,9 @@ from scipy.special import ndtri
 from psycore.models.scores.spec import Score
 from psycore.numerics.arrays import Array, Index
 
+NO_DIRECTION = 1e-12  # a shorter resultant is the rounding of evenly spread angles, which have no mean
+NO_SPREAD = 1e-24  # of Σ x²: smaller squares about x's mean are only its rounding
+
 
 class Bins:
     """Which cell each trial is in."""
@@ -73,7 +76,7 @@ def _inverse_efficiency(bins: Bins, y: Array, correct: Array, score: Score) -> A
 def _slope(bins: Bins, y: Array, x: Array, score: Score) -> Array:
     dx = bins.centred(x)
     squares = bins.sum(dx**2)
-    varies = squares > 1e-24 * bins.sum(x**2)  # beyond the rounding of x's mean
+    varies = squares > NO_SPREAD * bins.sum(x**2)
     return np.where(varies, bins.sum(dx * bins.centred(y)) / squares, np.nan)
 
 
@@ -110,7 +113,7 @@ def _resultant(bins: Bins, y: Array, period: float) -> Array:
 def _circular_mean(bins: Bins, y: Array, x: Array, score: Score) -> Array:
     """Within half a turn of the cells' common direction, so that 359° and 1° are neighbours in the tests too."""
     resultant = _resultant(bins, y, score.period)
-    resultant[np.abs(resultant) < 1e-12] = np.nan  # evenly spread angles have no mean
+    resultant[np.abs(resultant) < NO_DIRECTION] = np.nan
     common = np.nansum(resultant / np.abs(resultant))
     centre = np.angle(common)
     if y.min() >= 0 and centre < -np.pi / 4:  # as the data are written, unless it is just short of a whole turn

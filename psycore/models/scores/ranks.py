@@ -7,10 +7,12 @@ import numpy as np
 from scipy.special import ndtri
 
 from psycore.core.results import Test
+from psycore.models.scores.effects import B_LESS_A
 from psycore.models.scores.layout import ScoreLayout, Weights
 from psycore.numerics.arrays import Array
 
-LARGE_SAMPLE = 50
+LARGE_SAMPLE = 50  # from which R no longer computes exact p values
+DIGITS = 11  # of the largest source, that sums and differences leave unharmed
 
 
 class RankTest(NamedTuple):
@@ -28,7 +30,7 @@ def of_factor(layout: ScoreLayout, factor: str) -> RankTest:
 
     count = len(layout.levels[factor])
     if count == 2:
-        return of_pair(layout, {factor: np.array([-1.0, 1.0])})
+        return of_pair(layout, {factor: B_LESS_A})
     people = len(layout.values)
     with np.errstate(invalid="ignore", divide="ignore"):
         if factor in layout.between:
@@ -76,4 +78,4 @@ def _biserial(name: str, test: Test, p: float, most: float, se: float) -> RankTe
 
 def rounded(scores: Array, sources: Array) -> Array:
     """So that 0.3 − 0.2 ties with 0.2 − 0.1."""
-    return np.round(scores, 11 - math.ceil(math.log10(np.abs(sources).max(initial=0) or 1)))
+    return np.round(scores, DIGITS - math.ceil(math.log10(np.abs(sources).max(initial=0) or 1)))

@@ -23,6 +23,7 @@ from psycore.present import kinds, words
 from psycore.tables import columns
 
 EXACT, SAMPLED = 1e-6, 0.05  # tolerances in a certificate, as shares: of arithmetic, and of a curve's estimates
+ROUNDING = 1e-12  # of the largest score, for scores that do not vary
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -111,7 +112,7 @@ class ScoresFit(TestedScores):
         cells = self.cells
         scores = cells["score"].iloc[label_order(cells.iloc[:, :-2].itertuples(index=False, name=None))].to_numpy()
         claims = {"participants": Claim(len(self.layout.people), 0)}
-        claims["scores"] = Claim(scores, share * np.nanstd(scores) + 1e-12 * np.nanmax(np.abs(scores)))
+        claims["scores"] = Claim(scores, share * np.nanstd(scores) + ROUNDING * np.nanmax(np.abs(scores)))
         found = {"ANOVA": self.anova(bayes=False)[["F", "df1", "df2", "epsilon", "p", "partial_eta2", "general_eta2"]]}
         for factor in self.spec.by:
             found[f"pairs of {factor}"] = self.contrasts(factor, bayes=False)[["statistic", "df", "p", "d"]]

@@ -19,6 +19,9 @@ from psycore.tables.reading.vocabulary import no_value, shape
 TAIL = 60  # rows looked at to find the end
 MOST_SUMMARISED = 5000  # rows; nobody types a mean under a longer table without naming it
 COINCIDENCE = 1e-4  # a row that is the mean of the others, with less chance than this, is no participant
+ROUNDING = 1e-9  # of the largest number: no statistic is held to more digits, however many it shows
+MOST_STATISTICS = 12  # rows in one summary
+MOSTLY_NUMBERED = 0.6  # of the rows, if the first column holds identifiers
 TOTAL = re.compile(
     r"(?i)((grand|group|overall) )?(totals?|sum|means?|average|avg|median|summe|gesamt|mittelwerte?|durchschnitt"
     r"|moyenne|gemiddelde|promedio|m[eé]dia|平均值?)( ?\(.*\)| (rt|score|all|total))?[:.]?"
@@ -91,7 +94,7 @@ class _End:
         if len(self.rows) > MOST_SUMMARISED:
             return []
         unusual = itertools.takewhile(lambda row: self._novel(row) or not self.labelled[row], reversed(self.tail[3:]))
-        block = list(unusual)[::-1][-12:]
+        block = list(unusual)[::-1][-MOST_STATISTICS:]
         return next((block[place:] for place, row in enumerate(block) if self._summarises(row)), [])
 
     def means_alone(self) -> list[int]:
@@ -112,7 +115,7 @@ class _End:
             return []
         labels = self.columns[0].take(self.rows)
         numbered = matches(labels, r"[^\s\d]{0,12}\d+")
-        if not 0.6 <= numbered.mean() < 1 or len(pc.unique(labels.filter(numbered))) < numbered.sum():
+        if not MOSTLY_NUMBERED <= numbered.mean() < 1 or len(pc.unique(labels.filter(numbered))) < numbered.sum():
             return []
         others = {row: self._label(row).split()[0] for row in self.rows[~numbered & self.labelled[self.rows]].tolist()}
         if not any(map(TOTAL.fullmatch, others.values())):
@@ -159,7 +162,7 @@ class _End:
                 above = self._numbers(place)[: end or row]
                 above = above[np.abs(above) < LARGEST]
                 if len(above) > 2 and np.ptp(above) > 0:
-                    step = max(10.0 ** -len(cell.partition(".")[2]), 1e-9 * np.abs(above).max())
+                    step = max(10.0 ** -len(cell.partition(".")[2]), ROUNDING * np.abs(above).max())
                     fits = any(abs(float(cell) - statistic(above)) <= step / 2 for statistic in statistics)
                     yield bool(fits), min(step / above.std(), 1)
                     if not fits:

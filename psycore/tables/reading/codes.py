@@ -29,6 +29,7 @@ LONGEST_WHOLE = 15  # digits that a float keeps
 IDENTIFIER = rf"0\d+|\d{{{LONGEST_WHOLE + 1},}}"  # as numbers, 007 would become 7, and long codes would lose digits
 NONE = "none"  # programs write None for a gap, and people write this for a level
 ITEM = r"\d+\.[1-9]\d?"  # block and item, perhaps
+EQUALLY_COMMON = 0.1  # the share by which the counts of a design's levels differ, once some trials are lost
 
 
 @dataclass
@@ -95,7 +96,7 @@ def none_as_a_level(name: str, cells: Distinct, numbers: Mask) -> Mask:
     if not none.any() or MEASURE.search(name) or not 1 < numbers.sum() <= FEW_LEVELS:
         return np.zeros_like(none)
     count = cells.counts[none][0]
-    return none & (count > 2) & (np.abs(cells.counts[numbers] - count) <= 0.1 * count).all()
+    return none & (count > 2) & (np.abs(cells.counts[numbers] - count) <= EQUALLY_COMMON * count).all()
 
 
 def tenth_items(name: str, cells: Distinct, numbers: Mask) -> Mask:
@@ -126,7 +127,7 @@ def _with_meant_zero(block: str, items: set[int]) -> set[int]:
 def _as_common_as_levels(cells: Distinct, numbers: Mask, strays: Mask) -> bool:
     """Participant 12b has about as many rows as 1 to 20 each have; a timeout is not so regular."""
     usual = np.median(cells.counts[numbers])
-    regular = np.abs(cells.counts - usual) <= 0.1 * usual
+    regular = np.abs(cells.counts - usual) <= EQUALLY_COMMON * usual
     return bool(numbers.sum() >= 5 and usual >= 5 and regular[numbers].mean() >= 0.8 and regular[strays].any())
 
 

@@ -21,7 +21,14 @@ from psycore.tables.reading.cells import (
     to_numbers,
     without_percent,
 )
-from psycore.tables.reading.codes import IDENTIFIER, Distinct, none_as_a_level, tenth_items, words_are_labels
+from psycore.tables.reading.codes import (
+    EQUALLY_COMMON,
+    IDENTIFIER,
+    Distinct,
+    none_as_a_level,
+    tenth_items,
+    words_are_labels,
+)
 from psycore.tables.reading.plain import SAMPLE, plain_numbers
 from psycore.tables.reading.sheet import Note, ReadOptions
 
@@ -131,7 +138,7 @@ class Typer:
             rows = labels.codes == index
             filled = ~(doubtful | blank)[labels.codes]
             together = any(gap[rows].all() and gap[filled].sum() < filled.sum() / 2 for gap in numeric_gaps)
-            balanced = len(others) > 0 and count > 1 and np.abs(others - count).max() <= 0.1 * count
+            balanced = len(others) > 0 and count > 1 and np.abs(others - count).max() <= EQUALLY_COMMON * count
             rare = len(others) == 0 or (word in ("NA", ".") and count < others.min() / 2)
             unlike_a_level = word not in LABEL_OR_GAP or rare
             used = word in self._gap_words
