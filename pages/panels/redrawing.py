@@ -10,7 +10,7 @@ from pages.panels import explore, location_scale, psychometric, regression_page,
 from pages.session import cache, place
 from pages.session.workspace import Workspace
 from pages.widgets import display, frame
-from pages.widgets.exhibits import Entry, alike, taken
+from pages.widgets.exhibits import Taken, alike, taken
 from pages.widgets.page import Page
 from psycore.core.errors import InputError
 from psycore.project import edits
@@ -57,7 +57,7 @@ def _attempt(space: Workspace, item: Item) -> str:
     return key_of(space.journal.id, item.id, item.snapshot, basis, space.project.labels)
 
 
-def _redrawn(space: Workspace, item: Item, snapshot: Snapshot) -> Entry | None:
+def _redrawn(space: Workspace, item: Item, snapshot: Snapshot) -> Taken | None:
     """None unless the page shows the same thing, with every choice that the user had made for it."""
     with suppress(InputError):
         for draw in _parts(space, item, snapshot):

@@ -23,7 +23,7 @@ from psycore.project.value import Item, NamedAnalysis, Project, Snapshot, digest
 
 ADD, ADDED, UPDATE = "Add to report", "In the report", "Update in the report"
 ICONS = {ADD: ":material/playlist_add:", ADDED: ":material/check:", UPDATE: ":material/refresh:"}
-Entry = tuple[Item, dict[str, bytes]]  # with the content that is kept apart
+Taken = tuple[Item, dict[str, bytes]]  # with the content that is kept apart
 
 
 class Shown(NamedTuple):
@@ -74,7 +74,7 @@ class Exhibits:
         self.space.drawn.exhibits += exhibits
         labels = {self._label(*each) for each in exhibits}
         label = labels.pop() if len(labels) == 1 else UPDATE
-        _button(key, label, lambda: self._put(label, [self._entry(*each) for each in exhibits]), help)
+        _button(key, label, lambda: self._put(label, [self._taken(*each) for each in exhibits]), help)
 
     def _item(self, shown: Shown) -> Item:
         """Its snapshot is yet to be taken."""
@@ -109,13 +109,13 @@ class Exhibits:
     def _label(self, item: Item, content: Exhibit) -> str:
         if not any((each.kind, each.analysis) == (item.kind, item.analysis) for each in self.space.project.items):
             return ADD  # without the cost of a snapshot
-        new, _ = self._entry(item, content)
+        new, _ = self._taken(item, content)
         old = next((each for each in self.space.project.items if each.id == new.id), None)
         if not old:
             return ADD
         return ADDED if _state(old) == _state(new) else UPDATE
 
-    def _entry(self, item: Item, content: Exhibit) -> Entry:
+    def _taken(self, item: Item, content: Exhibit) -> Taken:
         """Under the id of the item that it would replace: one of its subject, or one like it that no longer holds."""
         new, contents = taken(item, content, tab=place.recall(f"{place.recall('page')}.tab"))
         if name := self._usual_names(item.kind).get(next(iter(contents))):
@@ -134,7 +134,7 @@ class Exhibits:
             lambda: {digest_of(snapshots.frozen(each)): name for name, (_, each) in usual(fit, kind).items()},
         )
 
-    def _put(self, label: str, entries: list[Entry]) -> None:
+    def _put(self, label: str, entries: list[Taken]) -> None:
         """What is reported must stay about the same columns, so those that were only guessed become choices."""
         roles = self.space.guessed_columns(self.analysis) if self.analysis else {}
         items = [item for item, _ in entries]
@@ -148,7 +148,7 @@ class Exhibits:
         self.space.change(f"{label}: {items[0].name}", edit, contents)
 
 
-def taken(item: Item, content: Exhibit, **where: str) -> Entry:
+def taken(item: Item, content: Exhibit, **where: str) -> Taken:
     """With a snapshot of `content`."""
     assert item.snapshot
     frozen = snapshots.frozen(content)

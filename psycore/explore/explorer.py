@@ -19,7 +19,7 @@ from psycore.explore.numbers.profile import ConditionMeans
 from psycore.explore.numbers.scatter import Scatter
 from psycore.explore.recipes import RECIPES
 from psycore.explore.rows import ViewRows
-from psycore.explore.source import Source, person_name
+from psycore.explore.source import CodedTable, person_name
 from psycore.explore.survey import Survey, outcomes
 from psycore.explore.view import View
 from psycore.models.common.people import find_people
@@ -102,7 +102,7 @@ class Explorer:
 
     def __init__(self, data: pd.DataFrame, excluded: pd.DataFrame | None = None, roles: Roles | None = None) -> None:
         columns.select(data, getattr(data, "columns", ()))
-        self.source, self.roles = Source(data, excluded), roles or Roles(data)
+        self.source, self.roles = CodedTable(data, excluded), roles or Roles(data)
         self._surveys: dict[str, Survey] = {}
         self._problems: dict[tuple[str, ...], list[Flaw]] = {}
 

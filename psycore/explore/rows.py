@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from psycore.core.errors import InputError
-from psycore.explore.source import Source, person_name
+from psycore.explore.source import CodedTable, person_name
 from psycore.explore.view import View
 from psycore.numerics.arrays import Array, Index, Mask
 from psycore.present import words
@@ -30,7 +30,7 @@ class ViewRows:
 
     def __init__(
         self,
-        source: Source,
+        source: CodedTable,
         view: View,
         labels: Labels,
         *,

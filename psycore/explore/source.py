@@ -22,7 +22,7 @@ class ColumnValues(NamedTuple):
     success: object = None  # of a column with two values, the one that counts as 1
 
 
-class Source:
+class CodedTable:
     """The rows that are analysed, and after them any that steps have excluded."""
 
     def __init__(self, data: pd.DataFrame, excluded: pd.DataFrame | None = None) -> None:

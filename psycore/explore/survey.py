@@ -9,7 +9,7 @@ import pandas as pd
 
 from psycore.explore.numbers import bins
 from psycore.explore.numbers.quantiles import MOST_RATINGS
-from psycore.explore.source import Source
+from psycore.explore.source import CodedTable
 from psycore.models.common.people import People
 from psycore.numerics.arrays import Array
 from psycore.tables.hints import hinted
@@ -67,7 +67,7 @@ class Survey:
         self.roles, self.outcome, self.people = roles, outcome, people
         data = roles.data
         chosen = np.sort(np.random.default_rng(0).choice(len(data), min(len(data), SAMPLE), replace=False))
-        self.sample = Source(data.iloc[chosen])
+        self.sample = CodedTable(data.iloc[chosen])
         codes = self.sample.factor(outcome).codes
         self._known = codes >= 0
         self._partitions: dict[str, Partition] = {}

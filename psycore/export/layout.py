@@ -19,7 +19,7 @@ EMS = {0.3: " .,:;'![]|ijl", 0.42: "()-frstI", 0.54: "0123456789acegovxyzk/", 0.
 EMS |= {1.1: "MW—∞"}
 OTHER_EMS, SQUARE_EMS = 0.84, 1.05
 
-Measure = Callable[[str], float]  # the width of a text in ems
+Ruler = Callable[[str], float]  # the width of a text in ems
 
 
 class TablePart(NamedTuple):
@@ -57,7 +57,7 @@ def ems(text: str) -> float:
     return sum(map(_letter_ems, text))
 
 
-def fitted(columns: Sequence[PrintedColumn], width: float, measure: Measure = ems) -> list[TablePart]:
+def fitted(columns: Sequence[PrintedColumn], width: float, measure: Ruler = ems) -> list[TablePart]:
     """Parts of at most `width` points. Each repeats the columns that name the rows."""
     needs = [_need(column, measure) for column in columns]
 
@@ -82,7 +82,7 @@ def fitted(columns: Sequence[PrintedColumn], width: float, measure: Measure = em
     ]
 
 
-def _need(column: PrintedColumn, measure: Measure) -> Need:
+def _need(column: PrintedColumn, measure: Ruler) -> Need:
     heading = italics.plain(column.heading)
     word = min(max(map(measure, heading.split()), default=1), LONGEST_WORD)
     cells = max(map(measure, set(column.cells)), default=0)

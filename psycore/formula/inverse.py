@@ -5,11 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from psycore.formula.parser import Call, Chain, Name, Node, Number
-from psycore.numerics.arrays import Array
+from psycore.numerics.arrays import Array, Elementwise
 
-Function = Callable[[Array], Array]
 Operations = dict[str, Callable[[Array, float], Array]]
-UNDO: dict[str, Function] = {
+UNDO: dict[str, Elementwise] = {
     "": np.positive,
     "I": np.positive,
     "-": np.negative,
@@ -36,7 +35,7 @@ UNDO_LEFT: Operations = {
 }
 
 
-def inverse(node: Node) -> Function | None:
+def inverse(node: Node) -> Elementwise | None:
     """None if the outcome is a column as it stands, or cannot be undone."""
     steps = _steps(node)
     if not steps:
@@ -51,7 +50,7 @@ def inverse(node: Node) -> Function | None:
     return undo
 
 
-def _steps(node: Node) -> list[Function] | None:
+def _steps(node: Node) -> list[Elementwise] | None:
     match node:
         case Name():
             return []
@@ -66,7 +65,7 @@ def _steps(node: Node) -> list[Function] | None:
     return None
 
 
-def _then(step: Function, inner: Node) -> list[Function] | None:
+def _then(step: Elementwise, inner: Node) -> list[Elementwise] | None:
     rest = _steps(inner)
     return None if rest is None else [step, *rest]
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ from scipy.special import ndtri
 Array = NDArray[Any]  # of floats
 Index = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+Elementwise = Callable[[Array], Array]
 
 SMALL, LARGE = 12, 64  # sizes of matrix at which, by measurement, another way of inverting becomes the fastest
 NO_CURVATURE = 1e-9  # an eigenvalue of a matrix with unit diagonal that is only the rounding of long sums

@@ -43,7 +43,7 @@ class Hypothesis(NamedTuple):
     corrected: Callable[[Array], Array] | None = None  # for a model that amends the engine's (p, df1, df2)
 
 
-class Truth(NamedTuple):
+class TrueVariances(NamedTuple):
     """The variances, as the engine holds them."""
 
     roots: dict[str, Array]  # of each grouping factor's covariance
@@ -57,7 +57,7 @@ class MixedScenario(Scenario):
     hypothesis: Hypothesis
     model: str  # in words
     participant: str | None = None
-    variances: Truth | None = None  # in place of the pilot's
+    variances: TrueVariances | None = None  # in place of the pilot's
 
     @cached_property
     def schedule(self) -> Schedule:
@@ -201,9 +201,11 @@ class MixedScenario(Scenario):
         return simulate(problem, ordered, beta[None], np.array([sigma]), count, rng)
 
     @cached_property
-    def _variances(self) -> Truth:
+    def _variances(self) -> TrueVariances:
         pairs = zip(self.fit.problem.groupings, self.fit.solution.roots, strict=False)
-        return self.variances or Truth({each.name: root[0] for each, root in pairs}, float(self.fit.solution.sigma[0]))
+        return self.variances or TrueVariances(
+            {each.name: root[0] for each, root in pairs}, float(self.fit.solution.sigma[0])
+        )
 
     def _contrasts(self, fit: MixedFit) -> tuple[Array, Array]:
         values, rows = self.hypothesis.contrasts(fit)

@@ -18,7 +18,7 @@ MUCH_LOWER = 0.1  # in power
 MUCH_LARGER = 1.2  # a factor in the detectable effect
 TARGETS = 0.8, 0.9
 NEVER_CERTAIN = 0.001, 0.999  # keeps the probit of power finite
-ENDS: tuple[kinds.Style, ...] = "lower", "upper"
+ENDS: tuple[kinds.Notation, ...] = "lower", "upper"
 
 
 class Basis(NamedTuple):

@@ -19,7 +19,7 @@ from psycore.models.registry import fit_scores
 from psycore.models.regression.fit import fit_regression
 from psycore.numerics.arrays import Array
 from psycore.planning import regression_aims, score_aims
-from psycore.planning.mixed import Truth, with_coefficients
+from psycore.planning.mixed import TrueVariances, with_coefficients
 from psycore.planning.population import Population
 from psycore.planning.scenario import Scenario, Size
 from psycore.present import words
@@ -31,7 +31,7 @@ MOST_SLOPES = 8  # cells within a person, in a mixed model: their covariance has
 PEOPLE_A_GROUP, TRIALS_A_CELL = 16, 20  # in the stand-in for a pilot, whose size is also the default one
 PARTICIPANT, ITEM = "participant", "item"
 Spread = Annotated[float, Meta(ge=0, le=LARGEST)]
-Correlation = Annotated[float, Meta(ge=-1, le=1)]
+Rho = Annotated[float, Meta(ge=-1, le=1)]
 
 
 class StatedDesign(Choices, frozen=True, kw_only=True):
@@ -39,11 +39,11 @@ class StatedDesign(Choices, frozen=True, kw_only=True):
     means: tuple[Finite, ...]
     sd: Spread
     between: tuple[str, ...] = ()
-    correlation: Correlation = 0.5
+    correlation: Rho = 0.5
     trial_sd: Spread = 0
     item_sd: Spread = 0
     between_items: tuple[str, ...] = ()
-    item_correlation: Correlation = 1
+    item_correlation: Rho = 1
     family: Literal["gaussian", "binomial"] = "gaussian"
     outcome: str = "outcome"
 
@@ -169,7 +169,7 @@ def _of_trials(design: StatedDesign) -> Iterator[Scenario]:
         root = axes * np.sqrt(np.maximum(variances, 0))
         roots[grouping.name] = np.linalg.solve(grouping.z(cells) @ grouping.to_user, root)
     beta = np.linalg.solve(first.design.matrix(design.cells) @ first.whitening.back, linked)
-    truth = Truth(roots, 1.0 if binomial else design.trial_sd / first.unit)
+    truth = TrueVariances(roots, 1.0 if binomial else design.trial_sd / first.unit)
     for scenario in regression_aims.of_findings(with_coefficients(fit, beta), NO_LABELS, PARTICIPANT):
         yield replace(scenario, variances=truth)
 

@@ -8,14 +8,14 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
-Style = Literal[
+Notation = Literal[
     "label", "level", "term", "count", "number", "share", "percent", "p", "df", "statistic", "criterion", "bayes",
     "lower", "upper",
 ]  # fmt: skip
 
 
 class Kind(NamedTuple):
-    style: Style
+    style: Notation
     heading: str = ""  # by default the label of `column`, or else the column's own name
     column: str = ""  # the user's column whose levels these are, or whose unit these numbers have
     estimate: str = ""  # the column of this table that an end of an interval belongs to

@@ -20,8 +20,8 @@ from psycore.tables.reading.sheet import ReadOptions
 
 FORMAT: Literal[2] = 2
 MOST_BYTES = 50_000_000
-Value = int | float | Literal["inf", "-inf"] | None  # null stands for "no value"
-Results = dict[str, Value | list[Value | list[Value]]]
+Written = int | float | Literal["inf", "-inf"] | None  # null stands for "no value"
+Results = dict[str, Written | list[Written | list[Written]]]
 
 
 class Stated(Choices, frozen=True, kw_only=True):

@@ -1,28 +1,26 @@
 """Links between a parameter and its linear predictor η, and the latent distributions behind two of them."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import erfcx, expit, logit, ndtr, ndtri
 
-from psycore.numerics.arrays import Array
+from psycore.numerics.arrays import Array, Elementwise
 
-Function = Callable[[Array], Array]
 LARGEST_LOG = 200  # the exponential of this can still be squared
 
 
 class Link(NamedTuple):
     name: str
-    forward: Function  # from the parameter to η
-    inverse: Function
+    forward: Elementwise  # from the parameter to η
+    inverse: Elementwise
 
 
 class Latent(NamedTuple):
     """The symmetric distribution whose distribution function a link inverts."""
 
-    density: Function
-    decay: Function  # −f′/f
+    density: Elementwise
+    decay: Elementwise  # −f′/f
     variance: float
 
 

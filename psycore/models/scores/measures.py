@@ -38,7 +38,7 @@ class Bins:
         return pd.Series(values).groupby(pd.Categorical.from_codes(self.codes, range(self.count)), observed=False)
 
 
-Formula = Callable[[Bins, Array, Array, Score], Array]
+Scoring = Callable[[Bins, Array, Array, Score], Array]
 
 
 def _mean(bins: Bins, y: Array, x: Array, score: Score) -> Array:
@@ -130,7 +130,7 @@ def _circular_sd(bins: Bins, y: Array, x: Array, score: Score) -> Array:
 class ScoreKind(NamedTuple):
     title: str  # in a list of scores
     phrase: str  # in a sentence, after "the"
-    formula: Formula | None  # a curve's estimates come from the psychometric model
+    formula: Scoring | None  # a curve's estimates come from the psychometric model
     y: Literal["number", "yes", "rating"] = "number"
     x: Literal["number", "correct", "signal"] | None = None
     null: float | None = 0  # what the overall mean is compared with; None if no value is special

@@ -16,7 +16,7 @@ from psycore.numerics.t_tests import Correlation, TTest, holm, untestable
 from psycore.numerics.within import mean_intervals
 from psycore.present import kinds, words
 
-Setting = tuple[object, ...]  # some levels
+SomeLevels = tuple[object, ...]  # one of each of several factors
 WIDTHS = (0.5, 1.0, math.sqrt(2), 2.0)  # of the prior: narrow, and the usual medium, wide and ultrawide
 F_COLUMNS = ["F", "df1", "df2", "epsilon", "p", "partial_eta2", "partial_eta2_lower", "partial_eta2_upper"]
 
@@ -117,7 +117,7 @@ def t_table(fit: TestedScores, tests: Iterable[TTest], bayes: bool, adjusted: bo
     return kinds.typed(table, estimate=_in_units(fit, "Estimate"), p_equivalence=equivalence)
 
 
-def pair_tests(layout: ScoreLayout, factor: str, at: Sequence[str]) -> Iterator[tuple[Setting, Setting, TTest]]:
+def pair_tests(layout: ScoreLayout, factor: str, at: Sequence[str]) -> Iterator[tuple[SomeLevels, SomeLevels, TTest]]:
     """The levels of `at`, the levels a and b, and the test of b − a there."""
     for levels, part in slices(layout, factor, at):
         for pair, weights in pair_weights(layout, factor).items():
@@ -157,12 +157,12 @@ def simple_effects(fit: TestedScores, factor: str, at: Sequence[str], bayes: boo
     return kinds.keyed(pd.DataFrame(keys, columns=list(at)), table if bayes else table.drop(columns="bf10"))
 
 
-def slices(layout: ScoreLayout, factor: str, at: Sequence[str]) -> list[tuple[Setting, ScoreLayout | None]]:
+def slices(layout: ScoreLayout, factor: str, at: Sequence[str]) -> list[tuple[SomeLevels, ScoreLayout | None]]:
     """The design at each combination of the levels of `at`; None where it has too few people for a test."""
     levels_of(layout, factor)
     if factor in at or len(set(at)) < len(at):
         raise InputError(f"Compare the levels of {factor!r} at the levels of other factors, each named once.")
-    found: list[tuple[Setting, ScoreLayout]] = [((), layout)]
+    found: list[tuple[SomeLevels, ScoreLayout]] = [((), layout)]
     for name in at:
         levels = list(enumerate(levels_of(layout, name)))
         found = [((*key, level), part.at(name, place)) for key, part in found for place, level in levels]

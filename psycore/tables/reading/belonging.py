@@ -14,7 +14,7 @@ from psycore.tables.reading.sheet import Sheet
 from psycore.tables.reading.vocabulary import MEASURE, NOT_TRIALS, PERSON, SESSION, SET_APART, shape
 
 Sheets = Mapping[str, Sheet]
-Layout = frozenset[str]
+Headings = frozenset[str]
 Reasons = Iterator[tuple[str, str]]  # a file's name, and why it is left out
 
 UNLIKELY = 20  # a table that is named like a list of stimuli, or has one row, must be this much larger to be the trials
@@ -47,10 +47,10 @@ def files_left_out(sheets: Sheets, like: str | None) -> dict[str, str]:
 def sheets_of_trials(sheets: Sheets) -> list[str]:
     """One sheet, or one for each participant. A cleaned copy, or a part of a sheet of all, is not more trials."""
     model = _likeliest(sheets)
-    columns = _layout(sheets[model])
+    columns = _headings(sheets[model])
 
     def belongs(name: str) -> bool:
-        own = _layout(sheets[name])
+        own = _headings(sheets[name])
         akin = own > columns or shape(name) == shape(model) or len(sheets[name]) == len(sheets[model])
         shared = _overlap(own, columns) >= (AKIN if akin else ALIKE)
         measured = _is_measured(sheets[name]) or not _is_measured(sheets[model])
@@ -94,11 +94,11 @@ def _is_measured(sheet: Sheet) -> bool:
     return any(map(MEASURE.search, sheet.columns))
 
 
-def _layout(sheet: Sheet) -> Layout:
+def _headings(sheet: Sheet) -> Headings:
     return frozenset(name.casefold() for name in sheet.columns)
 
 
-def _overlap(one: Layout, other: Layout) -> float:
+def _overlap(one: Headings, other: Headings) -> float:
     return len(one & other) / max(len(one | other), 1)
 
 
@@ -111,9 +111,9 @@ def _of_the_usual_kinds(sheets: Sheets) -> Sheets:
 
 def _likeliest(sheets: Sheets) -> str:
     """The largest of the most numerous and largest set of tables with the same columns."""
-    sets: dict[Layout, list[str]] = {}
+    sets: dict[Headings, list[str]] = {}
     for name, sheet in sheets.items():
-        sets.setdefault(_layout(sheet), []).append(name)
+        sets.setdefault(_headings(sheet), []).append(name)
 
     def weight(name: str) -> float:
         sheet = sheets[name]
@@ -126,12 +126,12 @@ def _likeliest(sheets: Sheets) -> str:
 
 
 def _unlike(sheets: Sheets, model: str) -> Reasons:
-    columns = _layout(sheets[model])
+    columns = _headings(sheets[model])
     measures = {name.casefold() for name in sheets[model].columns if MEASURE.search(name)}
     people = {name for name in columns if PERSON.search(name)}
-    shapes = {shape(base_name(name)) for name, sheet in sheets.items() if _layout(sheet) == columns}
+    shapes = {shape(base_name(name)) for name, sheet in sheets.items() if _headings(sheet) == columns}
     for name, sheet in sheets.items():
-        own = _layout(sheet)
+        own = _headings(sheet)
         if own == columns or shape(base_name(name)) in shapes:
             continue
         if measures:  # a list of conditions shares columns with the trials too, but not what was measured

@@ -19,7 +19,7 @@ from psycore.tables.expressions.wording import MOST_VALUES
 Tables = Mapping[str, pd.DataFrame]
 NewColumn: TypeAlias = np.ndarray | pd.Series | pd.api.extensions.ExtensionArray  # one for each row, in their order
 Some = Annotated[tuple[Label, ...], Meta(min_length=1)]
-Names = Annotated[tuple[str, ...], Meta(min_length=1)]
+ColumnNames = Annotated[tuple[str, ...], Meta(min_length=1)]
 NewName = Annotated[str, Meta(min_length=1)]
 # Why a row was removed: it broke the rule, a gap left the rule undecided, or it belonged to no participant.
 Cause = Literal["rule", "gap", "nameless"]

@@ -12,7 +12,7 @@ from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables import columns
 from psycore.tables.read import read_table
 from psycore.tables.reading.sheet import ReadOptions
-from psycore.tables.steps.base import Names, Step, StepResult, Tables, distinct, listed
+from psycore.tables.steps.base import ColumnNames, Step, StepResult, Tables, distinct, listed
 from psycore.tables.steps.matching import by_code, by_spelling, matches
 
 MOST_NAMED = 50  # of those left unmatched: enough for the whole of a usual sample
@@ -23,7 +23,7 @@ class Join(Step, frozen=True, kw_only=True, tag="join"):
 
     table: str
     column: str
-    columns: Names
+    columns: ColumnNames
     key: str | None = None
     file: str | None = None  # that holds the table, if its name is another: one workbook can hold several
     read: ReadOptions = ReadOptions()

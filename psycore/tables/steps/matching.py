@@ -16,7 +16,7 @@ from psycore.present import words
 from psycore.tables.expressions.functions import TRUTHS
 from psycore.tables.expressions.values import NUMERAL
 
-Key = Callable[[str], Hashable]  # labels with the same key may be the same
+Likeness = Callable[[str], Hashable]  # labels with the same key may be the same
 LEADING_ZEROS = re.compile(r"(?<![\d.,])0+(?=\d)")
 
 
@@ -34,7 +34,7 @@ def by_code(label: str) -> Hashable:
     return by_value(LEADING_ZEROS.sub("", unicodedata.normalize("NFKC", label).strip().casefold()))
 
 
-def matches(column: pd.Series, wanted: Sequence[object], key: Key) -> Index:
+def matches(column: pd.Series, wanted: Sequence[object], key: Likeness) -> Index:
     """Where each cell stands in `wanted`, or −1.
 
     Labels that are spelled alike match. Others match if they share a key that no third label has: where a column

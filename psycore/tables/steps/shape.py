@@ -13,7 +13,7 @@ from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables import columns
 from psycore.tables.expressions.values import numbers_of
 from psycore.tables.reading.sheet import check_size
-from psycore.tables.steps.base import Names, Step, StepResult, Tables, distinct, listed, several
+from psycore.tables.steps.base import ColumnNames, Step, StepResult, Tables, distinct, listed, several
 
 Statistic = Literal["mean", "median", "sd", "se", "min", "max", "sum", "count"]
 STATISTICS: dict[Statistic, str] = {
@@ -65,7 +65,7 @@ class Lengthen(_Reshape, frozen=True, kw_only=True, tag="lengthen"):
 class _Collapse(_Reshape, frozen=True, kw_only=True):
     """Makes a new table, with a row for each combination of `by`. No other column is carried over."""
 
-    column: str | Names
+    column: str | ColumnNames
     by: tuple[str, ...] = ()
 
     def deciding(self) -> list[str]:
@@ -128,7 +128,7 @@ class Summarise(_Collapse, frozen=True, kw_only=True, tag="summarise"):
 class Widen(_Collapse, frozen=True, kw_only=True, tag="widen"):
     """Long to wide: a column for each level of `names`, such as rt_easy and rt_hard."""
 
-    names: str | Names
+    names: str | ColumnNames
 
     def deciding(self) -> list[str]:
         return distinct([*self.by, *several(self.names)])
