@@ -20,7 +20,14 @@ TIMINGS = [
     "features",
 ]
 # Error rates and coverage, which take much longer. Run as `python -m benchmarks.NAME`, some take arguments.
-SIMULATIONS = ["regression_defaults", "scores_defaults", "coverage_psychometric", "coverage_location_scale", "power"]
+SIMULATIONS = [
+    "regression_defaults",
+    "scores_defaults",
+    "location_scale_defaults",
+    "coverage_psychometric",
+    "coverage_location_scale",
+    "power",
+]
 
 if __name__ == "__main__":
     names, sys.argv = sys.argv[1:] or TIMINGS, sys.argv[:1]

@@ -79,6 +79,7 @@ def timed(browser: Browser, page: str) -> list[float]:
         cold = [time.perf_counter() - start, *meter.read()]
         if change.expert:
             me.settle().page.get_by_text("Expert choices").click()
+            me.page.get_by_text(change.label, exact=True).wait_for()  # they take a moment to open
         for option in change.options:
             target = control(me.settle(), change.label, option)
             before = meter.read()
