@@ -2,12 +2,12 @@
 
 import itertools
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import streamlit as st
 
 from pages.widgets.page import Page
 from pages.widgets.pickers import Field
-from psycore.core.choices import Json
 from psycore.mixed.engine.quadrature import MOST_POINTS
 from psycore.mixed.families import FAMILIES
 from psycore.models.regression.suggest.outcome import KINDS
@@ -269,7 +269,7 @@ def _pinned(page: Page, key: str, resets: Iterable[str]) -> Field:
     return Field(page.key(key), page.value(key), keep)
 
 
-def _advised(page: Page) -> Json:
+def _advised(page: Page) -> dict[str, Any]:
     """What applies, as opposed to what was given."""
     return page.advice.choices | page.advice.roles
 
