@@ -35,7 +35,7 @@ class Field:
 
     def one(self, label: str, options: Iterable[object], help: str, none: str | None = None, **more: object) -> Picked:
         """`options` may map values to their titles. `none` titles an option of no choice."""
-        titles = titled({None: none} if none else {}) | titled(options)
+        titles = titles_of({None: none} if none else {}) | titles_of(options)
         shown = self._among(titles)
         if not titles:
             raise InputError(f"No column of these data can serve as “{label}”. {help} Load other data, or an example.")
@@ -44,7 +44,7 @@ class Field:
         return shown
 
     def several(self, label: str, options: Iterable[object], help: str, **more: object) -> tuple[Picked, ...]:
-        titles, shown = titled(options), []
+        titles, shown = titles_of(options), []
         for value in self.value or ():
             found = _matching(value, titles)
             if not found and (more.get("accept_new_options") or not self.fallback):
@@ -57,7 +57,7 @@ class Field:
         return tuple(shown)
 
     def segments(self, label: str, options: Iterable[object], help: str, **more: object) -> Picked:
-        titles = titled(options)
+        titles = titles_of(options)
         shown = self._among(titles)
         common = self._common(label, help, shown, more)
         st.segmented_control(
@@ -66,7 +66,7 @@ class Field:
         return shown
 
     def slider(self, label: str, options: Iterable[object], help: str, **more: object) -> Picked:
-        titles = titled(options)
+        titles = titles_of(options)
         shown = self._among(titles)
         common = self._common(label, help, shown, more)
         st.select_slider(options=list(titles), format_func=lambda each: literal(titles[each]), **common)
@@ -199,7 +199,7 @@ class Form:
         return self.field(label, default).area(label, help, **more)
 
 
-def titled(options: Iterable[object]) -> dict[Picked, str]:
+def titles_of(options: Iterable[object]) -> dict[Picked, str]:
     return dict(options) if isinstance(options, Mapping) else {value: words.label(value) for value in options}
 
 

@@ -21,6 +21,7 @@ NO_CURVATURE = 1e-9  # an eigenvalue of a matrix with unit diagonal that is only
 FAINT = 1e-6  # a parameter with less than this share of the largest one's precision is not scaled up any further
 TINY = 1e-300  # stands in for zero in a divisor or a logarithm, and is lost beside any other number
 NO_SIZE = 1e-100  # scales a matrix of zeros; its square is still a float
+MAD_TO_SD = 1.4826  # of a normal distribution
 Z_95 = float(ndtri(0.975))  # SEs to each side of a 95% interval
 
 

@@ -17,7 +17,7 @@ from psycore.core.choices import Label
 from psycore.core.errors import InputError
 from psycore.core.threads import one_thread
 from psycore.planning.aims import Pilot, scenario_for
-from psycore.planning.result import RANGE, Basis, Detectable, Power, tidy
+from psycore.planning.result import RANGE, Basis, Detectable, Power, plan_table
 from psycore.planning.scenario import Scenario, Size
 from psycore.planning.shift import INFORMATIVE, Noncentral
 from psycore.present import words
@@ -72,7 +72,7 @@ def simulate_power(
     participants = _around_enough(scenario, strength) if participants is None else participants
     sizes, count = _checked(scenario, participants, trials, items, simulations, alpha)
     table = _table(sizes, seed, partial(_power, scenario, strength, count, alpha))
-    return Power(Basis.of(scenario, count, alpha), tidy(table, scenario), size, effect is None)
+    return Power(Basis.of(scenario, count, alpha), plan_table(table, scenario), size, effect is None)
 
 
 def smallest_effect(
@@ -102,7 +102,7 @@ def smallest_effect(
     if not max(alpha, INFORMATIVE[0]) < power < 1:
         raise InputError(f"Give the power as a share above {max(alpha, INFORMATIVE[0]):g} and below 1, such as 0.8.")
     table = _table(sizes, seed, partial(_detectable, scenario, power, count, alpha))
-    return Detectable(Basis.of(scenario, count, alpha), tidy(table, scenario), power)
+    return Detectable(Basis.of(scenario, count, alpha), plan_table(table, scenario), power)
 
 
 def _power(scenario: Scenario, strength: float, count: int, alpha: float, size: Size, rng: Generator) -> Estimated:
@@ -131,7 +131,7 @@ def _detectable(scenario: Scenario, power: float, count: int, alpha: float, size
     near, failed = False, 0
     for _ in range(MOST_TRIES):
         experiments = count if near else min(ENOUGH_TO_AIM, count)
-        with progress.share(0, near):
+        with progress.share(0, 1 if near else 0):
             tests = scenario.tests(size, strength, experiments, rng)
         failed = int(np.isnan(tests[:, 0]).sum()) * count // experiments
         if failed == count:

@@ -251,7 +251,7 @@ def each_has(row: pd.Series) -> str:
     return " with ".join(words.count(int(row[f"{noun}s"]), noun) for noun in ("trial", "item") if f"{noun}s" in row)
 
 
-def tidy(table: pd.DataFrame, scenario: Scenario) -> pd.DataFrame:
+def plan_table(table: pd.DataFrame, scenario: Scenario) -> pd.DataFrame:
     """Typed, and without the columns that do not apply."""
     dimensions = scenario.dimensions
     applies = {"trials": dimensions.has_trials, "items": dimensions.usual.items}

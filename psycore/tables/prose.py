@@ -8,7 +8,7 @@ from psycore.present import words
 from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables.expressions.wording import MOST_VALUES
 from psycore.tables.steps.account import Entry, Loss
-from psycore.tables.steps.base import Cause, Step, listed
+from psycore.tables.steps.base import Cause, Step, column_list
 from psycore.tables.steps.rows import ExcludeByRule, RowStep
 
 IRREGULAR = {"take": "took", "spread": "spread"}
@@ -88,7 +88,7 @@ def _why(step: Step, cause: Cause, loss: Loss, labels: Labels) -> str:
         return step.why(labels)
     if isinstance(step, ExcludeByRule) and cause == "gap":
         return f"with no value of {labels.column(step.column)}{step.subset(labels)}"
-    return f"with no value of {listed(loss.lacking, labels, 'or')}" if loss.lacking else "that could not be judged"
+    return f"with no value of {column_list(loss.lacking, labels, 'or')}" if loss.lacking else "that could not be judged"
 
 
 def _powerless(entry: Entry, rule: ExcludeByRule, labels: Labels) -> str:

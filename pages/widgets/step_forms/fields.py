@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.widgets import display
-from pages.widgets.pickers import Form, Picked, titled
+from pages.widgets.pickers import Form, Picked, titles_of
 from psycore.core.choices import Json, Label
 from psycore.present import words
 from psycore.tables import columns
@@ -124,5 +124,5 @@ class Fields:
 
 def _offered(options: Iterable[object], kept: Iterable[object]) -> dict[object, str]:
     """What the edited step holds is always on offer, so that opening its form changes nothing."""
-    titles = titled(options)
+    titles = titles_of(options)
     return titles | {each: words.label(each) for each in kept if each not in titles}

@@ -11,12 +11,11 @@ from psycore.explore.numbers.cells import PersonCells
 from psycore.explore.numbers.means import paired
 from psycore.explore.numbers.profile import title
 from psycore.explore.rows import ViewRows
-from psycore.numerics.arrays import Array, Mask
+from psycore.numerics.arrays import MAD_TO_SD, Array, Mask
 from psycore.numerics.t_tests import correlation
 from psycore.present import kinds, words
 from psycore.tables.columns import LARGEST
 
-MAD_TO_SD = 1.4826
 ODD = 3  # robust SDs from the others' median
 FEW_LOST = 0.05  # of one's trials
 FEWEST_TO_JUDGE = 6

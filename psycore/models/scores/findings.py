@@ -7,7 +7,7 @@ from dataclasses import replace
 from psycore.core.results import ALPHA, Finding, Test
 from psycore.models.scores import naming, ranks
 from psycore.models.scores.effects import ScoreEffect, t_test
-from psycore.models.scores.tested import TestedScores, bayes_factor
+from psycore.models.scores.tested import TestedScores, unlogged
 from psycore.numerics.t_tests import TTest
 from psycore.present import words
 from psycore.present.phrases import capital
@@ -180,7 +180,7 @@ class Teller:
             yield Finding(about=f"equivalence: {name}", sentence=sentence, test=Test("t", (test.df,), t), p=p)
 
     def _bayes(self, log_bf: float) -> str:
-        return "" if math.isnan(log_bf) else f", BF₁₀ = {words.bayes_factor(bayes_factor(log_bf))}"
+        return "" if math.isnan(log_bf) else f", BF₁₀ = {words.bayes_factor(unlogged(log_bf))}"
 
 
 def _ranked(name: str, claim: str, found: ranks.RankTest, way: str) -> Finding:

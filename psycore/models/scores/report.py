@@ -9,7 +9,7 @@ from psycore.core.results import ALPHA, Finding, Headline, Report
 from psycore.models.scores import naming, tables
 from psycore.models.scores.findings import RANKS, Teller
 from psycore.models.scores.paragraph import MOST_LEVELS_COMPARED, design_name, paragraph
-from psycore.models.scores.tested import TestedScores, bayes_factor
+from psycore.models.scores.tested import TestedScores, unlogged
 from psycore.numerics.t_tests import TTest
 from psycore.present import kinds, words
 from psycore.present.phrases import capital
@@ -46,7 +46,7 @@ def _answer(teller: Teller, main: Finding) -> str:
         ]
         name = fit.labels.column(first.name)
         sentences.append(f"That is on average: the effect of {name} depended on {words.listing(parts, 3)}.")
-    elif fit.spec.bayes and first.p >= ALPHA and (bf := bayes_factor(fit.log_bf10(first))) < SUPPORT:
+    elif fit.spec.bayes and first.p >= ALPHA and (bf := unlogged(fit.log_bf10(first))) < SUPPORT:
         sentences.append(f"The data are {words.bayes_factor(1 / bf)} times as likely without this effect as with it.")
     return " ".join(sentences)
 
@@ -84,7 +84,7 @@ def _headlines(teller: Teller, findings: tuple[Finding, ...]) -> Iterator[Headli
             log_bf = fit.paired.correlation().log_bf10(width) if fit.spec.bayes else math.nan
     if not math.isnan(log_bf):
         help = "How many times likelier the data are with the effect than without it. Below ⅓ supports no effect."
-        yield Headline(f"BF₁₀{of}", bayes_factor(log_bf), help=help, style="bayes")
+        yield Headline(f"BF₁₀{of}", unlogged(log_bf), help=help, style="bayes")
     if not (correlation and fit.effects):
         yield Headline("Participants", len(fit.layout.people), help="Those with a score in every cell.", style="count")
 

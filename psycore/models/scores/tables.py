@@ -11,7 +11,7 @@ from psycore.core.errors import InputError
 from psycore.models.scores import naming, ranks
 from psycore.models.scores.effects import ScoreEffect, find_effects, levels_of, pair_weights
 from psycore.models.scores.layout import ScoreLayout
-from psycore.models.scores.tested import TestedScores, bayes_factor
+from psycore.models.scores.tested import TestedScores, unlogged
 from psycore.numerics.t_tests import Correlation, TTest, holm, untestable
 from psycore.numerics.within import mean_intervals
 from psycore.present import kinds, words
@@ -89,9 +89,7 @@ def anova(fit: TestedScores, bayes: bool) -> pd.DataFrame:
     rows = [[*_f_row(fit.layout, effect), *general[effect.place]] for effect in fit.effects]
     names = [*F_COLUMNS, "general_eta2", "general_eta2_lower", "general_eta2_upper"]
     table = pd.DataFrame(rows, pd.Index([effect.name for effect in fit.effects], name="term"), names, float)
-    return kinds.typed(
-        table.assign(bf10=[bayes_factor(fit.log_bf10(each)) for each in fit.effects]) if bayes else table
-    )
+    return kinds.typed(table.assign(bf10=[unlogged(fit.log_bf10(each)) for each in fit.effects]) if bayes else table)
 
 
 def _f_row(layout: ScoreLayout, effect: ScoreEffect) -> list[float]:
@@ -112,7 +110,7 @@ def t_table(fit: TestedScores, tests: Iterable[TTest], bayes: bool, adjusted: bo
     if fit.spec.bounds:  # claiming equivalence for one pair needs no adjustment for the others
         table["p_equivalence"] = [test.equivalence(fit.spec.bounds)[1] for test in tests]
     if bayes:
-        table["bf10"] = [bayes_factor(test.log_bf10(fit.spec.prior_width)) for test in tests]
+        table["bf10"] = [unlogged(test.log_bf10(fit.spec.prior_width)) for test in tests]
     equivalence = kinds.P.headed("p of equivalence")
     return kinds.typed(table, estimate=_in_units(fit, "Estimate"), p_equivalence=equivalence)
 
@@ -151,7 +149,7 @@ def simple_effects(fit: TestedScores, factor: str, at: Sequence[str], bayes: boo
             continue
         effect = next(effect for effect in find_effects(layout) if effect.factors == (factor,))
         log_bf = layout.log_bayes_factors(fit.spec.prior_width)[effect.place] if bayes else math.nan
-        rows.append([*_f_row(layout, effect), bayes_factor(log_bf)])
+        rows.append([*_f_row(layout, effect), unlogged(log_bf)])
     table = pd.DataFrame(rows, columns=[*F_COLUMNS, "bf10"])
     table["p"] = holm(table["p"])
     return kinds.keyed(pd.DataFrame(keys, columns=list(at)), table if bayes else table.drop(columns="bf10"))
@@ -186,7 +184,7 @@ def bayes_sensitivity(fit: TestedScores) -> pd.DataFrame:
         **{f"contrast “{name}”": test for name, test in fit.own_contrasts.items()},
     }
     rows |= {name: [test.log_bf10(width) for width in widths] for name, test in others.items() if test}
-    table = pd.DataFrame(rows.values(), pd.Index(list(rows), name="term"), widths, float).map(bayes_factor)
+    table = pd.DataFrame(rows.values(), pd.Index(list(rows), name="term"), widths, float).map(unlogged)
     headed = {width: kinds.BAYES_FACTOR.headed(f"BF₁₀ at {width:.3g} × the default width") for width in widths}
     return kinds.typed(table.rename(columns="{:.3g}".format), None, **{f"{w:.3g}": k for w, k in headed.items()})
 

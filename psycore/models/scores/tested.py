@@ -114,7 +114,7 @@ class TestedScores(Fit):
         return float(self._log_bayes[width][effect.place])
 
 
-def bayes_factor(log_bf: float) -> float:
+def unlogged(log_bf: float) -> float:
     """Past the largest float it is infinite."""
     with np.errstate(over="ignore"):
         return float(np.exp(log_bf))

@@ -9,7 +9,7 @@ from psycore.models.common.fit import Fit
 from psycore.models.common.forks import Target
 from psycore.project.certificate import study_of
 from psycore.project.robustness.plan import ForkPlan, Garden, Vary
-from psycore.project.robustness.refit import Known, key_of, refit
+from psycore.project.robustness.refit import Known, answer_key, refit
 from psycore.project.robustness.result import Choice, Robustness, Variants, WithoutEach
 from psycore.project.robustness.rows import person_of
 from psycore.tables.prepare import GivenSteps
@@ -51,7 +51,7 @@ def variants(garden: Garden, target: Target, vary: Vary, known: Known) -> list[V
     """Of `target`, and then of the next findings that make a claim."""
     plans = [garden.plan(target, vary), *(garden.plan(each, vary, strict=False) for each in _others(garden, target))]
     for plan in plans:
-        known[key_of(plan.paths[0].variant, plan.target)] = garden.forking.answer(garden.study.fit, plan.target)
+        known[answer_key(plan.paths[0].variant, plan.target)] = garden.forking.answer(garden.study.fit, plan.target)
     refit(garden, ((path.variant, plan.target) for plan in plans for path in plan.paths), known, "Fitting the variants")
     return [_variants(plan, known) for plan in plans]
 
@@ -75,7 +75,7 @@ def left_out(garden: Garden, target: Target, known: Known) -> WithoutEach:
     return WithoutEach(
         target=target,
         own=garden.forking.answer(garden.study.fit, target),
-        answers=tuple(known[key_of(variant, target)] for variant in without),
+        answers=tuple(known[answer_key(variant, target)] for variant in without),
         people=tuple(people),
         noun="participant" if garden.trials.people else "row",
     )
@@ -95,7 +95,7 @@ def _people(garden: Garden) -> list[str]:
 
 
 def _variants(plan: ForkPlan, known: Known) -> Variants:
-    answers = tuple(known[key_of(path.variant, plan.target)] for path in plan.paths)
+    answers = tuple(known[answer_key(path.variant, plan.target)] for path in plan.paths)
     return Variants(
         target=plan.target,
         own=answers[0],

@@ -21,7 +21,7 @@ NOT_CONVERGED = "It did not converge."
 UNTESTABLE = "These rows cannot answer the question."
 
 
-def key_of(variant: Variant, target: Target) -> tuple[bytes, str]:
+def answer_key(variant: Variant, target: Target) -> tuple[bytes, str]:
     return msgspec.json.encode(variant, order="sorted"), target.about
 
 
@@ -29,7 +29,7 @@ def refit(garden: Garden, wanted: Iterable[tuple[Variant, Target]], known: Known
     """Adds to `known` as it goes, so that work which is stopped resumes where it was."""
     jobs: dict[bytes, tuple[Variant, list[Target]]] = {}
     for variant, target in wanted:
-        if (key := key_of(variant, target)) not in known:
+        if (key := answer_key(variant, target)) not in known:
             jobs.setdefault(key[0], (variant, []))[1].append(target)
     tables = _Tables(garden)
     for done, (encoded, (variant, targets)) in enumerate(jobs.items()):

@@ -208,7 +208,7 @@ class Evaluator:
         if sign in ORDERINGS:
             operands = settled(left, self.number(left, rows)), settled(right, self.number(right, rows))
             return values.truth(ORDERINGS[sign](*operands), *operands)
-        subject, items = settled(left, self.value(left, rows)), listed(right) if "in" in sign else (right,)
+        subject, items = settled(left, self.value(left, rows)), members(right) if "in" in sign else (right,)
         pooled = (Number, Text) if len(items) > 1 else ()
         each = [self._equal(left, subject, item, rows) for item in items if not isinstance(item, pooled)]
         for kind in pooled:
@@ -260,7 +260,7 @@ def settled(node: Node, value: V) -> V:
     return values.tidied(value) if worked and not isinstance(value, Factor) else value
 
 
-def listed(node: Node) -> tuple[Node, ...]:
+def members(node: Node) -> tuple[Node, ...]:
     """The values after `in`: (1, 2), [1, 2], c(1, 2) or a single one."""
     return node.arguments if isinstance(node, Call) and node.function in ("", "c") else (node,)
 

@@ -2,7 +2,7 @@
 
 from psycore.present import words
 from psycore.present.labels import Labels
-from psycore.tables.expressions.evaluate import GAP_TESTS, LOGIC, listed
+from psycore.tables.expressions.evaluate import GAP_TESTS, LOGIC, members
 from psycore.tables.expressions.parser import COMPARISONS
 from psycore.tables.expressions.tree import Call, Chain, Name, Node, Number, Text, spelled
 
@@ -56,7 +56,7 @@ def _comparison(left: Node, sign: str, right: Node, labels: Labels) -> str:
         return f"{subject} {'equalled' if sign in ('==', 'in') else 'differed from'} {_subject(right, labels)}"
     names = [
         labels.level(column, each.value) if isinstance(each, Number | Text) else _subject(each, labels)
-        for each in listed(right)
+        for each in members(right)
     ]
     return f"{subject} was {one_of(names, sign in ('==', 'in'))}"
 

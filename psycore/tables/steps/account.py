@@ -9,7 +9,7 @@ from psycore.core.choices import Label
 from psycore.present import words
 from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables import columns
-from psycore.tables.steps.base import Cause, Step, StepResult, listed
+from psycore.tables.steps.base import Cause, Step, StepResult, column_list
 
 
 class Notice(NamedTuple):
@@ -61,7 +61,7 @@ class Entry:
     def undecided(self, labels: Labels = NO_LABELS) -> str:
         if not self.spared:
             return ""
-        why = f" with no value of {listed(self.spared.lacking, labels, 'or')}" if self.spared.lacking else ""
+        why = f" with no value of {column_list(self.spared.lacking, labels, 'or')}" if self.spared.lacking else ""
         kept = "it was" if self.spared.rows == 1 else "they were"
         return f"The rule could not be applied to {words.count(self.spared.rows, 'row')}{why}, so {kept} kept."
 

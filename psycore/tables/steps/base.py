@@ -143,9 +143,9 @@ def per_group(values: Array, groups: np.ndarray, statistic: str) -> Array:
     return pd.Series(values).groupby(groups).transform(statistic).to_numpy(float)
 
 
-def listed(names: Iterable[str], labels: Labels, last: str = "and") -> str:
+def column_list(names: Iterable[str], labels: Labels, last: str = "and") -> str:
     return words.listing(map(labels.column, names), MOST_VALUES, last)
 
 
 def within_each(names: tuple[str, ...], labels: Labels = NO_LABELS) -> str:
-    return f" within each {listed(names, labels)}" if names else ""
+    return f" within each {column_list(names, labels)}" if names else ""

@@ -24,9 +24,9 @@ from psycore.tables.steps.base import (
     NewName,
     StepResult,
     Tables,
+    column_list,
     distinct,
     group_codes,
-    listed,
     per_group,
     within_each,
 )
@@ -227,7 +227,7 @@ class Combine(ColumnStep, frozen=True, kw_only=True, tag="combine"):
     def describe(self, labels: Labels = NO_LABELS) -> str:
         what = {"labels": "Combine the labels", "first": "Take the first available value"}
         start = what.get(self.how, f"Take the {self.how}")
-        return f"{start} of {listed(self.columns, labels)}, as {labels.column(self.writes()[0])}"
+        return f"{start} of {column_list(self.columns, labels)}, as {labels.column(self.writes()[0])}"
 
     def _side_by_side(self, parts: pd.DataFrame) -> NewColumn:
         complete = parts.notna().all(axis=1).to_numpy()

@@ -12,7 +12,7 @@ from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables import columns
 from psycore.tables.read import read_table
 from psycore.tables.reading.sheet import ReadOptions
-from psycore.tables.steps.base import ColumnNames, Step, StepResult, Tables, distinct, listed
+from psycore.tables.steps.base import ColumnNames, Step, StepResult, Tables, column_list, distinct
 from psycore.tables.steps.matching import by_code, by_spelling, matches
 
 MOST_NAMED = 50  # of those left unmatched: enough for the whole of a usual sample
@@ -65,7 +65,7 @@ class Join(Step, frozen=True, kw_only=True, tag="join"):
         return StepResult(pd.concat([data, added], axis=1), doubts=tuple(filter(None, doubts)), remark=remark)
 
     def describe(self, labels: Labels = NO_LABELS) -> str:
-        return f"Add {listed(self.columns, labels)} from {self.table}, matched on {labels.column(self.column)}"
+        return f"Add {column_list(self.columns, labels)} from {self.table}, matched on {labels.column(self.column)}"
 
     def _unmatched(self, cells: pd.Series) -> str:
         if cells.empty:

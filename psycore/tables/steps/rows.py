@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from psycore.core.choices import Label
 from psycore.core.errors import InputError
-from psycore.numerics.arrays import Array, Mask
+from psycore.numerics.arrays import MAD_TO_SD, Array, Mask
 from psycore.present import words
 from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables import columns
@@ -32,7 +32,6 @@ from psycore.tables.steps.base import (
 )
 from psycore.tables.steps.matching import find
 
-MAD_TO_SD = 1.4826
 TIE = 1e-12  # keeps rounding from deciding whether a value on a bound is beyond it
 
 

@@ -13,7 +13,7 @@ from psycore.present.labels import NO_LABELS, Labels
 from psycore.tables import columns
 from psycore.tables.expressions.values import numbers_of
 from psycore.tables.reading.sheet import check_size
-from psycore.tables.steps.base import ColumnNames, Step, StepResult, Tables, distinct, listed, several
+from psycore.tables.steps.base import ColumnNames, Step, StepResult, Tables, column_list, distinct, several
 
 Statistic = Literal["mean", "median", "sd", "se", "min", "max", "sum", "count"]
 STATISTICS: dict[Statistic, str] = {
@@ -59,7 +59,7 @@ class Lengthen(_Reshape, frozen=True, kw_only=True, tag="lengthen"):
 
     def describe(self, labels: Labels = NO_LABELS) -> str:
         stacked = f"{labels.column(self.values)}, with a row for each {labels.column(self.names)}"
-        return f"Stack {listed(self.columns, labels)} into {stacked}"
+        return f"Stack {column_list(self.columns, labels)} into {stacked}"
 
 
 class _Collapse(_Reshape, frozen=True, kw_only=True):
@@ -85,7 +85,7 @@ class _Collapse(_Reshape, frozen=True, kw_only=True):
         placeless = data[self.deciding()].isna().any(axis=1).to_numpy()
         if placeless.all():
             raise InputError(
-                f"Every row has a gap in {listed(self.deciding(), NO_LABELS, 'or')}. Choose other columns."
+                f"Every row has a gap in {column_list(self.deciding(), NO_LABELS, 'or')}. Choose other columns."
             )
         data = data.loc[~placeless, self.reads()]
         by = data[distinct(self.by)]
@@ -99,7 +99,7 @@ class _Collapse(_Reshape, frozen=True, kw_only=True):
         return StepResult(table, {"gap": placeless})
 
     def for_each(self, labels: Labels) -> str:
-        return f" for each {listed(self.by, labels)}" if self.by else ""
+        return f" for each {column_list(self.by, labels)}" if self.by else ""
 
 
 class Summarise(_Collapse, frozen=True, kw_only=True, tag="summarise"):
@@ -122,7 +122,7 @@ class Summarise(_Collapse, frozen=True, kw_only=True, tag="summarise"):
 
     def describe(self, labels: Labels = NO_LABELS) -> str:
         statistics = words.listing((STATISTICS[each] for each in self.statistics), len(STATISTICS))
-        return f"Take the {statistics} of {listed(several(self.column), labels)}{self.for_each(labels)}"
+        return f"Take the {statistics} of {column_list(several(self.column), labels)}{self.for_each(labels)}"
 
 
 class Widen(_Collapse, frozen=True, kw_only=True, tag="widen"):
@@ -152,5 +152,5 @@ class Widen(_Collapse, frozen=True, kw_only=True, tag="widen"):
         ]
 
     def describe(self, labels: Labels = NO_LABELS) -> str:
-        spread, names = listed(several(self.column), labels), listed(several(self.names), labels)
+        spread, names = column_list(several(self.column), labels), column_list(several(self.names), labels)
         return f"Spread {spread} into a column for each {names}, with one row{self.for_each(labels)}"
