@@ -9,7 +9,7 @@ from psycore.models.location_scale.exact.derivatives import Summary
 from psycore.models.location_scale.exact.likelihood import Pack
 from psycore.models.location_scale.exact.parameters import Packing
 from psycore.models.location_scale.exact.total import ExactLikelihood
-from psycore.numerics.arrays import Array, Index
+from psycore.numerics.arrays import Array, Index, pseudo_inverse
 from psycore.numerics.newton import Objective, Optimum, minimise, secant_corrected
 
 RULES = (5, 7, 9, 13, 19, 27, 41, 61, 81)
@@ -21,6 +21,7 @@ SETTLED = 1e-8  # a gain in deviance below this moves no reported digit, and tel
 ROUGH = 0.05  # changes in deviance below this may be the rule's own error, beside ten times the error measured
 MANY_GROUPS, THINNING = 1500, 7  # the search for so many groups starts from the fit of every seventh
 STEERED, STEERED_STEPS = 1e-5, 6  # from this close in deviance, one more Hessian serves to the end
+MOST_CORRECTION = 0.75  # of a nearby Hessian's curvature. A secant that asks for more has met rounding
 FAR = 0.5  # nodes cannot be held on the way to a gain in deviance above this
 STAYED = 1e-3  # held nodes were in the right place if the deviance gained less than this
 MOST_ROUNDS, MOST_HELD_ROUNDS = 8, 12
@@ -72,7 +73,7 @@ def maximise(packs: list[Pack], packing: Packing, start: Array, points: int | No
         progress.report(1 - 0.5**round_, "Fitting the model")
         likelihood.rough = not round_
         rough = ROUGH + 10 * rule.error
-        # A Hessian costs a dozen gradients. So many groups start near their optimum, where an old one can steer.
+        # A Hessian costs half a dozen gradients. So many groups start near their optimum, where an old one can steer.
         likelihood.steering = groups >= MANY_GROUPS
         if round_ and likelihood.steering:
             x = _search(_deviance(likelihood, x, rough), likelihood.packing, x, STEERED, STEERED_STEPS).x[0]
@@ -125,8 +126,16 @@ def _with_fixed_rule(likelihood: ExactLikelihood, x: Array) -> Estimate:
 
 
 def _deviance(likelihood: ExactLikelihood, start: Array, rough: float) -> Objective:
-    deviance = secant_corrected(likelihood.deviance, start[None]) if likelihood.steering else likelihood.deviance
-    return along_gradients(deviance, rough)
+    if not likelihood.steering:
+        return along_gradients(likelihood.deviance, rough)
+    corrected = secant_corrected(likelihood.deviance, start[None])
+
+    def steered(x: Array, live: Index) -> tuple[Array, Array, Array]:
+        found, plain = corrected(x, live), likelihood.deviance(x, live)
+        change = np.nan_to_num(pseudo_inverse(plain[2]) @ (found[2] - plain[2]))
+        return found if np.abs(np.linalg.eigvals(change)).max() < MOST_CORRECTION else plain
+
+    return along_gradients(steered, rough)
 
 
 def _search(deviance: Objective, packing: Packing, x: Array, tolerance: float, steps: int) -> Optimum:
