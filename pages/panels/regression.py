@@ -68,7 +68,8 @@ def pickers(page: Page) -> None:
 def type_formula(page: Page, formula: str) -> None:
     """What only the pickers would choose stays as it is shown. A slow tail's formula follows the typed one."""
     spreads = {"parameters": page.value("parameters")} if page.value("parameters") and not page.value("tail") else {}
-    page.choose(formula=formula, **_shown(page, "factors", "kind"), **spreads)
+    counted = page.value("trials") or page.value("failures")  # then the formula's left says what kind it is
+    page.choose((), formula=formula, **_shown(page, "factors", *["kind"] * (not counted)), **spreads)
 
 
 def _typing(page: Page) -> bool:

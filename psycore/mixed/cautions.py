@@ -121,8 +121,9 @@ def _overdispersion(problem: Problem, solution: Solution) -> Iterator[Caution]:
     df = np.count_nonzero(problem.outcome.trials) - solution.effective_parameters[0]
     chi2 = np.sum(pearson_residuals(problem, fitted_predictors(problem, solution)) ** 2)
     if df > 1 and chi2 > OVERDISPERSED * df and chdtrc(df, chi2) < CLEARLY:
+        verb = "may be" if problem.groupings else "are"  # random slopes take up the extra variation
         yield Caution(
             "overdispersion",
             f"Overdispersion: the counts vary {chi2 / df:.1f} times as much as a {family.title} outcome should, "
-            f"so the standard errors are too small. Choose the {wider.title} distribution.",
+            f"so the standard errors {verb} too small. Choose the {wider.title} distribution.",
         )

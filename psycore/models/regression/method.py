@@ -94,7 +94,7 @@ def _peculiarities(fit: MixedFit, labels: Labels) -> list[str]:
         found.append(f"The data did not determine {words.listing(map(labels.term, dropped))}.")
     codes = {caution.code for caution in fit.cautions}
     facts = {
-        "overdispersion": "The counts were overdispersed, so the standard errors are too small.",
+        "overdispersion": "The counts were overdispersed.",
         "unidentified": "The design did not identify all of the random effects.",
     }
     return found + [fact for code, fact in facts.items() if code in codes]
