@@ -127,6 +127,7 @@ class Wording:
         parts = [self._step(name, step) for name, step in zip(effect.columns, effect.steps, strict=True)]
         return parts[0] if len(parts) == 1 else " × ".join(f"({part})" for part in parts)
 
+    @np.errstate(over="ignore")  # a vague interval of a ratio ends at ∞
     def size(self, effect: RegressionEffect) -> str:
         """An effect size that needs no units, where the model has a customary one."""
         fit, test, row = self.fit, effect.test, effect.linked

@@ -61,7 +61,7 @@ class SpecBuilder:
         self.picks = validated({key: given[key] for key in PICK_KEYS if key in given}, Picks, "these roles")
         chosen = {key: given[key] for key in SPEC_KEYS if key in given}
         self.spec = validated({"formula": "", **chosen}, RegressionSpec, "these choices")
-        self.roles: dict[str, Any] = {}
+        self.roles: dict[str, Any] = {}  # plain JSON, of another type under each key
         self.reasons: list[str] = []
         self.cautions: list[Caution] = []
 

@@ -10,13 +10,13 @@ from psycore.models.common.people import People
 from psycore.models.common.predictors import Names
 from psycore.numerics.arrays import Array
 from psycore.tables.grouping import Groupings
-from psycore.tables.partition import LIKELY
 
 UNEQUAL = 1.1  # largest over smallest group. Up to this, a pooled variance gives nearly Welch's test
 FEWEST_FOR_A_VARIANCE = 3
 FEWEST_FOR_RATINGS = 8  # which tell less of their spread than measurements do
 UNDERRATED = 1.15  # a variance that is this much too small turns 5% of false positives into 6.8%
 MOST_VARIANCES = 6
+UNLIKE = 0.01  # a strict p value: where chance alone breaks sphericity, free correlations often give a false positive
 SUSPECT = 0.1  # a lenient p value: a variance that is missed costs more than one needless parameter
 
 
@@ -63,7 +63,7 @@ def is_spherical(table: Groupings, group: Names, term: Names, factors: Collectio
     if q < 2 or not products.any():
         return True
     excess = q * np.sum(products**2) / np.trace(products) ** 2 - 1
-    return bool(chdtrc(q * (q + 1) / 2 - 1, (len(deviations) - 1) * q * max(excess, 0) / 2) > LIKELY)
+    return bool(chdtrc(q * (q + 1) / 2 - 1, (len(deviations) - 1) * q * max(excess, 0) / 2) > UNLIKE)
 
 
 def trends_differ(table: Groupings, group: Names, name: str, factors: Collection[str]) -> bool:
