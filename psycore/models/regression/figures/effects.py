@@ -1,7 +1,6 @@
 """The fixed effects alone: the model's means with their intervals, and its coefficients."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -60,5 +59,5 @@ def population(
     return traces
 
 
-def _frame(fit: RegressionFit, layout: ChartLayout) -> dict[str, Any]:
+def _frame(fit: RegressionFit, layout: ChartLayout) -> theme.Settings:
     return {"xaxis": x_axis(fit, layout.x), "showlegend": bool(layout.split)}

@@ -36,7 +36,7 @@ class Settings(NamedTuple):
     looks: list[theme.Look]
     codes: Index  # of the fitted rows. A number's rows go with the nearest value
 
-    def cell(self, place: int) -> dict[str, Any]:
+    def cell(self, place: int) -> theme.Settings:
         return {self.name: self.looks[place].value} if self.name else {}
 
     def dodge(self, place: int) -> float:
@@ -121,7 +121,7 @@ def places(fit: RegressionFit, x: str, most: int = charts.MOST_BINS, bins: int =
     return np.bincount(codes, values) / np.bincount(codes), codes
 
 
-def x_axis(fit: RegressionFit, x: str) -> dict[str, Any]:
+def x_axis(fit: RegressionFit, x: str) -> theme.Settings:
     return theme.ticks(look.name for look in settings(fit, x).looks) if is_factor(fit, x) else {}
 
 

@@ -1,7 +1,5 @@
 """The main chart: the data with the model, in the outcome's own units."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -78,7 +76,7 @@ def _shift(fit: RegressionFit, layout: ChartLayout, split: Settings, line: int) 
 
 
 def _observed_means(fit: RegressionFit, layout: ChartLayout, split: Settings, rows: pd.DataFrame) -> list[theme.Trace]:
-    style: dict[str, Any] = {"symbol": "diamond-open", "size": 11, "line": {"width": 2}}
+    style: theme.Settings = {"symbol": "diamond-open", "size": 11, "line": {"width": 2}}
     traces = [legend_entry("Observed mean", **style)]
     for line, part in observed.means(rows, ["line", "place"]).groupby("line"):
         x = part["x"] + _shift(fit, layout, split, line) + 0.06 * is_factor(fit, layout.x)  # beside the model's dot

@@ -1,7 +1,5 @@
 """A rating's categories, stacked: the observed shares beside the model's."""
 
-from typing import Any
-
 import numpy as np
 import plotly.graph_objects as go
 
@@ -52,7 +50,7 @@ def stacked_ratings(fit: RegressionFit, layout: ChartLayout) -> go.Figure:
     names = [look.name for look in settings(fit, layout.x).looks] if factor else map(words.number, middles)
     note = "In each pair, the left bar is observed and the fainter right one is the model's."
     note += f" The first {most} of {len(titles)} panels are drawn." if len(titles) > most else ""
-    axes: dict[str, Any] = {
+    axes: theme.Settings = {
         "xaxis": theme.ticks(names),
         "yaxis": {"range": [0, 1], "tickformat": ".0%"},
         "barmode": "stack",
