@@ -182,6 +182,14 @@ def test_a_released_certificate_that_rests_on_a_mended_fault_verifies_and_says_s
     assert found.valid and said in " ".join(found.remarks)
 
 
+def test_a_released_certificate_of_a_singular_spread_keeps_its_standard_errors():
+    folder = FIXTURES.with_name("mended")
+    written = json.loads((folder / "singular.json").read_text())
+    assert verify(written, folder / "singular.csv").valid
+    today = resealed(written | {"spec": written["spec"] | {"nodes": "moving"}})
+    assert "mean: se" in failures(verify(today, folder / "singular.csv"))
+
+
 def test_a_released_certificate_of_a_folder_and_a_joined_table_is_read_as_it_was():
     """Among the trials are a restarted run and a MATLAB file, conditions are percentages, and the ages have a mean."""
     folder = FIXTURES.with_name("mended")

@@ -5,7 +5,7 @@ from psycore.models.location_scale.figures import for_report
 from psycore.models.location_scale.fit import fit
 from psycore.models.location_scale.forks import FORKING
 from psycore.models.location_scale.r_script import r_files
-from psycore.models.location_scale.spec import LocationScaleSpec
+from psycore.models.location_scale.spec import LocationScaleSpec, from_format_1
 from psycore.models.location_scale.suggest import suggest
 
 MODEL = Model(
@@ -17,4 +17,5 @@ MODEL = Model(
     r_files=r_files,
     forking=FORKING,
     charts=for_report,
+    from_format_1=from_format_1,
 )

@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Container, Iterable, Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, structs
 
@@ -28,6 +28,7 @@ class LocationScaleSpec(Spec, frozen=True, kw_only=True):
     item_slopes: dict[str, Predictors] = {}  # noqa: RUF012 (msgspec copies an empty default)
     numbered_within: tuple[str, ...] = ()  # columns within which the group's label is unique
     quadrature_points: Annotated[int, Meta(ge=1, le=61)] | None = None  # 1 is Laplace's approximation
+    nodes: Literal["moving", "held"] = "moving"  # of the quadrature, in the last steps of the search
     errors: Literal["model", "clustered"] = "model"  # from the likelihood, or from how the groups disagree
     levels: Levels = {}  # noqa: RUF012
 
@@ -40,6 +41,11 @@ class LocationScaleSpec(Spec, frozen=True, kw_only=True):
         slopes = columns_of([*products(self.scale_slope), *products(self.location_slope)])
         read = [self.outcome, self.group, *self.predictors, *slopes, *self.items, *self.numbered_within]
         return tuple(dict.fromkeys(read))
+
+
+def from_format_1(choices: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 held the nodes. In a fit that is singular or nearly so, that moves a standard error by up to 3%."""
+    return {"nodes": "held"} | choices
 
 
 def products(predictors: str | Iterable[str | Product] | None) -> list[Product]:

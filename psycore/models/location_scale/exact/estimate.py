@@ -56,10 +56,10 @@ def accurate_rule(likelihood: ExactLikelihood, x: Array, rule: Rule, accuracy: f
 
 
 @np.errstate(all="ignore")  # far from the optimum the rules may overflow, and then count as inaccurate
-def maximise(packs: list[Pack], packing: Packing, start: Array, points: int | None) -> Estimate:
+def maximise(packs: list[Pack], packing: Packing, start: Array, points: int | None, held: bool = False) -> Estimate:
     """Approach the optimum with a coarse rule, then settle on it with finer ones, until the rule is fine enough."""
-    if points is not None:
-        return _with_fixed_rule(ExactLikelihood(packs, packing, points), start)
+    if points is not None or held:
+        return _with_held_nodes(ExactLikelihood(packs, packing, points or RULES[0]), start, fixed=points is not None)
     groups = sum(len(pack.members) for pack in packs)
     pilot = [Pack._make(part[::THINNING] for part in pack) for pack in packs]
     if groups >= MANY_GROUPS and groups > 2 * len(packs):  # thinning keeps one group of each pack
@@ -99,7 +99,7 @@ def maximise(packs: list[Pack], packing: Packing, start: Array, points: int | No
     return Estimate(likelihood.packing, x, summary, converged, float(found.decrement[0]) / 2, rule.points, rule.error)
 
 
-def _with_fixed_rule(likelihood: ExactLikelihood, x: Array) -> Estimate:
+def _with_held_nodes(likelihood: ExactLikelihood, x: Array, fixed: bool) -> Estimate:
     """Approach the optimum with nodes that follow each step, then settle with them held, until they stay put.
 
     A rule that the user chose may be too coarse for its gradient to agree with its value while the nodes move.
@@ -111,7 +111,11 @@ def _with_fixed_rule(likelihood: ExactLikelihood, x: Array) -> Estimate:
         likelihood.release()
         if far:
             x = _search(likelihood.deviance, likelihood.packing, x, NEAR, 30).x[0]
-        error = _difference(likelihood.summary(x).log_likelihood, likelihood.values(x, finer))
+        values = likelihood.summary(x).log_likelihood
+        if fixed:
+            error = _difference(values, likelihood.values(x, finer))
+        else:
+            likelihood.points, _, error = accurate_rule(likelihood, x, Rule(likelihood.points, values, 0), ACCURACY)
         likelihood.hold()
         found = before = _search(likelihood.deviance, likelihood.packing, x, SETTLED, 0)
         far = before.decrement[0] > FAR
@@ -122,6 +126,7 @@ def _with_fixed_rule(likelihood: ExactLikelihood, x: Array) -> Estimate:
             if converged := bool(found.converged[0] and gain < STAYED):
                 break
     summary = likelihood.summary(x)
+    converged &= fixed or error < USABLE
     return Estimate(likelihood.packing, x, summary, converged, float(found.decrement[0]) / 2, likelihood.points, error)
 
 

@@ -36,7 +36,7 @@ class ExactSolution(SpreadSolution):
     def __init__(self, layout: SpreadLayout) -> None:
         self.layout = layout
         self.problem = build_problem(layout)
-        self.estimate = estimate = maximise(*self.problem, layout.spec.quadrature_points)
+        self.estimate = estimate = maximise(*self.problem, layout.spec.quadrature_points, layout.spec.nodes == "held")
         rows, unit = len(layout.outcome), layout.lines.sd
         self.converged = estimate.converged
         self.log_likelihood = float(estimate.summary.log_likelihood.sum() - rows * np.log(unit))
