@@ -7,6 +7,7 @@ fit, says where to try.
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -23,10 +24,11 @@ def freer_rates(curve: GroupCurve, factors: Sequence[str]) -> list[dict[str, str
     """Formulas to try for the rates that have none of the user's: with all that seems to matter, then factors alone."""
     spec, experiment = curve.spec, curve.experiment
     cells, people = curve.cells.loc[experiment.condition[curve.used]], experiment.person[curve.used]
-    fixed, both = {}, {}
-    for name, score, information in zip(curve.family.form.rates, *_scores(curve), strict=True):
+    products, fixed, both = _products(curve), {}, {}
+    for place, name in enumerate(curve.family.form.rates):
         if name in spec.parameters:
             continue
+        score, information = products[:, place, -1], products[:, place, place]
         tests = {factor: _heterogeneity(score, information, pd.factorize(cells[factor])[0]) for factor in factors}
         if terms := [quoted(factor) for factor, (chi2, df) in tests.items() if chi2 > PRICE * df]:
             fixed[name] = " + ".join(terms)
@@ -37,12 +39,21 @@ def freer_rates(curve: GroupCurve, factors: Sequence[str]) -> list[dict[str, str
 
 
 def is_better(freer: GroupCurve, than: GroupCurve) -> bool:
+    """With unsteady observers a new parameter gains more by chance, and misleads more. Each raises its price."""
+    if not freer.converged:
+        return False
+    levels = sum(len(counts.x) for counts in compress(freer.experiment.tallies, freer.used))
+    df = levels - 2 * freer.family.form.edges * freer.used.sum()
+    dispersion = max(_products(freer)[:, -1, -1].sum() / df, 1) if df > 0 else 1
     gain = 2 * (freer.mixed.log_likelihood - than.mixed.log_likelihood)
-    return freer.converged and gain > PRICE * (freer.mixed.n_parameters - than.mixed.n_parameters)
+    return bool(gain > PRICE * dispersion**2 * (freer.mixed.n_parameters - than.mixed.n_parameters))
 
 
-def _scores(curve: GroupCurve) -> tuple[Array, Array]:
-    """Each rate's score and information in each curve, less what that curve's own place and slope could take up."""
+def _products(curve: GroupCurve) -> Array:
+    """Each curve's cross-products of ∂ψ/∂rate and its residuals, less what its own place and slope could take up.
+
+    So (curves, rates + 1, rates + 1) holds the rates' information, their scores, and last Pearson's χ².
+    """
     experiment, family, used = curve.experiment, curve.family, np.flatnonzero(curve.used)
     tallies = [experiment.tallies[place] for place in used]
     x, k, n = (np.concatenate(part) for part in zip(*((each.x, each.k, each.n) for each in tallies), strict=True))
@@ -58,8 +69,7 @@ def _scores(curve: GroupCurve) -> tuple[Array, Array]:
     products = products.reshape(len(used), len(weighted), -1)
     shape = 2 * family.form.edges
     across = products[:, :shape, shape:]
-    left = products[:, shape:, shape:] - across.mT @ pseudo_inverse(products[:, :shape, :shape]) @ across
-    return left[:, :-1, -1].T, left.diagonal(0, 1, 2)[:, :-1].T
+    return products[:, shape:, shape:] - across.mT @ pseudo_inverse(products[:, :shape, :shape]) @ across
 
 
 def _heterogeneity(score: Array, information: Array, groups: Index) -> tuple[float, int]:
