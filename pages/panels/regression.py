@@ -2,16 +2,17 @@
 
 import itertools
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import streamlit as st
 
 from pages.widgets.page import Page
 from pages.widgets.pickers import Field
+from psycore.core.choices import Json
 from psycore.mixed.engine.quadrature import MOST_POINTS
 from psycore.mixed.families import FAMILIES
 from psycore.models.regression.suggest.outcome import KINDS
 from psycore.tables import columns
+from psycore.tables.roles import FEW
 
 KIND_TITLES = {
     "measurement": "A measurement",
@@ -69,7 +70,8 @@ def type_formula(page: Page, formula: str) -> None:
     """What only the pickers would choose stays as it is shown. A slow tail's formula follows the typed one."""
     spreads = {"parameters": page.value("parameters")} if page.value("parameters") and not page.value("tail") else {}
     counted = page.value("trials") or page.value("failures")  # then the formula's left says what kind it is
-    page.choose((), formula=formula, **_shown(page, "factors", *["kind"] * (not counted)), **spreads)
+    kept = _shown(page, "factors") if counted else _shown(page, "factors", "kind")
+    page.choose((), formula=formula, **kept, **spreads)
 
 
 def _typing(page: Page) -> bool:
@@ -98,7 +100,7 @@ def _outcome(page: Page) -> None:
         page.choose(forget, outcome=outcome, predictors=predictors)
 
     roles = page.roles
-    few = [name for name in roles.varying() if roles.columns[name].distinct <= 12]
+    few = [name for name in roles.varying() if roles.columns[name].distinct <= FEW]
     Field(page.key("outcome"), page.value("outcome"), keep).one(
         "Outcome", dict.fromkeys([*roles.numbers("outcome"), *few]).keys(), "What was measured on each trial."
     )
@@ -270,7 +272,7 @@ def _pinned(page: Page, key: str, resets: Iterable[str]) -> Field:
     return Field(page.key(key), page.value(key), keep)
 
 
-def _advised(page: Page) -> dict[str, Any]:
+def _advised(page: Page) -> Json:
     """What applies, as opposed to what was given."""
     return page.advice.choices | page.advice.roles
 

@@ -15,6 +15,7 @@ from psycore.present import kinds, words
 from psycore.present.differences import directed
 
 MOST_WEIGHTS = 12  # each is a box on the page
+DECIMALS = 9  # beyond these, a sum of weights holds only rounding
 
 
 def effects_tab(page: Page, result: Result[RegressionFit]) -> None:
@@ -117,10 +118,10 @@ def _own_contrast(form: Form, result: Result[RegressionFit], chosen: layout.Char
     given, measure = [weights[level] for level in levels], Measure(parameter, "link")
     with display.explained():
         table = result.get(RegressionFit.contrast, chosen.x, given, chosen.conditions, parameter=parameter)
-        spelled = ", ".join(f"{weight:g}".replace("-", "−") for weight in weights.values())
+        spelled = ", ".join(map(words.as_typed, weights.values()))
         title = f"Contrast ({spelled}) of {_subject(fit, chosen)}: {measure.name(fit)}"
         result.table(title, _in_units(table, fit, measure))
-        if round(sum(given), 9):
+        if round(sum(given), DECIMALS):
             display.note(f"The weights sum to {words.number(sum(given))}, not to 0, so this is no difference.")
 
 

@@ -1,7 +1,7 @@
 """What a user chose, as frozen values that are validated on the way in and plain JSON on the way out."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 import msgspec
@@ -37,6 +37,11 @@ def listed(names: str | Iterable[str]) -> list[str]:
 def plain(value: object) -> Any:
     """`value` as the dicts, lists, text and numbers that JSON holds."""
     return msgspec.json.decode(msgspec.json.encode(_builtins(value)))
+
+
+def fields_for(kind: type[Choices], given: Mapping[str, object]) -> dict[str, object]:
+    """Those of the `given` choices that are fields of `kind`."""
+    return {key: given[key] for key in kind.__struct_fields__ if key in given}
 
 
 def validated(value: object, kind: type[T], what: str) -> T:

@@ -32,7 +32,7 @@ from psycore.mixed.spec import MixedSpec
 from psycore.numerics.arrays import Array
 from psycore.present import kinds, words
 
-Names = str | Sequence[str]
+OneOrMore = str | Sequence[str]
 At = Mapping[str, ArrayLike] | None
 
 
@@ -178,8 +178,8 @@ class MixedFit(Fitted):
 
     def marginal_means(
         self,
-        factors: Names,
-        by: Names = (),
+        factors: OneOrMore,
+        by: OneOrMore = (),
         *,
         at: At = None,
         adjust: str = "tukey",
@@ -196,7 +196,7 @@ class MixedFit(Fitted):
         return means.compare(self.cell_means(cells, scale, parameter), cells, within, adjust)
 
     def simple_slopes(
-        self, predictor: str, by: Names = (), *, at: At = None, adjust: str = "tukey", parameter: str | None = None
+        self, predictor: str, by: OneOrMore = (), *, at: At = None, adjust: str = "tukey", parameter: str | None = None
     ) -> means.Comparison:
         """The slope of `predictor` in each cell of `by`, on the link scale, and the differences between them."""
         _, grid, inference = self.effects.part(parameter)
@@ -205,7 +205,7 @@ class MixedFit(Fitted):
         return means.compare(Predictions(inference, inference.values(rows), rows, against_zero=True), cells, (), adjust)
 
     def contrast(
-        self, factor: str, weights: Sequence[float], by: Names = (), parameter: str | None = None
+        self, factor: str, weights: Sequence[float], by: OneOrMore = (), parameter: str | None = None
     ) -> pd.DataFrame:
         """The levels' marginal means on the link scale, summed with a weight each, within each level of `by`."""
         count, given = len(self.effects.grid.settings(factor)), np.asarray(weights, float)

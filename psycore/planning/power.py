@@ -34,7 +34,7 @@ ENOUGH_TO_AIM = 30  # experiments, to find roughly where the detectable effect l
 NEAR = 1.35  # a factor in the effect over which the noncentral F can be trusted
 MOST_TRIES = 10
 LONGEST_STEP = 3  # from one try's effect to the next, as a factor
-Estimated = dict[str, float]
+PlanRow = dict[str, float]
 
 
 def simulate_power(
@@ -105,7 +105,7 @@ def smallest_effect(
     return Detectable(Basis.of(scenario, count, alpha), plan_table(table, scenario), power)
 
 
-def _power(scenario: Scenario, strength: float, count: int, alpha: float, size: Size, rng: Generator) -> Estimated:
+def _power(scenario: Scenario, strength: float, count: int, alpha: float, size: Size, rng: Generator) -> PlanRow:
     """An experiment whose analysis has no result has detected nothing."""
     tests, names = scenario.tests(size, strength, count, rng), ["power", "lower", "upper", "pessimistic", "optimistic"]
     failed, hits = int(np.isnan(tests[:, 0]).sum()), int((tests[:, 0] < alpha).sum())
@@ -123,7 +123,7 @@ def _power(scenario: Scenario, strength: float, count: int, alpha: float, size: 
     return dict(zip(names, values, strict=True)) | {"n_failed": failed}
 
 
-def _detectable(scenario: Scenario, power: float, count: int, alpha: float, size: Size, rng: Generator) -> Estimated:
+def _detectable(scenario: Scenario, power: float, count: int, alpha: float, size: Size, rng: Generator) -> PlanRow:
     """Small simulations find the region. A full one there is carried the rest of the way along the noncentral F."""
     aim, usual, names = scenario.aim, scenario.dimensions.usual, ["effect", "pessimistic", "optimistic"]
     strength = ERRORS_NEEDED * scenario.rough_error * math.sqrt(usual.participants / size.participants)
@@ -210,7 +210,7 @@ def _counts(given: ArrayLike, noun: str, fewest: int) -> list[int]:
 
 
 @one_thread
-def _table(sizes: list[Size], seed: int, work: Callable[[Size, Generator], Estimated]) -> pd.DataFrame:
+def _table(sizes: list[Size], seed: int, work: Callable[[Size, Generator], PlanRow]) -> pd.DataFrame:
     """Each size has random numbers of its own, so that its result does not depend on which others are tried."""
     ends = np.cumsum([0, *(size.participants for size in sizes)]) / sum(size.participants for size in sizes)
     rows = []

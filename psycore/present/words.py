@@ -36,6 +36,11 @@ def number(value: float, within: float = math.nan) -> str:
     return text.replace("-", "−")
 
 
+def as_typed(value: float) -> str:
+    """A number that the user chose, as they would write it: 0.5, −2."""
+    return f"{value:g}".replace("-", "−")
+
+
 def share(value: float, within: float = math.nan) -> str:
     """What cannot pass 1, such as r, R², ICC or η², has no leading zero in APA style: .432, −.050."""
     if not math.isfinite(value):

@@ -20,8 +20,8 @@ from psycore.tables.reading.sheet import ReadOptions
 
 FORMAT: Literal[2] = 2
 MOST_BYTES = 50_000_000
-Written = int | float | Literal["inf", "-inf"] | None  # null stands for "no value"
-Results = dict[str, Written | list[Written | list[Written]]]
+JsonNumber = int | float | Literal["inf", "-inf"] | None  # null stands for "no value"
+Results = dict[str, JsonNumber | list[JsonNumber | list[JsonNumber]]]
 
 
 class Stated(Choices, frozen=True, kw_only=True):

@@ -16,6 +16,7 @@ MOST_CONDITIONS = 4  # levels of a usual factor
 BINS = 10  # of a numeric predictor, when its effect is taken out of the outcome
 GLANCE = 2000  # rows that are enough to tell a measurement from labels
 IN_ORDER = 0.9  # the rank correlation of a level's number with its value, at least
+ROUNDING = 1e-9  # of the outcome's range: equal values differ from their mean by less
 
 
 class Groupings:
@@ -66,7 +67,8 @@ class Groupings:
 
     def restates_the_outcome(self, column: Partition) -> bool:
         """As the number of misses restates the number of hits."""
-        fixed = np.ptp(self.scores) > 0 and np.allclose(column.without(self.scores), 0, atol=1e-9 * np.ptp(self.scores))
+        span = np.ptp(self.scores)
+        fixed = span > 0 and np.allclose(column.without(self.scores), 0, atol=ROUNDING * span)
         return column.numeric and bool(fixed) and not column.together and not self.holds_a_predictor(column)
 
     def changes_an_effect(self, column: Partition, values: Array, level: float = CLEAR) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 import pandas as pd
@@ -12,6 +11,7 @@ from psycore.present import words
 from psycore.tables import columns
 from psycore.tables.hints import hinted
 from psycore.tables.read import Beside
+from psycore.tables.reading.files import base_name
 from psycore.tables.reading.sheet import ReadOptions
 from psycore.tables.steps import AnyStep, Extract, Filter, Join
 
@@ -115,8 +115,8 @@ def _practice(data: pd.DataFrame, kinds: dict[str, list[str]]) -> Iterator[Filte
 
 def _marked(data: pd.DataFrame) -> Iterator[Filter]:
     for name in data.columns:
-        marks = NO if WANTED.fullmatch(_flag_name(name)) else YES if UNWANTED.fullmatch(_flag_name(name)) else ()
-        if marks and (values := _flagged(data[name], marks)):
+        wanted, unwanted = (pattern.fullmatch(_flag_name(name)) for pattern in (WANTED, UNWANTED))
+        if (wanted or unwanted) and (values := _flagged(data[name], NO if wanted else YES)):
             step = Filter(column=name, values=values, keep=False, reason="marked for exclusion")
             if len(step.apply(data[[name]], {})) >= (1 - MOST_MARKED) * len(data):
                 yield step
@@ -153,7 +153,7 @@ def _participant_from_file(data: pd.DataFrame) -> Iterator[Offer]:
 
 def _joining(data: pd.DataFrame, other: Beside) -> Offer | None:
     """If the other table has one row for each of at least half of the participants, and columns that the data lack."""
-    file = PurePosixPath(other.file).name
+    file = base_name(other.file)
     title = f"{file}, sheet {other.sheet}" if other.sheet else file
     ours = [name for name in data.columns if hinted(name, "participant") or hinted(name, "source")]
     keys = [name for name in other.data.columns if hinted(name, "participant") and other.data[name].dropna().is_unique]

@@ -19,6 +19,8 @@ MOST_STRETCHES = 8
 UNEVEN = 0.6  # of the labels' counts, SD / mean. What an experimenter assigns is more even than what people answer
 BALANCED = 0.1
 MANY_ANSWERS = 60
+REPEATED = 1.2  # rows a group, on average
+NOT_ZERO = 1e-9  # keeps a share defined where each group has one row
 
 
 class Partition:
@@ -59,7 +61,7 @@ class Partition:
     @property
     def repeats(self) -> bool:
         """Whether there are rows to tell the groups' variance from that of single rows."""
-        return len(self.codes) >= 1.2 * self.count
+        return len(self.codes) >= REPEATED * self.count
 
     @property
     def even(self) -> bool:
@@ -95,7 +97,9 @@ class Partition:
         means = self.means(values)
         between = self.sizes @ (means - values.mean()) ** 2 / max(self.count - 1, 1)
         within = np.sum((values - means[self.codes]) ** 2) / max(len(values) - self.count, 1)
-        return float(between / within) if within > 0 else np.inf if between > 0 else 0.0
+        if within > 0:
+            return float(between / within)
+        return np.inf if between > 0 else 0.0
 
     def clusters(self, values: Array, level: float = CLEAR) -> bool:
         return bool(fdtrc(self.count - 1, len(values) - self.count, self.f_ratio(values)) < level)
@@ -103,7 +107,7 @@ class Partition:
     def between(self, values: Array) -> float:
         """The variance of the groups' true means, as a share of all variance."""
         ratio = self.f_ratio(values)
-        return 1.0 if np.isinf(ratio) else (ratio - 1) / (ratio - 1 + self.sizes.mean() + 1e-9)
+        return 1.0 if np.isinf(ratio) else (ratio - 1) / (ratio - 1 + self.sizes.mean() + NOT_ZERO)
 
     def is_smooth(self, values: Array) -> bool:
         """Numbers along which the values change smoothly measure something."""

@@ -14,6 +14,9 @@ from psycore.tables.participants import find_participant
 
 SAMPLE = 20_000
 FEW = 12  # a number with no more distinct values than this may be a condition
+MOST_GRADES = 30  # levels of a stimulus that an experimenter lists
+# Text with more labels than these names items or people, and is not offered as a condition, or as a predictor.
+MOST_CONDITIONS, MOST_LABELS = 100, 500
 
 
 class Column(NamedTuple):
@@ -56,7 +59,7 @@ class Roles:
             [
                 name
                 for name in self.varying(but)
-                if self.columns[name].distinct <= min(len(self.data), SAMPLE) / 1.5 or self.hinted(name, role)
+                if self.columns[name].distinct <= min(len(self.data), SAMPLE) / 1.5 or hinted(name, role)
             ],
             role,
         )
@@ -87,17 +90,21 @@ class Roles:
         return self.guess("standard", names) or next((n for n in twins if self.columns[n].distinct == 1), None)
 
     def conditions(self, but: Iterable[str | None] = ()) -> list[str]:
-        limit = {name: FEW if column.numeric else 100 for name, column in self.columns.items()}
+        limit = {name: FEW if column.numeric else MOST_CONDITIONS for name, column in self.columns.items()}
         return self._ranked(
             [name for name in self.varying(but) if self.columns[name].distinct <= limit[name]], "condition"
         )
 
     def predictors(self, but: Iterable[str | None] = ()) -> list[str]:
-        return [name for name in self.varying(but) if self.columns[name].numeric or self.columns[name].distinct <= 500]
+        return [
+            name
+            for name in self.varying(but)
+            if self.columns[name].numeric or self.columns[name].distinct <= MOST_LABELS
+        ]
 
     def guess(self, role: str, names: Iterable[str]) -> str | None:
         """The first of `names` whose name suggests the role."""
-        return next((name for name in names if self.hinted(name, role)), None)
+        return next((name for name in names if hinted(name, role)), None)
 
     @cached_property
     def participant(self) -> str | None:
@@ -108,11 +115,15 @@ class Roles:
 
     def _graded(self, name: str) -> bool:
         """A few fractional values are physical levels, where whole numbers may only index them."""
-        return self.hinted(name, "stimulus") and self.data[name].dtype.kind == "f" and self.columns[name].distinct <= 30
+        return (
+            hinted(name, "stimulus")
+            and self.data[name].dtype.kind == "f"
+            and self.columns[name].distinct <= MOST_GRADES
+        )
 
     def _ranked(self, names: list[str], role: str) -> list[str]:
         def rank(name: str) -> tuple[bool, bool, bool]:
-            other = self.hinted(name, "bookkeeping") or (role != "participant" and self.hinted(name, "participant"))
-            return not self.hinted(name, role), other, self.columns[name].gaps > len(self.data) / 2
+            other = hinted(name, "bookkeeping") or (role != "participant" and hinted(name, "participant"))
+            return not hinted(name, role), other, self.columns[name].gaps > len(self.data) / 2
 
         return sorted(names, key=rank)

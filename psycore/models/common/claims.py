@@ -10,6 +10,9 @@ from psycore.mixed.result import MixedFit
 from psycore.present import words
 
 UNDETERMINED = 5.0  # a standard error of this many units on a log scale leaves a factor of 20,000 either way
+LEEWAY = 0.01  # of a standard error, of a margin or of the df: no reader would see the difference
+P_LEEWAY = 0.05  # a small p moves by a larger share than its statistic does
+P_FLOOR = 1e-6  # below this, p values are all reported alike
 
 
 def label_order(labels: Iterable[object]) -> list[int]:
@@ -22,10 +25,10 @@ def coefficient_claims(name: str, table: pd.DataFrame) -> dict[str, Claim]:
     """Estimates, standard errors and interval ends to within 1% of a standard error, and the tests that follow."""
     se, df, p = (table[column].to_numpy() for column in ("se", "df", "p"))
     margin = (table["upper"] - table["estimate"]).to_numpy()
-    claims = {f"{name}: {column}": Claim(table[column].to_numpy(), 0.01 * se) for column in ("estimate", "se")}
-    claims |= {f"{name}: {column}": Claim(table[column].to_numpy(), 0.01 * margin) for column in ("lower", "upper")}
-    claims[f"{name}: df"] = Claim(np.where(np.isfinite(df), df, np.nan), 0.01 * df)
-    return claims | {f"{name}: p": Claim(p, np.minimum(0.05 * p, 0.01) + 1e-6)}
+    claims = {f"{name}: {column}": Claim(table[column].to_numpy(), LEEWAY * se) for column in ("estimate", "se")}
+    claims |= {f"{name}: {column}": Claim(table[column].to_numpy(), LEEWAY * margin) for column in ("lower", "upper")}
+    claims[f"{name}: df"] = Claim(np.where(np.isfinite(df), df, np.nan), LEEWAY * df)
+    return claims | {f"{name}: p": Claim(p, np.minimum(P_LEEWAY * p, LEEWAY) + P_FLOOR)}
 
 
 def mixed_terms(fit: MixedFit) -> dict[str, list[str]]:

@@ -1,8 +1,8 @@
 """What can be chosen otherwise about a psychometric curve, whether it is the model or a participant's score."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
+from psycore.core.choices import Json
 from psycore.core.errors import InputError
 from psycore.models.common.forks import Fork, Option, Variant, own_first, typed_number
 
@@ -19,7 +19,7 @@ NO_PRIOR = {"ml": "none (maximum likelihood)", "least-squares": "none (least squ
 USUAL_LAPSE = 0.02
 
 
-def curve_forks(own: Mapping[str, Any], write: Callable[..., Variant] = Variant.choosing) -> list[Fork]:
+def curve_forks(own: Json, write: Callable[..., Variant] = Variant.choosing) -> list[Fork]:
     """The sigmoid, the lapse rate and the prior. `own` has the curve's choices, and `write` changes a variant's."""
 
     def option(name: str, usual: bool = True, **choices: object) -> Option:
@@ -29,7 +29,9 @@ def curve_forks(own: Mapping[str, Any], write: Callable[..., Variant] = Variant.
         if not isinstance(rate, str) and not 0 <= rate < 0.5:
             raise InputError("A lapse rate lies between 0 and 50%, such as 3%.")
         mirrored = own["guess"] == own["lapse"] != "free"  # asymptotes that were equal stay so
-        name = "estimated" if isinstance(rate, str) else f"{100 * rate:g}%" if rate else "none"
+        name = "estimated"
+        if not isinstance(rate, str):
+            name = f"{100 * rate:g}%" if rate else "none"
         return option(name, usual, lapse=rate, guess="lapse" if mirrored else own["guess"])
 
     # The Weibull is the Gumbel on a log axis. A change of axis would turn differences into ratios.

@@ -2,14 +2,14 @@
 
 import itertools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from psycore.core.choices import Label
+from psycore.core.choices import Json, Label
 from psycore.core.errors import InputError
 from psycore.core.results import Finding
 from psycore.models.common.fit import Fit
@@ -73,7 +73,7 @@ class Variant(NamedTuple):
     """One whole analysis."""
 
     model: str
-    choices: Mapping[str, Any]  # of the model's fit, as plain JSON
+    choices: Json  # of the model's fit
     steps: tuple[AnyStep, ...]
     suggested: bool = False  # `choices` are only roles, and the model's `suggest` makes the rest
     without: tuple[str, ...] = ()  # participants who are left out after the steps

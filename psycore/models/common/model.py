@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import pandas as pd
 
 from psycore.core.advice import Advice
-from psycore.core.choices import Spec
+from psycore.core.choices import Json, Spec
 from psycore.models.common.fit import Fit
 from psycore.models.common.forks import Forking
 
@@ -29,4 +29,4 @@ class Model(Generic[S, F]):
     r_files: Callable[[F], dict[str, bytes]] | None = None
     forking: Forking[F]  # what can be chosen otherwise, for checks of robustness
     # From the saved choices of a format 1 document to today's choices for the very same method.
-    from_format_1: Callable[[dict[str, Any]], dict[str, Any]] = field(default=dict)
+    from_format_1: Callable[[Json], Json] = field(default=dict)

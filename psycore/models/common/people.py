@@ -7,7 +7,7 @@ import pandas as pd
 from msgspec import UNSET, UnsetType
 
 from psycore.core.advice import Advice, Answer, Given, Question
-from psycore.core.choices import Choices, plain, validated
+from psycore.core.choices import Choices, fields_for, plain, validated
 from psycore.core.errors import InputError
 from psycore.core.results import Caution
 from psycore.models.common.numbering import doubtful_columns, same_person_question
@@ -55,7 +55,8 @@ class People:
     @property
     def groups(self) -> list[tuple[str, ...]]:
         """The columns of each grouping whose rows go together: the people, then the items."""
-        return [self.columns] * self.repeated + [(item,) for item in self.items]
+        items: list[tuple[str, ...]] = [(item,) for item in self.items]
+        return [self.columns, *items] if self.repeated else items
 
     @property
     def describing(self) -> list[str]:
@@ -111,7 +112,7 @@ class People:
 
 def find_people(data: pd.DataFrame, outcome: str | pd.Series | None, design: Iterable[str], given: Given) -> People:
     """`design`: the predictors, stimulus and conditions, as far as known. Of `given`, only PEOPLE_KEYS are read."""
-    known = validated({key: given[key] for key in PEOPLE_KEYS if key in given}, PeopleGiven, "these roles")
+    known = validated(fields_for(PeopleGiven, given), PeopleGiven, "these roles")
     design = list(design)
     named = [known.participant, *(known.items or ()), *(known.numbered_within or ()), *design]
     columns.select(data, [name for name in [outcome, *named] if isinstance(name, str)])

@@ -19,6 +19,12 @@ def round_step(values: Array) -> float:
     return 1.0 if 1 <= span <= WIDE_RANGE * ROUNDING else 10.0 ** math.floor(math.log10(span / 2))
 
 
+def middle_half(values: Array) -> tuple[float, float]:
+    """Two of the values, between which a straight line and a bent one can be compared."""
+    low, high = np.quantile(values, [0.25, 0.75], method="inverted_cdf").tolist()
+    return (low, high) if low < high else (float(values.min()), float(values.max()))
+
+
 def bulk(values: Array) -> tuple[float, float]:
     """The lowest and the highest value, but for strays."""
     low, high = np.quantile(values, BULK).tolist()

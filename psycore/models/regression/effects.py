@@ -19,8 +19,9 @@ from psycore.mixed.inference import means
 from psycore.mixed.inference.effects import Predictions
 from psycore.mixed.inference.linear import JointTest
 from psycore.mixed.result import MixedFit
-from psycore.models.common.round_step import round_step
+from psycore.models.common.round_step import middle_half, round_step
 
+ROUNDING = 1e-9  # of the largest gradient: a smaller difference between cells is none
 NOTICEABLE = 0.05  # in SDs of the outcome: two percentage points of an accuracy of 80%
 # Which question a test answers: that of the type III table; or, where that cannot be asked, whether the columns have
 # any effect at all, because the model bends them or holds them only within other terms, or because cells are empty.
@@ -80,7 +81,7 @@ def _of(fit: MixedFit, parameter: str | None, apart: set[str]) -> Iterator[Regre
         found = RegressionEffect(columns=columns, parameter=parameter, test=JointTest(np.nan, 0, np.nan, np.nan))
         if parents and (nested := tests.get(term | parents) or tests.get(term)):
             yield replace(found, test=nested, within=tuple(sorted(parent.name for parent in parents)))
-        elif term in tests and tests[term].df1 == math.prod(len(each.levels or "ab") - 1 for each in plain):
+        elif term in tests and tests[term].df1 == math.prod(len(each.levels) - 1 for each in plain if each.levels):
             own = predictor.parameter.name if parameter or columns[0] in apart else None
             yield _estimated(fit, replace(found, test=tests[term]), plain, own)
         else:
@@ -97,7 +98,7 @@ def _on_the_whole_mean(fit: MixedFit, name: str) -> RegressionEffect | None:
     cells = fit.cell_means(_cells(fit, [variable], [_step(fit, variable, False)]), "response")
     differences = cells.rows - cells.rows.mean(axis=0)
     further = differences[:, len(fit.problem.design.names) :]
-    if np.isnan(cells.centre).any() or np.allclose(further, 0, atol=1e-9 * np.abs(cells.rows).max()):
+    if np.isnan(cells.centre).any() or np.allclose(further, 0, atol=ROUNDING * np.abs(cells.rows).max()):
         return None
     found = RegressionEffect(
         columns=(name,), parameter=None, test=cells.inference.test(differences[1:] - differences[0])
@@ -176,12 +177,10 @@ def _step(fit: MixedFit, variable: Variable, straight: bool) -> ComparedValues:
     if variable.levels:
         return ComparedValues(variable.levels[0], variable.levels[-1])
     values = fit.effects.grid.numbers[columns_in(variable.node)[0]]
-    least, span = float(values.min()), float(np.ptp(values))
     if straight and isinstance(variable.node, Name):
-        size = round_step(values)
+        least, size = float(values.min()), round_step(values)
         return ComparedValues(least, least + size, size)
-    low, high = np.quantile(values, [0.25, 0.75], method="inverted_cdf").tolist()
-    return ComparedValues(low, high) if low < high else ComparedValues(least, least + span)
+    return ComparedValues(*middle_half(values))
 
 
 def _sole_variable(variables: list[Variable], name: str) -> Variable | None:

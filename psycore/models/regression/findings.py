@@ -127,6 +127,10 @@ class Wording:
         parts = [self._step(name, step) for name, step in zip(effect.columns, effect.steps, strict=True)]
         return parts[0] if len(parts) == 1 else " × ".join(f"({part})" for part in parts)
 
+    def for_each(self, column: str, size: float) -> str:
+        amount = self.labels.amount(column, f"{size:,.12g}")
+        return f"for each {'unit' if amount == '1' else amount} of {self.labels.column(column)}"
+
     @np.errstate(over="ignore")  # a vague interval of a ratio ends at ∞
     def size(self, effect: RegressionEffect) -> str:
         """An effect size that needs no units, where the model has a customary one."""
@@ -185,8 +189,7 @@ class Wording:
             numbered = not any(character.isalpha() for character in low + high)  # "2 − 1 = 30" would be arithmetic
             return f"{labels.column(name)} {high} − {labels.column(name)} {low}" if numbered else f"{high} − {low}"
         if step.size is not None:
-            size = labels.amount(name, f"{step.size:,.12g}")
-            return f"for each {'unit' if size == '1' else size} of {labels.column(name)}"
+            return self.for_each(name, step.size)
         within = (float(step.high) - float(step.low)) / 20
         low, high = (_value(float(value), within) for value in (step.low, step.high))
         return f"from {labels.column(name)} = {low} to {labels.amount(name, high)}"
@@ -237,8 +240,9 @@ class Wording:
             return ""
         held = self._held(effect)
         averaged = sorted({self.labels.column(name) for name in others(above) if name not in held})
-        places = [f"is the average over {words.listing(averaged)}"] * bool(averaged)
-        places += [f"holds at the mean of {words.listing(sorted(set(held.values())))}"] * bool(held)
+        places = [f"is the average over {words.listing(averaged)}"] if averaged else []
+        if held:
+            places.append(f"holds at the mean of {words.listing(sorted(set(held.values())))}")
         qualifying = named([other for other in above if other.test.p < ALPHA])
         depended = f"; the effect depended on {qualifying}" if qualifying else ""
         return f" This {', and '.join(places)}{depended}." if places else ""

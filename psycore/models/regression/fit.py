@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
-from typing import Any
 
 import pandas as pd
 from msgspec.structs import replace
@@ -17,7 +16,7 @@ from psycore.tables import columns
 
 
 def fit_regression(
-    data: pd.DataFrame, formula: str, *, reference: Mapping[str, Label] | None = None, **choices: Any
+    data: pd.DataFrame, formula: str, *, reference: Mapping[str, Label] | None = None, **choices: object
 ) -> RegressionFit:
     """Fit `formula`, such as "rt ~ x * load + (x | subject)". Without a bar it is an ordinary regression.
 

@@ -99,7 +99,8 @@ def _scorings(fit: RegressionFit, numbers: list[str], repeats: bool) -> dict[str
         case (node,) if success is None and repeats and _is_amount(fit, node):
             if numbers:
                 return {"slopes": {"score": "slope", "against": numbers[0]}}
-            return {f"{score}s": {"score": score} for score in ("mean", "median")[: 1 if fit.family.discrete else 2]}
+            scores = ["mean"] if fit.family.discrete else ["mean", "median"]
+            return {f"{score}s": {"score": score} for score in scores}
     return {}
 
 
@@ -133,24 +134,28 @@ def _distribution(fit: RegressionFit, data: pd.DataFrame) -> Fork:
     if kind == "two_answers" and fit.family.discrete and not formula.offsets:
         careful = fit.spec.family != "beta-binomial"
         options = [option("binomial", link, usual=careful) for link in ("logit", "probit")]
-        options += [option("beta-binomial")] * (len(formula.outcome) == 2)
+        if len(formula.outcome) == 2:
+            options.append(option("beta-binomial"))
     elif kind == "count":
         options = [option("negative-binomial"), option("poisson", usual=False)]
     elif kind == "rating" and isinstance(formula.outcome[0], Name) and not formula.offsets:
         options = [option("ordinal", link) for link in ("logit", "probit")]
-        options += [option("gaussian")] * columns.is_number(data[column])
+        if columns.is_number(data[column]):
+            options.append(option("gaussian"))
     elif measured:
         timed = kind == "reaction_time"
         options = [option("gaussian"), option("student", usual=not timed)]
         if data[column].min() > 0:
             options += [transformed("log", True), transformed("reciprocal", timed), transformed("square root", False)]
             options += [option("gamma"), option("inverse-gaussian", usual=False)]
-        options += [option("ex-gaussian", usual=False)] * timed
+        if timed:
+            options.append(option("ex-gaussian", usual=False))
     if fit.spec.exact and fit.spec.errors != "model":  # no other family of measurements has such errors
         options = [each for each in options if each.name in ("normal", *TRANSFORMATIONS)]
     own = _title(fit.spec.family, fit.family.link, formula.outcome[0] if measured else None)
     help = "Every effect is taken back to the outcome's own units."
-    help += f" You can type a transformation, such as log({quoted(column)} + 1)." * measured
+    if measured:
+        help += f" You can type a transformation, such as log({quoted(column)} + 1)."
     return Fork("distribution", "Distribution", own_first(own, options), help, typed if measured else None)
 
 
@@ -171,7 +176,8 @@ def _title(family: str, link: str | None, outcome: Node | None) -> str:
     kind = FAMILIES[family]
     link = link or kind.links[0]
     title = "normal" if family == "gaussian" else kind.title
-    title += f", {link}" * (link != kind.links[0] or "probit" in kind.links)
+    if link != kind.links[0] or "probit" in kind.links:
+        title += f", {link}"
     if outcome is None or isinstance(outcome, Name):
         return title
     named = (name for name in TRANSFORMATIONS if _transformation(name, columns_in(outcome)[0]) == outcome)

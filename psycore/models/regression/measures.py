@@ -87,7 +87,8 @@ def effect_name(fit: RegressionFit, term: str) -> str:
     parameter, _, rest = term.partition(": ")
     if rest and parameter in fit.spec.parameters:
         return f"{fit.labels.term(rest)} of log {SYMBOLS.get(parameter, parameter)}"
-    return fit.labels.term(term) + " of μ" * (fit.family.name == "ex-gaussian")
+    name = fit.labels.term(term)
+    return f"{name} of μ" if fit.family.name == "ex-gaussian" else name
 
 
 def effect_axis(fit: RegressionFit, term: str) -> str:

@@ -1,5 +1,6 @@
 """How a regression was fitted, as a methods section says it. It holds facts, and no advice."""
 
+from psycore.formula.variables import Variable
 from psycore.mixed.result import MixedFit
 from psycore.mixed.singular import singularity
 from psycore.models.regression.effects import sampled
@@ -31,40 +32,31 @@ def method(fit: MixedFit, labels: Labels) -> list[str]:
     sizes = f" ({words.listing(groups)})" if fit.problem.groupings else ""
     article = "an" if kind(fit)[0] in "aeiou" else "a"
     rows = words.count(fit.n_obs, "observation")
-    left_out = len(fit.source) - fit.n_obs
-    return [
-        f"We fitted {article} {kind(fit)}, {formulas(fit)}, to {rows}{sizes} by {_estimation(fit)}.",
-        *[f"We left out {words.count(left_out, 'row')} with a missing value."] * bool(left_out),
-        _tests(fit, labels),
-        *_peculiarities(fit, labels),
-    ]
+    sentences = [f"We fitted {article} {kind(fit)}, {formulas(fit)}, to {rows}{sizes} by {_estimation(fit)}."]
+    if left_out := len(fit.source) - fit.n_obs:
+        sentences.append(f"We left out {words.count(left_out, 'row')} with a missing value.")
+    return [*sentences, _tests(fit, labels), *_peculiarities(fit, labels)]
 
 
 def where_coefficients_hold(fit: MixedFit, labels: Labels) -> str:
     """Empty unless the model has an interaction."""
     crossed = {part.variable: None for term in fit.problem.design.terms if len(term) > 1 for part in term}
-    places = [
-        f"{labels.term(variable.name)} = 0"
-        if not variable.levels
-        else f"{labels.column(variable.name)} {labels.level(variable.name, variable.levels[0])}"
-        if fit.spec.contrasts == "treatment"
-        else f"the mean over {labels.column(variable.name)}"
-        for variable in crossed
-    ]
-    return words.listing(places)
+    return words.listing(_reference(variable, fit.spec.contrasts, labels) for variable in crossed)
+
+
+def _reference(variable: Variable, contrasts: str, labels: Labels) -> str:
+    if not variable.levels:
+        return f"{labels.term(variable.name)} = 0"
+    if contrasts == "treatment":
+        return f"{labels.column(variable.name)} {labels.level(variable.name, variable.levels[0])}"
+    return f"the mean over {labels.column(variable.name)}"
 
 
 def _estimation(fit: MixedFit) -> str:
-    if fit.spec.exact:
-        return (
-            "least squares"
-            if not fit.problem.groupings
-            else "REML"
-            if fit.spec.method == "reml"
-            else "maximum likelihood"
-        )
     if not fit.problem.groupings:
-        return "maximum likelihood"
+        return "least squares" if fit.spec.exact else "maximum likelihood"
+    if fit.spec.exact:
+        return "REML" if fit.spec.method == "reml" else "maximum likelihood"
     if fit.quadrature_points == 1:
         return "maximum likelihood with Laplace's approximation"
     return f"maximum likelihood with adaptive Gauss–Hermite quadrature ({fit.quadrature_points} points)"

@@ -76,7 +76,7 @@ def _headlines(wording: Wording, found: list[RegressionEffect], main: Finding) -
     explained = Headline(
         "R² of the fixed effects", share, help="The share of all variance that the predictors explain.", style="share"
     )
-    return (*cards[:CARDS], *[explained] * math.isfinite(share))
+    return (*cards[:CARDS], explained) if math.isfinite(share) else tuple(cards[:CARDS])
 
 
 def _cards(wording: Wording, effect: RegressionEffect) -> Iterator[Headline]:
@@ -88,15 +88,11 @@ def _cards(wording: Wording, effect: RegressionEffect) -> Iterator[Headline]:
     if effect.shown is not None:
         scale = f", on the {wording.scale(effect)} scale" if crossed and wording.scale(effect) != "outcome" else ""
         name = wording.difference(effect)
-        if not crossed:
-            column = labels.column(effect.columns[0])
-            name = (
-                f"Change {name}"
-                if effect.means is None
-                else name
-                if name.startswith(f"{column} ")
-                else f"{column}: {name}"
-            )
+        column = labels.column(effect.columns[0])
+        if not crossed and effect.means is None:
+            name = f"Change {name}"
+        elif not crossed and not name.startswith(f"{column} "):
+            name = f"{column}: {name}"
         estimate, lower, upper = effect.shown[["estimate", "lower", "upper"]]
         yield Headline(name + suffix, estimate, lower, upper, f"In {subject}{scale}.")
     elif effect.means is not None and len(effect.means) <= MOST_LEVELS_COMPARED:
@@ -112,7 +108,9 @@ def _tables(wording: Wording) -> Iterator[tuple[str, pd.DataFrame]]:
     others = fit.problem.predictors[1:]
     scale = LINK_SCALES[fit.family.link]
     places = method.where_coefficients_hold(fit, labels)
-    notes = [f"{scale} scale"] * bool(scale) + [f"reference: {places}"] * bool(places)
+    notes = [f"{scale} scale"] if scale else []
+    if places:
+        notes.append(f"reference: {places}")
     yield "Fixed effects" + (f" ({'; '.join(notes)})" if notes else ""), fit.coefficients
     yield "Type III tests", _tests(fit.anova())
     yield "Cutpoints", fit.cutpoints.drop(columns=["statistic", "p"])
@@ -128,7 +126,7 @@ def _tables(wording: Wording) -> Iterator[tuple[str, pd.DataFrame]]:
         if len(variable.levels or ()) <= MOST_LEVELS_COMPARED:
             found, label = fit.marginal_means(name, scale="response"), labels.column(name)
             means = found.means.drop(columns=["statistic", "p"]).dropna(subset="estimate")
-            adjusted = " (Tukey-adjusted)" * (len(found.contrasts) > 1)
+            adjusted = " (Tukey-adjusted)" if len(found.contrasts) > 1 else ""
             yield f"Marginal means of {label}", kinds.typed(means, None, **in_units)
             yield f"Contrasts of {label}{adjusted}", directed(kinds.typed(found.contrasts, None, **in_units))
     yield "Model fit", _fit_table(fit)
@@ -146,7 +144,7 @@ def _fit_table(fit: MixedFit) -> pd.DataFrame:
     named = {"marginal": "Marginal R²", "conditional": "Conditional R²", "icc": "ICC"}
     named = named if fit.problem.groupings else {"marginal": "R²"}
     row = {"Rows": fit.n_obs, "log_likelihood": fit.log_likelihood, "AIC": 2 * (fit.n_parameters - fit.log_likelihood)}
-    row |= {name: shares[key] for key, name in named.items()} | (
-        {} if fit.sigma is None else {"Residual SD": fit.sigma}
-    )
+    row |= {name: shares[key] for key, name in named.items()}
+    if fit.sigma is not None:
+        row["Residual SD"] = fit.sigma
     return kinds.typed(pd.DataFrame([row]), None, Rows=kinds.COUNT, **dict.fromkeys(named.values(), kinds.SHARE))

@@ -16,6 +16,7 @@ from psycore.models.common.forks import (
     pair_name,
     widest,
 )
+from psycore.models.common.round_step import middle_half
 from psycore.models.regression.effects import RegressionEffect, effects
 from psycore.models.regression.findings import Wording
 from psycore.models.regression.result import RegressionFit
@@ -29,7 +30,8 @@ def targets(fit: RegressionFit) -> list[Target]:
         return each
     overall, subject = wording.overall(), wording.subject(None)
     cells = fit.cell_means(pd.DataFrame(index=[0]), "response")
-    null = None if overall.test is None else 0 if cells.bend is None else 0.5
+    even = 0 if cells.bend is None else 0.5
+    null = None if overall.test is None else even
     return [Target(about=overall.about, title=subject, axis=subject, unit=wording.unit(None), null=null), *each]
 
 
@@ -67,7 +69,8 @@ def _joint_p(fit: RegressionFit, target: Target, parameter: str | None) -> float
 def _target(wording: Wording, effect: RegressionEffect, about: str) -> Target:
     fit, labels, grid = wording.fit, wording.labels, wording.fit.effects.grid
     settings = [
-        grid.settings(name) if name in grid.factors else _middle_half(grid.numbers[name]) for name in effect.columns
+        grid.settings(name) if name in grid.factors else list(middle_half(grid.numbers[name]))
+        for name in effect.columns
     ]
     cells = grid.cells([], dict(zip(effect.columns, settings, strict=True)))
     pairs = widest(settings, fit.cell_means(cells, "response", effect.parameter).centre)
@@ -77,8 +80,7 @@ def _target(wording: Wording, effect: RegressionEffect, about: str) -> Target:
         if column in grid.factors:
             return pair_name(column, pair, labels)
         if size:
-            amount = labels.amount(column, f"{size:,.12g}")
-            return f"for each {'unit' if amount == '1' else amount} of {labels.column(column)}"
+            return wording.for_each(column, size)
         low, high = (words.number(float(value)) for value in pair)
         return f"from {labels.column(column)} = {low} to {labels.amount(column, high)}"
 
@@ -96,9 +98,3 @@ def _target(wording: Wording, effect: RegressionEffect, about: str) -> Target:
         per=float(np.prod(per)),
         joint=effect.shown is None,
     )
-
-
-def _middle_half(values: np.ndarray) -> list[float]:
-    """Where a straight line and a bent one can be compared."""
-    low, high = np.quantile(values, [0.25, 0.75], method="inverted_cdf").tolist()
-    return [low, high] if low < high else [float(values.min()), float(values.max())]

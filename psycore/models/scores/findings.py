@@ -107,14 +107,16 @@ class Teller:
             return _with_estimate(Finding(about=OVERALL, sentence=f"{sentence}."), test)
         side = "above" if test.estimate > null else "below"
         way = side if test.p < ALPHA else "not clearly different from"
-        sentence += f", which is {way} {_plain(null)}, {self.t_statistics(test)}."
+        sentence += f", which is {way} {words.as_typed(null)}, {self.t_statistics(test)}."
         return _with_estimate(Finding(about=OVERALL, sentence=sentence, test=t_test(test), p=test.p), test)
 
     def _contrast(self, name: str, test: TTest) -> Finding:
         about = CONTRAST + name
         (contrast,) = (each for each in self.fit.spec.contrasts if each.name == name)
         weights = " by ".join(
-            ", ".join(f"{naming.level_name(factor, level, self.labels)}: {_plain(w)}" for level, w in levels.items())
+            ", ".join(
+                f"{naming.level_name(factor, level, self.labels)}: {words.as_typed(w)}" for level, w in levels.items()
+            )
             for factor, levels in contrast.weights.items()
         )
         subject = f"The contrast “{name}” ({weights})"
@@ -155,7 +157,7 @@ class Teller:
             yield self._correlation(ranked=True)
         if (null := self.fit.null) is not None:
             yield _ranked(
-                OVERALL, f"{self.score} differed from {_plain(null)}", ranks.of_pair(self.layout, {}, null), ""
+                OVERALL, f"{self.score} differed from {words.as_typed(null)}", ranks.of_pair(self.layout, {}, null), ""
             )
 
     def _equivalences(self) -> Iterator[Finding]:
@@ -167,13 +169,13 @@ class Teller:
             if effect.difference and effect.name in self.layout.levels
         }
         if fit.null is not None:
-            tests[OVERALL] = f"the distance of {self.score} from {_plain(fit.null)}", fit.overall
+            tests[OVERALL] = f"the distance of {self.score} from {words.as_typed(fit.null)}", fit.overall
         tests |= {CONTRAST + name: (f"the contrast “{name}”", test) for name, test in fit.own_contrasts.items()}
         for name, (subject, test) in tests.items():
             if not bound or math.isnan(test.p):
                 continue
             t, p = test.equivalence(bound)
-            claim = _verdict(f"{subject} lay within ±{_plain(bound)} {self.unit}".rstrip(), p < ALPHA)
+            claim = _verdict(f"{subject} lay within ±{words.as_typed(bound)} {self.unit}".rstrip(), p < ALPHA)
             lower, upper = test.interval(0.9)
             ends = words.interval(lower - test.null, upper - test.null)
             sentence = f"{claim} (two one-sided tests), {words.test('t', [test.df], t, p)}, 90% CI {ends}."
@@ -207,8 +209,3 @@ def _untestable(about: str, subject: str, obstacle: str) -> Finding:
 
 def _with_estimate(finding: Finding, test: TTest) -> Finding:
     return replace(finding, scale="score", estimate=test.estimate, lower=test.lower, upper=test.upper)
-
-
-def _plain(value: float) -> str:
-    """A number that the user chose, as they wrote it."""
-    return f"{value:g}".replace("-", "−")

@@ -7,7 +7,7 @@ from contextlib import suppress
 import pandas as pd
 
 from psycore.core.advice import Answer, Question
-from psycore.core.choices import Json, plain, validated
+from psycore.core.choices import Json, fields_for, plain, validated
 from psycore.core.errors import InputError
 from psycore.models.common.outcomes import guess_outcome, guess_trials
 from psycore.models.common.people import People
@@ -110,7 +110,7 @@ def _ends(data: pd.DataFrame, difference: Json, levels: Json) -> Json:
 
 def _with_levels(data: pd.DataFrame, picks: Json) -> Json:
     """The signal is the stimulus that draws more yeses or higher ratings: the order of the alphabet says nothing."""
-    score = validated({key: picks[key] for key in Score.__struct_fields__ if key in picks}, Score, "this score")
+    score = validated(fields_for(Score, picks), Score, "this score")
     source = columns.select(data, score.scored_columns)
     levels = columns.declared_levels(source, source.columns, picks.get("levels", {}))
     frame, settled, _ = usable_rows(source, score, (), levels)

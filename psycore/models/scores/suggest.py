@@ -8,7 +8,7 @@ import pandas as pd
 from msgspec.structs import replace
 
 from psycore.core.advice import Advice, Answer, Given, Question
-from psycore.core.choices import Choices, Json, plain, validated
+from psycore.core.choices import Choices, Json, fields_for, plain, validated
 from psycore.core.errors import InputError
 from psycore.core.results import Caution
 from psycore.models.common.people import People, find_people
@@ -37,7 +37,7 @@ class Aliases(Choices, frozen=True, kw_only=True):
 
 
 def suggest(peers: Peers, data: pd.DataFrame, /, **given: object) -> Advice:
-    aliases = validated({key: given[key] for key in Aliases.__struct_fields__ if key in given}, Aliases, "these roles")
+    aliases = validated(fields_for(Aliases, given), Aliases, "these roles")
     picks: Json = {key: value for key, value in given.items() if key not in Aliases.__struct_fields__}
     picks = {"column": aliases.outcome} | picks if aliases.outcome else picks
     stated = validated({"column": ""} | picks, ScoresSpec, "these choices")

@@ -1,6 +1,6 @@
 """Which predictor goes where in a chart, and which rows belong to each place."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ import pandas as pd
 from psycore.formula.parser import columns_in
 from psycore.models.regression.result import RegressionFit
 from psycore.numerics.arrays import Array, Index
-from psycore.present import charts, theme
+from psycore.present import charts, theme, words
 from psycore.tables import columns
 
 MOST_LINES = 12  # in colours of their own
@@ -29,14 +29,14 @@ class ChartLayout(NamedTuple):
         return [name for name in (self.panel, self.split) if name]
 
 
-class Settings(NamedTuple):
+class ShownValues(NamedTuple):
     """A factor's levels, or a few values of a number, in the order in which they are shown."""
 
     name: str | None
     looks: list[theme.Look]
     codes: Index  # of the fitted rows. A number's rows go with the nearest value
 
-    def cell(self, place: int) -> theme.Settings:
+    def cell(self, place: int) -> dict[str, object]:
         return {self.name: self.looks[place].value} if self.name else {}
 
     def dodge(self, place: int) -> float:
@@ -89,22 +89,22 @@ def interact(fit: RegressionFit, *names: str, parameter: str | None = None) -> b
     return any(set(names) <= {name for part in term for name in columns_in(part.variable.node)} for term in terms)
 
 
-def settings(fit: RegressionFit, name: str | None) -> Settings:
+def settings(fit: RegressionFit, name: str | None) -> ShownValues:
     grid = fit.effects.grid
     if name is None:
-        return Settings(None, [theme.Look(None, "", theme.BLUE)], np.zeros(fit.n_obs, np.intp))
+        return ShownValues(None, [theme.Look(None, "", theme.BLUE)], np.zeros(fit.n_obs, np.intp))
     if factor := grid.factors.get(name):
         looks = theme.looks(fit.labels, name, factor.levels or ())
         places = {look.value: place for place, look in enumerate(looks)}
-        return Settings(
+        return ShownValues(
             name, looks, np.array([places[level] for level in factor.levels or ()])[grid.source.fitted[factor]]
         )
     values = np.array(grid.settings(name), float)
     looks = [
-        theme.Look(value, fit.labels.amount(name, f"{float(f'{value:.4g}'):g}".replace("-", "−")), theme.colour(place))
+        theme.Look(value, fit.labels.amount(name, words.as_typed(float(f"{value:.4g}"))), theme.colour(place))
         for place, value in enumerate(values)
     ]
-    return Settings(name, looks, np.searchsorted((values[1:] + values[:-1]) / 2, grid.numbers[name]))
+    return ShownValues(name, looks, np.searchsorted((values[1:] + values[:-1]) / 2, grid.numbers[name]))
 
 
 def places(fit: RegressionFit, x: str, most: int = charts.MOST_BINS, bins: int = BINS) -> tuple[Array, Index]:
@@ -125,10 +125,10 @@ def x_axis(fit: RegressionFit, x: str) -> theme.Settings:
     return theme.ticks(look.name for look in settings(fit, x).looks) if is_factor(fit, x) else {}
 
 
-def legend_name(fit: RegressionFit, found: Settings, place: int) -> str:
+def legend_name(fit: RegressionFit, found: ShownValues, place: int) -> str:
     return f"{fit.labels.column(found.name)}: {found.looks[place].name}" if found.name else ""
 
 
-def legend_entry(name: str, colour: str = theme.GREY, **style: Any) -> theme.Trace:
+def legend_entry(name: str, colour: str = theme.GREY, **style: object) -> theme.Trace:
     """Stands for marks that come in several colours."""
     return theme.points([np.nan], [np.nan], colour, name, **style)

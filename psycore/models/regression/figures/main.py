@@ -8,7 +8,7 @@ from psycore.models.regression.figures import observed
 from psycore.models.regression.figures.effects import population
 from psycore.models.regression.figures.layout import (
     ChartLayout,
-    Settings,
+    ShownValues,
     is_factor,
     legend_entry,
     legend_name,
@@ -39,12 +39,14 @@ def data_and_model(
     split, panels = settings(fit, layout.split), settings(fit, layout.panel)
     drawn, thinned = theme.thin(len(rows), "rows", MOST_TRIALS)
     with_trials = has_trials(fit) and (not grouping if trials is None else trials)
-    notes = [*observed.notes(fit), *[thinned] * with_trials]
+    notes = [*observed.notes(fit), thinned if with_trials else ""]
     if grouping:
         cells = (rows["place"].max() + 1) * len(split.looks) * len(panels.looks)
         most = min(MOST_GROUPS, max(MOST_GROUP_POINTS // cells, 1))
         shown, note = theme.thin(len(grouping.levels), f"levels of {fit.labels.term(grouping.name)}", most)
-        notes += [note, *[f"The model is of a typical {fit.labels.term(grouping.name)}."] * _typical_differs(fit)]
+        notes.append(note)
+        if _typical_differs(fit):
+            notes.append(f"The model is of a typical {fit.labels.term(grouping.name)}.")
     traces = {}
     for place in range(len(panels.looks)):
         own = rows["panel"] == place
@@ -53,7 +55,8 @@ def data_and_model(
             found += _groups(fit, layout, split, rows[own & rows["group"].isin(shown)])
         found += population(fit, layout, within=panels.cell(place))
         found += _observed_means(fit, layout, split, rows[own])
-        found += _identity(fit, layout, place, len(split.looks)) if identity else []
+        if identity:
+            found += _identity(fit, layout, place, len(split.looks))
         traces[legend_name(fit, panels, place)] = found
     titles = fit.labels.axis(layout.x), OUTCOME.axis(fit), " ".join(filter(None, notes))
     if layout.panel:
@@ -71,11 +74,13 @@ def _typical_differs(fit: RegressionFit) -> bool:
     return not fit.spec.exact and (has_link_scale(fit, None) or "tau" in fit.spec.parameters)
 
 
-def _shift(fit: RegressionFit, layout: ChartLayout, split: Settings, line: int) -> float:
+def _shift(fit: RegressionFit, layout: ChartLayout, split: ShownValues, line: int) -> float:
     return split.dodge(line) if is_factor(fit, layout.x) else 0.0
 
 
-def _observed_means(fit: RegressionFit, layout: ChartLayout, split: Settings, rows: pd.DataFrame) -> list[theme.Trace]:
+def _observed_means(
+    fit: RegressionFit, layout: ChartLayout, split: ShownValues, rows: pd.DataFrame
+) -> list[theme.Trace]:
     style: theme.Settings = {"symbol": "diamond-open", "size": 11, "line": {"width": 2}}
     traces = [legend_entry("Observed mean", **style)]
     for line, part in observed.means(rows, ["line", "place"]).groupby("line"):
@@ -85,7 +90,7 @@ def _observed_means(fit: RegressionFit, layout: ChartLayout, split: Settings, ro
     return traces
 
 
-def _trials(fit: RegressionFit, layout: ChartLayout, split: Settings, rows: pd.DataFrame) -> list[theme.Trace]:
+def _trials(fit: RegressionFit, layout: ChartLayout, split: ShownValues, rows: pd.DataFrame) -> list[theme.Trace]:
     values = np.unique(rows["x"])
     room = np.diff(values).min() / len(split.looks) if 1 < len(values) <= FEW_PLACES else 0
     spread = room * np.random.default_rng(0).uniform(-0.15, 0.15, len(rows))
@@ -97,7 +102,7 @@ def _trials(fit: RegressionFit, layout: ChartLayout, split: Settings, rows: pd.D
     return traces
 
 
-def _groups(fit: RegressionFit, layout: ChartLayout, split: Settings, rows: pd.DataFrame) -> list[theme.Trace]:
+def _groups(fit: RegressionFit, layout: ChartLayout, split: ShownValues, rows: pd.DataFrame) -> list[theme.Trace]:
     """Each group's means. Along a number, where those would zigzag, each group's line in the model."""
     grouping = fit.grouping()
     name, names = fit.labels.term(grouping.name), np.array(group_names(fit, grouping), object)
@@ -116,7 +121,7 @@ def _groups(fit: RegressionFit, layout: ChartLayout, split: Settings, rows: pd.D
     return traces
 
 
-def _group_lines(fit: RegressionFit, layout: ChartLayout, split: Settings, rows: pd.DataFrame) -> list[theme.Trace]:
+def _group_lines(fit: RegressionFit, layout: ChartLayout, split: ShownValues, rows: pd.DataFrame) -> list[theme.Trace]:
     grouping = fit.grouping()
     name, names = f"Each {fit.labels.term(grouping.name)}", np.array(group_names(fit, grouping), object)
     coloured = bool(layout.split and is_between(fit, grouping, layout.split))
@@ -135,8 +140,10 @@ def _identity(fit: RegressionFit, layout: ChartLayout, panel: int, lines: int) -
     values = fit.effects.grid.numbers[layout.x]
     table = central_tendency(fit, layout.x, layout.conditions)
     crossings = table["estimate"][table["quantity"] == CROSSING].to_numpy().reshape(-1, lines)
-    order = fit.effects.grid.settings(layout.panel) if layout.panel else [None]
-    own = crossings[order.index(settings(fit, layout.panel).looks[panel].value)]
+    own = crossings[0]
+    if layout.panel:
+        shown = settings(fit, layout.panel).looks[panel].value
+        own = crossings[fit.effects.grid.settings(layout.panel).index(shown)]
     ends = [values.min(), values.max()]
     return [
         theme.line(ends, ends, theme.GREY, "Identity", dash="dash", width=2),

@@ -13,7 +13,7 @@ from psycore.models.regression.figures import observed
 from psycore.models.regression.figures.layout import (
     MOST_LINES,
     ChartLayout,
-    Settings,
+    ShownValues,
     is_factor,
     legend_entry,
     legend_name,
@@ -159,7 +159,7 @@ def caterpillar(fit: RegressionFit, group: str) -> go.Figure:
     )
 
 
-def _kinds(fit: RegressionFit, grouping: Grouping) -> Settings:
+def _kinds(fit: RegressionFit, grouping: Grouping) -> ShownValues:
     """The first factor of which each group has one level, such as patient or control, with a code for each group."""
     factors = (name for name in with_few_settings(fit, MOST_LINES) if is_factor(fit, name))
     found = settings(fit, next((name for name in factors if is_between(fit, grouping, name)), None))
@@ -168,7 +168,7 @@ def _kinds(fit: RegressionFit, grouping: Grouping) -> Settings:
     return found._replace(codes=codes)
 
 
-def _key(fit: RegressionFit, kinds: Settings, symbol: str) -> list[theme.Trace]:
+def _key(fit: RegressionFit, kinds: ShownValues, symbol: str) -> list[theme.Trace]:
     """The legend. `symbol` is that of the average."""
     colour = theme.GREY if kinds.name else kinds.looks[0].colour
     traces = [

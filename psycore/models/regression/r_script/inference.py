@@ -20,7 +20,7 @@ def inference(fit: RegressionFit, translation: Translation, package: Package) ->
         return []
     names = {variable: translation.name(variable) for variable in fit.effects.grid.variables}
     numbers = {name: _degree(variable) for variable, name in names.items() if not variable.levels}
-    options = ", ".join(["model", *["at = at"] * bool(numbers), *package.options])
+    options = ", ".join(["model, at = at" if numbers else "model", *package.options])
     lines = ["library(emmeans)"]
     if numbers:
         lines += _around_the_mean(numbers)

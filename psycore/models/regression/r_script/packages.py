@@ -77,7 +77,9 @@ def fitting(fit: RegressionFit, translation: Translation) -> Package:
 def _without_groups(fit: RegressionFit, formula: str, translation: Translation) -> Package:
     spec = fit.spec
     found = Package([f"model <- lm({formula}, d)" if spec.exact else f"model <- glm({formula}, d, {_family(fit)})"])
-    df = "Inf" if spec.df == "asymptotic" else None if spec.exact or spec.cluster else "df.residual(model)"
+    df = None if spec.exact or spec.cluster else "df.residual(model)"
+    if spec.df == "asymptotic":
+        df = "Inf"
     if spec.errors == "model":
         found.lines.append("print(summary(model))")
     else:
@@ -87,7 +89,8 @@ def _without_groups(fit: RegressionFit, formula: str, translation: Translation) 
             errors, df = f'sandwich::vcovCL(model, d${cluster}, "HC1")', df or f"nlevels(d${cluster}) - 1"
         found.lines += [f"errors <- {errors}", "print(cbind(estimate = na.omit(coef(model)), se = sqrt(diag(errors))))"]
         found.options.append("vcov. = errors")
-    found.options += [f"df = {df}"] if df else []
+    if df:
+        found.options.append(f"df = {df}")
     return found
 
 
@@ -125,7 +128,7 @@ def _glm(fit: RegressionFit, formula: str, points: int) -> Package:
     comments = ["With quadrature, glmer's log-likelihood of counts leaves out a constant."]
     counted = points > 1 and fit.problem.outcome.success is None
     lines = [f"model <- lme4::glmer({formula}, d,\n  {family}, {control})", "print(summary(model))"]
-    return Package(lines, comments * counted)
+    return Package(lines, comments if counted else [])
 
 
 def _glmmtmb(fit: RegressionFit, formula: str, translation: Translation) -> Package:
@@ -171,4 +174,5 @@ def _second_formula(fit: RegressionFit, translation: Translation) -> str:
 def _control(fit: RegressionFit) -> str:
     """bobyqa stops nearer to the optimum than lme4's default does."""
     crowded = any(each.block.k * each.block.levels >= fit.n_obs for each in fit.problem.groupings)
-    return 'optimizer = "bobyqa"' + ', check.nobs.vs.nRE = "ignore"' * crowded
+    optimizer = 'optimizer = "bobyqa"'
+    return f'{optimizer}, check.nobs.vs.nRE = "ignore"' if crowded else optimizer

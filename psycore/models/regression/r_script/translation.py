@@ -102,8 +102,8 @@ class Translation(RScript):
     def _compute(self, title: str, code: str) -> Name:
         """The new column's name holds a dot, which none of the data's does."""
         if code not in self._computed:
-            parts = re.findall(r"[A-Za-z0-9_]+", title)[:6]
-            name = ".".join(parts if len(parts) > 1 and parts[0][0].isalpha() else ["of", *parts, *["x"] * (not parts)])
+            parts = re.findall(r"[A-Za-z0-9_]+", title)[:6] or ["x"]
+            name = ".".join(parts if len(parts) > 1 and parts[0][0].isalpha() else ["of", *parts])
             while name in self._computed.values():
                 name += "."
             self._computed[code] = name

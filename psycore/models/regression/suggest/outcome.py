@@ -6,7 +6,7 @@ from scipy.special import chdtr, chdtrc
 
 from psycore.models.common.outcomes import OutcomeKind
 from psycore.models.regression.suggest.variances import SUSPECT
-from psycore.numerics.arrays import Array
+from psycore.numerics.arrays import TINY, Array
 from psycore.tables.partition import CLEAR, Partition
 
 KINDS: dict[OutcomeKind, tuple[str, ...]] = {  # the usual one first
@@ -36,7 +36,7 @@ def has_tail(times: Array, groups: list[Partition]) -> bool:
 def overdispersed(counts: Array, trials: Array | None, cells: Partition) -> bool:
     """Whether the rows of a cell may differ by more than chance. Without repeats, that cannot be ruled out."""
     exposure = np.ones_like(counts) if trials is None else trials
-    rate = (cells.means(counts) / np.maximum(cells.means(exposure), 1e-300))[cells.codes]
+    rate = (cells.means(counts) / np.maximum(cells.means(exposure), TINY))[cells.codes]
     variance = exposure * rate * (1 if trials is None else 1 - rate)
     varies = variance > 0
     df = varies.sum() - len(np.unique(cells.codes[varies]))

@@ -101,7 +101,9 @@ class PickedPlan(SpecBuilder):
         if kind in ("measurement", "reaction_time") or chosen or not numeric:
             return kind
         values = column.to_numpy(float, na_value=float("nan"))
-        limits = (0, 1) if response.counted else (0,) if kind == "count" else (values.min(), values.max())
+        limits: tuple[float, ...] = (0, 1)
+        if not response.counted:
+            limits = (0,) if kind == "count" else (values.min(), values.max())
         for term in (term for term in terms if set(term) <= set(self.factors)):
             if (row := cell_at_limit(values, table.crossing(term), limits)) is not None:
                 where = words.listing(f"{name!r} is {words.label(table.data[name].iloc[row])}" for name in term)
@@ -135,7 +137,7 @@ class PickedPlan(SpecBuilder):
         self.roles |= {"slopes": {}, "variances": [], "between": between}
         if by_rows and self.spec.exact:
             self._allow_for_widening()
-        if self.spec.errors != "model" or self.spec.cluster:  # these stand in for random terms
+        if self.sandwiched:
             return [], []
         random = RandomTerms(table, self.factors, self._events())
         slopes = self._slopes(random, terms)
@@ -144,8 +146,8 @@ class PickedPlan(SpecBuilder):
         if people.repeated:
             by_people = random.written(people.columns, slopes[people.columns], by)
             by_people += self._instead_of_slopes(terms, slopes[people.columns], by)
-        else:
-            self._spread_by([by] * bool(by))
+        elif by:
+            self._spread_by([by])
         others = [term for item in people.items for term in random.written((item,), slopes[(item,)])]
         return by_people, [*others, *self._row_effect()]
 
@@ -228,7 +230,8 @@ class PickedPlan(SpecBuilder):
         single = not table.crossing([*people.columns, *self.roles["predictors"]]).repeats
         if not bare or not single or self.at_limit:
             return []
-        spread, trends = [by] * bool(by), []
+        spread = [by] if by else []
+        trends = []
         for name in (name for name in self.factors if (name,) in bare):
             if is_spherical(table, people.columns, (name,), self.factors):
                 continue

@@ -1,14 +1,13 @@
 """The choices that are made alike for a picked model and for a typed formula."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import pandas as pd
 from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
 from psycore.core.advice import Given
-from psycore.core.choices import Choices, Label, Levels, validated
+from psycore.core.choices import Choices, Json, Label, Levels, fields_for, validated
 from psycore.core.errors import InputError
 from psycore.core.results import Caution
 from psycore.mixed.families import FAMILIES
@@ -58,12 +57,22 @@ class SpecBuilder:
 
     def __init__(self, data: pd.DataFrame, given: Given) -> None:
         self.data, self.given = data, given
-        self.picks = validated({key: given[key] for key in PICK_KEYS if key in given}, Picks, "these roles")
-        chosen = {key: given[key] for key in SPEC_KEYS if key in given}
+        self.picks = validated(fields_for(Picks, given), Picks, "these roles")
+        chosen = fields_for(RegressionSpec, given)
         self.spec = validated({"formula": "", **chosen}, RegressionSpec, "these choices")
-        self.roles: dict[str, Any] = {}  # plain JSON, of another type under each key
+        self.roles: Json = {}
         self.reasons: list[str] = []
         self.cautions: list[Caution] = []
+
+    @property
+    def is_saved(self) -> bool:
+        """Whether every choice was given, as by a saved analysis."""
+        return self.given.keys() >= set(SPEC_KEYS)
+
+    @property
+    def sandwiched(self) -> bool:
+        """Whether the errors are robust or clustered ones, which stand in for random terms."""
+        return self.spec.errors != "model" or bool(self.spec.cluster)
 
     def default(self, **choices: object) -> None:
         self.spec = replace(self.spec, **{key: value for key, value in choices.items() if key not in self.given})
@@ -73,7 +82,7 @@ class SpecBuilder:
         if self.picks.factors is not UNSET:
             columns.select(self.data, self.picks.factors)
             marked = list(self.picks.factors)
-        elif self.given.keys() >= set(SPEC_KEYS):  # a saved analysis
+        elif self.is_saved:
             marked = []
         else:
             marked = [name for name in guessed if name not in self.spec.levels]
@@ -100,8 +109,7 @@ class SpecBuilder:
         self.default(family="ex-gaussian" if self.picks.tail else usual)
         counted = counts is not None and usual == ("poisson" if counts[1] is None else "binomial")
         self.overdispersed = counts is not None and counted and self._overdispersed(*counts)
-        sandwiched = self.spec.errors != "model" or self.spec.cluster
-        if "family" not in self.given and self.overdispersed and not (sandwiched or self._unequally_dispersed()):
+        if "family" not in self.given and self.overdispersed and not (self.sandwiched or self._unequally_dispersed()):
             self.default(family=OVERDISPERSED[usual])
             self.reasons.append(
                 f"Counts of {outcome!r} may vary more than chance alone would make them, "
@@ -174,7 +182,7 @@ class SpecBuilder:
         """Words that it lacks would follow by the alphabet. Without it, the fit asks for the order."""
         column, levels = self.data[outcome], self.spec.levels
         ordered = columns.is_number(column) or isinstance(column.dtype, pd.CategoricalDtype)
-        if ordered or outcome not in levels or self.given.keys() >= set(SPEC_KEYS):
+        if ordered or outcome not in levels or self.is_saved:
             return
         if not set(map(words.label, levels[outcome])).issuperset(columns.level_labels(self.data, outcome, ())):
             self.spec = replace(self.spec, levels={name: order for name, order in levels.items() if name != outcome})

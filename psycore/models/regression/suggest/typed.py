@@ -15,7 +15,7 @@ from psycore.formula.variables import Variables
 from psycore.models.common.outcomes import OutcomeKind, guess_kind
 from psycore.models.common.people import find_people
 from psycore.models.common.predictors import looks_coded
-from psycore.models.regression.suggest.plan import SPEC_KEYS, SpecBuilder
+from psycore.models.regression.suggest.plan import SpecBuilder
 from psycore.models.regression.suggest.slopes import bar, identifiable_slopes
 from psycore.tables import columns
 
@@ -43,7 +43,7 @@ class TypedPlan(SpecBuilder):
         intercepts = tuple(RandomTerm(((),), part.group, True) for part in own[:1])
         self.choose_shape(_right_side(formula.fixed, own), _right_side(((),), intercepts))
         self.roles["items"] = self.people.items
-        if self.spec.errors == "model" and not self.spec.cluster:
+        if not self.sandwiched:
             with contextlib.suppress(InputError):  # the fit says what is wrong with a column
                 self._review(formula)
         if not self.people.groups:  # else the rows go together, which robust errors do not mend
@@ -55,7 +55,7 @@ class TypedPlan(SpecBuilder):
         own = [part for part in formula.random if people.participant in part.group]
         spoken_of = {name for part in own for name in _columns_of(part)}
         if "numbered_within" not in self.given:
-            if not own or spoken_of >= set(within) or self.given.keys() >= set(SPEC_KEYS):
+            if not own or spoken_of >= set(within) or self.is_saved:
                 nested = tuple(name for name in within if all(name in part.group for part in own))
                 self.people = dataclasses.replace(people, numbered_within=nested, questions=())
             return formula

@@ -12,7 +12,7 @@ from psycore.tables.reading.vocabulary import MEASURE, PERSON, SESSION
 
 Saved: TypeAlias = Any  # a struct, a list, an array of numbers or a single value: only looking at it tells which
 Struct = dict[str, Saved]
-Candidates = Iterator[tuple[str, pd.DataFrame]]  # each under its name
+FoundTables = Iterator[tuple[str, pd.DataFrame]]  # each under its name
 DEEPEST = 5  # structs within structs
 WIDEST_FIELD = 10  # a field with more values for each trial is a recording, and not columns
 HEADINGS = re.compile(r"(?i)head|label|name|col|var|field")
@@ -22,7 +22,7 @@ def tables_in(variables: Struct) -> dict[str, pd.DataFrame]:
     return dict(_tables(variables, "", {}, DEEPEST))
 
 
-def _tables(value: Saved, name: str, about: Struct, depth: int) -> Candidates:
+def _tables(value: Saved, name: str, about: Struct, depth: int) -> FoundTables:
     """`about` is what the structs around `value` say of the participant and the session."""
     if isinstance(value, list) and value and all(isinstance(item, dict | None) for item in value) and any(value):
         records = [item for item in value if item]  # a cell array of structs is like an array of them
