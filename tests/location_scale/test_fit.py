@@ -3,6 +3,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,6 +21,7 @@ from psycore import (
 )
 from psycore.models.location_scale.r_script import r_files
 from psycore.models.location_scale.recovery import recover
+from psycore.models.location_scale.simulate import true_model
 from tests.location_scale.designs import experiment
 
 ROLES = {"outcome": "outcome", "group": "participant", "mean": ["x"], "scale": ["x"], "scale_slope": "x"}
@@ -195,3 +197,10 @@ def test_a_search_that_crawls_along_a_vanished_variance_still_converges():
     data = pd.read_csv(Path(__file__).with_name("valley.csv"))
     fit = fitted(data.rename(columns={"y": "outcome"}), location_slope="x", family="student")
     assert fit.converged and fit.singular and fit.slope_variance_p > 0.05
+
+
+def test_a_sample_whose_nodes_jump_between_modes_converges_with_them_held():
+    data = simulate_location_scale(24, 10, 153)
+    choices = msgspec.to_builtins(true_model())
+    fit, fine = (fit_location_scale(data, **choices | {"quadrature_points": points}) for points in (None, 61))
+    assert fit.converged and fit.log_likelihood == pytest.approx(fine.log_likelihood, abs=0.002)

@@ -25,6 +25,7 @@ MOST_CORRECTION = 0.75  # of a nearby Hessian's curvature. A secant that asks fo
 FAR = 0.5  # nodes cannot be held on the way to a gain in deviance above this
 STAYED = 1e-3  # held nodes were in the right place if the deviance gained less than this
 MOST_ROUNDS, MOST_HELD_ROUNDS = 8, 12
+MOST_FAILURES = 2  # of searches with moving nodes; a finer rule seldom mends a third
 
 
 class Estimate(NamedTuple):
@@ -57,18 +58,24 @@ def accurate_rule(likelihood: ExactLikelihood, x: Array, rule: Rule, accuracy: f
 
 @np.errstate(all="ignore")  # far from the optimum the rules may overflow, and then count as inaccurate
 def maximise(packs: list[Pack], packing: Packing, start: Array, points: int | None, held: bool = False) -> Estimate:
+    """Nodes that follow every step are quickest. Where they jump between a group's modes, they have to be held."""
+    if points is None and not held and (found := _with_moving_nodes(packs, packing, start)).converged:
+        return found
+    return _with_held_nodes(ExactLikelihood(packs, packing, points or RULES[0]), start, fixed=points is not None)
+
+
+def _with_moving_nodes(packs: list[Pack], packing: Packing, start: Array) -> Estimate:
     """Approach the optimum with a coarse rule, then settle on it with finer ones, until the rule is fine enough."""
-    if points is not None or held:
-        return _with_held_nodes(ExactLikelihood(packs, packing, points or RULES[0]), start, fixed=points is not None)
     groups = sum(len(pack.members) for pack in packs)
     pilot = [Pack._make(part[::THINNING] for part in pack) for pack in packs]
     if groups >= MANY_GROUPS and groups > 2 * len(packs):  # thinning keeps one group of each pack
-        packing, start = maximise(pilot, packing, start, None)[:2]
+        packing, start = _with_moving_nodes(pilot, packing, start)[:2]
     packing, x = packing.pivoted(start)
     likelihood = ExactLikelihood(packs, packing, RULES[0])
     accuracy = ACCURACY * np.sqrt(max(groups / FEW_GROUPS, 1))
     rule = Rule(likelihood.points, np.zeros(groups), 0.0)
 
+    failures = 0
     for round_ in range(MOST_ROUNDS):
         progress.report(1 - 0.5**round_, "Fitting the model")
         likelihood.rough = not round_
@@ -83,13 +90,15 @@ def maximise(packs: list[Pack], packing: Packing, start: Array, points: int | No
         summary = likelihood.summary(x)
         rule = accurate_rule(likelihood, x, Rule(likelihood.points, summary.log_likelihood, np.inf), accuracy)
         converged = bool(round_ and found.converged[0] and rule.points == likelihood.points)
-        if converged or round_ == MOST_ROUNDS - 1:
+        failed = bool(round_ and not found.converged[0])
+        failures += failed
+        if converged or failures == MOST_FAILURES or round_ == MOST_ROUNDS - 1:
             break
         packing, moved = likelihood.packing.pivoted(x)
         if packing != likelihood.packing:
             likelihood.packing, x = packing, moved
         likelihood.points = rule.points
-        if round_ and not found.converged[0]:  # a rule that gives the value well may still give the Hessian badly
+        if failed:  # a rule that gives the value well may still give the Hessian badly
             likelihood.points = min([points for points in RULES if points > rule.points], default=rule.points)
 
     if rule.error > ACCURACY:
