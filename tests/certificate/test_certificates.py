@@ -190,6 +190,16 @@ def test_a_released_certificate_of_a_singular_spread_keeps_its_standard_errors()
     assert "mean: se" in failures(verify(today, folder / "singular.csv"))
 
 
+@pytest.mark.parametrize("name", ["steep", "nearly_flat"])
+def test_a_released_certificate_of_a_curve_that_rounding_moves_verifies(name):
+    """Many resamples of the one are steps, and the other's JND is millions of times the range of its levels."""
+    folder = FIXTURES.with_name("mended")
+    written = json.loads((folder / f"{name}.json").read_text())
+    assert verify(written, folder / f"{name}.csv").valid
+    written["results"]["jnd: lower"][0] += 0.05
+    assert "jnd: lower" in failures(verify(resealed(written), folder / f"{name}.csv"))
+
+
 def test_a_released_certificate_of_a_folder_and_a_joined_table_is_read_as_it_was():
     """Among the trials are a restarted run and a MATLAB file, conditions are percentages, and the ages have a mean."""
     folder = FIXTURES.with_name("mended")

@@ -12,6 +12,7 @@ from psycore.numerics.arrays import Array
 MONTE_CARLO_ERRORS = 6  # chance passes this once in a thousand million numbers
 OF_AN_OPTIMUM = 0.1  # of that: an optimum is not sampled
 FLOOR = 1e-4  # of a rate, or of the range of the levels: for numbers whose draws are all alike
+OF_HALF_WIDTH = 0.01  # a resample that is a step has no optimum, so rounding decides where its refit stops
 PEAK = 0.002  # of log-likelihood, which other releases of NumPy's linear algebra may move
 OF_GROUP_INTERVAL = 0.03  # twice the sampler's accuracy, since two-stage means inherit it
 SIGMOID = ("pse", "threshold", "jnd", "midpoint", "width", "guess", "lapse")
@@ -41,7 +42,11 @@ def _claimed(curve: Curve, name: str) -> tuple[Array, Array]:
     """The centre of the draws and their interval, with the tolerance of each, which is read off the draws."""
     values = np.append(curve.centres[name], curve.summary.quantiles[name][1:])
     errors = MONTE_CARLO_ERRORS * curve.summary.errors[name]
+    size = 1 if name in ("guess", "lapse", "eta") else np.ptp(curve.counts.x) if len(curve.counts.x) else 0
     if curve.spec.method != "bayes":
         errors[0] *= OF_AN_OPTIMUM
-    size = 1 if name in ("guess", "lapse", "eta") else np.ptp(curve.counts.x) if len(curve.counts.x) else 0
-    return values, np.nan_to_num(errors, posinf=0) + FLOOR * size
+        half_width = min(np.ptp(np.nan_to_num(values[1:], posinf=size, neginf=0)) / 2, size)
+        errors[1:] = np.fmax(errors[1:], OF_HALF_WIDTH * half_width)
+    # A nearly flat curve has estimates far from both zero and its levels, with only so many digits.
+    far = np.abs(values[:, None] - np.append(curve.counts.x, 0)).min(axis=1)
+    return values, np.nan_to_num(errors, posinf=0) + FLOOR * np.fmax(size, far)
