@@ -6,7 +6,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize, special, stats
 
-from psycore import InputError, fit_psychometric
+from benchmarks import calibrate_curves
+from psycore import InputError, fit_psychometric, suggest
 from psycore.models.psychometric.curve import CurveForm
 from psycore.models.psychometric.optimum import Criterion
 from psycore.models.psychometric.spec import CurveSpec
@@ -108,3 +109,10 @@ def test_a_side_with_no_level_on_it_is_marked():
 def test_what_a_bell_cannot_have_is_refused(choices, named):
     with pytest.raises(InputError, match=named):
         fitted(counts("bell"), "bell", **choices)
+
+
+def test_an_experiment_of_bells_is_not_taken_for_windows_nor_the_reverse():
+    for name in ("Bell", "Window"):
+        rng, design = np.random.default_rng(1), calibrate_curves.DESIGNS[name]
+        tables = (calibrate_curves.simulate(design, rng) for _ in range(12))
+        assert {suggest(data, "psychometric").choices["form"] for data in tables} == {design.form}

@@ -70,7 +70,9 @@ def form(experiment: Experiment) -> Recognised:
         return Recognised("window", f"{seen}, so the curve is a window with two sides.")
     bell, window = (_forms(spec, way, kind) for kind in ("bell", "window"))
     few = np.median([len(counts.x) for counts in curves]) < LEAST_FOR_A_WINDOW
-    if few or _score(bell, curves) >= _score(window, curves):
+    # Each further curve moves the difference by about 1 by chance, and a true window gains several times that.
+    chance = np.sqrt(min(len(curves), MOST_FITTED) - 1)
+    if few or _score(bell, curves) + chance >= _score(window, curves):
         return Recognised("bell", f"{seen}, so the curve is a bell.")
     return Recognised("window", f"{seen}, so the curve is a window with two sides, which fits better than a bell.")
 
