@@ -168,3 +168,10 @@ def test_random_effects_that_the_design_cannot_identify_are_named_and_earn_no_ce
     assert "unidentified" in [caution.code for caution in fit.cautions]
     with pytest.raises(InputError, match="cannot have a certificate"):
         certify(fit)
+
+
+def test_cells_of_which_none_can_be_estimated_are_not_tested():
+    data = pd.DataFrame({"a": [*"pq"] * 12, "b": [*"rrss"] * 6, "y": np.sin(np.arange(24))})
+    data["unbalanced"] = np.where(np.arange(24) < 4, "few", "many")
+    data["code"] = (data["unbalanced"] == "few").astype(float)
+    assert np.isnan(fit_regression(data, "y ~ a:b + unbalanced + code").anova().loc["a:b", "p"])

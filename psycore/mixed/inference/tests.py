@@ -33,7 +33,7 @@ def type_three(grid: Grid, inference: Inference, covariates: str) -> pd.DataFram
             rows = _crossed(grid, zeros | parents | {part.variable: _probe(part) for part in term}, along)
             if not along:  # cond without an intercept, or a:b alone: do the cells differ?
                 rows = rows[inference.estimable(rows)]
-                rows = rows - rows.mean(axis=0)
+                rows = rows - rows.mean(axis=0) if len(rows) else rows
             names.append(name)
             tests.append(inference.test(rows))
     table = pd.DataFrame(tests, index=pd.Index(names, name="term"), columns=list(JointTest._fields), dtype=float)
