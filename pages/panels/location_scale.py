@@ -1,12 +1,10 @@
 """The location–scale page: its choices, its main chart and its tabs."""
 
-from collections.abc import Callable
-
 import streamlit as st
 
 from pages.panels import location_scale_tabs
 from pages.widgets import display
-from pages.widgets.page import Page, Panel, Result
+from pages.widgets.page import Page, Panel, Result, Tab
 from pages.widgets.pickers import Field
 from psycore.models.location_scale import figures
 from psycore.models.location_scale.layout import spelled
@@ -120,7 +118,7 @@ def main_chart(page: Page, result: Result[LocationScaleFit]) -> None:
         display.note(MEANING)
 
 
-def tabs(_: LocationScaleFit) -> dict[str, Callable[[Page, Result[LocationScaleFit]], None]]:
+def tabs(_: LocationScaleFit) -> dict[str, Tab[LocationScaleFit]]:
     return location_scale_tabs.TABS
 
 

@@ -10,8 +10,6 @@ from psycore.models.location_scale import figures, ladder, observed
 from psycore.models.location_scale.recovery import recover
 from psycore.models.location_scale.result import LocationScaleFit
 
-Shown = Result[LocationScaleFit]
-
 
 def pick_predictor(page: Page, fit: LocationScaleFit, label: str) -> str | None:
     """Nothing is asked where there is no choice."""
@@ -22,7 +20,7 @@ def pick_predictor(page: Page, fit: LocationScaleFit, label: str) -> str | None:
     return page.view.segments(label, titles, names[0], "The predictor on the horizontal axis.")
 
 
-def tables_tab(page: Page, result: Shown) -> None:
+def tables_tab(page: Page, result: Result[LocationScaleFit]) -> None:
     fit = result.fit
     result.show_tables()
     if page.view.given(fit.spec).switch(
@@ -36,11 +34,13 @@ def tables_tab(page: Page, result: Shown) -> None:
         result.table(f"Effects of {fit.labels.column(name)}", table)
 
 
-def participants_tab(page: Page, result: Shown) -> None:
+def participants_tab(page: Page, result: Result[LocationScaleFit]) -> None:
     fit = result.fit
     if name := pick_predictor(page, fit, "Show the trials along"):
         shown = pick_page(page.view, len(fit.layout.people.labels))
-        title = f"Each participant, by {name}" + f", page {shown + 1}" * bool(shown)
+        title = f"Each participant, by {name}"
+        if shown:
+            title += f", page {shown + 1}"
         result.chart(title, result.get(figures.panels, name, shown))
     for step in result.get(observed.own_steps):
         display.note("The model draws each participant towards the average, and more so where their trials say little.")
@@ -54,7 +54,7 @@ def participants_tab(page: Page, result: Shown) -> None:
         result.chart("Group effects against each other", result.get(figures.effect_pairs))
 
 
-def diagnostics_tab(page: Page, result: Shown) -> None:
+def diagnostics_tab(page: Page, result: Result[LocationScaleFit]) -> None:
     if name := pick_predictor(page, result.fit, "Show the mean along"):
         display.note("The line must follow the dots: whatever the mean misses passes for spread.")
         result.chart(f"Mean by {name}", result.get(figures.along, "mean", name))
@@ -64,7 +64,7 @@ def diagnostics_tab(page: Page, result: Shown) -> None:
     result.chart("Normal Q–Q plot", quantiles)
 
 
-def compare_tab(_: Page, result: Shown) -> None:
+def compare_tab(_: Page, result: Result[LocationScaleFit]) -> None:
     st.subheader("Do I need this model?", anchor=False)
     table = result.get(ladder.compare_ladder)
     display.sentence(ladder.verdict(table))
@@ -75,7 +75,7 @@ def compare_tab(_: Page, result: Shown) -> None:
     )
 
 
-def simulate_tab(page: Page, _: Shown) -> None:
+def simulate_tab(page: Page, _: Result[LocationScaleFit]) -> None:
     form = page.view
     spread = {"min_value": 0.0, "max_value": 1.0, "step": 0.05}
     display.note("Set a truth and a design, and see how well the model recovers it. Your data are left alone.")

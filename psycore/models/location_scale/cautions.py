@@ -32,7 +32,7 @@ def cautions(fit: Estimates) -> Iterator[Caution]:
                 f"{name!r} never changes for {layout.people.name!r} {words.listing(flat)}. Their trials are used, but "
                 "show no slope, so the model gives them about the average one.",
             )
-    harm = "makes the slope's standard error too small and " * (fit.spec.errors == "model")
+    harm = "makes the slope's standard error too small and " if fit.spec.errors == "model" else ""
     for name, p in _varying_slopes(fit):
         yield Caution(
             "location_slope",

@@ -100,7 +100,8 @@ def panels(fit: Estimates, name: str, page: int = 0) -> go.Figure:
         jitter = is_factor * np.random.default_rng(0).uniform(-0.25, 0.25, len(drawn))
         trials = theme.points(x[drawn] + jitter, layout.outcome[drawn], theme.GREY, "Trials", size=4, opacity=0.5)
         traces[people.labels[code]] = [trials, *fitted]
-    note += f" At most {MOST_TRIALS} trials of each are drawn." * thinned
+    if thinned:
+        note += f" At most {MOST_TRIALS} trials of each are drawn."
     others = [each for each in columns_of(fit.spec.mean) if each != name and not layout.between(each)]
     if unseen := words.listing(map(fit.labels.column, [*others, *fit.spec.items])):
         note += f" The trials also differ in {unseen}, so they scatter more widely than the model's band."
@@ -111,7 +112,9 @@ def panels(fit: Estimates, name: str, page: int = 0) -> go.Figure:
 def shrinkage(fit: Estimates, step: RoundStep) -> go.Figure:
     """Each participant by name: their own change in spread, joined to the model's."""
     table, count = observed.own_ratios(fit, step, MOST_PEOPLE), len(fit.layout.people.labels)
-    note = f"{len(table)} of {count:,} participants are drawn, from the lowest to the highest." * (len(table) < count)
+    note = ""
+    if len(table) < count:
+        note = f"{len(table)} of {count:,} participants are drawn, from the lowest to the highest."
     place = np.arange(len(table))
     average = np.exp(step_rows(fit.layout, "scale", step)[0] @ fit.solution.coefficients["scale"])
     traces = [
@@ -136,7 +139,8 @@ def effect_pairs(fit: Estimates) -> go.Figure:
     effects, covariance = fit.group_effects.iloc[shown], fit.random_covariance
     angle = np.linspace(0, 2 * np.pi, 80)
     pairs = list(itertools.combinations(effects.columns, 2))
-    note += f" {MOST_PAIRS} of {len(pairs)} pairs are drawn." * (len(pairs) > MOST_PAIRS)
+    if len(pairs) > MOST_PAIRS:
+        note += f" {MOST_PAIRS} of {len(pairs)} pairs are drawn."
     traces = {}
     for a, b in pairs[:MOST_PAIRS]:
         values, axes = np.linalg.eigh(covariance.loc[[a, b], [a, b]])

@@ -1,7 +1,8 @@
 """What a location–scale model says: of the spread, of how participants differ in it, and of the mean."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -108,9 +109,9 @@ def _by_step(fit: Estimates, effect: Effect, step: RoundStep) -> Said:
     else:
         sentence = f"{NO_EVIDENCE} {subject} depended on {_named(fit, effect.names)}: it {size}, {test}."
     scale, unit = ("percent", " (%)") if part == "scale" else ("outcome", _in_units(fit))
-    numbers = {"scale": scale, "estimate": value, "lower": lower, "upper": upper}
+    finding = replace(_finding(effect, sentence), scale=scale, estimate=value, lower=lower, upper=upper)
     card = Headline(f"Change in {noun(fit, part)}{unit}, {step_title(fit, step)}", value, lower, upper, sentence)
-    return Said(_finding(effect, sentence, **numbers), (card,))
+    return Said(finding, (card,))
 
 
 def _by_level(fit: Estimates, effect: Effect) -> Said:
@@ -145,7 +146,7 @@ def _interaction(fit: Estimates, effect: Effect) -> Said:
     steps.sort(key=lambda step: bool(fit.layout.levels(step.name)))  # a slope for each level reads best
     first = steps[0].name if steps else effect.names[0]
     others = [name for name in effect.names if name != first]
-    together = " together" * (len(others) > 1)
+    together = " together" if len(others) > 1 else ""
     claim = f"the effect of {_named(fit, [first])} on {_subject(fit, part)} depended on {_named(fit, others)}{together}"
     sizes = ""
     if steps and len(others) == 1 and len(values := _in_order(fit, others[0])) <= MOST_LEVELS:
@@ -173,8 +174,8 @@ def _own_spreads(fit: Estimates) -> str:
     return f"it is estimated to lie between {amounts}{_where(fit)}"
 
 
-def _finding(effect: Effect, sentence: str, **numbers: Any) -> Finding:
-    return Finding(about=effect.about, sentence=sentence, test=effect.test, p=effect.p, **numbers)
+def _finding(effect: Effect, sentence: str) -> Finding:
+    return Finding(about=effect.about, sentence=sentence, test=effect.test, p=effect.p)
 
 
 def _changes(fit: Estimates, part: Part, rows: np.ndarray) -> np.ndarray:
@@ -205,9 +206,11 @@ def _where(fit: Estimates) -> str:
     names = sorted(columns_of(fit.spec.scale))
     factors = [name for name in names if fit.layout.levels(name)]
     numbers = [name for name in names if name not in factors]
-    parts = [f"at the mean {_named(fit, numbers)}"] * bool(numbers) + [f"averaged over {_named(fit, factors)}"] * bool(
-        factors
-    )
+    parts = []
+    if numbers:
+        parts.append(f"at the mean {_named(fit, numbers)}")
+    if factors:
+        parts.append(f"averaged over {_named(fit, factors)}")
     return f" ({', '.join(parts)})" if parts else ""
 
 

@@ -2,12 +2,11 @@
 
 import itertools
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from psycore.core.choices import plain
+from psycore.core.choices import Json, plain
 from psycore.models.common.forks import (
     SPREAD,
     Answered,
@@ -133,12 +132,12 @@ def _scores(fit: LocationScaleFit, target: Target) -> Iterator[Option]:
 def _slopes(fit: LocationScaleFit, data: pd.DataFrame) -> Fork:
     own = plain(fit.spec)
     advised = suggest(data, **{key: value for key, value in own.items() if key not in SLOPES}).choices
-    structures: dict[str, dict[str, Any]] = {
+    structures: dict[str, Json] = {
         "intercepts only": {"location_slope": None, "scale_slope": None, "item_slopes": {}},
         "all slopes": {key: advised[key] for key in SLOPES},
     }
 
-    def terms(choices: dict[str, Any]) -> list[set[tuple[str, ...]]]:
+    def terms(choices: Json) -> list[set[tuple[str, ...]]]:
         return [{tuple(sorted(each)) for each in products(choices[key])} for key in SLOPES[:2]]
 
     if terms(structures["all slopes"]) == terms(structures["intercepts only"]):

@@ -114,7 +114,8 @@ def lay_out(frame: pd.DataFrame, spec: LocationScaleSpec) -> SpreadLayout:
         slopes = {part: [each for each in wanted if sorted(each) in map(sorted, fixed[part])] for part in fixed}
         if stray := [each for each in wanted if each not in slopes["mean"] + slopes["scale"]]:
             raise InputError(f"The slope predictor {spelled(stray[0])!r} of {item!r} is in no equation. Add it.")
-        slopes["scale"] *= spec.scale_intercept
+        if not spec.scale_intercept:
+            slopes["scale"] = []
         groupings.append(_grouping(frame[item], slopes, designs, spec))
 
     equations = {part: _equation(part, fixed[part], designs[part], groupings[0].columns[part]) for part in fixed}
@@ -198,7 +199,8 @@ def _grouping(
             random[part] = []
             continue
         kind = "location" if part == "mean" else "log-scale"
-        effects += [f"{kind} intercept", *(f"{kind} slope" + f": {each}" * (len(names) > 2) for each in names[1:])]
+        effects.append(f"{kind} intercept")
+        effects += [f"{kind} slope: {each}" if len(names) > 2 else f"{kind} slope" for each in names[1:]]
     for predictor in dict.fromkeys(each for part in slopes.values() for product in part for each in product):
         varying = int(varies_within(designs["mean"].source.frame[predictor], codes).sum())
         if varying < FEWEST_SLOPES:

@@ -27,7 +27,7 @@ def r_files(fit: Estimates) -> dict[str, bytes]:
         f"  dispformula = ~ {scale}, family = {FAMILIES[spec.family]}, data = d)",
         "print(summary(model))",
     ]
-    notes = [LAPLACE, *[CLUSTERED] * (spec.errors == "clustered")]
+    notes = [LAPLACE, CLUSTERED] if spec.errors == "clustered" else [LAPLACE]
     if not spec.scale_intercept:
         return script.files(lines, notes)
     mean, scale = (right_side(layout, part, names.__getitem__, bar="|{}|") for part in layout.equations)

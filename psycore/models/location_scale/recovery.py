@@ -7,6 +7,7 @@ import pandas as pd
 from msgspec import structs
 
 from psycore.core import progress
+from psycore.core.choices import Json
 from psycore.core.errors import InputError
 from psycore.models.location_scale import fit as fitting
 from psycore.models.location_scale.simulate import simulate_location_scale, true_model
@@ -26,7 +27,7 @@ class Recovery(NamedTuple):
     @property
     def sentence(self) -> str:
         slope, fits = self.table.loc[SLOPE], len(self.estimates)
-        failed = f" {self.samples - fits:,} fits did not converge and are left out." * (fits < self.samples)
+        failed = f" {self.samples - fits:,} fits did not converge and are left out." if fits < self.samples else ""
         return (
             f"Over {words.count(fits, 'sample')}, the scale slope of {slope['truth']:g} was estimated at "
             f"{words.number(slope['mean'], slope['sd'])} on average. Its 95% interval held the truth in "
@@ -75,7 +76,7 @@ def recover(groups: int, rows: int, samples: int, **settings: Any) -> Recovery:
     return Recovery(typed, estimates, samples, singular, detected)
 
 
-def _truth(known: dict[str, Any]) -> list[float]:
+def _truth(known: Json) -> list[float]:
     values, axes = np.linalg.eigh(known["covariance"])
     random = sds_and_correlations(axes * np.sqrt(values.clip(0)), np.tri(len(values), dtype=bool))
     return [*known["mean"].values(), *known["scale"].values(), *random.round(12)]

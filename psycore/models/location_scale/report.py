@@ -98,12 +98,13 @@ def _method(fit: Estimates, differences: Differences | None) -> str:
         residuals = f"Student-t residuals (estimated df: {tail}), whose scale is called the spread here"
     mean, scale = (findings.noun(fit, part) for part in layout.equations)
     random = "; ".join(_random(fit, grouping) for grouping in layout.groupings)
-    singular = " The covariance of the random effects was estimated to be singular." * (fit.singular and fit.converged)
-    between = ""
+    singular = between = ""
+    if fit.singular and fit.converged:
+        singular = " The covariance of the random effects was estimated to be singular."
     if differences:
-        apart = spec.family == "student" and differences.in_slopes
         between = ", and differences between participants by a likelihood-ratio test that allows for the boundary"
-        between += ", with their scale slopes uncorrelated with their other effects" * apart
+        if spec.family == "student" and differences.in_slopes:
+            between += ", with their scale slopes uncorrelated with their other effects"
     return (
         f"We fitted a location–scale mixed model to {words.count(fit.n_obs, 'observation')} of "
         f"{labels.column(spec.outcome)} from {words.listing(groups)}, with {residuals}, by maximum likelihood with "
@@ -117,7 +118,8 @@ def _method(fit: Estimates, differences: Differences | None) -> str:
 def _random(fit: Estimates, grouping: SpreadGrouping) -> str:
     def effects_in(part: Part) -> str:
         slopes = _terms(fit, grouping.slopes[part])
-        where = f"the {'log ' * (part == 'scale')}{findings.noun(fit, part)}"
+        noun = findings.noun(fit, part)
+        where = f"the log {noun}" if part == "scale" else f"the {noun}"
         return f"an intercept and slopes of {slopes} in {where}" if slopes else f"an intercept in {where}"
 
     whose = "participants" if grouping is fit.layout.people else fit.labels.column(grouping.name)
@@ -130,13 +132,11 @@ def _terms(fit: Estimates, products: Sequence[Product]) -> str:
     for product in products:
         names = tuple(sorted(set(product)))
         degrees[names] = max(degrees.get(names, 1), *map(product.count, names))
-    return words.listing(
-        (
-            " × ".join(map(fit.labels.column, names)) + f" (a polynomial of degree {degree})" * (degree > 1)
-            for names, degree in sorted(degrees.items(), key=lambda item: (len(item[0]), item[0]))
-        ),
-        20,
-    )
+    terms = []
+    for names, degree in sorted(degrees.items(), key=lambda item: (len(item[0]), item[0])):
+        term = " × ".join(map(fit.labels.column, names))
+        terms.append(f"{term} (a polynomial of degree {degree})" if degree > 1 else term)
+    return words.listing(terms, 20)
 
 
 def _tests(fit: Estimates, tested: Sequence[Effect]) -> pd.DataFrame:

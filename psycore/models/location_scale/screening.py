@@ -25,6 +25,7 @@ CURVE_ALPHA = 0.01  # a misfit that hides below this moves the spread's slope by
 # How many of its SDs a statistic must lie from that of normal data. Heavy tails cost only time if they are not
 # needed, so their bar is low. A curve in the spread changes the main test, so its bar is high.
 TAILS_BAR, SKEW_BAR, OWN_CURVE_BAR, SCALE_CURVE_BAR = 2.0, 2.7, 3.0, 3.5
+NEGLIGIBLE = 1e-8  # a sum of squares of whitened columns, to which each row adds about 1
 
 
 class Sample:
@@ -181,4 +182,4 @@ def _basis(remains: Array) -> Array:
 
 
 def _matter(sums_of_squares: Array) -> Mask:
-    return sums_of_squares > 1e-8  # of whitened columns, in which each row adds about 1
+    return sums_of_squares > NEGLIGIBLE

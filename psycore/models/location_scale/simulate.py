@@ -11,6 +11,7 @@ from psycore.models.location_scale.spec import LocationScaleSpec
 
 MOST_ROWS = 5_000_000
 INTERVALS = np.array([400, 600, 800, 1000, 1200])  # ms
+ROUNDING = 1e-10  # of an eigenvalue, which is zero where a correlation is perfect
 
 
 def simulate_location_scale(
@@ -44,7 +45,7 @@ def simulate_location_scale(
         )
     correlation = np.where(np.eye(k, dtype=bool), 1.0, correlations)
     values, axes = np.linalg.eigh(correlation)
-    if values[0] < -1e-10 or not np.allclose(correlation, correlation.T):
+    if values[0] < -ROUNDING or not np.allclose(correlation, correlation.T):
         raise InputError("These correlations cannot all hold at once. Move them towards zero.")
     rng = np.random.default_rng(seed)
     effects = rng.standard_normal((n_groups, k)) @ (axes * np.sqrt(values.clip(0)) @ axes.T) * sd
@@ -59,10 +60,11 @@ def simulate_location_scale(
             "outcome": (centre + np.exp(log_sd) * noise).ravel(),
         }
     )
+    slope = ["location slope"] if k == 4 else []
     data.attrs["known_truth"] = {
         "mean": {"Intercept": mean[0], "x": mean[1]},
         "scale": {"Intercept": scale[0], "x": scale[1]},
-        "effects": ["location intercept", *["location slope"] * (k == 4), "log-scale intercept", "log-scale slope"],
+        "effects": ["location intercept", *slope, "log-scale intercept", "log-scale slope"],
         "sds": sd.tolist(),
         "correlations": correlation.tolist(),
         "covariance": (correlation * np.outer(sd, sd)).tolist(),

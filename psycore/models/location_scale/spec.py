@@ -3,11 +3,11 @@
 import itertools
 import re
 from collections.abc import Container, Iterable, Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from msgspec import Meta, structs
 
-from psycore.core.choices import Levels, Spec
+from psycore.core.choices import Json, Levels, Spec
 
 Product = tuple[str, ...]  # columns multiplied: ("a", "b") is their interaction, and ("x", "x") a curve in x
 Predictors = tuple[str | Product, ...]
@@ -43,7 +43,7 @@ class LocationScaleSpec(Spec, frozen=True, kw_only=True):
         return tuple(dict.fromkeys(read))
 
 
-def from_format_1(choices: dict[str, Any]) -> dict[str, Any]:
+def from_format_1(choices: Json) -> Json:
     """Format 1 held the nodes. In a fit that is singular or nearly so, that moves a standard error by up to 3%."""
     return {"nodes": "held"} | choices
 

@@ -1,12 +1,10 @@
 """Every default of the location–scale model."""
 
-from typing import Any
-
 import pandas as pd
 from msgspec import structs
 
 from psycore.core.advice import Advice, Given
-from psycore.core.choices import Choices, plain, validated
+from psycore.core.choices import Choices, fields_for, plain, validated
 from psycore.core.errors import InputError
 from psycore.models.common.people import PEOPLE_KEYS, People, find_people
 from psycore.models.common.predictors import guess_predictors, is_switch, looks_coded
@@ -30,10 +28,10 @@ class SpreadRoles(Choices, frozen=True, kw_only=True):
     interactions: bool = True
 
 
-def suggest(data: pd.DataFrame, **given: Any) -> Advice:
+def suggest(data: pd.DataFrame, **given: object) -> Advice:
     own = {key: value for key, value in given.items() if key not in (*SPEC_KEYS, *PEOPLE_KEYS)}
     roles = validated(own, SpreadRoles, "these roles")
-    fixed = {key: given[key] for key in SPEC_KEYS if key in given}
+    fixed = fields_for(LocationScaleSpec, given)
     known = with_terms_read(validated({"outcome": "", "group": ""} | fixed, LocationScaleSpec, "these choices"), data)
     if "group" in given:
         given = {"participant": known.group} | given
