@@ -22,7 +22,7 @@ from msgspec import field
 from psycore.core.errors import InputError
 from psycore.core.files import patiently, private_folder, write_private
 from psycore.project.edits import Edit
-from psycore.project.value import Contents, Digest, Part, Project, digest_of
+from psycore.project.value import Contents, Digest, Project, ProjectPart, digest_of
 
 FORMAT = 1
 UNDOS = 200
@@ -40,7 +40,7 @@ class State(NamedTuple):
     change: str  # what led to it, as Undo names it
 
 
-class Head(Part, frozen=True, kw_only=True):
+class Head(ProjectPart, frozen=True, kw_only=True):
     format: int = FORMAT
     revision: int = 0  # rises with every change, undo and redo
     done: tuple[State, ...] = ()  # the last is the present

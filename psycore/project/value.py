@@ -61,12 +61,12 @@ def unused(name: str, taken: Iterable[str]) -> str:
     return next(each for each in numbered if each not in others)
 
 
-class Part(Choices, frozen=True, kw_only=True):
+class ProjectPart(Choices, frozen=True, kw_only=True):
     def but(self, **changes: object) -> Self:
         return msgspec.structs.replace(self, **changes)
 
 
-class StoredFile(Part, frozen=True, kw_only=True):
+class StoredFile(ProjectPart, frozen=True, kw_only=True):
     """An upload as it came. Its content is kept apart, once, under its digest."""
 
     name: str
@@ -84,7 +84,7 @@ def stored(files: Iterable[tuple[str, bytes]]) -> tuple[tuple[StoredFile, ...], 
     return tuple(found), {file.sha256: content for file, content in found.items()}
 
 
-class Identified(Part, frozen=True, kw_only=True):
+class Identified(ProjectPart, frozen=True, kw_only=True):
     id: Id = field(default_factory=new_id)
 
 
@@ -98,7 +98,7 @@ class Slot(Identified, frozen=True, kw_only=True):
 Slots = Annotated[tuple[Slot, ...], Meta(max_length=MOST_STEPS)]
 
 
-class Pin(Part, frozen=True, kw_only=True):
+class Pin(ProjectPart, frozen=True, kw_only=True):
     """A model that is set aside for comparison."""
 
     name: str
@@ -116,7 +116,7 @@ class NamedAnalysis(Identified, frozen=True, kw_only=True):
     inherited: tuple[str, ...] = ()  # the choices that keep it to that document's older method
 
 
-class Snapshot(Part, frozen=True, kw_only=True):
+class Snapshot(ProjectPart, frozen=True, kw_only=True):
     """A table or figure as its page drew it, and what it takes to draw it again."""
 
     sha256: Digest
@@ -149,7 +149,7 @@ class Item(Identified, frozen=True, kw_only=True):
         return self.kind, self.analysis, self.source, place
 
 
-class Project(Part, frozen=True, kw_only=True):
+class Project(ProjectPart, frozen=True, kw_only=True):
     name: str
     example: str | None = None
     files: tuple[StoredFile, ...] = ()
