@@ -1,12 +1,10 @@
 """What the page of psychometric curves shows of a fit."""
 
-from collections.abc import Callable
-
 import streamlit as st
 
 from pages.panels.power import power_tab
 from pages.widgets import display
-from pages.widgets.page import Page, Result
+from pages.widgets.page import Page, Result, Tab
 from pages.widgets.paging import pick_page
 from psycore.models.psychometric import figures, quantities, report, shapes
 from psycore.models.psychometric.findings import plain_sentence, reported
@@ -19,14 +17,12 @@ from psycore.models.psychometric.screening import REASONS
 from psycore.models.psychometric.spec import Who
 from psycore.present import words
 
-Curves = Result[PsychometricFit]
-Tab = Callable[[Page, Curves], None]
 MOST_MARKS = 6  # with buttons of their own
 MOST_UNASKED = 100  # curves that are fitted one by one without being asked for: about a second's work
 PROPORTION = {"min_value": 0.001, "max_value": 0.999, "step": 0.05}
 
 
-def marked(page: Page, result: Curves) -> None:
+def marked(page: Page, result: Result[PsychometricFit]) -> None:
     """Who is out, or flipped, and who perhaps should be."""
     fit, names = result.fit, result.fit.names
     found = marks(fit.experiment)
@@ -56,7 +52,7 @@ def marked(page: Page, result: Curves) -> None:
                 st.button(undo, "once." + page.key(f"{choice}.undo"), on_click=page.choose, args=([choice],))
 
 
-def main_chart(page: Page, result: Curves) -> None:
+def main_chart(page: Page, result: Result[PsychometricFit]) -> None:
     fit = result.fit
     if fit.group_curve and not fit.converged:
         return
@@ -65,14 +61,14 @@ def main_chart(page: Page, result: Curves) -> None:
         display.note(plain_sentence(result.get(PsychometricFit.plain_test), fit.names))
 
 
-def tabs(fit: PsychometricFit) -> dict[str, Tab]:
+def tabs(fit: PsychometricFit) -> dict[str, Tab[PsychometricFit]]:
     group = {"Group": group_tab} if fit.has_group and fit.experiment.has_group and fit.converged else {}
     power = {"Power": power_tab} if fit.group_curve and fit.converged else {}
     every = {"Tables": tables_tab, **group, "Observers": observers_tab, "Diagnostics": diagnostics, "Compare": compare}
     return {**every, **power}
 
 
-def tables_tab(page: Page, result: Curves) -> None:
+def tables_tab(page: Page, result: Result[PsychometricFit]) -> None:
     for title, table in result.get(report.main_tables).items():
         result.table(title, table)
     with st.expander("What the estimates mean"):
@@ -80,7 +76,7 @@ def tables_tab(page: Page, result: Curves) -> None:
         st.markdown("\n".join(f"- **{title}**: {meaning}" for title, meaning in meanings))
 
 
-def group_tab(page: Page, result: Curves) -> None:
+def group_tab(page: Page, result: Result[PsychometricFit]) -> None:
     fit, view = result.fit, page.view.given(result.fit.spec.headline)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         titles = {name: quantities.TITLES[name] for name in quantities.names(fit.spec)}
@@ -110,7 +106,7 @@ def group_tab(page: Page, result: Curves) -> None:
         result.chart(f"Shrinkage of the {names.estimate(name)} in {conditions[place]}", chart)
 
 
-def observers_tab(page: Page, result: Curves) -> None:
+def observers_tab(page: Page, result: Result[PsychometricFit]) -> None:
     fit = result.fit
     shown = pick_page(page.view, len(figures.panel_groups(fit)))
     result.chart("Each observer" + (f", page {shown + 1}" if shown else ""), result.get(figures.observers, shown))
@@ -131,7 +127,7 @@ def observers_tab(page: Page, result: Curves) -> None:
         result.table(f"Each curve's {100 * proportion:g}% threshold", result.get(PsychometricFit.threshold, proportion))
 
 
-def diagnostics(page: Page, result: Curves) -> None:
+def diagnostics(page: Page, result: Result[PsychometricFit]) -> None:
     fit = result.fit
     result.table("Goodness of fit", result.get(PsychometricFit.goodness_of_fit))
     display.note(
@@ -145,9 +141,9 @@ def diagnostics(page: Page, result: Curves) -> None:
             result.chart(f"Prior and posterior of {name}", result.get(figures.prior_and_posterior, index))
 
 
-def compare(page: Page, result: Curves) -> None:
+def compare(page: Page, result: Result[PsychometricFit]) -> None:
     spec = result.fit.spec
-    kinds: dict[str, Tab] = {"Bell and windows": _sigmoids}
+    kinds: dict[str, Tab[PsychometricFit]] = {"Bell and windows": _sigmoids}
     if spec.form == "sigmoid":
         kinds = {"Line, Gaussian, Weibull, polynomial": _lines_and_curves, "Sigmoids": _sigmoids}
     if spec.conditions:
@@ -156,7 +152,7 @@ def compare(page: Page, result: Curves) -> None:
     kinds[page.view.given(list(kinds)).segments("What to compare", list(kinds), next(iter(kinds)), help)](page, result)
 
 
-def _lines_and_curves(page: Page, result: Curves) -> None:
+def _lines_and_curves(page: Page, result: Result[PsychometricFit]) -> None:
     fit = result.fit
     with st.container(horizontal=True, vertical_alignment="bottom"):
         index, name = _one_curve(page, fit)
@@ -182,7 +178,7 @@ def _lines_and_curves(page: Page, result: Curves) -> None:
     result.table(f"Shapes for {name}, by least squares (Weibull: {limits})", table)
 
 
-def _sigmoids(page: Page, result: Curves) -> None:
+def _sigmoids(page: Page, result: Result[PsychometricFit]) -> None:
     count = len(result.fit.members)
     summed = f", summed over all {count:,} curves" if count > 1 else ""
     result.table(f"Shapes by maximum likelihood{summed}", result.get(PsychometricFit.compare_sigmoids))
@@ -192,7 +188,7 @@ def _sigmoids(page: Page, result: Curves) -> None:
     )
 
 
-def _conditions(page: Page, result: Curves) -> None:
+def _conditions(page: Page, result: Result[PsychometricFit]) -> None:
     shared = page.view.several(
         "Common to the conditions",
         {"lapse": "Lapse rate", "guess": "Guess rate", "slope": "Slope"},

@@ -16,6 +16,10 @@ COMPONENTS = 4
 MOST_DRAWS = 2**18
 LEAST_EFFECTIVE = 80  # draws from which an annealed proposal's moments are taken
 SHARES = np.array([0.5, 0.025, 0.975])  # the median and a 95% interval
+LEAST_POWER = 1e-12  # of the weights, at which a step of annealing gives up on more effective draws
+MOST_WEIGHT = 0.02  # keeps one lucky draw from capturing a component
+ROUNDING = 1e-9  # of a running sum of weights
+NOT_ZERO = 1e-12  # keeps a divisor, a Cholesky factor or a normal quantile finite
 
 
 class Effort(NamedTuple):
@@ -53,7 +57,7 @@ class WeightedSample(NamedTuple):
 
 
 def _places(mass: Array, shares: ArrayLike) -> Index:
-    return np.minimum(np.searchsorted(mass, np.multiply(shares, 1 - 1e-9)), len(mass) - 1)
+    return np.minimum(np.searchsorted(mass, np.multiply(shares, 1 - ROUNDING)), len(mass) - 1)
 
 
 class ProposalMixture(NamedTuple):
@@ -101,7 +105,7 @@ def importance_sample(
     for _ in range(30):
         x, log_weights = weigh(proposal, points[:, : quarter // 2])
         power = 1.0
-        while (sample := _normalised(x, power * log_weights)).effective_size < LEAST_EFFECTIVE and power > 1e-12:
+        while (sample := _normalised(x, power * log_weights)).effective_size < LEAST_EFFECTIVE and power > LEAST_POWER:
             power *= 0.6
         proposal = _fitted(sample, np.ones((1, x.shape[1])))
         if power == 1:
@@ -139,12 +143,12 @@ def _normalised(x: Array, log_weights: Array) -> WeightedSample:
 def _fitted(sample: WeightedSample, membership: Array) -> ProposalMixture:
     """Each component's weighted moments, drawn a little towards those of the whole so that none collapses."""
     x, weights = sample.values, membership * sample.weights
-    shares = weights.sum(axis=1) + 1e-12
+    shares = weights.sum(axis=1) + NOT_ZERO
     means = weights @ x.T / shares[:, None]
     centred = x - means[:, :, None]
     scatter = (centred * weights[:, None]) @ centred.mT
     prior = 5 / sample.effective_size
-    whole = scatter.sum(axis=0) + 1e-12 * np.eye(len(x))
+    whole = scatter.sum(axis=0) + NOT_ZERO * np.eye(len(x))
     covariances = (scatter + prior * whole) / (shares + prior)[:, None, None]
     return ProposalMixture((shares + 0.03) / (shares + 0.03).sum(), means, np.linalg.cholesky(0.9 * covariances))
 
@@ -153,8 +157,7 @@ def _refined(sample: WeightedSample, proposal: ProposalMixture) -> ProposalMixtu
     """A few steps of weighted EM, with extra weight on the tails, where interval ends are read."""
     ends = np.array([sample.quantiles(row, [0.04, 0.96]) for row in sample.values])
     in_tail = ((sample.values < ends[:, :1]) | (sample.values > ends[:, 1:])).any(axis=0)
-    # The cap keeps one lucky draw from capturing a component.
-    weights = np.minimum(sample.weights * (1 + 4 * in_tail), 0.02)
+    weights = np.minimum(sample.weights * (1 + 4 * in_tail), MOST_WEIGHT)
     sample = WeightedSample(sample.values, weights / weights.sum())
     if len(proposal.shares) == 1:  # split by quartiles of the second coordinate, along which the shape changes most
         quartile = np.searchsorted(
@@ -172,6 +175,6 @@ def _sobol(dimensions: int, seed: int, draws: int) -> Array:
     """(1 + dimensions, draws): a uniform row, then a standard multivariate t."""
     from scipy.stats import qmc
 
-    uniform = qmc.Sobol(1 + dimensions + DF // 2, rng=seed).random(draws).T.clip(1e-12, 1 - 1e-12)
+    uniform = qmc.Sobol(1 + dimensions + DF // 2, rng=seed).random(draws).T.clip(NOT_ZERO, 1 - NOT_ZERO)
     chi_square = -2 * np.log(uniform[1 + dimensions :]).sum(axis=0)
     return np.vstack([uniform[0], ndtri(uniform[1 : 1 + dimensions]) * np.sqrt(DF / chi_square)])

@@ -110,9 +110,6 @@ class Roles:
     def participant(self) -> str | None:
         return find_participant(Groupings(self.data)) if len(self.data) else None
 
-    def hinted(self, name: str, role: str) -> bool:
-        return hinted(name, role)
-
     def _graded(self, name: str) -> bool:
         """A few fractional values are physical levels, where whole numbers may only index them."""
         return (

@@ -10,7 +10,7 @@ from psycore.models.psychometric.estimates import CurveEstimates
 from psycore.models.psychometric.experiment import Experiment
 from psycore.models.psychometric.group.curve import GroupCurve
 from psycore.models.psychometric.marks import cautions_about, marks
-from psycore.models.psychometric.naming import Names
+from psycore.models.psychometric.naming import CurveNames
 from psycore.models.psychometric.observer import DOUBTS
 from psycore.models.psychometric.observers import doubts_about
 from psycore.models.psychometric.screening import CLEAR
@@ -62,7 +62,7 @@ def _of_group_curve(curve: GroupCurve) -> Iterator[Caution]:
         )
 
 
-def _of_conditions(curve: GroupCurve, names: Names) -> Iterator[Caution]:
+def _of_conditions(curve: GroupCurve, names: CurveNames) -> Iterator[Caution]:
     """The doubts that an observer's own curve can have, about the group's."""
     if not curve.converged:
         return
@@ -80,7 +80,7 @@ def _of_conditions(curve: GroupCurve, names: Names) -> Iterator[Caution]:
         yield _doubt(doubt, [name for name in marked if marked[name] == doubt], names)
 
 
-def _without_trend(experiment: Experiment, names: Names) -> Iterator[Caution]:
+def _without_trend(experiment: Experiment, names: CurveNames) -> Iterator[Caution]:
     """Flat data are a likely reason why there is no group curve."""
     used = experiment.doing_the_task(experiment.spec.include_marked)
     flat = [
@@ -96,5 +96,5 @@ def _has_trend(experiment: Experiment, curves: Index) -> bool:
     return bool(experiment.screening.trends[curves].sum() >= CLEAR * np.sqrt(len(curves)))
 
 
-def _doubt(doubt: str, conditions: list[str], names: Names) -> Caution:
+def _doubt(doubt: str, conditions: list[str], names: CurveNames) -> Caution:
     return Caution(doubt.replace(" ", "_"), f"For the group ({names.listing(conditions)}), {DOUBTS[doubt]}")

@@ -42,7 +42,8 @@ def _claimed(curve: Curve, name: str) -> tuple[Array, Array]:
     """The centre of the draws and their interval, with the tolerance of each, which is read off the draws."""
     values = np.append(curve.centres[name], curve.summary.quantiles[name][1:])
     errors = MONTE_CARLO_ERRORS * curve.summary.errors[name]
-    size = 1 if name in ("guess", "lapse", "eta") else np.ptp(curve.counts.x) if len(curve.counts.x) else 0
+    span = np.ptp(curve.counts.x) if len(curve.counts.x) else 0
+    size = 1 if name in ("guess", "lapse", "eta") else span
     if curve.spec.method != "bayes":
         errors[0] *= OF_AN_OPTIMUM
         half_width = min(np.ptp(np.nan_to_num(values[1:], posinf=size, neginf=0)) / 2, size)

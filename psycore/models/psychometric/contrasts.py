@@ -8,11 +8,12 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from psycore.core import progress
+from psycore.core.choices import Label
 from psycore.core.errors import InputError
 from psycore.models.psychometric.counts import keyed, pooled
 from psycore.models.psychometric.curve import CurveForm
 from psycore.models.psychometric.experiment import MOST_CONDITIONS
-from psycore.models.psychometric.naming import Key, condition_of, level_kind, participant_of, spelled
+from psycore.models.psychometric.naming import condition_of, level_kind, participant_of, spelled
 from psycore.models.psychometric.observer import Curve
 from psycore.models.psychometric.optimum import Criterion
 from psycore.models.psychometric.spec import CurveSpec
@@ -26,8 +27,8 @@ SETTLED = 1e-6  # of log-likelihood: far below the two decimals of a χ²
 ASPECTS = {"sigmoid": ("midpoint", "slope"), "bell": ("centre", "window"), "window": ("sides", "slope")}
 
 
-def _by_observer(members: Sequence[Curve]) -> dict[Key, list[Curve]]:
-    found: dict[Key, list[Curve]] = {}
+def _by_observer(members: Sequence[Curve]) -> dict[tuple[Label | None], list[Curve]]:
+    found: dict[tuple[Label | None], list[Curve]] = {}
     for curve in members:
         found.setdefault((participant_of(curve.counts, curve.spec),), []).append(curve)
     if max(map(len, found.values())) > MOST_CONDITIONS:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
+from psycore.core.choices import Label
 from psycore.core.errors import InputError
 from psycore.models.psychometric.sigmoids import LARGEST_EXPONENT
 from psycore.models.psychometric.spec import CurveSpec, Who
@@ -40,7 +41,7 @@ class Axis(NamedTuple):
 
 
 class Tally(NamedTuple):
-    key: tuple[object, ...]  # the values of the `by` columns
+    key: tuple[Label, ...]  # the values of the `by` columns
     x: Array  # the levels, in order
     k: Array
     n: Array
@@ -210,7 +211,7 @@ def pooled(curves: Sequence[Tally]) -> Tally:
 
 
 def keyed(
-    keys: Sequence[tuple[object, ...]], names: Sequence[str], table: pd.DataFrame, /, **known: kinds.Kind
+    keys: Sequence[tuple[Label | None, ...]], names: Sequence[str], table: pd.DataFrame, /, **known: kinds.Kind
 ) -> pd.DataFrame:
     """`table` with the key columns in front."""
     return kinds.keyed(pd.DataFrame(list(keys) if names else None, range(len(table)), list(names)), table, **known)

@@ -1,7 +1,6 @@
 """The marks that charts of curves are made of."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -55,7 +54,7 @@ def binning(curves: Sequence[Tally]) -> str:
     return "Levels are binned for drawing only." if any(len(counts.x) > charts.MOST_BINS for counts in curves) else ""
 
 
-def axes(spec: CurveSpec) -> dict[str, Any]:
+def axes(spec: CurveSpec) -> theme.Settings:
     return {"xaxis": {"type": "log"} if spec.axis == "log" else {}, "yaxis": {"range": [-0.04, 1.04]}}
 
 

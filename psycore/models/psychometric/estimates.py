@@ -20,7 +20,7 @@ from psycore.models.psychometric.group.curve import GroupCurve
 from psycore.models.psychometric.group.fitting import fit_one_curve
 from psycore.models.psychometric.group.plain import PlainTest, plain_test
 from psycore.models.psychometric.group.summary import ENDS, GroupResult
-from psycore.models.psychometric.naming import Names, level_kind, spelled
+from psycore.models.psychometric.naming import CurveNames, level_kind, spelled
 from psycore.models.psychometric.observer import Curve
 from psycore.models.psychometric.observers import fit_observers
 from psycore.models.psychometric.spec import CurveSpec
@@ -28,7 +28,7 @@ from psycore.numerics.importance import SHARES
 from psycore.present import kinds, words
 from psycore.tables import columns
 
-Row = Mapping[str, object]
+TableRow = Mapping[str, object]
 T = TypeVar("T")
 
 
@@ -42,8 +42,8 @@ class CurveEstimates(Fit):
     later: dict[str, Any] = field(default_factory=dict)  # work done on demand, which relabelled copies share
 
     @property
-    def names(self) -> Names:
-        return Names(self.spec, self.labels)
+    def names(self) -> CurveNames:
+        return CurveNames(self.spec, self.labels)
 
     @property
     def members(self) -> tuple[Curve, ...]:
@@ -55,7 +55,7 @@ class CurveEstimates(Fit):
     def curves(self) -> pd.DataFrame:
         """A row a curve: the `by` columns, its estimates and misfit, `identified`, and a `flag` if it is in doubt."""
 
-        def row(curve: Curve) -> list[Row]:
+        def row(curve: Curve) -> list[TableRow]:
             about = {"n_trials": int(curve.counts.n.sum()), "identified": curve.identified, "flag": curve.flag}
             return [curve.estimates | curve.misfit | about]
 
@@ -64,7 +64,7 @@ class CurveEstimates(Fit):
     def intervals(self) -> pd.DataFrame:
         """A row a curve and parameter, with its 95% credible or bootstrap interval."""
 
-        def rows(curve: Curve) -> list[Row]:
+        def rows(curve: Curve) -> list[TableRow]:
             return [{"parameter": name} | dict(zip(ENDS, curve.interval(name), strict=True)) for name in curve.centres]
 
         return self._table(rows, "Computing intervals")
@@ -73,7 +73,7 @@ class CurveEstimates(Fit):
         """The level at which each curve reaches `proportion`. An infinite end means that it may never do so."""
         quantities.require_reachable(self.spec, proportion)
 
-        def row(curve: Curve) -> list[Row]:
+        def row(curve: Curve) -> list[TableRow]:
             if not curve.estimated:
                 return [dict.fromkeys(ENDS, np.nan)]
             draws = curve.draws()
@@ -187,7 +187,7 @@ class CurveEstimates(Fit):
             self.later[name] = work()
         return self.later[name]
 
-    def _table(self, rows: Callable[[Curve], Iterable[Row]], doing: str = "") -> pd.DataFrame:
+    def _table(self, rows: Callable[[Curve], Iterable[TableRow]], doing: str = "") -> pd.DataFrame:
         found = []
         for done, curve in enumerate(self.members):
             if doing:

@@ -15,6 +15,7 @@ from psycore.present import charts, theme, words
 
 BAND_DRAWS = 600
 PRIOR_DRAWS = 40_000
+DRAWN_SHARES = 0.001, 0.995  # of a posterior, whose long upper tail would take up the axis
 
 
 def together(fit: CurveEstimates) -> go.Figure:
@@ -65,7 +66,7 @@ def prior_and_posterior(fit: CurveEstimates, index: int) -> go.Figure:
     posterior = curve.quantities(draws.values)
     place, size = ("midpoint", "width") if fit.spec.form == "sigmoid" else ("centre", "window")
     for name in (place, size, *([] if curve.form.tied else ["guess"]), "lapse", "eta"):
-        low, high = draws.quantiles(posterior[name], [0.001, 0.995])
+        low, high = draws.quantiles(posterior[name], DRAWN_SHARES)
         if high > low:
             edges = np.linspace(1.5 * low - 0.5 * high if name == place else low, 1.5 * high - 0.5 * low, 41)
             x, width = (edges[1:] + edges[:-1]) / 2, edges[1] - edges[0]

@@ -11,7 +11,7 @@ from psycore.models.psychometric.estimates import CurveEstimates
 from psycore.models.psychometric.group.plain import PlainTest
 from psycore.models.psychometric.group.predictors import predictor_effects
 from psycore.models.psychometric.group.summary import ENDS, CurveEffect, GroupResult
-from psycore.models.psychometric.naming import Names, participant_of
+from psycore.models.psychometric.naming import CurveNames, participant_of
 from psycore.models.psychometric.observer import Curve
 from psycore.models.psychometric.quantities import in_ratios
 from psycore.present import words
@@ -22,9 +22,14 @@ def reported(fit: CurveEstimates) -> list[str]:
     """The estimates that a report gives, the headline first."""
     spec = fit.spec
     compared = spec.standard is not None
-    shift = ["shift"] if compared and spec.headline != "threshold" else []
-    others = ["left", "right"] if spec.form != "sigmoid" else ["weber"] if compared else []
-    return [spec.headline, spec.spread, *shift, *others]
+    estimates = [spec.headline, spec.spread]
+    if compared and spec.headline != "threshold":
+        estimates.append("shift")
+    if spec.form != "sigmoid":
+        estimates += ["left", "right"]
+    elif compared:
+        estimates.append("weber")
+    return estimates
 
 
 def findings(fit: CurveEstimates) -> tuple[Finding, ...]:
@@ -36,7 +41,7 @@ def findings(fit: CurveEstimates) -> tuple[Finding, ...]:
     return (*effects, *(_means(fit.names, fit.group(name)) for name in reported(fit)))
 
 
-def plain_sentence(test: PlainTest, names: Names) -> str:
+def plain_sentence(test: PlainTest, names: CurveNames) -> str:
     own = f"the {'logarithms of the ' if test.ratios else ''}observers' own estimates of the"
     start = f"A plain test of {own} {names.estimate(test.parameter)}"
     if all(effect.obstacle for effect in test.effects):
@@ -51,11 +56,11 @@ def plain_sentence(test: PlainTest, names: Names) -> str:
     return f"{start} (n = {test.n}) gives, {each}."
 
 
-def term(names: Names, columns: tuple[str, ...]) -> str:
+def term(names: CurveNames, columns: tuple[str, ...]) -> str:
     return " × ".join(map(names.labels.column, columns))
 
 
-def amount(names: Names, name: str, ends: pd.Series | tuple[float, float, float]) -> str:
+def amount(names: CurveNames, name: str, ends: pd.Series | tuple[float, float, float]) -> str:
     """An estimate alone, to the digits that its interval resolves."""
     value, lower, upper = ends[ENDS] if isinstance(ends, pd.Series) else ends
     return f"{words.number(value, (upper - lower) / 4)} {names.unit(name)}".rstrip()
@@ -86,7 +91,7 @@ def _effects(fit: CurveEstimates, name: str) -> Iterator[Finding]:
         yield _tested(f"{name}: {':'.join(effect.columns)}", _of_predictor(names, moved, effect), effect, scale)
 
 
-def _of_pairs(names: Names, group: GroupResult, with_means: bool = True) -> Finding:
+def _of_pairs(names: CurveNames, group: GroupResult, with_means: bool = True) -> Finding:
     """The difference between two conditions, or the clearest of several."""
     name, contrasts = group.parameter, group.contrasts
     about = f"{name}: {','.join(group.by)}"
@@ -97,10 +102,10 @@ def _of_pairs(names: Names, group: GroupResult, with_means: bool = True) -> Find
     place = int(np.nanargmin(contrasts["p"]))
     row = contrasts.iloc[place]
     first, second = (int(side[place]) for side in np.triu_indices(len(group.keys), 1))
-    a, b = (
-        names.levels(group.by, group.keys[i]) + f" ({amount(names, name, group.means.iloc[i])})" * with_means
-        for i in (first, second)
-    )
+    a, b = (names.levels(group.by, group.keys[i]) for i in (first, second))
+    if with_means:
+        a += f" ({amount(names, name, group.means.iloc[first])})"
+        b += f" ({amount(names, name, group.means.iloc[second])})"
     title = names.mean(name).removeprefix("mean ")
     if row["p"] < ALPHA:
         ways = ("larger", "smaller") if name in (names.spec.spread, "weber") else ("higher", "lower")
@@ -121,7 +126,7 @@ def _of_pairs(names: Names, group: GroupResult, with_means: bool = True) -> Find
     )
 
 
-def _main_effect(names: Names, levels: GroupResult, effect: CurveEffect) -> str:
+def _main_effect(names: CurveNames, levels: GroupResult, effect: CurveEffect) -> str:
     name, factor = levels.parameter, term(names, effect.columns)
     if effect.p >= ALPHA:
         return f"There is no clear evidence that the {names.estimate(name)} depends on {factor}, {_test(effect)}."
@@ -133,14 +138,14 @@ def _main_effect(names: Names, levels: GroupResult, effect: CurveEffect) -> str:
     return f"The {title} depends on {factor}, {_test(effect)}: it is lowest in {low} and highest in {high}."
 
 
-def _interaction(names: Names, title: str, effect: CurveEffect) -> str:
+def _interaction(names: CurveNames, title: str, effect: CurveEffect) -> str:
     *inner, last = effect.columns
     what = f"{'interaction' if len(inner) > 1 else 'effect'} of {words.listing(map(names.labels.column, inner))}"
     start = "The" if effect.p < ALPHA else "There is no clear evidence that the"
     return f"{start} {what} on the {title} depends on {names.labels.column(last)}, {_test(effect)}."
 
 
-def _of_predictor(names: Names, moved: str, effect: CurveEffect) -> str:
+def _of_predictor(names: CurveNames, moved: str, effect: CurveEffect) -> str:
     title, predictor = names.estimate(moved), term(names, effect.columns)
     if effect.obstacle:
         return f"The effect of {predictor} on the {title} cannot be tested: {effect.obstacle}."
@@ -174,7 +179,7 @@ def _test(effect: CurveEffect, ratios: bool = False) -> str:
     return words.test(*_statistic(effect, ratios), effect.p)
 
 
-def _means(names: Names, group: GroupResult) -> Finding:
+def _means(names: CurveNames, group: GroupResult) -> Finding:
     name = group.parameter
     known = [
         (key, row)

@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,6 +16,7 @@ from psycore.models.common.forks import (
     Fork,
     Forking,
     Option,
+    Pair,
     Target,
     Trials,
     choosing,
@@ -86,7 +86,10 @@ def forks(fit: PsychometricFit, target: Target, data: pd.DataFrame) -> list[Fork
         Option("one curve for the group", choosing(pooling="curve")),
         Option("each observer's own curve", choosing(pooling="two-stage")),
     ]
-    pooling = pooling[:1] if spec.predictors or spec.parameters else pooling if fit.group_curve else pooling[::-1]
+    if spec.predictors or spec.parameters:  # which only a group curve can have
+        pooling = pooling[:1]
+    elif not fit.group_curve:
+        pooling.reverse()
     observers = [Option("as chosen")]
     if not fit.experiment.doing_the_task().all():
         name = "without those who are marked" if spec.include_marked else "with those who are marked"
@@ -131,7 +134,7 @@ def _target(fit: PsychometricFit, finding: Finding) -> Iterator[Target]:
     ratios, of_cells = in_ratios(name, spec), rest != ":".join(columns)
     sign = "/" if ratios else "−"
     group = fit.group(name, by=columns) if fit.group_curve else fit.group(name)
-    pairs: tuple[Any, ...]
+    pairs: tuple[Pair, ...]
     if of_cells or not fit.group_curve:
         low, high = list(itertools.combinations(group.keys, 2))[int(np.nanargmin(group.contrasts["p"]))]
         pairs = tuple(zip(low, high, strict=True))

@@ -7,7 +7,7 @@ import numpy as np
 
 from psycore.core.results import Caution
 from psycore.models.psychometric.experiment import Experiment
-from psycore.models.psychometric.naming import Names
+from psycore.models.psychometric.naming import CurveNames
 from psycore.models.psychometric.screening import REASONS
 from psycore.models.psychometric.spec import Who
 from psycore.present import words
@@ -32,7 +32,7 @@ def marks(experiment: Experiment) -> list[Mark]:
     return found
 
 
-def cautions_about(found: list[Mark], names: Names, left_out: bool) -> Iterator[Caution]:
+def cautions_about(found: list[Mark], names: CurveNames, left_out: bool) -> Iterator[Caution]:
     for reason, meaning in REASONS.items():
         if who := [names.who(mark.who) for mark in found if mark.reason == reason]:
             fate = "Not in the group result" if left_out else "Marked"

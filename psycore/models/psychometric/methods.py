@@ -88,7 +88,8 @@ def _rates(spec: CurveSpec, bounded: bool) -> str:
 
     lapse, guess = rate(spec.lapse, spec.max_lapse), rate(spec.guess, spec.max_guess)
     if lapse == guess:
-        return f"The lapse and guess rates were {'each ' * (spec.lapse == 'free')}{lapse}."
+        each = "each " if spec.lapse == "free" else ""
+        return f"The lapse and guess rates were {each}{lapse}."
     return f"The lapse rate was {lapse}, and the guess rate {guess}."
 
 

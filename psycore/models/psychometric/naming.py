@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from psycore.core.choices import Label
 from psycore.models.psychometric.counts import Tally
 from psycore.models.psychometric.quantities import IN_STIMULUS_UNITS, TITLES, in_ratios
 from psycore.models.psychometric.spec import CurveSpec, Who
@@ -13,7 +14,7 @@ from psycore.present import kinds, words
 from psycore.present.labels import NO_LABELS, Labels
 from psycore.present.phrases import capital
 
-Key = tuple[object, ...]
+Key = tuple[Label, ...]
 ASYNCHRONY = r"simult|sync|soa|offset|delay|\blag"
 
 
@@ -21,7 +22,7 @@ def condition_of(counts: Tally, spec: CurveSpec) -> Key:
     return tuple(value for column, value in zip(spec.by, counts.key, strict=True) if column != spec.participant)
 
 
-def participant_of(counts: Tally, spec: CurveSpec) -> object:
+def participant_of(counts: Tally, spec: CurveSpec) -> Label | None:
     """None if the fit has no participant column."""
     return counts.key[spec.by.index(spec.participant)] if spec.participant else None
 
@@ -37,13 +38,13 @@ def level_kind(columns: Sequence[str]) -> kinds.Kind:
 
 
 @dataclass(frozen=True)
-class Names:
+class CurveNames:
     spec: CurveSpec
     labels: Labels = NO_LABELS
 
-    def at(self, proportion: float | None) -> "Names":
+    def at(self, proportion: float | None) -> "CurveNames":
         """For thresholds at another proportion."""
-        return Names(replace(self.spec, proportion=proportion), self.labels) if proportion else self
+        return CurveNames(replace(self.spec, proportion=proportion), self.labels) if proportion else self
 
     def levels(self, columns: Sequence[str], values: Key) -> str:
         """Such as "cond 1, load 3", since a bare level could be taken for a number; but "cond1" stands alone."""

@@ -9,7 +9,7 @@ from psycore.core import progress
 from psycore.core.results import Caution
 from psycore.models.psychometric.counts import BLANK, Tally
 from psycore.models.psychometric.curve import CurveForm
-from psycore.models.psychometric.naming import Names
+from psycore.models.psychometric.naming import CurveNames
 from psycore.models.psychometric.observer import DOUBTS, OVERDISPERSED, Curve
 from psycore.models.psychometric.optimum import Criterion, fit_curves, limits
 from psycore.models.psychometric.priors import PRIORS
@@ -72,7 +72,7 @@ def _has_steep_side(form: CurveForm, parameters: Array, counts: Tally) -> bool:
     return any(np.count_nonzero(edge > ON_A_SIDE) < 2 for edge in nearest)
 
 
-def doubts_about(members: Sequence[Curve], spec: CurveSpec, names: Names) -> Iterator[Caution]:
+def doubts_about(members: Sequence[Curve], spec: CurveSpec, names: CurveNames) -> Iterator[Caution]:
     for doubt, meaning in DOUBTS.items():
         if marked := [names.curve(curve.counts) for curve in members if curve.doubt == doubt]:
             who = "The curve is marked" if len(members) == 1 else f"Marked ({names.listing(marked)})"

@@ -10,10 +10,9 @@ from psycore.core import progress
 from psycore.models.psychometric import starts
 from psycore.models.psychometric.counts import Tally
 from psycore.models.psychometric.curve import CurveForm
-from psycore.numerics.arrays import Array, Index, Mask, batches
+from psycore.numerics.arrays import TINY, Array, Index, Mask, batches
 from psycore.numerics.newton import Optimum, minimise
 
-TINY = 1e-300  # a probability below this has underflowed
 EXACT = 1e-11  # the loss that may be left in an estimate: so little that a step is followed to its limit
 ROUGH = 1e-4  # and in a resample, where it moves a parameter by a seventieth of its standard error
 TIE = 1e-7  # of two losses this close, the one that converged is kept

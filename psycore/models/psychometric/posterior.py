@@ -6,7 +6,7 @@ import numpy as np
 
 from psycore.models.psychometric.counts import Tally
 from psycore.models.psychometric.priors import Prior
-from psycore.numerics.arrays import Array, batches
+from psycore.numerics.arrays import TINY, Array, batches
 from psycore.numerics.importance import WeightedSample, importance_sample
 
 ETA_RANGE = (1e-4, 0.999)  # below it the model is binomial, and at 1 it has no density
@@ -48,7 +48,7 @@ def _log_rising(x: Array, count: Array) -> Array:
 
     By Stirling's series at x + 2, within 3e-5: several times faster than gammaln, on which the sampler's time went.
     """
-    result = np.log(np.maximum(x, 1e-300)) * (count > 0)[:, None]
+    result = np.log(np.maximum(x, TINY)) * (count > 0)[:, None]
     many = np.flatnonzero(count > 1)
     x, more = x[many], count[many, None] - 2
     low = x + 2

@@ -15,7 +15,7 @@ from psycore.models.psychometric.group.summary import ENDS, GroupResult
 from psycore.models.psychometric.group.tables import parameter_tables
 from psycore.models.psychometric.marks import marks
 from psycore.models.psychometric.methods import method
-from psycore.models.psychometric.naming import Names
+from psycore.models.psychometric.naming import CurveNames
 from psycore.models.psychometric.quantities import DEFINITIONS, IN_STIMULUS_UNITS, TITLES
 from psycore.present import kinds, words
 from psycore.present.phrases import capital
@@ -24,13 +24,13 @@ MOST_CARDS = 4
 MOST_IN_A_SENTENCE = 8  # curves
 MOST_COMPARED = 6  # conditions of one observer, whose differences are all listed
 OWN_CURVES = "Each observer's own curve, with 95% intervals"
-Tables = dict[str, pd.DataFrame | Callable[[], pd.DataFrame]]
+TablesOrMakers = dict[str, pd.DataFrame | Callable[[], pd.DataFrame]]
 
 
 class OnDemand(Mapping[str, pd.DataFrame]):
     """Tables of which some are made only when they are read, so that the answer need not wait for them."""
 
-    def __init__(self, tables: Tables) -> None:
+    def __init__(self, tables: TablesOrMakers) -> None:
         self._tables = tables
 
     def __getitem__(self, caption: str) -> pd.DataFrame:
@@ -61,7 +61,7 @@ def report(fit: CurveEstimates) -> Report:
     )
 
 
-def group_tables(group: GroupResult, names: Names) -> dict[str, pd.DataFrame]:
+def group_tables(group: GroupResult, names: CurveNames) -> dict[str, pd.DataFrame]:
     title = names.estimate(group.parameter)
     if group.ratios:
         means, pairs = f"Group {title} (geometric mean; SE of its log)", f"Group ratios of the {title} (b / a)"
@@ -101,9 +101,8 @@ def _answer(fit: CurveEstimates, found: tuple[Finding, ...]) -> str:
         sentence = f"Across {people:,} observers{without}, {sentence[0].lower()}{sentence[1:]}"
     found_too = [effect.columns for effect in fit.group().effects[1:] if effect.p < ALPHA]
     if factors := [term(names, columns) for columns in found_too if len(columns) == 1]:
-        sentence += (
-            f"; it {'also' if main.p < ALPHA else 'does'} depend{'s' * (main.p < ALPHA)} on {words.listing(factors)}"
-        )
+        depends = "also depends" if main.p < ALPHA else "does depend"
+        sentence += f"; it {depends} on {words.listing(factors)}"
     if joint := [term(names, columns) for columns in found_too if len(columns) > 1]:
         sentence += f"; but see the {words.listing(joint)} interaction{'s' * (len(joint) > 1)}"
     return f"{sentence}."
@@ -163,15 +162,15 @@ def main_tables(fit: CurveEstimates) -> dict[str, pd.DataFrame]:
     return tables | parameter_tables(curve, fit.labels)
 
 
-def plain_caption(name: str, names: Names) -> str:
+def plain_caption(name: str, names: CurveNames) -> str:
     return f"Plain test of the observers' own {names.estimate(name)}"
 
 
-def _of_observers(fit: CurveEstimates) -> Tables:
+def _of_observers(fit: CurveEstimates) -> TablesOrMakers:
     if not fit.has_group:
         return {}
     tested = reported(fit)[:2] if fit.experiment.has_group else []
-    tables: Tables = {plain_caption(name, fit.names): partial(_plain_table, fit, name) for name in tested}
+    tables: TablesOrMakers = {plain_caption(name, fit.names): partial(_plain_table, fit, name) for name in tested}
     return tables | {OWN_CURVES: partial(own_curves, fit)}
 
 

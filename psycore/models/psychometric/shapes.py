@@ -25,6 +25,7 @@ USUAL_DEGREE = 7
 TITLES = {"linear": "line", "gauss": "Gaussian", "weibull": "Weibull", "polynomial": "polynomial"}
 FOLDS = (slice(0, None, 2), slice(1, None, 2))  # alternate levels
 ROUNDING = 1e-9  # a proportion may pass 0 or 1 by this much
+NO_TERM = 1e-12  # a polynomial's highest coefficient that is only rounding would give it a spurious root
 
 
 class Candidate(NamedTuple):
@@ -102,7 +103,7 @@ def polynomial(counts: Tally, degree: int) -> Candidate:
         return Chebyshev.fit(x[levels], y[levels], degree, full=True)[0]
 
     whole = through(slice(None))
-    roots = (whole - 0.5).trim(1e-12).roots()
+    roots = (whole - 0.5).trim(NO_TERM).roots()
     roots = roots.real[(roots.imag == 0) & ((degree == 1) | ((roots.real >= x[0]) & (roots.real <= x[-1])))]
     folds = (FOLDS, FOLDS[::-1]) if len(x) // 2 > degree else ()
     errors = [np.sum((through(train)(x[test]) - y[test]) ** 2) for train, test in folds]

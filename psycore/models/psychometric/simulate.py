@@ -10,6 +10,8 @@ from psycore.models.psychometric.curve import CurveForm
 from psycore.models.psychometric.sigmoids import SIGMOIDS
 from psycore.numerics.arrays import Array
 
+NEVER = 1e-12  # a beta distribution cannot have a mean of 0 or 1
+
 
 class Observer(NamedTuple):
     midpoint: float
@@ -30,7 +32,7 @@ class Observer(NamedTuple):
 
     def counts(self, levels: ArrayLike, trials: int, rng: np.random.Generator) -> pd.DataFrame:
         """Columns level, k and n."""
-        chance = np.clip(self.proportion(levels), 1e-12, 1 - 1e-12)
+        chance = np.clip(self.proportion(levels), NEVER, 1 - NEVER)
         if self.eta:
             nu = 1 / self.eta**2 - 1
             chance = rng.beta(nu * chance, nu * (1 - chance))

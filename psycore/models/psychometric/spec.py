@@ -1,12 +1,13 @@
 """The choices behind psychometric curves."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from psycore.core.choices import Label, Levels, Spec
+from psycore.core.choices import Json, Label, Levels, Spec
 from psycore.core.errors import InputError
 from psycore.formula.terms import Formula, read_formula
+from psycore.tables.columns import Finite
 
 NO_OUTCOME = "(parameter)"  # stands on the left of a formula that has only a right side
 Rate = Annotated[float, Meta(ge=0, le=0.5)]
@@ -28,7 +29,7 @@ class CurveSpec(Spec, frozen=True, kw_only=True):
     axis: Literal["linear", "log"] = "linear"  # always "log" for the Weibull
     guess: Rate | Literal["free", "lapse"] = "lapse"
     lapse: Annotated[float, Meta(ge=0, lt=0.5)] | Literal["free"] = "free"
-    standard: Annotated[float, Meta(ge=-1e60, le=1e60)] | str | None = None  # a number, or a column
+    standard: Finite | str | None = None  # a number, or a column
     proportion: Annotated[float, Meta(gt=0, lt=1)] | None = None  # of the threshold; None is halfway up the curve
     levels: Levels = {}  # noqa: RUF012 (msgspec copies an empty default)
 
@@ -94,6 +95,6 @@ def columns_of(parameter: str, text: str) -> list[str]:
     return [name for name in formula_of(parameter, text).columns if name != NO_OUTCOME]
 
 
-def from_format_1(choices: dict[str, Any]) -> dict[str, Any]:
+def from_format_1(choices: Json) -> Json:
     """Format 1 knew only psignifit's prior, and pooled observers in two stages."""
     return {"prior": "psignifit", "pooling": "two-stage"} | choices

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from psycore.core.advice import Advice, Answer, Question
-from psycore.core.choices import plain, validated
+from psycore.core.choices import Json, plain, validated
 from psycore.core.errors import InputError
 from psycore.models.common.people import PEOPLE_KEYS, find_people
 from psycore.models.psychometric.advice import columns as guessed
@@ -14,6 +14,7 @@ from psycore.models.psychometric.experiment import read_experiment
 from psycore.models.psychometric.spec import CurveSpec
 from psycore.present import words
 from psycore.tables import columns
+from psycore.tables.hints import hinted
 from psycore.tables.roles import Roles
 
 FIELDS = CurveSpec.__struct_fields__
@@ -29,14 +30,16 @@ def suggest(data: pd.DataFrame, **given: Any) -> Advice:
     named = [validated(given.get(role), str | None, role) for role in guessed.Measured._fields]  # type: ignore[arg-type]
     columns.select(data, filter(None, [*named, *(listed or ())]))
     roles = Roles(data)
-    participant = given["participant"] if "participant" in given else None if all(named[:2]) else _not_measured(roles)
+    participant = given.get("participant")
+    if "participant" not in given and not all(named[:2]):
+        participant = _not_measured(roles)
     found = guessed.measured(roles, given, [participant, *(listed or ())])
 
     design = [found.stimulus, *(given.get("conditions") or ()), *filter(None, [found.trials])]
     people = find_people(data, _proportions(data, found), [*design, found.response], given)
     conditions = guessed.conditions(roles, found, people) if listed is None else listed
     conditions = [name for name in conditions if name != people.participant]
-    chosen: dict[str, Any] = found._asdict() | {
+    chosen: Json = found._asdict() | {
         "positive": None if found.trials else guessed.positive(data, found),
         "participant": people.participant,
         "numbered_within": people.numbered_within,
@@ -65,17 +68,16 @@ def suggest(data: pd.DataFrame, **given: Any) -> Advice:
     )
 
 
-def _recognised(data: pd.DataFrame, chosen: dict[str, Any]) -> dict[str, recognise.Recognised]:
+def _recognised(data: pd.DataFrame, chosen: Json) -> dict[str, recognise.Recognised]:
     """Of what was not given. Where the table cannot be read as curves, the fit will say why."""
     seen: dict[str, recognise.Recognised] = {}
     try:
         experiment = read_experiment(data, validated(chosen, CurveSpec, "these choices"))
     except InputError:
         return seen
+    needs_a_sigmoid = chosen.get("proportion") or chosen.get("prior") == "psignifit"
     for name, work in RECOGNISED.items():
-        if name not in chosen and not (
-            name == "form" and (chosen.get("proportion") or chosen.get("prior") == "psignifit")
-        ):
+        if name not in chosen and not (name == "form" and needs_a_sigmoid):
             seen[name] = work(experiment)
             experiment = experiment.choosing(**{name: seen[name].value})
     return seen
@@ -84,7 +86,7 @@ def _recognised(data: pd.DataFrame, chosen: dict[str, Any]) -> dict[str, recogni
 def _not_measured(roles: Roles) -> str | None:
     """The participant, unless its name says otherwise: in a small table, counts and levels repeat as people do."""
     name = roles.participant
-    return None if not name or any(roles.hinted(name, role) for role in guessed.Measured._fields) else name
+    return None if not name or any(hinted(name, role) for role in guessed.Measured._fields) else name
 
 
 def _proportions(data: pd.DataFrame, found: guessed.Measured) -> pd.Series:

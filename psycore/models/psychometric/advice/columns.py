@@ -14,6 +14,7 @@ from psycore.models.common.people import People
 from psycore.models.psychometric.counts import successes
 from psycore.numerics.arrays import Array
 from psycore.tables import columns
+from psycore.tables.hints import hinted
 from psycore.tables.roles import FEW, SAMPLE, Roles
 
 YES = ("true", "yes", "y", "correct", "hit", "seen", "present", "test", "long", "right", "same", "simultaneous")
@@ -23,7 +24,7 @@ NEARLY_ALL = 0.9  # of a column that is not named as a total, which the counts m
 MOST_TRIED = 12  # candidates for each role
 BINS = 8  # of a stimulus, between which the responses are compared
 RELATED = 5  # χ² per df, which chance passes once in 100,000 times
-TIE = 1e-3
+TIE = 1e-3  # the share of a χ² that decides between columns that say the same
 MOST_FACTORS = 3
 MOST_CELLS = 12
 LEAST_LEVELS = 3  # that a column must leave in a typical curve
@@ -48,9 +49,9 @@ def measured(roles: Roles, given: Given, others: Sequence[str | None]) -> Measur
         if stimulus in (response, trials):
             continue
         found = Measured(stimulus, response, trials)
-        strength, total = _strength(data, found), bool(trials and _named_as_total(roles, trials))
+        strength, total = _strength(data, found), bool(trials and _named_as_total(trials))
         if strength > RELATED or not _belongs_to_the_design(roles, found, given):
-            named = roles.hinted(stimulus, "stimulus") + roles.hinted(response, "response") + total
+            named = hinted(stimulus, "stimulus") + hinted(response, "response") + total
             ranked[found] = (strength > RELATED, named, total or not trials, round(strength, 6))
     if not ranked:
         raise InputError(
@@ -66,7 +67,9 @@ def positive(data: pd.DataFrame, found: Measured) -> str | None:
     answers = columns.level_labels(data, found.response, ())
     meanings = [answer.lower() for answer in answers]
     yes = [answer for answer, meaning in zip(answers, meanings, strict=True) if meaning in YES]
-    if yes := yes or ["1"] * ("1" in answers and "2" not in answers):
+    if not yes and "1" in answers and "2" not in answers:
+        yes = ["1"]
+    if yes:
         others = [answer for answer in answers if answer not in yes]
         return others[0] if others and re.search(MISTAKE, found.response) else yes[0]
     frame = data[[found.stimulus, found.response]].dropna()
@@ -92,7 +95,7 @@ def conditions(roles: Roles, found: Measured, people: People) -> list[str]:
         curves = table.crossing([*people.columns, *chosen, name]).count
         if table.crossing([*people.columns, *chosen, name, found.stimulus]).count < LEAST_LEVELS * curves:
             continue
-        named = roles.hinted(name, "condition") or (roles.hinted(name, "standard") and name in roles.numeric)
+        named = hinted(name, "condition") or (hinted(name, "standard") and name in roles.numeric)
         if named or (
             trials / curves >= LEAST_TRIALS and _is_factor(roles, name, people) and not _follows(roles, name, found)
         ):
@@ -102,7 +105,7 @@ def conditions(roles: Roles, found: Measured, people: People) -> list[str]:
 
 def _stimuli(roles: Roles, taken: Sequence[str | None]) -> list[str]:
     names = roles.numbers("stimulus", taken)
-    likely = [name for name in names if roles.columns[name].distinct > 2 and not roles.hinted(name, "latency")]
+    likely = [name for name in names if roles.columns[name].distinct > 2 and not hinted(name, "latency")]
     return (likely or names)[:MOST_TRIED]
 
 
@@ -110,7 +113,7 @@ def _responses(roles: Roles, given: Given, taken: Sequence[str | None]) -> Itera
     """Each with its column of trials, if it holds counts."""
     response, trials = (str(given[role]) if given.get(role) else None for role in ("response", "trials"))
     if not trials:
-        named = [name for name in roles.responses(taken) if roles.hinted(name, "response")]  # perhaps with timeouts
+        named = [name for name in roles.responses(taken) if hinted(name, "response")]  # perhaps with timeouts
         yield from (
             (name, None) for name in ([response] if response else [*roles.two_valued(taken), *named][:MOST_TRIED])
         )
@@ -118,25 +121,25 @@ def _responses(roles: Roles, given: Given, taken: Sequence[str | None]) -> Itera
         return
     head = roles.data.head(SAMPLE)
     totals = [trials] if trials else [name for name in roles.numeric if name not in taken]
-    totals = [name for name in totals if trials or _named_as_total(roles, name) or roles.columns[name].distinct <= FEW]
-    totals.sort(key=lambda name: not _named_as_total(roles, name))
-    counts = [response] if response else [name for name in roles.varying(taken) if not roles.hinted(name, "stimulus")]
+    totals = [name for name in totals if trials or _named_as_total(name) or roles.columns[name].distinct <= FEW]
+    totals.sort(key=lambda name: not _named_as_total(name))
+    counts = [response] if response else [name for name in roles.varying(taken) if not hinted(name, "stimulus")]
     for total in totals[:MOST_TRIED]:
         possible = (name for name in counts if name != total and name in roles.numeric)
         for name in possible:
             k, n = _counted(head, name, total)
-            if len(k) and (trials or (k.max() > 1 and (_named_as_total(roles, total) or any(k > NEARLY_ALL * n)))):
+            if len(k) and (trials or (k.max() > 1 and (_named_as_total(total) or any(k > NEARLY_ALL * n)))):
                 yield name, total
 
 
 def _belongs_to_the_design(roles: Roles, found: Measured, given: Given) -> bool:
     """Whether the stimulus only counts the trials, or the response is a factor: too poor a guess to show."""
     stimulus, response, _ = found
-    if not given.get("stimulus") and roles.hinted(stimulus, "bookkeeping") and not roles.hinted(stimulus, "stimulus"):
+    if not given.get("stimulus") and hinted(stimulus, "bookkeeping") and not hinted(stimulus, "stimulus"):
         return True
-    if given.get("response") or roles.hinted(response, "response"):
+    if given.get("response") or hinted(response, "response"):
         return False
-    return roles.hinted(response, "condition") or roles.data[response].value_counts().nunique() == 1
+    return hinted(response, "condition") or roles.data[response].value_counts().nunique() == 1
 
 
 def _counted(data: pd.DataFrame, response: str, trials: str) -> tuple[Array, Array]:
@@ -148,8 +151,8 @@ def _counted(data: pd.DataFrame, response: str, trials: str) -> tuple[Array, Arr
         return np.zeros(0), np.zeros(0)
 
 
-def _named_as_total(roles: Roles, name: str) -> bool:
-    return roles.hinted(name, "trials") or bool(re.search(TOTAL, name))
+def _named_as_total(name: str) -> bool:
+    return hinted(name, "trials") or bool(re.search(TOTAL, name))
 
 
 def _strength(data: pd.DataFrame, found: Measured) -> float:
@@ -193,7 +196,8 @@ def _is_factor(roles: Roles, name: str, people: People) -> bool:
     """A name such as wave, order or position speaks against it only if its values count something."""
     sizes = roles.data[name].value_counts()
     sizes = sizes[sizes > 0]
-    numbered = all(re.search(r"\d", str(value)) for value in sizes.index)
-    other = ["response", "rating", *["bookkeeping", "occasion", "latency", "count", "trials"] * numbered]
+    other = ["response", "rating"]
+    if all(re.search(r"\d", str(value)) for value in sizes.index):
+        other += ["bookkeeping", "occasion", "latency", "count", "trials"]
     balanced = roles.columns[name].gaps == 0 and sizes.min() >= sizes.max() / 2
-    return balanced and not people.between(name) and not any(roles.hinted(name, role) for role in other)
+    return balanced and not people.between(name) and not any(hinted(name, role) for role in other)

@@ -28,7 +28,7 @@ from psycore.models.psychometric.group.summary import (
     contrasts_table,
     means_table,
 )
-from psycore.models.psychometric.naming import Key, Names
+from psycore.models.psychometric.naming import CurveNames, Key
 from psycore.models.psychometric.quantities import SPREADS, in_ratios, quantities, require_reachable
 from psycore.models.psychometric.spec import CurveSpec
 from psycore.numerics.anova import subsets
@@ -87,7 +87,7 @@ class GroupCurve:
     def result(self, parameter: str, by: Sequence[str] | None = None, proportion: float | None = None) -> GroupResult:
         if not self.converged:
             raise InputError("The group curve did not converge, so it has no result. Read its cautions first.")
-        spec = Names(self.spec).at(proportion).spec
+        spec = CurveNames(self.spec).at(proportion).spec
         if proportion is not None:
             require_reachable(spec, proportion)
         by = tuple(spec.conditions if by is None else by)

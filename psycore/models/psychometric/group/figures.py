@@ -79,7 +79,9 @@ def forest(fit: CurveEstimates, group: GroupResult) -> go.Figure:
     """Each observer's own estimate, above the group's."""
     table, column = fit.observers(group), fit.spec.participant or ""
     marked = set(table["participant"][table["flag"] != ""])
-    table.index = pd.Index([fit.labels.level(column, who) + " ⚠" * (who in marked) for who in table["participant"]])
+    table.index = pd.Index(
+        [fit.labels.level(column, who) + (" ⚠" if who in marked else "") for who in table["participant"]]
+    )
     order, series, looks = [*dict.fromkeys(table.index), GROUP_ROW], {}, drawing.condition_looks(fit)
     for key, look in looks.items():
         mean = group.means.loc[group.means.index == spelled(key), ENDS]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from psycore.models.psychometric.experiment import Experiment
 from psycore.models.psychometric.group.summary import ENDS, CurveEffect, effects_table
-from psycore.models.psychometric.naming import Names
+from psycore.models.psychometric.naming import CurveNames
 from psycore.models.psychometric.quantities import in_ratios
 from psycore.numerics import t_tests
 from psycore.numerics.anova import Anova, FTest, crossed, subsets
@@ -72,7 +72,7 @@ def plain_test(experiment: Experiment, estimates: Array, parameter: str) -> Plai
         anova = Anova(values[complete], groups, welch=True)
         effects = [_effect(anova, test, between, within, list(factors), ratios) for test in anova.tests]
         effects.sort(key=lambda effect: (len(effect.columns), [list(factors).index(name) for name in effect.columns]))
-    kind = kinds.NUMBER.headed("Ratio") if ratios and factors else Names(spec).kind(parameter)
+    kind = kinds.NUMBER.headed("Ratio") if ratios and factors else CurveNames(spec).kind(parameter)
     return PlainTest(parameter, ratios, int(complete.sum()), tuple(effects), kind)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from psycore.core.results import Caution
 from psycore.core.values import own_copy
-from psycore.models.psychometric.naming import Key, Names, level_kind, spelled
+from psycore.models.psychometric.naming import CurveNames, Key, level_kind, spelled
 from psycore.models.psychometric.quantities import in_ratios
 from psycore.models.psychometric.sigmoids import LARGEST_EXPONENT
 from psycore.models.psychometric.spec import CurveSpec
@@ -78,7 +78,7 @@ def means_table(parameter: str, spec: CurveSpec, by: Sequence[str], means: dict[
         table[["lower", "upper"]] = table[["lower", "upper"]].clip(lower=0)
     if parameter != "shift":  # zero means nothing for the others
         table = table.drop(columns=["statistic", "p"])
-    return kinds.typed(table, index=level_kind(by), estimate=Names(spec).kind(parameter))
+    return kinds.typed(table, index=level_kind(by), estimate=CurveNames(spec).kind(parameter))
 
 
 def contrasts_table(
@@ -89,7 +89,7 @@ def contrasts_table(
     table = _wald([change for change, _ in found], index, parameter, spec)
     table["p"] = holm(table["p"])
     table.insert(len(table.columns) - 1, "design", ["within" if within else "between" for _, within in found])
-    estimate = kinds.NUMBER.headed("Ratio") if in_ratios(parameter, spec) else Names(spec).kind(parameter)
+    estimate = kinds.NUMBER.headed("Ratio") if in_ratios(parameter, spec) else CurveNames(spec).kind(parameter)
     return kinds.typed(table, index=kinds.LABEL, estimate=estimate)
 
 

@@ -6,15 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from psycore.core.results import Caution
 from psycore.models.psychometric.experiment import Experiment
 from psycore.models.psychometric.group.summary import Estimated, GroupResult, contrasts_table, means_table
-from psycore.models.psychometric.naming import Names
+from psycore.models.psychometric.naming import CurveNames
 from psycore.models.psychometric.observer import Curve
 from psycore.models.psychometric.quantities import in_ratios
-from psycore.numerics.arrays import Array, Mask
+from psycore.numerics.arrays import Z_95, Array, Mask
 from psycore.present import kinds, words
 
 HALVINGS = 60  # of the range of τ², which leaves less than its rounding error
@@ -46,13 +45,13 @@ def pool(values: Array, variances: Array) -> Pooled:
 
 
 def analyse(
-    experiment: Experiment, members: Sequence[Curve], parameter: str, include_marked: bool, names: Names
+    experiment: Experiment, members: Sequence[Curve], parameter: str, include_marked: bool, names: CurveNames
 ) -> GroupResult:
     spec, keys = experiment.spec, experiment.conditions
     ratios = in_ratios(parameter, spec)
     with np.errstate(all="ignore"):
         value, lower, upper = (np.log if ratios else np.positive)([curve.interval(parameter) for curve in members]).T
-        variance = ((upper - lower) / (2 * ndtri(0.975))) ** 2
+        variance = ((upper - lower) / (2 * Z_95)) ** 2
     trusted = np.array([include_marked or curve.doubt in STAY_IN for curve in members])
     used = np.isfinite(value + variance) & (variance > 0) & trusted
     scores = pd.DataFrame({"value": value, "variance": variance}, index=experiment.person)
@@ -90,7 +89,7 @@ def _contrast(a: pd.DataFrame, b: pd.DataFrame) -> tuple[Estimated, bool]:
     return Estimated(other.mean - one.mean, np.sqrt(variance), df, one.n + other.n), False
 
 
-def _cautions(members: Sequence[Curve], used: Mask, names: Names) -> Iterator[Caution]:
+def _cautions(members: Sequence[Curve], used: Mask, names: CurveNames) -> Iterator[Caution]:
     marked = np.array([bool(curve.flag) for curve in members])
     fates = {"left out of the group result": ~used, "included in the group result although marked": used & marked}
     for what, which in fates.items():
