@@ -176,7 +176,8 @@ def _strength(data: pd.DataFrame, found: Measured) -> float:
     # Of hits, misses and the share of hits, which all say the same, the hits.
     rises = bool(found.trials) and np.arange(len(yes)) @ (yes - rate * total) > 0
     is_count = bool(found.trials) and np.array_equal(k, frame[found.response])
-    return float(chi2 / (filled.sum() - 1) * (1 + TIE * (2 * rises + is_count)))
+    preference = 2 * rises + is_count
+    return float(chi2 / (filled.sum() - 1) * (1 + TIE * preference))
 
 
 def _splits(level: Array, k: Array) -> bool:

@@ -62,12 +62,11 @@ class Usual:
 
     def candidates(self) -> list[Formulas]:
         """In the order in which to try them: each is simpler than the one before."""
-        names = CurveForm.of(self.experiment.spec).predicted
-        _check(self.experiment.spec, names)
+        _check(self.experiment.spec, self._form.predicted)
         found = []
         if self._long_enough and self._groups_may_differ and len(self._members) * self._cells <= MOST_CORRELATED:
             found.append(self._formulas(by_group=True))
-        if self._cells * 2 * CurveForm.of(self.experiment.spec).edges <= MOST_SLOPES:
+        if self._cells * 2 * self._form.edges <= MOST_SLOPES:
             found.append(self._formulas())
         found.append(self._formulas(simple=True))
         return [each for place, each in enumerate(found) if all(each.of != earlier.of for earlier in found[:place])]
@@ -85,7 +84,7 @@ class Usual:
         of_place = [" * ".join(map(quoted, self.contrasts)) if whole else apart, *of_trials]
         of_size = [apart] if self._long_enough else []
 
-        place, size, *others = CurveForm.of(spec).predicted
+        place, size, *others = self._form.predicted
         found = {
             place: self._formula([*of_people, *of_trials], of_place, whole, by_group),
             size: self._formula(of_people, of_size, False, by_group),
@@ -102,6 +101,10 @@ class Usual:
         bar = "|" if correlated or not (self.contrasts or by_group) else "||"
         random = f"({terms or 1} {bar} {quoted(participant)})" if participant and self._members.sum() > 1 else ""
         return " + ".join(filter(None, [" * ".join(map(quoted, self.factors)), *predictors, random])) or "1"
+
+    @property
+    def _form(self) -> CurveForm:
+        return CurveForm.of(self.experiment.spec)
 
     @property
     def _between(self) -> list[str]:

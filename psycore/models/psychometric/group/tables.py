@@ -40,7 +40,7 @@ def _differences(curve: GroupCurve, labels: Labels) -> pd.DataFrame:
 
 
 def _effect(curve: GroupCurve, term: str, owner: int, labels: Labels) -> str:
-    name, link, _ = curve.family.parameters[owner][:3]
+    name, link, *_ = curve.family.parameters[owner]
     parameter = ON_ITS_SCALE.get(link.name, "the logit of the {} rate").format(name)
     term = term.removeprefix(f"{name}: ") if owner else term
     for factor in curve.spec.conditions:
