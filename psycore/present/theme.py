@@ -51,6 +51,9 @@ class Look(NamedTuple):
     colour: str
 
 
+UNGROUPED = Look(None, "", BLUE)  # where no column decides the colour
+
+
 def colour(index: int) -> str:
     return PALETTE[index % len(PALETTE)]
 

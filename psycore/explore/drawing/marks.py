@@ -18,7 +18,7 @@ HEIGHTS = {1: 440, 2: 490}  # px, by rows of panels: what a laptop shows under t
 
 def colours(rows: ViewRows) -> list[theme.Look]:
     if rows.view.colour is None:
-        return [theme.Look(None, "", theme.BLUE)]
+        return [theme.UNGROUPED]
     return theme.looks(rows.labels, rows.view.colour, rows.colour.levels)
 
 

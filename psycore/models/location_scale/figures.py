@@ -48,7 +48,7 @@ def along(fit: Estimates, part: Part, name: str) -> go.Figure:
     others = [each for each in predictors(fit) if each != name and each in columns_of(layout.equations[part].products)]
     by = next((each for each in others if 0 < len(layout.levels(each) or ()) <= MOST_SERIES), None)
     cells = observed.by_cell(fit, part, name, by)
-    looks = theme.looks(labels, by, layout.levels(by) or ()) if by else [theme.Look(None, "", theme.BLUE)]
+    looks = theme.looks(labels, by, layout.levels(by) or ()) if by else [theme.UNGROUPED]
     shown, note = theme.thin(len(layout.people.labels), "participants", MOST_PEOPLE)
     gap = np.diff(np.unique(cells["place"])).min(initial=np.ptp(cells["place"]) or 1)
     behind, front = [], []

@@ -41,7 +41,7 @@ def observers(fit: CurveEstimates, page: int = 0) -> go.Figure:
         curves = [fit.members[place] for place in groups[title]]
         traces = drawing.standards([curve.counts for curve in curves])
         for curve in curves:
-            look = looks[condition_of(curve.counts, spec)] if spec.participant else theme.Look(None, "", theme.BLUE)
+            look = looks[condition_of(curve.counts, spec)] if spec.participant else theme.UNGROUPED
             traces += _curve(curve, look.colour, look.name or None, band=False)
         flags = words.listing(dict.fromkeys(curve.flag for curve in curves if curve.flag))
         panels[f"{title} ⚠ {flags}" if flags else title] = traces

@@ -33,7 +33,7 @@ def main(fit: CurveEstimates) -> go.Figure:
     experiment, spec, names = fit.experiment, fit.spec, fit.names
     groups = [fit.group(name) for name in spec.places]
     used, first, rest = np.flatnonzero(groups[0].used), spec.conditions[:1], spec.conditions[1:]
-    looks = [theme.Look(None, "", theme.BLUE)]
+    looks = [theme.UNGROUPED]
     if first:
         looks = theme.looks(fit.labels, first[0], dict.fromkeys(key[0] for key in experiment.conditions))
     shown, note = theme.thin(len(used), "observers' curves", MOST_LINES)

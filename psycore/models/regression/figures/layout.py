@@ -92,7 +92,7 @@ def interact(fit: RegressionFit, *names: str, parameter: str | None = None) -> b
 def settings(fit: RegressionFit, name: str | None) -> ShownValues:
     grid = fit.effects.grid
     if name is None:
-        return ShownValues(None, [theme.Look(None, "", theme.BLUE)], np.zeros(fit.n_obs, np.intp))
+        return ShownValues(None, [theme.UNGROUPED], np.zeros(fit.n_obs, np.intp))
     if factor := grid.factors.get(name):
         looks = theme.looks(fit.labels, name, factor.levels or ())
         places = {look.value: place for place, look in enumerate(looks)}
