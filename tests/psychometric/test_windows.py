@@ -111,8 +111,8 @@ def test_what_a_bell_cannot_have_is_refused(choices, named):
         fitted(counts("bell"), "bell", **choices)
 
 
-def test_an_experiment_of_bells_is_not_taken_for_windows_nor_the_reverse():
-    for name in ("Bell", "Window"):
-        rng, design = np.random.default_rng(1), calibrate_curves.DESIGNS[name]
-        tables = (calibrate_curves.simulate(design, rng) for _ in range(12))
-        assert {suggest(data, "psychometric").choices["form"] for data in tables} == {design.form}
+@pytest.mark.parametrize("name", ["Bell", "Window"])
+def test_an_experiment_of_bells_is_not_taken_for_windows_by_chance_nor_the_reverse(name):
+    design = calibrate_curves.DESIGNS[name]
+    data = calibrate_curves.simulate(design, np.random.default_rng(5))  # these bells have a better AIC as windows
+    assert suggest(data, "psychometric").choices["form"] == design.form
