@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy.special import ndtri
 
 from psycore.core.results import Caution
 from psycore.mixed.inference.linear import Inference
@@ -13,7 +12,7 @@ from psycore.models.location_scale.exact.problem import build_problem
 from psycore.models.location_scale.exact.total import ExactLikelihood
 from psycore.models.location_scale.layout import Part, SpreadLayout
 from psycore.models.location_scale.solution import Effects, SpreadSolution, participants_df
-from psycore.numerics.arrays import Array, pseudo_inverse
+from psycore.numerics.arrays import Z_95, Array, pseudo_inverse
 from psycore.numerics.covariance import pairs, sds_and_correlations
 from psycore.numerics.profile import Profile, variance_intervals
 from psycore.present import words
@@ -22,6 +21,8 @@ MOST_LOCATION_EFFECTS = 3  # a fourth would make the Hessian ten times the work
 NOTHING_LEARNED = 1e-4  # rows × variance, in residual variances, below which an axis has no variance
 PROFILE_POINTS = 7  # at the least: a profile walks away from the optimum, for which the rule was chosen
 STEP = 1e-6  # for central differences of the SDs and correlations
+ONE_AT_A_TIME = 1e9  # a cost so high that a profile never batches its deviances
+QUADRATURE_NOISE = 1e-4  # in a deviance whose nodes move with the parameters
 
 
 def applies(layout: SpreadLayout) -> bool:
@@ -75,13 +76,13 @@ class ExactSolution(SpreadSolution):
         if profile:
             points = max(self.quadrature_points, PROFILE_POINTS)
             likelihood = ExactLikelihood(self.problem.packs, self.estimate.packing, points)
-            along = Profile(likelihood.deviance, x, self._components, 1e9, noise=1e-4)
+            along = Profile(likelihood.deviance, x, self._components, ONE_AT_A_TIME, noise=QUADRATURE_NOISE)
             return variance_intervals(along, [(k, pairs(np.tri(k, dtype=bool)))])
         # Wald intervals of log SD and of Fisher's z.
         value = sds_and_correlations(self.effects[0].root, np.tri(k, dtype=bool))
         steps = STEP * np.eye(len(x))
         slopes = (self._components(x + steps) - self._components(x - steps)).T / (2 * STEP)
-        margin = ndtri(0.975) * np.sqrt(np.maximum(np.vecdot(slopes @ self._covariance, slopes), 0)) * [[-1], [1]]
+        margin = Z_95 * np.sqrt(np.maximum(np.vecdot(slopes @ self._covariance, slopes), 0)) * [[-1], [1]]
         with np.errstate(all="ignore"):
             sds = value[:k] * np.exp(margin[:, :k] / value[:k])
             correlations = np.tanh(np.arctanh(value[k:]) + margin[:, k:] / (1 - value[k:] ** 2))

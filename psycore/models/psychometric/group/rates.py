@@ -35,7 +35,8 @@ def freer_rates(curve: GroupCurve, factors: Sequence[str]) -> list[dict[str, str
         chi2, df = _heterogeneity(score, information, people)
         if spec.participant and chi2 - df > np.sqrt(PRICE * 2 * df):  # a variance's score, against its own error
             both[name] = " + ".join([*terms, f"(1 || {quoted(spec.participant)})"])
-    return [fixed | both] * bool(both) + [fixed] * bool(fixed)
+    to_try = [fixed | both] if both else []
+    return [*to_try, fixed] if fixed else to_try
 
 
 def is_better(freer: GroupCurve, than: GroupCurve) -> bool:
