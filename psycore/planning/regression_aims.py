@@ -116,8 +116,7 @@ def _scenario(
         raise InputError(
             f"{participant!r} is no grouping factor of this model. It has {words.listing(groups) or 'none'}."
         )
-    kind = method.kind(fit)
-    model = f"{'an' if kind[0] in 'aeiou' else 'a'} {kind} ({method.formulas(fit)})"
+    model = f"{words.one(method.kind(fit))} ({method.formulas(fit)})"
     return MixedScenario(aim=aim, fit=fit, labels=labels, hypothesis=hypothesis, model=model, participant=participant)
 
 

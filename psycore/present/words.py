@@ -107,3 +107,9 @@ def listing(items: Iterable[object], most: int = 6, last: str = "and") -> str:
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
     return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def one(noun: str) -> str:
+    """With its article: a gamma model, an ordinal model, a one-sample t test, an 8 × 2 ANOVA."""
+    vowel = re.match(r"(?i)(?!one\b|uni|us[aeu]|eu)[aeiou]|8|1[18]\b", noun)
+    return f"{'an' if vowel else 'a'} {noun}"

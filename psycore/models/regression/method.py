@@ -30,9 +30,8 @@ def formulas(fit: MixedFit) -> str:
 def method(fit: MixedFit, labels: Labels) -> list[str]:
     groups = (f"{len(g.levels):,} levels of {labels.term(g.name)}" for g, *_ in sampled(fit).values())
     sizes = f" ({words.listing(groups)})" if fit.problem.groupings else ""
-    article = "an" if kind(fit)[0] in "aeiou" else "a"
     rows = words.count(fit.n_obs, "observation")
-    sentences = [f"We fitted {article} {kind(fit)}, {formulas(fit)}, to {rows}{sizes} by {_estimation(fit)}."]
+    sentences = [f"We fitted {words.one(kind(fit))}, {formulas(fit)}, to {rows}{sizes} by {_estimation(fit)}."]
     if left_out := len(fit.source) - fit.n_obs:
         sentences.append(f"We left out {words.count(left_out, 'row')} with a missing value.")
     return [*sentences, _tests(fit, labels), *_peculiarities(fit, labels)]

@@ -76,7 +76,7 @@ class Teller:
         clear, difference, (first, *others) = effect.p < ALPHA, effect.difference, effect.factors
         name = self.labels.column(first)
         if len(others) > 1:
-            claim = f"there was a {naming.term_name(effect.factors, self.labels)} interaction in {self.score}"
+            claim = f"there was {words.one(naming.term_name(effect.factors, self.labels))} interaction in {self.score}"
         elif others:
             claim = f"the effect of {name} on {self.score} depended on {self.labels.column(others[0])}"
         elif difference and first not in self.layout.levels:

@@ -90,11 +90,11 @@ def _test_sentence(fit: TestedScores) -> str:
         if layout.between:
             return f"The scores were tested by {name}; d uses the pooled SD."
         d = "; d is in SDs of the differences" if layout.within else ""
-        return f"The scores were tested by a {name}{d}."
+        return f"The scores were tested by {words.one(name)}{d}."
     roles = {"within participants": layout.within, "between participants": list(layout.between)}
     parts = [f"{naming.column_names(names, labels)} {role}" for role, names in roles.items() if names]
     parts += [f"{labels.column(layout.covariate[0])} as a centred covariate"] if layout.covariate else []
-    return f"The scores entered a {design_name(fit)} (type III), with {words.listing(parts)}."
+    return f"The scores entered {words.one(design_name(fit))} (type III), with {words.listing(parts)}."
 
 
 def _priors(fit: TestedScores) -> str:

@@ -149,7 +149,8 @@ def _reasons(fit: TestedScores, choices: Json) -> list[str]:
         if fit.incomplete.any():
             yield f"it keeps the {words.count(int(fit.incomplete.sum()), 'participant')} with an empty cell"
         if choices["family"] != "gaussian" and spec.score != "d-prime":
-            yield f"it is a {choices['family']} model, which measures effects and interactions on another scale"
+            family = words.one(str(choices["family"]))
+            yield f"it is {family} model, which measures effects and interactions on another scale"
         if spec.score in ("median", "trimmed-mean"):
             yield "it uses every value, where this score sets the extremes aside"
         if np.max(n) >= UNEVEN_TRIALS * np.min(n):

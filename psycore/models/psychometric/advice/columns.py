@@ -104,7 +104,9 @@ def conditions(roles: Roles, found: Measured, people: People) -> list[str]:
 
 
 def _stimuli(roles: Roles, taken: Sequence[str | None]) -> list[str]:
-    names = roles.numbers("stimulus", taken)
+    """Response times are none: they follow a condition as closely as a response follows its stimulus."""
+    numbers = roles.numbers("stimulus", taken)
+    names = [name for name in numbers if hinted(name, "stimulus") or not hinted(name, "latency")]
     likely = [name for name in names if roles.columns[name].distinct > 2 and not hinted(name, "latency")]
     return (likely or names)[:MOST_TRIED]
 

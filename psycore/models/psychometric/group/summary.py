@@ -20,6 +20,7 @@ from psycore.numerics.wald import wald_table
 from psycore.present import kinds, printed
 
 ENDS = ["estimate", "lower", "upper"]
+NO_RATE = 1e-8  # a search leaves a rate of zero somewhere below this
 CHANGEABLE = ("means", "contrasts", "shrunk", "used")
 
 
@@ -75,7 +76,7 @@ class GroupResult:
 def means_table(parameter: str, spec: CurveSpec, by: Sequence[str], means: dict[Key, Estimated]) -> pd.DataFrame:
     table = _wald(list(means.values()), pd.Index(list(map(spelled, means)), name="condition"), parameter, spec)
     if parameter in ("guess", "lapse"):
-        table[["lower", "upper"]] = table[["lower", "upper"]].clip(lower=0)
+        table[ENDS] = table[ENDS].mask(table[ENDS] < NO_RATE, 0)
     if parameter != "shift":  # zero means nothing for the others
         table = table.drop(columns=["statistic", "p"])
     return kinds.typed(table, index=level_kind(by), estimate=CurveNames(spec).kind(parameter))
