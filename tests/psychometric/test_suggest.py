@@ -172,3 +172,13 @@ def test_each_standard_has_its_own_curve_and_differences_have_none(bisection):
     found, differences = choices(data), choices(data.assign(duration=data["duration"] - 500))
     assert (found["by"], found["standard"]) == (["subject", "standard"], "standard")
     assert (differences["by"], differences["standard"]) == (["subject", "standard"], None)
+
+
+@pytest.mark.parametrize(("factor", "measure"), [("flanker", "rt"), ("arm", "height"), ("prime", "level")])
+def test_a_table_without_a_curve_gets_no_pse_of_a_factor(factor, measure):
+    rng, who = np.random.default_rng(0), np.repeat(np.arange(12), 40)
+    second = who % 2 if factor == "arm" else rng.integers(2, size=len(who))
+    values = (5 + second + rng.normal(size=len(who))).round(1)
+    data = pd.DataFrame({"participant": who, factor: np.where(second, "u", "v"), measure: values})
+    with pytest.raises(psycore.InputError, match="needs a column of stimulus levels"):
+        psycore.suggest(data, "psychometric")

@@ -50,7 +50,7 @@ def measured(roles: Roles, given: Given, others: Sequence[str | None]) -> Measur
             continue
         found = Measured(stimulus, response, trials)
         strength, total = _strength(data, found), bool(trials and _named_as_total(trials))
-        if strength > RELATED or not _belongs_to_the_design(roles, found, given):
+        if _is_plausible(roles, found, given, related=strength > RELATED):
             named = hinted(stimulus, "stimulus") + hinted(response, "response") + total
             ranked[found] = (strength > RELATED, named, total or not trials, round(strength, 6))
     if not ranked:
@@ -134,14 +134,18 @@ def _responses(roles: Roles, given: Given, taken: Sequence[str | None]) -> Itera
                 yield name, total
 
 
-def _belongs_to_the_design(roles: Roles, found: Measured, given: Given) -> bool:
-    """Whether the stimulus only counts the trials, or the response is a factor: too poor a guess to show."""
-    stimulus, response, _ = found
-    if not given.get("stimulus") and hinted(stimulus, "bookkeeping") and not hinted(stimulus, "stimulus"):
-        return True
+def _is_plausible(roles: Roles, found: Measured, given: Given, related: bool) -> bool:
+    """On a table that holds no curve, the best guess would give a PSE of age, or of the trial's number."""
+    stimulus, response, trials = found
+    counter = not given.get("stimulus") and hinted(stimulus, "bookkeeping") and not hinted(stimulus, "stimulus")
     if given.get("response") or hinted(response, "response"):
+        return related or not counter
+    if hinted(response, "condition"):
         return False
-    return hinted(response, "condition") or roles.data[response].value_counts().nunique() == 1
+    if not related:
+        return bool(trials) and not counter
+    person = roles.participant
+    return not person or person == response or roles.data.groupby(person, observed=True)[response].nunique().max() > 1
 
 
 def _counted(data: pd.DataFrame, response: str, trials: str) -> tuple[Array, Array]:
