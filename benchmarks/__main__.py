@@ -23,6 +23,7 @@ TIMINGS = [
 SIMULATIONS = [
     "regression_defaults",
     "scores_defaults",
+    "psychometric_defaults",
     "location_scale_defaults",
     "coverage_psychometric",
     "coverage_location_scale",

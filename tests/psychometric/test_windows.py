@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize, special, stats
 
-from benchmarks import calibrate_curves
+from benchmarks import psychometric_defaults
 from psycore import InputError, fit_psychometric, suggest
 from psycore.models.psychometric.curve import CurveForm
 from psycore.models.psychometric.optimum import Criterion
@@ -113,6 +113,6 @@ def test_what_a_bell_cannot_have_is_refused(choices, named):
 
 @pytest.mark.parametrize("name", ["Bell", "Window"])
 def test_an_experiment_of_bells_is_not_taken_for_windows_by_chance_nor_the_reverse(name):
-    design = calibrate_curves.DESIGNS[name]
-    data = calibrate_curves.simulate(design, np.random.default_rng(5))  # these bells have a better AIC as windows
+    design = psychometric_defaults.DESIGNS[name]
+    data = psychometric_defaults.simulate(design, np.random.default_rng(5))  # these bells have a better AIC as windows
     assert suggest(data, "psychometric").choices["form"] == design.form

@@ -1,6 +1,6 @@
 """How often the default group result of psychometric curves is wrong, from the raw table through `suggest`.
 
-    python -m benchmarks.calibrate_curves [REGEX] [RUNS] [SEED]
+    python -m benchmarks.psychometric_defaults [REGEX] [RUNS] [SEED]
 
 No factor has an effect, unless a design says so. Prints a Markdown table of the share of 95% intervals that miss the
 typical observer's place (PSE, threshold or centre) and size (JND or window), and of tests with p < .05.
