@@ -28,12 +28,15 @@ class Actions:
 
     def listening(self) -> dict[str, object]:
         """The options that make a chart report clicks, or drags."""
-        key = f"explore.chart.{st.session_state.get(GESTURES, 0)}"
-        return {
-            "key": key,
-            "selection_mode": "box" if self.pooled else "points",
-            "on_select": lambda: self._selected(st.session_state[key]),
-        }
+        edition = st.session_state.setdefault(GESTURES, 0)
+        key = f"explore.chart.{edition}"
+
+        def select() -> None:
+            if edition == st.session_state[GESTURES]:  # a browser that lags reports its last gesture again
+                st.session_state[GESTURES] += 1
+                self._selected(st.session_state[key])
+
+        return {"key": key, "selection_mode": "box" if self.pooled else "points", "on_select": select}
 
     @property
     def pooled(self) -> bool:
@@ -73,7 +76,6 @@ class Actions:
 
     def _selected(self, event: PlotlyState) -> None:
         selection = event.selection
-        st.session_state[GESTURES] = st.session_state.get(GESTURES, 0) + 1
         if selection.box and isinstance(self.picture.numbers, Distribution):
             st.session_state[DRAGGED] = self.picture.view.outcome, *self.picture.numbers.rounded(*selection.box[0]["x"])
         elif marks := [point["customdata"] for point in selection.points if "customdata" in point]:

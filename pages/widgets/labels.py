@@ -61,23 +61,16 @@ class _Editor:
                 Field(self._key(f"name.{level.value}"), level.name, rename).text(
                     f"Name of {level.value}", "", placeholder=level.value, label_visibility="collapsed"
                 )
-                self._colour(levels, place, look.colour)
+                recolour = partial(self._edit_level, levels, place, "colour")
+                Field(self._key(f"colour.{level.value}"), look.colour, recolour).colour(
+                    f"Colour of {level.value}", label_visibility="collapsed"
+                )
                 for label, icon, other in (
                     ("Move up", "arrow_upward", place - 1),
                     ("Move down", "arrow_downward", place + 1),
                 ):
                     move = partial(self._swap, levels, place, other)
                     display.icon_button(label, icon, self._key(level.value), move, not 0 <= other < len(levels))
-
-    def _colour(self, levels: list[LevelLabel], place: int, colour: str) -> None:
-        key = self._key(f"colour.{levels[place].value}")
-        st.session_state[key] = colour
-        st.color_picker(
-            display.literal(f"Colour of {levels[place].value}"),
-            key=key,
-            on_change=lambda: self._edit_level(levels, place, "colour", st.session_state[key]),
-            label_visibility="collapsed",
-        )
 
     def _edit_level(self, levels: list[LevelLabel], place: int, field: str, new: str) -> None:
         self._set_levels([*levels[:place], replace(levels[place], **{field: new.strip()}), *levels[place + 1 :]])

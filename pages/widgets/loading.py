@@ -50,10 +50,12 @@ def uploader(label: str, folder: bool = False, way: Way | None = None) -> None:
 def take_files(label: str, help: str, take: Callable[[NamedFiles], None], many: bool | Literal["directory"]) -> None:
     """An uploader that hands its files on and is empty again, so it never holds files that nothing else has."""
     emptied = st.session_state.setdefault("uploads", Counter())  # for each alone, since another may be in mid-upload
-    key = f"upload.{label}.{emptied[label]}"
+    edition = emptied[label]
+    key = f"upload.{label}.{edition}"
 
     def arrive() -> None:
-        if uploads := st.session_state[key]:
+        # A browser that lags reports the files of an uploader that was emptied.
+        if edition == emptied[label] and (uploads := st.session_state[key]):
             take([(upload.name, upload.getvalue()) for upload in (uploads if many else [uploads])])
             emptied[label] += 1
 

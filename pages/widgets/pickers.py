@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import streamlit as st
 
+from pages.widgets import held
 from pages.widgets.display import literal
 from psycore.core.choices import Json
 from psycore.core.errors import InputError
@@ -39,7 +40,7 @@ class Field:
         shown = self._among(titles)
         if not titles:
             raise InputError(f"No column of these data can serve as “{label}”. {help} Load other data, or an example.")
-        common = self._common(label, help, shown, more)
+        common = self._common(label, help, shown, titles, more)
         st.selectbox(options=list(titles), format_func=titles.__getitem__, placeholder=none, **common)
         return shown
 
@@ -52,14 +53,14 @@ class Field:
                 titles[found[0]] = words.label(value) if more.get("accept_new_options") else _unavailable(value)
             shown += found
         more.setdefault("placeholder", "None")
-        common = self._common(label, help, shown, more)
+        common = self._common(label, help, shown, titles, more)
         st.multiselect(options=list(titles), format_func=lambda value: titles.get(value, value), **common)
         return tuple(shown)
 
     def segments(self, label: str, options: Iterable[object], help: str, **more: object) -> Picked:
         titles = titles_of(options)
         shown = self._among(titles)
-        common = self._common(label, help, shown, more)
+        common = self._common(label, help, shown, titles, more)
         st.segmented_control(
             options=list(titles), format_func=lambda each: literal(titles[each]), required=True, **common
         )
@@ -68,12 +69,12 @@ class Field:
     def slider(self, label: str, options: Iterable[object], help: str, **more: object) -> Picked:
         titles = titles_of(options)
         shown = self._among(titles)
-        common = self._common(label, help, shown, more)
+        common = self._common(label, help, shown, titles, more)
         st.select_slider(options=list(titles), format_func=lambda each: literal(titles[each]), **common)
         return shown
 
     def switch(self, label: str, help: str, **more: object) -> bool:
-        st.toggle(**self._common(label, help, bool(self.value), more))
+        st.toggle(**self._common(label, help, bool(self.value), {}, more))
         return bool(self.value)
 
     def number(self, label: str, help: str, **more: Any) -> Picked:
@@ -98,6 +99,10 @@ class Field:
         st.text_area(**self._typed(label, help, str(self.value or ""), more))
         return str(self.value or "")
 
+    def colour(self, label: str, **more: object) -> str:
+        st.color_picker(**self._common(label, "", self.value, {}, more))
+        return str(self.value)
+
     def _among(self, titles: dict[Picked, str]) -> Picked:
         """The option to show. It is added to `titles` if it is a choice that they lack."""
         if found := _matching(self.value, titles):
@@ -110,20 +115,15 @@ class Field:
 
     def _typed(self, label: str, help: str, shown: object, more: Keywords) -> Keywords:
         if not ((keep := self.keep) and (clear := self.clear)):
-            return self._common(label, help, shown, more)
+            return self._common(label, help, shown, {}, more)
         clearing = replace(self, keep=lambda new: clear() if new in (None, "") else keep(new))
-        return clearing._common(label, help, shown, more)
+        return clearing._common(label, help, shown, {}, more)
 
-    def _common(self, label: str, help: str, shown: object, more: Keywords) -> Keywords:
+    def _common(self, label: str, help: str, shown: object, titles: held.Titles, more: Keywords) -> Keywords:
         if self.showing:
             self.showing(shown)
-        # Only where it differs, since writing it would wipe out what the user is typing.
-        if self.key not in st.session_state or st.session_state[self.key] != shown:
-            st.session_state[self.key] = shown
-        common = {"label": literal(label), "key": self.key, "help": literal(help) or None} | more
-        if keep := self.keep:
-            return common | {"on_change": lambda: keep(st.session_state[self.key])}
-        return common | {"persist_state": "session"}
+        state = held.holding(self.key, shown, titles, self.keep) if self.keep else held.showing(self.key, shown)
+        return {"label": literal(label), "help": literal(help) or None} | state | more
 
 
 class Saved(NamedTuple):

@@ -12,9 +12,12 @@ from pathlib import Path
 
 from playwright.sync_api import TimeoutError as BrowserTimeout
 from playwright.sync_api import expect
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-gpu"]
-expect.set_options(timeout=60_000)
+PATIENCE = 60  # seconds
+expect.set_options(timeout=PATIENCE * 1000)
 
 
 @contextmanager
@@ -47,6 +50,29 @@ def listening(host, port):
         return probe.connect_ex((host, port)) == 0
 
 
+class Runs:
+    """Whether the server has yet to finish a run that the page asked for. The page itself shows that only later."""
+
+    def __init__(self, page):
+        self.state = "done"
+        page.on("websocket", self._listen)
+
+    def _listen(self, line):
+        line.on("framesent", lambda frame: self._sent(BackMsg.FromString(frame)))
+        line.on("framereceived", lambda frame: self._received(ForwardMsg.FromString(frame)))
+
+    def _sent(self, message):
+        if message.HasField("rerun_script"):
+            self.state = "asked"
+
+    def _received(self, message):
+        if message.HasField("new_session"):
+            self.state = "running"
+        finished = message.HasField("script_finished") and message.script_finished != message.FINISHED_EARLY_FOR_RERUN
+        if finished and self.state == "running":
+            self.state = "done"
+
+
 class Visitor:
     def __init__(self, browser, address, size=(1366, 768), theme="light", guest=False):
         """A guest comes as if through a proxy, and is otherwise the account that started the app."""
@@ -54,9 +80,10 @@ class Visitor:
         self.context = browser.new_context(viewport={"width": size[0], "height": size[1]}, color_scheme=theme)
         if guest:
             self.context.set_extra_http_headers({"X-Forwarded-For": "192.0.2.1"})
-        self.context.set_default_timeout(60_000)
+        self.context.set_default_timeout(PATIENCE * 1000)
         self.page = self.context.new_page()
         self.page.on("request", lambda request: self.requests.append(request.url))
+        self.runs = Runs(self.page)
 
     def open(self, path):
         self.page.goto(f"{self.address}/{path}")
@@ -66,6 +93,10 @@ class Visitor:
     def settle(self):
         """Wait for the page's script to start, if it will, and to end."""
         self.page.wait_for_timeout(350)
+        end = time.monotonic() + PATIENCE
+        while self.runs.state != "done":
+            assert time.monotonic() < end, "the page's script did not end"
+            self.page.wait_for_timeout(20)
         self.page.locator("[data-test-script-state=notRunning]").wait_for()
         expect(self.page.locator("[data-testid=stException]")).to_have_count(0)
         return self
