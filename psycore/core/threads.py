@@ -1,6 +1,7 @@
 """Our linear algebra runs on one thread, and the user's own keeps all of its threads.
 
-The threads of a BLAS library wait for each other, so one busy core slows a small fit tenfold.
+The threads of a BLAS library wait for each other, so one busy core slows a small fit tenfold. Large products
+are shared among threads of our own: see `numerics/products.py`.
 """
 
 import importlib
@@ -18,11 +19,13 @@ class _OneThread(ContextDecorator):
         self._lock = threading.Lock()
         self._working = 0
         self._limit = ExitStack()
+        self.lent = 1  # the threads that BLAS had before the limit, which we may use in our own way
 
     def __enter__(self) -> None:
         with self._lock:
             if not self._working:
-                self._limit.enter_context(_libraries().limit(limits=1, user_api="blas"))
+                limit = self._limit.enter_context(_libraries().limit(limits=1, user_api="blas"))
+                self.lent = limit.get_original_num_threads()["blas"] or 1
             self._working += 1
 
     def __exit__(self, *_: object) -> None:
@@ -30,6 +33,7 @@ class _OneThread(ContextDecorator):
             self._working -= 1
             if not self._working:
                 self._limit.close()
+                self.lent = 1
 
 
 @cache

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array
 from scipy.special import ndtri
 
+from psycore.numerics.products import product
+
 Array = NDArray[Any]  # of floats
 Index = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -101,13 +103,14 @@ def pseudo_inverse(matrices: Array) -> Array:
 
 
 def _invert_by_halves(matrices: Array) -> tuple[Array, Array]:
-    """Block elimination by matrix products. SciPy's Cholesky inverse would do, but its threads fight NumPy's."""
+    """Block elimination by matrix products, which unlike SciPy's Cholesky inverse can use several cores."""
     half = matrices.shape[-1] // 2
     top, top_determinant = invert(matrices[:, :half, :half])
-    gain = top @ matrices[:, :half, half:]
-    bottom, bottom_determinant = invert(matrices[:, half:, half:] - matrices[:, half:, :half] @ gain)
-    corner = -gain @ bottom
-    return np.block([[top - corner @ gain.mT, corner], [corner.mT, bottom]]), top_determinant + bottom_determinant
+    gain = product(top, matrices[:, :half, half:])
+    bottom, bottom_determinant = invert(matrices[:, half:, half:] - product(matrices[:, half:, :half], gain))
+    corner = -product(gain, bottom)
+    inverse = np.block([[top - product(corner, gain.mT), corner], [corner.mT, bottom]])
+    return inverse, top_determinant + bottom_determinant
 
 
 def _invert_each(matrices: Array) -> tuple[Array, Array]:

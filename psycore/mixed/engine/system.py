@@ -13,6 +13,7 @@ import numpy as np
 
 from psycore.mixed.engine.layout import Layout, Products
 from psycore.numerics.arrays import Array, Mask, invert
+from psycore.numerics.products import product
 
 # Derivatives in ΛΛᵀ divide by Λ, so a variance of zero is evaluated at 1e-12 of the residual's.
 SMALLEST_SD = 1e-6
@@ -94,7 +95,7 @@ class System:
         own = np.einsum("zabg,zjbg->zjag", self.blocks, first).reshape(batch, count, self.layout.effects - r)
         if not r:
             return own
-        pushed = np.einsum("zabg,zjbg->zjag", self.gain, first).reshape(own.shape) @ self.coupling.flat.mT
+        pushed = self.coupling.to_dense(np.einsum("zabg,zjbg->zjag", self.gain, first).reshape(own.shape))
         dense = (vectors[:, :, -r:] - self._scaled(pushed)[:, :, :r]) @ self.dense[:, :r]
         return np.concatenate([own - self._to_first(dense), dense[:, :, :r]], axis=2)
 
@@ -119,7 +120,7 @@ class System:
         k, levels = blocks[0].k, blocks[0].levels
         # Between different levels of the first factor, Ω = EᵀΩ_dense E with E = ΛᵀC·gain: sum it through EEᵀ.
         gram = self.coupling.gram(self.gain).reshape(batch, m, k, m, k).transpose(0, 2, 4, 1, 3)
-        y = dense[:, None] @ self._both_sides(gram.reshape(batch, k * k, m, m))
+        y = product(dense[:, None], self._both_sides(gram.reshape(batch, k * k, m, m)))
         across = y.reshape(batch, k * k, m * m) @ y.mT.reshape(batch, k * k, m * m).mT
         parts = {(0, 0): across + _paired(np.eye(k)[:, :, None] - first, levels) - _paired(first - self.blocks, levels)}
         for h, (block, span) in enumerate(zip(blocks[1:], spans, strict=True), 1):
@@ -178,7 +179,7 @@ class System:
 
     def _to_first(self, weights: Array) -> Array:
         """The first factor's modes for outcomes given as weights (batch, count, m) on the scaled dense part."""
-        sums = self._scaled(weights, back=True) @ self.coupling.flat
+        sums = self.coupling.to_first(self._scaled(weights, back=True))
         blocks = sums.reshape(*sums.shape[:2], *self.gain.shape[2:])
         return np.einsum("zabg,zjag->zjbg", self.gain, blocks).reshape(sums.shape)
 
