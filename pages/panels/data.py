@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
@@ -35,7 +34,7 @@ def problems(space: Workspace) -> None:
     for problem in space.flaws()[:MOST_PROBLEMS]:
         with st.container(horizontal=True, vertical_alignment="center"):
             display.cautions([problem.text])
-            mend: Callable[[], Any] = partial(space.add_steps, problem.step)
+            mend: Callable[[], object] = partial(space.add_steps, problem.step)
             st.button(display.literal(problem.remedy), f"once.mend.{problem.code}", on_click=mend)
 
 

@@ -46,7 +46,9 @@ def unequal_noise(problem: Problem, solution: Solution, phi: Array) -> Noise:
         return Noise.blank(0, solution)
     terms = row_terms(problem, fitted_predictors(problem, solution))
     weights = terms.stacked((len(noise.x),), [each.unit for each in problem.predictors]).weight
-    fitted = _weighted(problem, solution, weights)
+    designs = [each.x for each in problem.predictors]
+    design = Columns(np.hstack(designs), np.repeat(np.arange(len(designs)), [each.shape[1] for each in designs]))
+    fitted = _weighted(problem, solution, design, weights)
     left = 1 - fitted.leverage
     ways = (noise.x - left @ noise.x / left.sum()).T  # so that they say nothing about the overall noise
     ways = ways[np.abs(ways).max(axis=1) > NO_WAY]
@@ -55,7 +57,7 @@ def unequal_noise(problem: Problem, solution: Solution, phi: Array) -> Noise:
     for place, way in enumerate(ways):
         weight, lighter = weights[0, 0] * way, weights.copy()
         lighter[0, 0] /= 1 + STEP * way
-        moved = _weighted(problem, solution, lighter)
+        moved = _weighted(problem, solution, design, lighter)
         found.slopes[place] = (pulled.T * weight) @ pulled
         found.used[place] = weight @ np.vecdot(pulled[:, own], fitted.unexplained)
         found.information[place] = ways @ (way * left + (moved.leverage - fitted.leverage) / STEP)
@@ -63,11 +65,9 @@ def unequal_noise(problem: Problem, solution: Solution, phi: Array) -> Noise:
     return found
 
 
-def _weighted(problem: Problem, solution: Solution, weights: Array) -> _Weighted:
+def _weighted(problem: Problem, solution: Solution, design: Columns, weights: Array) -> _Weighted:
     layout, own, x = problem.layout, problem.spans[0], problem.first.x
-    designs = [each.x for each in problem.predictors]
-    owners = np.repeat(np.arange(len(designs)), [design.shape[1] for design in designs])
-    products = layout.products(Columns(np.hstack(designs), owners), weights[..., None])
+    products = layout.products(design, weights[..., None])
     system = System(layout, products, solution.derivatives.system.roots)
     derivatives = solution.restricted_at(system, solution.aside)
     assert derivatives.fixed_covariance is not None
