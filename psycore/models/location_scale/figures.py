@@ -68,10 +68,7 @@ def along(fit: Estimates, part: Part, name: str) -> go.Figure:
         x = average.index + offset
         dots = theme.points(x, average["observed"], look.colour, prefix + "Data, with 95% CI", size=10)
         front.append(theme.line(x, average["fitted"], look.colour, prefix + "Model"))
-        dots = theme.with_intervals(dots, "y", average["observed"] - margin, average["observed"] + margin)
-        if (levels := layout.levels(name)) and not by:
-            dots["marker"]["color"] = [each.colour for each in theme.looks(labels, name, levels)]
-        front.append(dots)
+        front.append(theme.with_intervals(dots, "y", average["observed"] - margin, average["observed"] + margin))
     title = noun(fit, part)
     y = f"{capital(title)} of {labels.axis(fit.spec.outcome)}"
     from_zero = {"rangemode": "tozero"} if part == "scale" else {}
