@@ -18,18 +18,17 @@ import pandas as pd
 from psycore.core.errors import InputError
 from psycore.formula.parser import quoted
 from psycore.mixed.problem import MOST_SLOPES
+from psycore.models.common.variances import need_own_variances
 from psycore.models.psychometric.curve import CurveForm
 from psycore.models.psychometric.experiment import Experiment
 from psycore.models.psychometric.spec import CurveSpec, columns_of
 from psycore.numerics.arrays import Array, Index, Mask
-from psycore.numerics.t_tests import UNEVEN
 from psycore.present import words
 from psycore.tables import columns
 
 PEOPLE_A_CELL = 2  # that a whole covariance needs
 MOST_CORRELATED = 8  # cells: it has the square of their number in parameters
 LEAST_FOR_A_SIZE = 30  # trials a curve: with fewer, its error in size drowns how an effect on it differs by person
-FEWEST_FOR_A_VARIANCE = 3  # people in a group
 SIDES = ("sigma_left", "sigma_right")
 
 
@@ -126,9 +125,7 @@ class Usual:
 
     @property
     def _groups_may_differ(self) -> bool:
-        """Patients often vary more than controls. Equal sizes protect a comparison of two groups, but not of three."""
-        fewest, most = self._members.min(), self._members.max()
-        return bool(fewest >= FEWEST_FOR_A_VARIANCE and (most > UNEVEN * fewest or len(self._members) > 2))
+        return need_own_variances(self._members, [len(self._members)])
 
     @cached_property
     def _long_enough(self) -> bool:

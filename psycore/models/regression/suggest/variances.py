@@ -8,11 +8,10 @@ from scipy.special import chdtrc
 
 from psycore.models.common.people import People
 from psycore.models.common.predictors import Names
+from psycore.models.common.variances import FEWEST_FOR_A_VARIANCE, need_own_variances
 from psycore.numerics.arrays import Array
 from psycore.tables.grouping import Groupings
 
-UNEQUAL = 1.1  # largest over smallest group. Up to this, a pooled variance gives nearly Welch's test
-FEWEST_FOR_A_VARIANCE = 3
 FEWEST_FOR_RATINGS = 8  # which tell less of their spread than measurements do
 UNDERRATED = 1.15  # a variance that is this much too small turns 5% of false positives into 6.8%
 MOST_VARIANCES = 6
@@ -26,10 +25,9 @@ def unequal_groups(people: People, between: list[str], fewest: int = FEWEST_FOR_
     rows = table.crossing(people.columns).first_rows if people.repeated else slice(None)
     for names in [between, *([name] for name in between)] if between else []:
         sizes = np.bincount(table.crossing(names).codes[rows])
-        complete = len(sizes) == math.prod(table[name].count for name in names)
-        estimable = complete and len(sizes) <= MOST_VARIANCES and sizes.min() >= fewest and all_vary(table, names)
-        # Equal sizes protect a comparison of two groups, but not an F test of three.
-        if estimable and (sizes.max() > UNEQUAL * sizes.min() or any(table[name].count > 2 for name in names)):
+        levels = [table[name].count for name in names]
+        estimable = len(sizes) == math.prod(levels) and len(sizes) <= MOST_VARIANCES
+        if estimable and need_own_variances(sizes, levels, fewest) and all_vary(table, names):
             return tuple(names)
     return ()
 
