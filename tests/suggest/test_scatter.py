@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from benchmarks import regression_defaults as designs
 from benchmarks.regression_defaults import crossed, effects, latent
-from psycore import InputError, compare_models, fit_regression, simulate_power, suggest
+from psycore import InputError, compare_models, fit_regression, prepare, simulate_power, suggest
 
 
 def choices(data, **given):
@@ -99,6 +99,23 @@ def test_a_condition_at_ceiling_is_answered_by_the_paired_t_test_of_proportions(
         found = fit_regression(table, **advice.choices).report().findings[0]
         assert_allclose([found.lower, found.upper], paired.confidence_interval(), rtol=0.03)
     assert choices(data, outcome="correct", predictors=["cond"], kind="two_answers")["family"] == "binomial"
+
+
+@pytest.mark.parametrize("dtype", ["str", "category"])
+def test_two_answers_in_words_at_ceiling_give_the_proportion_that_is_asked_for(dtype):
+    rng = np.random.default_rng(0)
+    data = crossed(rng, 20, 20, cond=["u", "v"])
+    hit = (data["cond"] == "u") | (rng.random(len(data)) < expit(1 + 2 * latent(rng, data)))
+    data["answer"] = hit.map({True: "right", False: "wrong"}).astype(dtype)
+    (question,) = suggest(data, "regression", outcome="answer", predictors=["cond"]).questions
+    assert question.text.startswith("'answer' is always right where 'cond' is u")
+    loss = hit[data["cond"] == "v"].mean() - 1
+    for answer, counted, sign in zip(question.answers, ["right", "wrong"], [1, -1], strict=True):
+        advice = answer.advice
+        assert answer.text.startswith(f"That of {counted}") and not advice.questions
+        fit = fit_regression(prepare(data, advice.steps), **advice.choices)
+        assert fit.converged and fit.report().findings[0].estimate == pytest.approx(sign * loss)
+        assert fit.report().answer.startswith("Mean answer was")
 
 
 def test_a_small_group_with_extreme_ratings_gets_its_own_spread_and_is_compared_on_the_latent_scale():

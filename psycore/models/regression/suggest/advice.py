@@ -24,6 +24,7 @@ def suggest(data: pd.DataFrame, **given: object) -> Advice:
         plan.spec.columns,
         choices=plain(plan.spec),
         roles=plain(plan.roles),
+        questions=plan.questions,
         reasons=plan.reasons,
         cautions=plan.cautions,
     )

@@ -2,16 +2,19 @@
 
 import contextlib
 import math
+from itertools import permutations
 
 import pandas as pd
 from msgspec import UNSET
 
-from psycore.core.advice import Given
+from psycore.core.advice import Answer, Given, Question
+from psycore.core.choices import plain
 from psycore.core.errors import InputError
 from psycore.core.results import Caution
 from psycore.models.common.outcomes import OutcomeKind, guess_failures, guess_kind, guess_outcome, guess_trials
 from psycore.models.common.people import find_people
 from psycore.models.common.predictors import Names, guess_predictors, is_factor, usual_interactions
+from psycore.models.common.variances import FEWEST_FOR_A_VARIANCE
 from psycore.models.regression.suggest.outcome import (
     KINDS,
     OVERDISPERSED,
@@ -30,7 +33,6 @@ from psycore.models.regression.suggest.slopes import (
     written_sum,
 )
 from psycore.models.regression.suggest.variances import (
-    FEWEST_FOR_A_VARIANCE,
     FEWEST_FOR_RATINGS,
     all_vary,
     is_spherical,
@@ -39,9 +41,11 @@ from psycore.models.regression.suggest.variances import (
     trends_differ,
     unequal_groups,
 )
+from psycore.numerics.arrays import Array
 from psycore.present import words
 from psycore.tables import columns
 from psycore.tables.roles import Roles
+from psycore.tables.steps import Recode
 
 NORMAL = ("gaussian", "lognormal")
 
@@ -96,28 +100,53 @@ class PickedPlan(SpecBuilder):
         response, people, table = self.response, self.people, self.people.table
         column = response.values(table.data)
         kind = "two_answers" if response.counted else guess_kind(column)
-        numeric = columns.is_number(column) or column.dtype in (bool, "boolean")
-        chosen = {"kind", "family", "link", "positive"} & self.given.keys()
-        if kind in ("measurement", "reaction_time") or chosen or not numeric:
+        if kind in ("measurement", "reaction_time") or {"kind", "family", "link", "positive"} & self.given.keys():
+            return kind
+        if kind == "two_answers":  # declared as a factor, 0 and 1 still have a mean
+            column = columns.numbers_if_all_are(columns.undeclared(column))
+        if not (columns.is_number(column) or column.dtype in (bool, "boolean")):
+            self._ask_what_to_count(column, terms)
             return kind
         values = column.to_numpy(float, na_value=float("nan"))
         limits: tuple[float, ...] = (0, 1)
         if not response.counted:
             limits = (0,) if kind == "count" else (values.min(), values.max())
-        for term in (term for term in terms if set(term) <= set(self.factors)):
-            if (row := cell_at_limit(values, table.crossing(term), limits)) is not None:
-                where = words.listing(f"{name!r} is {words.label(table.data[name].iloc[row])}" for name in term)
-                self.reasons.append(
-                    f"{response.outcome!r} is always at its {'floor' if values[row] == limits[0] else 'ceiling'} where "
-                    f"{where}. Odds and ratios have no finite value there, so the means are compared as they are."
-                )
-                self.at_limit = True
-                return "measurement"
+        if found := self._limit_reached(values, limits, terms):
+            limit, where = found
+            self.reasons.append(
+                f"{response.outcome!r} is always at its {'floor' if limit == limits[0] else 'ceiling'} where "
+                f"{where}. Odds and ratios have no finite value there, so the means are compared as they are."
+            )
+            self.at_limit = True
+            return "measurement"
         persons = table.crossing(people.columns if people.repeated else ())
         if kind == "count" and underdispersed(values, persons, table.crossing(self.factors)):
             self.reasons.append(f"{response.outcome!r} varies less than counts of chance events do: it is a score.")
             return "measurement"
         return kind
+
+    def _limit_reached(self, values: Array, limits: tuple[float, ...], terms: list[Names]) -> tuple[float, str] | None:
+        """A limit at which all of one cell lies, and that cell in words."""
+        table = self.people.table
+        for term in (term for term in terms if set(term) <= set(self.factors)):
+            if (row := cell_at_limit(values, table.crossing(term), limits)) is not None:
+                where = (f"{name!r} is {words.label(table.data[name].iloc[row])}" for name in term)
+                return values[row], words.listing(where)
+        return None
+
+    def _ask_what_to_count(self, column: pd.Series, terms: list[Names]) -> None:
+        """Two answers in words have no means to compare at a limit, until they are recoded."""
+        codes, levels = columns.factor(column)
+        if len(levels) != 2 or not (found := self._limit_reached(codes, (0, 1), terms)):
+            return
+        name, labels = self.response.outcome, [words.label(level) for level in levels]
+        always = labels.pop(int(found[0]))
+        answers = []
+        for counted, other in permutations([always, *labels]):
+            recode = plain(Recode(column=name, labels={counted: 1, other: 0}, as_spelled=True))
+            answers.append(Answer(f"That of {counted}: count it as 1, and {other} as 0", steps=(recode,)))
+        text = f"{name!r} is always {always} where {found[1]}, so odds have no finite value. Compare which proportion?"
+        self.questions.append(Question("at_limit", text, tuple(answers)))
 
     def _interactions(self, predictors: list[str]) -> list[Names]:
         chosen = self.picks.interactions

@@ -6,7 +6,7 @@ import pandas as pd
 from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
-from psycore.core.advice import Given
+from psycore.core.advice import Given, Question
 from psycore.core.choices import Choices, Json, Label, Levels, fields_for, validated
 from psycore.core.errors import InputError
 from psycore.core.results import Caution
@@ -61,6 +61,7 @@ class SpecBuilder:
         chosen = fields_for(RegressionSpec, given)
         self.spec = validated({"formula": "", **chosen}, RegressionSpec, "these choices")
         self.roles: Json = {}
+        self.questions: list[Question] = []
         self.reasons: list[str] = []
         self.cautions: list[Caution] = []
 
