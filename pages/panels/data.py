@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -34,7 +35,7 @@ def problems(space: Workspace) -> None:
     for problem in space.flaws()[:MOST_PROBLEMS]:
         with st.container(horizontal=True, vertical_alignment="center"):
             display.cautions([problem.text])
-            mend: Callable[[], object] = partial(space.add_steps, problem.step)
+            mend: Callable[[], Any] = partial(space.add_steps, problem.step)
             st.button(display.literal(problem.remedy), f"once.mend.{problem.code}", on_click=mend)
 
 

@@ -104,7 +104,7 @@ def chart(title: str, figure: "go.Figure", **options: Any) -> None:
     st.plotly_chart(figure, alt=title, config=config, **options)
 
 
-def icon_button(label: str, icon: str, key: str, action: Callable[[], object], disabled: bool = False) -> None:
+def icon_button(label: str, icon: str, key: str, action: Callable[[], Any], disabled: bool = False) -> None:
     """A button in a row of a list. Its label is for screen readers, and a double click counts once."""
     st.button(
         label, f"once.icon.{key}.{label}", label, action, icon=f":material/{icon}:", type="tertiary", disabled=disabled
