@@ -1,6 +1,7 @@
 """One curve for all observers."""
 
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ import psycore
 from psycore.mixed.families.base import Observed
 from psycore.models.psychometric.counts import Axis
 from psycore.models.psychometric.curve import CurveForm
+from psycore.models.psychometric.group import fitting
 from psycore.models.psychometric.group.family import CurveFamily
 from psycore.models.psychometric.simulate import Observer
 from psycore.models.psychometric.spec import CurveSpec
@@ -278,12 +280,19 @@ def test_more_lapses_in_one_condition_are_no_larger_jnd():
     assert "We let the lapse rate vary because that lowered AIC." in fit.report().paragraph
 
 
-def test_careless_people_do_not_flatten_the_typical_curve():
+def test_careless_people_do_not_flatten_the_typical_curve_unannounced(monkeypatch):
     careful, careless = (experiment(Observer(5, 0.5, rate, rate), 8, (0,), trials=40) for rate in (0.005, 0.12))
     data = pd.concat([careful, careless.assign(id=careless["id"] + 8)])
     one, freed = (fitted(data, by=[], **choices) for choices in ({"parameters": {"lapse": "1"}}, {}))
     truth = fitted(careful, by=[]).group("jnd").means["estimate"].item()
     assert not covers(one.group("jnd").means.iloc[0], truth) and covers(freed.group("jnd").means.iloc[0], truth)
+    assert not freed.cautions
+
+    def failing_if_freed(frame, model, family, fit=fitting.fit_mixed):
+        return replace(fit(frame, model, family), converged=model.parameters["lapse"] == "1")
+
+    monkeypatch.setattr(fitting, "fit_mixed", failing_if_freed)
+    assert [caution.code for caution in fitted(data, by=[]).cautions] == ["shared_rates"]
 
 
 def test_a_condition_without_lapses_is_certified():

@@ -27,6 +27,11 @@ NO_CURVE = Caution(
     "One curve for the whole group could not be fitted, so the group result pools the observers' own estimates. "
     "Where few levels lie on the slope, their JNDs lean on the prior: compare those with care.",
 )
+SHARED_RATES = Caution(
+    "shared_rates",
+    "Observers or conditions seem to differ in their lapse or guess rates, but a curve that allows for all of that "
+    "could not be fitted. Lapses can then pass for a flatter curve, so treat JNDs and widths with care.",
+)
 
 
 def cautions(fit: CurveEstimates) -> Iterator[Caution]:
@@ -52,6 +57,8 @@ def _of_group_curve(curve: GroupCurve) -> Iterator[Caution]:
     spec = curve.spec
     if curve.mixed.converged and not curve.converged:
         yield NO_OPTIMUM
+    if curve.too_alike:
+        yield SHARED_RATES
     usual = () if spec.parameters else ("singular", "few_groups", *(() if spec.predictors else ("aliased",)))
     yield from (caution for caution in curve.mixed.cautions if caution.code not in usual)
     if usual and curve.observers < FEW_GROUPS:

@@ -48,6 +48,7 @@ class GroupCurve:
     formulas: Formulas
     family: CurveFamily
     mixed: MixedFit
+    too_alike: bool = False  # whether the data asked for freer rates, with which no fit converged
     _results: dict[tuple[object, ...], GroupResult] = field(default_factory=dict, init=False)
 
     @property

@@ -1,5 +1,6 @@
 """Handing the trials of a whole experiment to the mixed-model engine."""
 
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -74,11 +75,13 @@ def fit_one_curve(experiment: Experiment, include_marked: bool) -> GroupCurve:
         if found.converged:
             break
     few_effects = sum(block.k for block in found.mixed.problem.layout.blocks) < MOST_INTEGRATED
+    too_alike = False
     for rates in freer_rates(found, factors) if found.converged else ():
         freer = attempt(formulas._replace(of=formulas.of | rates), points or (None if few_effects else 1))
         if is_better(freer, found):
-            return freer
-    return found
+            return replace(freer, too_alike=too_alike)
+        too_alike |= not freer.converged
+    return replace(found, too_alike=too_alike)
 
 
 def _is_step(counts: Tally) -> bool:
