@@ -19,6 +19,7 @@ def visitor(visit, tmp_path):
 
 def test_a_click_excludes_a_participant_and_a_drag_trims(visitor):
     page = visitor.sees("From 720 rows of 12 participants").page
+    page.locator(".js-plotly-plot:visible .xtick", has_text="old").wait_for()
     dots = [dot.bounding_box() for dot in page.locator(".js-plotly-plot:visible .scatterlayer .point").all()]
     highest = min(dots, key=lambda box: box["y"])
     page.mouse.click(highest["x"] + highest["width"] / 2, highest["y"] + highest["height"] / 2, delay=50)
@@ -28,6 +29,7 @@ def test_a_click_excludes_a_participant_and_a_drag_trims(visitor):
 
     page.get_by_text("What shape has it?").click()
     visitor.settle().sees("Drag over what to keep")
+    page.locator(".js-plotly-plot:visible .xtitle", has_text="rt").wait_for()
     area = page.locator(".js-plotly-plot:visible .nsewdrag").bounding_box()
     page.mouse.move(area["x"] + 0.25 * area["width"], area["y"] + 100)
     page.mouse.down()

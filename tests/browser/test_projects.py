@@ -72,6 +72,7 @@ def test_two_tabs_keep_both_changes_and_a_double_click_removes_one_step(visit, s
         one.page.mouse.down(click_count=count)
         one.page.mouse.up(click_count=count)
         one.settle()
+    expect(one.page.get_by_role("button", name="Remove")).to_have_count(1)
     (kept,) = Store(served_home / "projects").listing()
     assert [slot.step.upper for slot in kept.project.steps] == [300]
 
@@ -85,4 +86,4 @@ def test_a_guest_keeps_a_colleagues_file_through_a_reload_and_the_owner_never_se
     guest.sees("Guest", answer)
     assert visit("certificates", guest=True).upload(sent).sees("Verified")
     owner.page.keyboard.press("Escape")
-    assert owner.go("Home").sees("Your projects").page.get_by_role("button", name="More").count() == 1
+    expect(owner.go("Home").sees("Your projects").page.get_by_role("button", name="More")).to_have_count(1)

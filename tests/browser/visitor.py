@@ -54,7 +54,7 @@ class Runs:
     """Whether the server has yet to finish a run that the page asked for. The page itself shows that only later."""
 
     def __init__(self, page):
-        self.state = "done"
+        self.state, self.count = "done", 0
         page.on("websocket", self._listen)
 
     def _listen(self, line):
@@ -63,7 +63,7 @@ class Runs:
 
     def _sent(self, message):
         if message.HasField("rerun_script"):
-            self.state = "asked"
+            self.state, self.count = "asked", self.count + 1
 
     def _received(self, message):
         if message.HasField("new_session"):
@@ -93,20 +93,25 @@ class Visitor:
     def settle(self):
         """Wait for the page's script to start, if it will, and to end."""
         self.page.wait_for_timeout(350)
-        end = time.monotonic() + PATIENCE
-        while self.runs.state != "done":
-            assert time.monotonic() < end, "the page's script did not end"
-            self.page.wait_for_timeout(20)
+        self.until(lambda: self.runs.state == "done")
         self.page.locator("[data-test-script-state=notRunning]").wait_for()
         expect(self.page.locator("[data-testid=stException]")).to_have_count(0)
         return self
+
+    def until(self, condition):
+        end = time.monotonic() + PATIENCE
+        while not condition():
+            assert time.monotonic() < end, "the page did not get there"
+            self.page.wait_for_timeout(20)
 
     def go(self, title):
         self.page.get_by_test_id("stHeader").get_by_role("link", name=re.compile(f"^{re.escape(title)}")).last.click()
         return self.settle()
 
     def upload(self, files, place=0):
+        before = self.runs.count
         self.page.locator("input[type=file]").nth(place).set_input_files(files)
+        self.until(lambda: self.runs.count > before)  # the page asks for a run once the files are there
         return self.settle()
 
     def field(self, label):
