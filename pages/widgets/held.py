@@ -6,7 +6,7 @@ note what each widget holds, and never give one a new value. It is replaced by a
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import streamlit as st
 
@@ -15,33 +15,39 @@ Titles = Mapping[object, str]
 
 @dataclass
 class Held:
-    """What the widget of one field holds in the browser."""
+    """One widget, as the browser has it."""
 
+    edition: int
     value: object
-    titles: Titles  # a browser names an option by its title
-    keep: Callable[[object], object]
-    edition: int = 0
+    stands_for: object = None  # the field's value when the widget was last drawn
+    titles: Titles = field(default_factory=dict)  # a browser names an option by its title
+    touched: bool = False  # by the user, since then
 
     def shows(self, value: object, titles: Titles) -> bool:
+        """What the user has just entered may come back tidied. To replace it then would close a list in mid-use."""
         retitled = any(self.titles.get(option, title) != title for option, title in titles.items())
-        return self.value == value and not retitled
+        same = _tidied(self.value) == _tidied(value) if self.touched else self.stands_for == value
+        return same and not retitled
 
 
-def holding(field: str, value: object, titles: Titles, keep: Callable[[object], object]) -> dict[str, object]:
-    """The keywords of a widget that shows `value`, and tells `keep` of the user's changes alone."""
-    fields: dict[str, Held] = st.session_state.setdefault("held", {})
-    before = fields.get(field)
-    edition = before.edition + (not before.shows(value, titles)) if before else 0
-    fields[field] = Held(value, titles, keep, edition)
-    key = f"{field}.{edition}"
+def holding(name: str, value: object, titles: Titles, keep: Callable[[object], object]) -> dict[str, object]:
+    """The keywords of a widget that shows the field's `value`, and tells `keep` of the user's changes alone."""
+    widgets: dict[str, Held] = st.session_state.setdefault("held", {})
+    held = widgets.setdefault(name, Held(0, value, value))
+    if not held.shows(value, titles):
+        held = widgets[name] = Held(held.edition + 1, value)
+    held.stands_for, held.titles, held.touched = value, titles, False
+    key = f"{name}.{held.edition}"
+    # Streamlit keeps the callbacks of replaced widgets for ever, so these must not hold on to their page.
+    keepers = st.session_state.setdefault("keepers", {})
+    keepers[name] = keep
 
     def report() -> None:
-        held, new = fields[field], st.session_state[key]
-        if held.edition == edition and new != held.value:
-            held.value = new
-            held.keep(new)
+        if (new := st.session_state[key]) != held.value:
+            held.value, held.touched = new, True
+            keepers[name](new)
 
-    return showing(key, value) | {"on_change": report}
+    return showing(key, held.value) | {"on_change": report}
 
 
 def showing(key: str, value: object) -> dict[str, object]:
@@ -52,3 +58,9 @@ def showing(key: str, value: object) -> dict[str, object]:
     # Streamlit sends a persistent value again until the browser reports it. A widget that is drawn late, on a slow
     # computer, would otherwise start at its own default, and report that.
     return {"key": key, "persist_state": "session"}
+
+
+def _tidied(value: object) -> object:
+    if isinstance(value, list):
+        return set(value)
+    return value.strip() if isinstance(value, str) else value

@@ -2,9 +2,11 @@
 
 import re
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.regression_defaults import crossed
 from psycore.project.store import Store
 from tests.browser.visitor import Visitor
 
@@ -18,12 +20,14 @@ class Line:
         page.route(re.compile("/(ButtonGroup|Checkbox|ColorPicker)\\."), lambda it: self._pass("scripts", it.continue_))
 
     def _connect(self, browser):
-        browser.connect_to_server().on_message(lambda message: self._pass("messages", lambda: browser.send(message)))
+        server = browser.connect_to_server()
+        server.on_message(lambda message: self._pass("messages", lambda: browser.send(message)))
 
     def _pass(self, kind, deliver):
         self.waiting.append(deliver) if kind in self.held else deliver()
 
     def release(self):
+        assert self.waiting, "nothing was held back"
         while self.waiting:
             self.waiting.pop(0)()
         self.held.clear()
@@ -80,9 +84,22 @@ def test_a_click_right_after_an_upload_does_not_take_the_file_twice(lagging, tmp
     me, line = lagging
     sleep.to_csv(tmp_path / "sleep.csv", index=False)
     me.open("regression")
-    with me.page.expect_request("**/upload_file/**"):  # its address comes in a message
-        me.page.locator("input[type=file]").set_input_files(tmp_path / "sleep.csv")
-    line.held.add("messages")
-    me.settle().tab("Export")
+    # Not before, since the address to upload to comes in a message.
+    me.page.route("**/upload_file/**", lambda upload: (line.held.add("messages"), upload.continue_()))
+    me.upload(tmp_path / "sleep.csv").tab("Export")
     line.release()
     assert "or replace?" not in me.sees("sleep: 1 file", "Results paragraph").settle().text
+
+
+def test_picks_in_any_order_leave_the_list_open_and_are_all_kept(lagging, served_home, tmp_path):
+    me, line = lagging
+    data = crossed(np.random.default_rng(0), 12, 4, cond=["a", "b"], load=["high", "low"])
+    data.assign(rt=np.random.default_rng(1).normal(500, 50, len(data))).to_csv(tmp_path / "rt.csv", index=False)
+    slopes = me.open("regression").upload(tmp_path / "rt.csv").sees("rt: 1 file").field("Random slopes by participant")
+    slopes.get_by_role("button", name="Clear all").click()
+    me.sees("(1 | participant)").settle().option("Random slopes by participant", "", listed="load").click()
+    me.settle().click("cond", "option")
+    line.held.add("messages")
+    me.click("cond × load", "option")
+    line.release()
+    me.sees("(cond * load | participant)")
