@@ -14,7 +14,7 @@ from psycore.core.advice import Given
 from psycore.core.choices import Json, plain
 from psycore.core.errors import InputError
 from psycore.present import words
-from psycore.present.labels import Labels
+from psycore.present.labels import ColumnLabel, Labels
 from psycore.project import edits
 from psycore.project.bench import Bench, usual_name
 from psycore.project.edits import Edit
@@ -126,17 +126,15 @@ class Workspace(KeptBench):
 
         return Form(scope, Saved(self.journal.id, self.project.view, keep, self.drawn.choices))
 
-    def set_labels(self, labels: Labels) -> bool:
-        """Only the columns whose labels differ are written, so another tab's stay."""
-        old = self.labels
-        changed = {name: each for name, each in labels.columns.items() if old.columns.get(name) != each}
-        gone = old.columns.keys() - labels.columns.keys()
+    def relabel(self, column: str, change: Callable[[ColumnLabel], ColumnLabel]) -> None:
+        """Of the label as it is by then, which a click a moment ago or another tab may have changed."""
+        declared = self.table.labels.columns.get(column, ColumnLabel())
 
         def edit(now: Project) -> Project:
-            kept = {name: each for name, each in now.labels.columns.items() if name not in gone}
-            return now.but(labels=Labels(columns=kept | changed))
+            known = now.labels.columns
+            return now.but(labels=Labels(columns=known | {column: change(known.get(column, declared))}))
 
-        return self.change("Labels", edit)
+        self.change("Labels", edit)
 
     def set_read(self, options: ReadOptions) -> bool:
         return self.change_if("Read options", lambda now: now.but(read=options), lambda trial: trial.table)

@@ -98,7 +98,8 @@ class Page:
             return Field(self.key(key), whole, keep, clear=lambda: self.choose([*forget, key]))
 
         def keep_entry(new: object) -> None:
-            others = {name: each for name, each in (whole or {}).items() if name != entry}
+            now = self.space.journal.project().analysis(self.analysis.id) or self.analysis  # typing may outrun the page
+            others = {name: each for name, each in (now.given.get(key, whole) or {}).items() if name != entry}
             keep(others if new in (None, "") else others | {entry: new})
 
         return Field(self.key(f"{key}.{entry}"), (whole or {}).get(entry), keep_entry)

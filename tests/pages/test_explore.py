@@ -36,3 +36,9 @@ def test_a_placeholder_is_pointed_out_and_mended():
     assert "999" in me.text
     mend = next(button for button in me.app.button if button.key and button.key.startswith("once.mend"))
     assert "Left out: 16 with a gap in rt" in me.click(plain(mend.label)).text
+
+
+def test_a_name_and_a_move_that_reach_the_server_together_are_both_kept():
+    me = User("explore").upload(("trials.csv", experiments())).click("Yes, the same person")
+    me.tab("Labels").set("Column", "p")["Name of 2"].set_value("late")
+    assert chart(me.click("Move down"))["layout"]["xaxis"]["ticktext"] == ["late", "1"]
