@@ -32,9 +32,10 @@ class Actions:
         key = f"explore.chart.{edition}"
 
         def select() -> None:
-            if edition == st.session_state[GESTURES]:  # a browser that lags reports its last gesture again
+            # A browser that lags reports its last gesture again, and the chart of a page that was left.
+            if edition == st.session_state[GESTURES] and (event := st.session_state.get(key)):
                 st.session_state[GESTURES] += 1
-                self._selected(st.session_state[key])
+                self._selected(event)
 
         return {"key": key, "selection_mode": "box" if self.pooled else "points", "on_select": select}
 

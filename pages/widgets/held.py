@@ -43,7 +43,7 @@ def holding(name: str, value: object, titles: Titles, keep: Callable[[object], o
     keepers[name] = keep
 
     def report() -> None:
-        if (new := st.session_state[key]) != held.value:
+        if (new := st.session_state.get(key, held.value)) != held.value:
             held.value, held.touched = new, True
             keepers[name](new)
 

@@ -54,8 +54,8 @@ def take_files(label: str, help: str, take: Callable[[NamedFiles], None], many: 
     key = f"upload.{label}.{edition}"
 
     def arrive() -> None:
-        # A browser that lags reports the files of an uploader that was emptied.
-        if edition == emptied[label] and (uploads := st.session_state[key]):
+        # A browser that lags also reports uploaders that were emptied, and those of a page that was left.
+        if edition == emptied[label] and (uploads := st.session_state.get(key)):
             take([(upload.name, upload.getvalue()) for upload in (uploads if many else [uploads])])
             emptied[label] += 1
 

@@ -103,3 +103,13 @@ def test_picks_in_any_order_leave_the_list_open_and_are_all_kept(lagging, served
     me.click("cond × load", "option")
     line.release()
     me.sees("(cond * load | participant)")
+
+
+def test_a_click_on_a_page_that_is_being_left_does_no_harm(lagging, served_home):
+    me, line = lagging
+    me.open("explore")
+    line.held.add("messages")
+    me.click("Model this").tab("Labels")
+    line.release()
+    me.settle().go("Regression").sees("Add to report")
+    assert [change.split(" “")[0] for change in changes(served_home)] == ["New analysis"]
