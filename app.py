@@ -7,6 +7,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from pages.session.gate import Gate
+from pages.widgets import held
 from pages.widgets.browser import prepare_browser
 
 FOLDER = Path(__file__).with_name("pages")
@@ -37,7 +38,8 @@ def main() -> None:
     from pages.session import place  # this loads pandas, while the browser loads Plotly
 
     place.follow_address(page.url_path or "home")
-    page.run()
+    with held.watched():
+        page.run()
 
 
 gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)

@@ -111,5 +111,6 @@ def test_a_click_on_a_page_that_is_being_left_does_no_harm(lagging, served_home)
     line.held.add("messages")
     me.click("Model this").tab("Labels")
     line.release()
-    me.settle().go("Regression").sees("Add to report")
+    expect(me.page.get_by_role("textbox", name="Unit")).to_be_visible()
+    me.settle().tab("For print").sees("Save as SVG")
     assert [change.split(" “")[0] for change in changes(served_home)] == ["New analysis"]
