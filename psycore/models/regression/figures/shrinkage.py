@@ -88,7 +88,8 @@ def in_plane(fit: RegressionFit, found: Shrinkage, x: str, y: str) -> go.Figure:
             traces.append(theme.with_labels(dots, names[own]))
         average, outline = pd.DataFrame(expected[kinds.codes == kind]).mean(), {"width": 1, "color": theme.GREY}
         traces.append(theme.points([average[0]], [average[1]], look.colour, symbol="cross", size=18, line=outline))
-    moved = (separate - model) / pd.DataFrame(separate).std().to_numpy()
+    sds = pd.DataFrame(separate).std().to_numpy()
+    moved = (separate - model) / np.where(sds > 0, sds, np.inf)  # at a ceiling, everyone has the same estimate
     traces.append(_named(across[:, 0], up[:, 0], np.linalg.norm(moved, axis=1)[shown], names[shown]))
     return theme.figure(traces, effect_axis(fit, x), effect_axis(fit, y), note, height=460)
 
