@@ -98,16 +98,17 @@ class Page:
             return Field(self.key(key), whole, keep, clear=lambda: self.choose([*forget, key]))
 
         def keep_entry(new: object) -> None:
-            now = self.space.journal.project().analysis(self.analysis.id) or self.analysis  # typing may outrun the page
-            others = {name: each for name, each in (now.given.get(key, whole) or {}).items() if name != entry}
-            keep(others if new in (None, "") else others | {entry: new})
+            def edit(now: NamedAnalysis) -> NamedAnalysis:  # which may have another entry that the page has yet to show
+                others = {name: each for name, each in (now.given.get(key, whole) or {}).items() if name != entry}
+                return edits.choose(now, {key: others if new in (None, "") else others | {entry: new}}, forget)
+
+            self.change(_description([key]), edit)
 
         return Field(self.key(f"{key}.{entry}"), (whole or {}).get(entry), keep_entry)
 
     def choose(self, forget: Iterable[str] = (), **choices: object) -> None:
         names = list(forget)
-        description = f"Choice of {words.listing(choices or names)}".replace("_", " ")
-        self.change(description, lambda now: edits.choose(now, choices, names))
+        self.change(_description(choices or names), lambda now: edits.choose(now, choices, names))
 
     def change(self, description: str, edit: Callable[[NamedAnalysis], NamedAnalysis]) -> None:
         self.space.change(description, lambda now: edits.in_analysis(now, self.analysis, edit))
@@ -140,3 +141,7 @@ class Panel(Generic[F]):
     above: Tab[F] | None = None  # what must be read before the answer
     below: Tab[F] | None = None  # slow work under the chart, which the tabs do not wait for
     shown_above: tuple[str, ...] = ()  # the codes of the cautions that `above` shows itself
+
+
+def _description(keys: Iterable[str]) -> str:
+    return f"Choice of {words.listing(keys)}".replace("_", " ")
